@@ -1,0 +1,16 @@
+version: "2"
+run:
+  build-tags: [live]
+linters:
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, modernize, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]
+  settings:
+    misspell:
+      locale: UK
+      mode: restricted
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/bamboo/bamboo]

@@ -1,0 +1,24 @@
+# PROMPT reaches bamboo as it was typed: neither make nor the shell expands it.
+override PROMPT := $(value PROMPT)
+export PROMPT
+
+.PHONY: build run test test-live lint generate
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/bamboo ./cmd/bamboo
+
+run: build
+	@scripts/run.sh $(ARGS)
+
+test:
+	go test -race ./...
+
+test-live:
+	scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live
+
+lint:
+	go vet -tags live ./...
+	scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run
+
+generate:
+	go test ./internal/profile -run TestSchemaFile -update

@@ -1,0 +1,134 @@
+// Package agent wires a profile into something that runs: models, tools, prompt and loop.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/provider"
+	"github.com/bamboo/bamboo/internal/secret"
+)
+
+// Config is what an agent is made from.
+type Config struct {
+	// Name labels the agent's events.
+	Name    string
+	Profile *profile.Profile
+	// Workspace is an absolute path with no links in it.
+	Workspace string
+	// BaseURL replaces the address of the named model's provider.
+	BaseURL string
+	// NoProjectConfig leaves out the workspace's AGENTS.md.
+	NoProjectConfig bool
+	// Schema, if set, is what the answer must fit.
+	Schema *Schema
+	Events event.Sink
+}
+
+// Secrets returns the secrets that the profile names.
+func (c *Config) Secrets() *secret.Set {
+	var secrets secret.Set
+	secrets.AddVariables(provider.KeyVariables(c.Profile)...)
+	secrets.AddVariables(c.Profile.Secrets...)
+	for _, p := range c.Profile.Providers {
+		for name, value := range p.Headers {
+			secrets.AddHeader(name, string(value))
+		}
+	}
+	return &secrets
+}
+
+// Resolver finds the profile's models.
+func (c *Config) Resolver(secrets *secret.Set) provider.Resolver {
+	return provider.Resolver{Profile: c.Profile, BaseURL: c.BaseURL, Secrets: secrets}
+}
+
+// Check reports what is wrong with the profile, short of anything that needs a key or a server.
+func (c *Config) Check() error {
+	for _, name := range []string{c.Profile.Model, c.Profile.FallbackModel} {
+		if _, _, err := c.Resolver(nil).Parse(name); name != "" && err != nil {
+			return event.UsageError{Err: err}
+		}
+	}
+	box, err := NewToolbox(c)
+	if err == nil {
+		box.Close()
+	}
+	return err
+}
+
+// WithTimeout applies the profile's time budget to ctx.
+func (c *Config) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := time.Duration(c.Profile.Limits.Timeout)
+	if limit == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, limit, &event.Stop{
+		Reason: event.ReasonTimeout, Message: fmt.Sprintf("stopped at the time limit of %s; raise --timeout", limit),
+	})
+}
+
+// Agent is one conversation. Close it when done.
+type Agent struct {
+	*Toolbox
+	session  string
+	loop     *loop.Loop
+	history  *loop.History
+	strategy loop.Strategy
+}
+
+// New builds an agent. It calls no model, and its errors are [event.UsageError] unless ctx ended.
+func New(ctx context.Context, c *Config) (*Agent, error) {
+	box, err := NewToolbox(c)
+	if err != nil {
+		return nil, err
+	}
+	a := &Agent{Toolbox: box, session: newSessionID(), strategy: loop.ReAct}
+	if err := a.connect(ctx); err != nil {
+		box.Close()
+		return nil, cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
+	}
+	if c.Profile.Strategy == "plan" {
+		a.strategy = loop.Plan
+	}
+	a.history = &loop.History{System: a.systemPrompt(), Tools: a.gate.Tools.Specs()}
+	return a, nil
+}
+
+func (a *Agent) connect(ctx context.Context) error {
+	p := a.Profile
+	models, err := a.Resolver(a.secrets).Models(ctx)
+	if err != nil {
+		return err
+	}
+	for _, m := range models {
+		if p.Limits.CostUSD > 0 && m.Price == nil {
+			return fmt.Errorf("a cost limit needs the price of %s, which is not known; set models.%[1]s.price in a profile, or use --max-total-tokens", m.Name)
+		}
+	}
+	a.fitOutput(models[0].ContextWindow)
+	budget := &loop.Budget{MaxCost: p.Limits.CostUSD, MaxTokens: p.Limits.TotalTokens}
+	asker := &loop.Asker{
+		Models: models, MaxTokens: p.MaxTokens, Retries: p.Limits.Retries, Budget: budget, Emit: a.emit,
+		Options: llm.Options{Thinking: llm.Level(p.Thinking), Temperature: p.Temperature, Cache: llm.Cache(p.Cache), CacheKey: a.session},
+	}
+	if a.Schema != nil {
+		asker.Options.Format = a.Schema.source
+	}
+	a.loop = &loop.Loop{Asker: asker, Gate: a.gate, Budget: budget, Emit: a.emit, MaxIterations: p.Limits.Iterations}
+	return nil
+}
+
+func newSessionID() string {
+	var id [8]byte
+	_, _ = rand.Read(id[:]) // cannot fail
+	return hex.EncodeToString(id[:])
+}

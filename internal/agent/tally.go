@@ -1,0 +1,33 @@
+package agent
+
+import (
+	"slices"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// maxCallOutput is how much of each call's output a result repeats.
+const maxCallOutput = 2000
+
+// tally gathers what a result reports from the events of a turn.
+type tally struct {
+	calls []event.ToolCall // in call order, whatever order they end in
+}
+
+func (t *tally) reset() { *t = tally{calls: []event.ToolCall{}} }
+
+func (t *tally) note(body event.Body) {
+	switch e := body.(type) {
+	case event.ToolStart:
+		t.calls = append(t.calls, event.ToolCall{ID: e.ID})
+	case event.ToolEnd:
+		e.Output = text.Abridge(e.Output, maxCallOutput)
+		for i, call := range slices.Backward(t.calls) {
+			if call.ID == e.ID {
+				t.calls[i] = e.ToolCall
+				break
+			}
+		}
+	}
+}

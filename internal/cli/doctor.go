@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/provider"
+	"github.com/bamboo/bamboo/internal/sandbox"
+)
+
+// finding is the outcome of one of doctor's checks.
+type finding struct {
+	Name   string `json:"name"`
+	Status string `json:"status"` // ok, warn or fail
+	Detail string `json:"detail"`
+}
+
+type findings []finding
+
+// add records a failure if there is an error, and otherwise the detail.
+func (f *findings) add(name, detail string, err error) {
+	if err != nil {
+		*f = append(*f, finding{name, "fail", err.Error()})
+	} else {
+		*f = append(*f, finding{name, "ok", detail})
+	}
+}
+
+func (f *findings) warn(name, detail string) { *f = append(*f, finding{name, "warn", detail}) }
+
+func (a *app) doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the set-up",
+		Long:    "Check the profile, the model's key and server, and the machine. It spends no tokens.\nThe exit code is 1 if a check fails.",
+		Example: "  bamboo doctor\n  bamboo doctor -m ollama/qwen3 -o json",
+		Args:    cobra.NoArgs,
+	}
+	f := newProfileFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		found := examine(cmd.Context(), f)
+		err := list(a, found, "", func(f finding) []string { return []string{f.Status, f.Name, f.Detail} })
+		if err == nil && slices.ContainsFunc(found, func(f finding) bool { return f.Status == "fail" }) {
+			return exitCode(event.ExitError)
+		}
+		return err
+	}
+	return cmd
+}
+
+func examine(ctx context.Context, f *profileFlags) (found findings) {
+	found.add("version", buildInfo().String(), nil)
+	c, loaded, err := f.load(func(e event.Event) {
+		if warning, ok := e.Body.(event.Warning); ok {
+			found.warn("profile", warning.Message)
+		}
+	})
+	if err == nil {
+		err = c.Check()
+	}
+	if err != nil {
+		found.add("profile", "", err)
+		return found
+	}
+	found.add("profile", strings.Join(loaded.Files, ", "), nil)
+	found.add("workspace", c.Workspace, nil)
+	found.add("instructions", cmp.Or(strings.Join(c.RuleFiles(), ", "), "no AGENTS.md"), nil)
+	found.examineModel(ctx, c)
+	if shell := sandbox.Shell("")[0]; strings.Contains(shell, "bash") {
+		found.add("shell", shell, nil)
+	} else {
+		found.warn("shell", "bash is not installed, so commands run in "+shell)
+	}
+	found.add("cache", paths.Cache(), writable(paths.Cache()))
+	return found
+}
+
+func (f *findings) examineModel(ctx context.Context, c *agent.Config) {
+	secrets := c.Secrets()
+	r := c.Resolver(secrets)
+	models, err := r.Models(ctx)
+	if err != nil {
+		f.add("model", "", err)
+		return
+	}
+	m := models[0]
+	window := fmt.Sprintf("%s, with a context window of %d tokens", m.Name, m.ContextWindow)
+	if m.Assumed {
+		f.warn("model", window+" assumed; set --context-window")
+	} else {
+		f.add("model", window, nil)
+	}
+	p, id, _ := r.Parse(m.Name) // Models has parsed it
+	p.Move(r.BaseURL)
+	served, err := r.List(ctx, &p)
+	switch failure, _ := errors.AsType[*llm.Error](err); {
+	case failure != nil && failure.Fault == llm.FaultNotFound:
+		f.warn("server", fmt.Sprintf("%s does not list its models, so the key and the id are unchecked", p.BaseURL))
+	case err != nil:
+		f.add("server", "", errors.New(secrets.Hide(err.Error())))
+	case len(served) > 1 && !slices.ContainsFunc(served, func(s provider.Served) bool { return strings.HasPrefix(s.ID, id) }):
+		f.warn("server", fmt.Sprintf("%s does not list %s; see `bamboo models %s`", p.BaseURL, id, p.Name))
+	default:
+		f.add("server", fmt.Sprintf("%s answers", p.BaseURL), nil)
+	}
+}
+
+func writable(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, "probe")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}

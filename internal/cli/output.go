@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/ui"
+)
+
+// ui returns the printer, which is made once the flags are known.
+func (a *app) ui() *ui.Printer {
+	if a.printer == nil {
+		a.printer = &ui.Printer{
+			Out: ui.NewStream(os.Stdout, a.color), Log: ui.NewStream(os.Stderr, a.color),
+			Format: a.output, Quiet: a.quiet, Verbose: a.verbose,
+			Failed: func(err error) {
+				a.lostOutput = err
+				a.cancel(err)
+			},
+		}
+	}
+	return a.printer
+}
+
+// finish prints a result and returns its exit code.
+func (a *app) finish(agent string, r *event.Result) exitCode {
+	a.ui().Print(event.Event{Agent: agent, Body: r})
+	return exitCode(r.ExitCode)
+}
+
+// warnings is the sink of commands whose output is not a run's events.
+func (a *app) warnings(e event.Event) {
+	if warning, ok := e.Body.(event.Warning); ok {
+		a.ui().Warn(warning.Message)
+	}
+}
+
+// report prints value as JSON if that was asked for, and otherwise the text.
+func (a *app) report(value any, plain string) error {
+	out := a.ui().Out
+	if a.output != ui.FormatText {
+		plain = string(llm.JSON(value))
+	}
+	if plain == "" {
+		return nil
+	}
+	if _, err := io.WriteString(out, out.Safe(strings.TrimSuffix(plain, "\n"))+"\n"); err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
+}
+
+// list reports items as a JSON array, or as a table with a row for each.
+func list[T any](a *app, items []T, heading string, row func(T) []string) error {
+	var table strings.Builder
+	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	if heading != "" && len(items) > 0 {
+		fmt.Fprintln(w, strings.ReplaceAll(heading, ", ", "\t"))
+	}
+	for _, item := range items {
+		cells := row(item)
+		for i := range cells {
+			cells[i] = text.OneLine(cells[i])
+		}
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
+	}
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return a.report(append([]T{}, items...), table.String())
+}

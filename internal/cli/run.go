@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/event"
+)
+
+type runFlags struct {
+	*profileFlags
+	attach         []string
+	schema         string
+	stdin, noStdin bool
+}
+
+func (a *app) runFlags(flags *pflag.FlagSet) *runFlags {
+	f := &runFlags{profileFlags: newProfileFlags(flags)}
+	flags.StringArrayVar(&f.attach, "attach", nil, "add a text `FILE` or an image to the prompt; repeatable")
+	flags.StringVar(&f.schema, "output-schema", "", "the answer must fit the JSON Schema in `FILE`")
+	flags.BoolVar(&f.stdin, "stdin", false, "wait for standard input however long it takes")
+	flags.BoolVar(&f.noStdin, "no-stdin", false, "leave standard input unread")
+	return f
+}
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [PROMPT]",
+		Short: "Do one task",
+		Long: `Do one task and print the answer. Piped input is the prompt, or context for PROMPT.
+
+Exit codes: 0 done; 1 the provider, the disk or bamboo failed; 2 bad usage or configuration;
+3 a budget ran out; 4 blocked by a check or a refusal; 130 and 143 interrupted.`,
+		Example: `  bamboo run "add a --json flag to the export command, with a test"
+  go test ./... 2>&1 | bamboo run "fix these failures"
+  bamboo run -o json --max-cost 0.50 --timeout 10m "update the changelog" | jq .status
+  bamboo run --profile chat --attach error.png --output-schema bug.json "describe this bug"`,
+	}
+	f := a.runFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), f, strings.Join(args, " ")) }
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
+	if f.stdin && f.noStdin {
+		return usage(errors.New("--stdin and --no-stdin contradict each other; give one"))
+	}
+	c, _, err := f.load(a.ui().Print)
+	if err != nil {
+		return err
+	}
+	if f.schema != "" {
+		if c.Schema, err = agent.LoadSchema(f.schema); err != nil {
+			return usage(err)
+		}
+		a.ui().Structured = true
+	}
+	ctx, cancel := c.WithTimeout(ctx)
+	defer cancel()
+	// Everything that can be refused is tried before stdin is read, since a pipe cannot be read twice.
+	request, err := agent.NewRequest(prompt, f.attach)
+	if err != nil {
+		return usage(err)
+	}
+	runner, err := agent.New(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer runner.Close()
+	warn := func(message string) { c.Events(event.Event{Agent: c.Name, Body: event.Warning{Message: message}}) }
+	if request.Piped, err = f.readStdin(ctx, request.HasPrompt(), warn); err != nil {
+		return err
+	}
+	if !request.HasPrompt() && strings.TrimSpace(request.Piped) == "" {
+		return usage(errors.New(`there is no prompt; give one, as in: bamboo run "explain main.go", or pipe it in`))
+	}
+	result := runner.Run(ctx, request.Message())
+	runner.Close() // so that whoever reads the result finds nothing still running
+	return a.finish(c.Name, result)
+}

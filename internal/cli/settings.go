@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/profile"
+)
+
+// setting is a flag that overrides a profile key. If it takes one value, so does the variable
+// BAMBOO_<FLAG>. Values are checked where a file's are, so all three give the same errors.
+type setting struct {
+	flag, short, key string
+	form             form
+	help             string
+}
+
+type form int
+
+const (
+	single form = iota
+	commaList
+)
+
+var settings = []setting{
+	{"model", "m", "model", single, "the model, as `PROVIDER/ID`"},
+	{"fallback-model", "", "fallback_model", single, "a `model` that takes over when retries run out"},
+	{"thinking", "", "thinking", single, "reasoning `level`: none, low, medium or high"},
+	{"temperature", "", "temperature", single, "sampling temperature `T`, sent only when set"},
+	{"max-tokens", "", "max_tokens", single, "cap one reply at `N` tokens"},
+	{"context-window", "", "context_window", single, "take the model's window to be `N` tokens"},
+	{"strategy", "", "strategy", single, "`react`, or plan for a read-only planning pass first"},
+	{"system-prompt", "", "system_prompt", single, "replace the system prompt with `TEXT`"},
+	{"append-system-prompt", "", "append_system_prompt", single, "add `TEXT` to the system prompt"},
+	{"max-iterations", "", "limits.iterations", single, "stop after `N` replies (default 200)"},
+	{"max-cost", "", "limits.cost_usd", single, "stop after spending `USD`"},
+	{"max-total-tokens", "", "limits.total_tokens", single, "stop after using `N` tokens"},
+	{"timeout", "", "limits.timeout", single, "stop after a `DURATION` such as 10m"},
+	{"max-retries", "", "limits.retries", single, "retry a failed request `N` times (default 5)"},
+	{"max-revisions", "", "limits.revisions", single, "send a failing answer back `N` times at most (default 3)"},
+	{"idle-timeout", "", "limits.idle_timeout", single, "retry when the model is silent for `DURATION`"},
+	{"allowed-tools", "", "tools.allowed", commaList, "offer only these `tools`; globs work"},
+	{"disallowed-tools", "", "tools.disallowed", commaList, "do not offer these `tools`"},
+}
+
+// profileFlags are the flags of every command that reads a profile.
+type profileFlags struct {
+	name, cwd, baseURL     string
+	trust, noProjectConfig bool
+	values                 map[string]*[]string // by flag
+}
+
+func newProfileFlags(flags *pflag.FlagSet) *profileFlags {
+	f := &profileFlags{values: map[string]*[]string{}}
+	flags.SortFlags = false
+	flags.StringVar(&f.name, "profile", "", "a profile's `NAME` or file (default coder)")
+	flags.StringVarP(&f.cwd, "cwd", "C", "", "use `DIR` as the workspace")
+	flags.StringVar(&f.baseURL, "base-url", "", "the `URL` of the named model's provider")
+	for _, s := range settings {
+		f.values[s.flag] = flags.StringArrayP(s.flag, s.short, nil, s.help)
+	}
+	flags.BoolVar(&f.trust, "trust", false, "use this folder's .bamboo config for this run")
+	flags.BoolVar(&f.noProjectConfig, "no-project-config", false, "ignore this folder's config and AGENTS.md")
+	return f
+}
+
+func (f *profileFlags) overrides() []profile.Override {
+	var all []profile.Override
+	for _, s := range settings {
+		o := profile.Override{Source: "--" + s.flag, Key: s.key, Values: *f.values[s.flag], List: s.form == commaList}
+		variable := "BAMBOO_" + strings.ToUpper(strings.ReplaceAll(s.flag, "-", "_"))
+		if value := os.Getenv(variable); len(o.Values) == 0 && value != "" {
+			o.Source, o.Values = variable, []string{value}
+		}
+		switch {
+		case len(o.Values) == 0:
+			continue
+		case s.form == commaList:
+			o.Values = strings.Fields(strings.ReplaceAll(strings.Join(o.Values, ","), ",", " "))
+		default:
+			o.Values = o.Values[len(o.Values)-1:]
+		}
+		all = append(all, o)
+	}
+	return all
+}
+
+func (f *profileFlags) workspace() (string, error) {
+	dir, err := filepath.Abs(f.cwd)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err == nil {
+		_, err = os.Stat(dir + string(filepath.Separator) + ".")
+	}
+	if err != nil {
+		return "", usage(fmt.Errorf("cannot use %s as the workspace: %w; give -C an existing folder", cmp.Or(f.cwd, "this folder"), paths.Cause(err)))
+	}
+	return dir, nil
+}
+
+func (f *profileFlags) sources(workspace string) profile.Sources {
+	src := profile.Sources{Name: cmp.Or(f.name, os.Getenv("BAMBOO_PROFILE"), profile.Default), Trusted: f.trust, Overrides: f.overrides()}
+	if !f.noProjectConfig {
+		src.Projects = profile.Projects(workspace)
+	}
+	return src
+}
+
+// load merges the profile and returns the configuration of an agent whose events go to sink.
+func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, error) {
+	workspace, err := f.workspace()
+	if err != nil {
+		return nil, nil, err
+	}
+	src := f.sources(workspace)
+	loaded, err := profile.Load(src)
+	if err != nil {
+		return nil, nil, usage(err)
+	}
+	c := &agent.Config{
+		Name: strings.TrimSuffix(filepath.Base(src.Name), filepath.Ext(src.Name)), Profile: &loaded.Profile, Workspace: workspace,
+		BaseURL: cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), NoProjectConfig: f.noProjectConfig, Events: sink,
+	}
+	for _, path := range loaded.Untrusted {
+		sink(event.Event{Agent: c.Name, Body: event.Warning{Message: path + " is not trusted, so its settings are ignored; read it, then pass --trust"}})
+	}
+	return c, loaded, nil
+}

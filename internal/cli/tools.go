@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+func (a *app) toolsCommand() *cobra.Command {
+	listCmd := a.withToolbox(&cobra.Command{
+		Use:     "list",
+		Short:   "List the tools that a profile offers",
+		Example: "  bamboo tools list --profile reviewer\n  bamboo tools list -o json | jq '.[].schema'",
+		Args:    cobra.NoArgs,
+	}, func(_ context.Context, box *agent.Toolbox, _ []string) error {
+		return list(a, box.Tools().Specs(), "", func(t llm.ToolSpec) []string {
+			sentence, _, _ := strings.Cut(t.Description, ". ")
+			return []string{t.Name, strings.TrimSuffix(sentence, ".")}
+		})
+	})
+	callCmd := a.withToolbox(&cobra.Command{
+		Use:   "call NAME [JSON]",
+		Short: "Make one call, as a model would, and print its output",
+		Long:  "Make one call, as a model would, and print its output. The exit code is 1 if the call failed.",
+		Example: `  bamboo tools call file_search '{"pattern": "func main", "glob": "*.go"}'
+  bamboo tools call shell '{"command": "go version"}' -o json`,
+		Args: cobra.RangeArgs(1, 2),
+	}, a.callTool)
+	return group("tools", "List and try an agent's tools, with no model", listCmd.Example+"\n"+callCmd.Example, listCmd, callCmd)
+}
+
+// withToolbox gives cmd the profile flags, and has it run with the profile's tools.
+func (a *app) withToolbox(cmd *cobra.Command, run func(context.Context, *agent.Toolbox, []string) error) *cobra.Command {
+	f := newProfileFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, _, err := f.load(a.warnings)
+		if err != nil {
+			return err
+		}
+		box, err := agent.NewToolbox(c)
+		if err != nil {
+			return err
+		}
+		defer box.Close()
+		ctx, cancel := c.WithTimeout(cmd.Context())
+		defer cancel()
+		return run(ctx, box, args)
+	}
+	return cmd
+}
+
+// parseCall reads NAME [JSON] from a command line.
+func parseCall(box *agent.Toolbox, args []string) (llm.Call, error) {
+	call := llm.NewCall("call", args[0], strings.Join(args[1:], ""))
+	if call.Malformed != "" {
+		return call, usage(fmt.Errorf(`the arguments must be one JSON object, like '{"command": "ls"}', not %s`, text.Clip(call.Malformed, 100)))
+	}
+	_, err := box.Tools().Find(call.Name)
+	return call, usage(err)
+}
+
+func (a *app) callTool(ctx context.Context, box *agent.Toolbox, args []string) error {
+	call, err := parseCall(box, args)
+	if err != nil {
+		return err
+	}
+	made := box.Call(ctx, call)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := a.report(made, made.Output); err != nil || !made.IsError {
+		return err
+	}
+	return exitCode(event.ExitError)
+}

@@ -1,0 +1,120 @@
+// Package event defines what a run reports. Every front end consumes these types and no others,
+// and their JSON is a public interface: fields may be added, and none may change.
+package event
+
+import (
+	"encoding/json"
+	"sync"
+
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// Event is something that happened to an agent.
+type Event struct {
+	Agent string
+	Body  Body
+}
+
+// Body is one of the event types of this package.
+type Body interface {
+	// Type is the event's name in JSON.
+	Type() string
+}
+
+// JSON encodes the event as one flat object.
+func (e Event) JSON() []byte {
+	head := llm.JSON(struct {
+		Type  string `json:"type"`
+		Agent string `json:"agent"`
+	}{e.Body.Type(), e.Agent})
+	head[len(head)-1] = ','
+	return append(head, llm.JSON(e.Body)[1:]...)
+}
+
+// Sink consumes events. It is called for one event at a time, in order, and the run waits for it,
+// so none is ever dropped.
+type Sink func(Event)
+
+// Emitter returns a function that any goroutine may call to send the agent's events to s.
+func (s Sink) Emitter(agent string) func(Body) {
+	var mu sync.Mutex
+	return func(b Body) {
+		mu.Lock()
+		defer mu.Unlock()
+		s(Event{agent, b})
+	}
+}
+
+// RunStart opens a turn.
+type RunStart struct {
+	Session       string   `json:"session"`
+	Model         string   `json:"model"`
+	Cwd           string   `json:"cwd"`
+	Tools         []string `json:"tools"`
+	ContextWindow int      `json:"context_window"`
+}
+
+// TextDelta is a piece of a reply. A [Retry] voids the pieces since the last [Message].
+type TextDelta struct {
+	Text string `json:"text"`
+}
+
+// ThinkingDelta is a piece of a model's reasoning, or of its summary.
+type ThinkingDelta struct {
+	Text string `json:"text"`
+}
+
+// Message is a whole reply.
+type Message struct {
+	Role  llm.Role   `json:"role"`
+	Text  string     `json:"text"`
+	Calls []llm.Call `json:"tool_calls,omitempty"`
+	// Partial is true of a reply cut off at the output cap, which the next one continues.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// ToolStart reports that a call has entered the gate. Each is followed by one [ToolEnd].
+type ToolStart struct {
+	ID    string          `json:"id"`
+	Name  string          `json:"name"`
+	Input json.RawMessage `json:"input"`
+}
+
+// ToolEnd carries a call's result as the model gets it.
+type ToolEnd struct {
+	ToolCall
+	Diff string `json:"diff,omitempty"` // of a file that was changed
+}
+
+// Usage counts one reply.
+type Usage struct {
+	llm.Usage
+	Model   string   `json:"model"`
+	CostUSD *float64 `json:"cost_usd"`
+	// Estimated is true if the server reported no counts.
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+// Retry announces another attempt at a request, on the model named.
+type Retry struct {
+	Attempt int    `json:"attempt"`
+	DelayMS int64  `json:"delay_ms"`
+	Model   string `json:"model"`
+	Reason  string `json:"reason"`
+}
+
+// Warning is something that the user should know, and that does not end the run.
+type Warning struct {
+	Message string `json:"message"`
+}
+
+func (RunStart) Type() string      { return "run_start" }
+func (TextDelta) Type() string     { return "text_delta" }
+func (ThinkingDelta) Type() string { return "thinking_delta" }
+func (Message) Type() string       { return "message" }
+func (ToolStart) Type() string     { return "tool_start" }
+func (ToolEnd) Type() string       { return "tool_end" }
+func (Usage) Type() string         { return "usage" }
+func (Retry) Type() string         { return "retry" }
+func (Warning) Type() string       { return "warning" }
+func (*Result) Type() string       { return "result" }

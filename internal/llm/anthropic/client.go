@@ -1,0 +1,70 @@
+// Package anthropic speaks the Anthropic Messages protocol.
+package anthropic
+
+import (
+	"context"
+	"errors"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// DefaultURL is Anthropic's own endpoint.
+const DefaultURL = "https://api.anthropic.com"
+
+// ClassicVersion is the API version that gateways know, and the last to accept a temperature.
+const ClassicVersion = "2023-06-01"
+
+// Client is an [llm.Client] for one model.
+type Client struct {
+	service   sdk.MessageService
+	origin    string
+	model     string
+	reasoning llm.Reasoning
+}
+
+// New returns a client for the model with the given id. Origin tags the replies it may replay.
+func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) *Client {
+	// A bare service reads nothing from the environment, so no stray key can reach this server.
+	options := []option.RequestOption{
+		option.WithBaseURL(endpoint.BaseURL),
+		option.WithHTTPClient(endpoint.Streams()),
+		option.WithMaxRetries(0),
+		option.WithStreamIdleTimeout(0),
+		option.WithoutOpenTelemetry(),
+	}
+	if endpoint.BaseURL != DefaultURL {
+		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))
+		if endpoint.Key != "" {
+			options = append(options, option.WithHeader("x-api-key", endpoint.Key))
+		}
+	}
+	if endpoint.Key != "" {
+		options = append(options, option.WithAPIKey(endpoint.Key))
+	}
+	return &Client{sdk.NewMessageService(options...), origin, model, reasoning}
+}
+
+// Stream implements [llm.Client].
+func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
+	options := []option.RequestOption{option.WithRequestBody("application/json", c.body(req))}
+	if req.Temperature != nil {
+		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))
+	}
+	stream := c.service.NewStreaming(ctx, sdk.MessageNewParams{}, options...)
+	defer stream.Close()
+	var r reader
+	for stream.Next() {
+		event := stream.Current()
+		if event.Type == "message_stop" {
+			return r.reply(req, c.origin)
+		}
+		r.read(&event, onDelta)
+	}
+	if failure, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
+		return nil, llm.Classify(0, nil, []byte(failure.RawJSON()))
+	}
+	return nil, llm.Interrupted(stream.Err())
+}

@@ -1,0 +1,87 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// chunk is one event of a stream, or a whole answer, in all the shapes that servers give it.
+type chunk struct {
+	Error   json.RawMessage `json:"error"`
+	Usage   *usage          `json:"usage"`
+	Choices []struct {
+		Delta   *delta `json:"delta"`
+		Message *delta `json:"message"`
+		Finish  string `json:"finish_reason"`
+		Usage   *usage `json:"usage"`
+	} `json:"choices"`
+}
+
+type delta struct {
+	Content          words             `json:"content"`
+	Refusal          string            `json:"refusal"`
+	ReasoningContent string            `json:"reasoning_content"`
+	Reasoning        string            `json:"reasoning"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details"`
+	Calls            []callDelta       `json:"tool_calls"`
+	LegacyCall       *functionDelta    `json:"function_call"`
+}
+
+type callDelta struct {
+	Index    *int            `json:"index"`
+	ID       string          `json:"id"`
+	Function functionDelta   `json:"function"`
+	Extra    json.RawMessage `json:"extra_content"`
+}
+
+type functionDelta struct {
+	Name      string    `json:"name"`
+	Arguments arguments `json:"arguments"`
+}
+
+// reasoningDetail is an entry of OpenRouter's reasoning_details, whose fields differ by model.
+type reasoningDetail map[string]json.RawMessage
+
+// arguments is a string of JSON, or the JSON itself.
+type arguments string
+
+func (a *arguments) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(a)) != nil {
+		*a = arguments(data)
+	}
+	return nil
+}
+
+// words is a string, or a list of text parts.
+type words string
+
+func (w *words) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(w))
+	}
+	var parts []part
+	err := json.Unmarshal(data, &parts)
+	for _, p := range parts {
+		*w += words(p.Text)
+	}
+	return err
+}
+
+type usage struct {
+	Prompt     int `json:"prompt_tokens"`
+	Completion int `json:"completion_tokens"`
+	Total      int `json:"total_tokens"`
+	Details    struct {
+		Cached  int `json:"cached_tokens"`
+		Written int `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+	DeepSeekCached int `json:"prompt_cache_hit_tokens"`
+	KimiCached     int `json:"cached_tokens"`
+}
+
+func (u *usage) neutral() llm.Usage {
+	output := max(u.Completion, u.Total-u.Prompt) // some leave reasoning out of completion_tokens
+	return llm.InclusiveUsage(u.Prompt, output, cmp.Or(u.Details.Cached, u.DeepSeekCached, u.KimiCached), u.Details.Written)
+}

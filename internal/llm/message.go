@@ -1,0 +1,109 @@
+// Package llm is the vendor-neutral model layer: messages, the Client interface, what is known
+// of each model, and the HTTP transport and error classification that the protocols share.
+package llm
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
+// Role says who wrote a message.
+type Role string
+
+// The two sides of a conversation. Tool results travel in user messages.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// Message is one turn of a conversation. It must not change once it has been sent:
+// providers bind reasoning to everything before it, and its wire form is cached.
+type Message struct {
+	Role    Role     `json:"role"`
+	Results []Result `json:"results,omitempty"` // one for each call of the message before, ahead of Parts
+	Parts   []Part   `json:"parts,omitempty"`
+	Calls   []Call   `json:"calls,omitempty"`
+	Native  *Native  `json:"native,omitempty"`
+
+	wire encoded
+}
+
+// Native is a reply as its provider sent it, reasoning included. It is replayed to the model that
+// made it; any other model gets the message's neutral fields, which hold no reasoning.
+type Native struct {
+	Origin string            `json:"origin"`
+	Items  []json.RawMessage `json:"items"`
+}
+
+// Part is a piece of text or an image.
+type Part struct {
+	Text  string `json:"text,omitempty"`
+	Image *Image `json:"image,omitempty"`
+}
+
+// Call is a model's request to run a tool.
+type Call struct {
+	ID    string          `json:"id"`
+	Name  string          `json:"name"`
+	Input json.RawMessage `json:"input"` // always an object
+	// Malformed holds arguments that were not a JSON object. Input is then empty, since servers
+	// refuse a history that repeats them.
+	Malformed string `json:"malformed,omitempty"`
+}
+
+// Result answers a [Call].
+type Result struct {
+	CallID  string `json:"call_id"`
+	Text    string `json:"text"`
+	IsError bool   `json:"is_error,omitempty"`
+}
+
+// Say returns a message of plain text.
+func Say(role Role, text string) *Message {
+	return &Message{Role: role, Parts: []Part{{Text: text}}}
+}
+
+// Text joins the message's text parts.
+func (m *Message) Text() string {
+	var texts []string
+	for _, p := range m.Parts {
+		if p.Text != "" {
+			texts = append(texts, p.Text)
+		}
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+// AddText appends a text part unless it is blank, which providers refuse.
+func (m *Message) AddText(text string) {
+	if strings.TrimSpace(text) != "" {
+		m.Parts = append(m.Parts, Part{Text: text})
+	}
+}
+
+// NewCall builds a call from arguments as a model wrote them. Empty ones read as {}.
+func NewCall(id, name, arguments string) Call {
+	call := Call{ID: id, Name: name, Input: json.RawMessage("{}")}
+	arguments = strings.ToValidUTF8(strings.TrimSpace(arguments), "\ufffd")
+	var compact bytes.Buffer
+	switch {
+	case arguments == "" || arguments == "null":
+	case arguments[0] == '{' && json.Compact(&compact, []byte(arguments)) == nil:
+		call.Input = compact.Bytes()
+	default:
+		call.Malformed = arguments
+	}
+	return call
+}
+
+// JSON encodes a value that is known to be encodable, leaving <, > and & as they are.
+func JSON(v any) json.RawMessage {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
+}

@@ -1,0 +1,82 @@
+package llm
+
+import "math"
+
+// Model is a model that can be asked, with what is known of it.
+type Model struct {
+	Name   string // PROVIDER/ID
+	Client Client
+	// Advice says what the user can do about a fault.
+	Advice map[Fault]string
+	Info
+}
+
+// Info is what is known of a model.
+type Info struct {
+	ContextWindow int
+	// Assumed is true if ContextWindow is a default, and not from the table, server or profile.
+	Assumed   bool
+	MaxOutput int    // zero if unknown
+	Price     *Price // nil if unknown
+	Reasoning Reasoning
+	TextOnly  bool
+	// Truncates is true of servers that drop the start of a long prompt without an error.
+	Truncates bool
+}
+
+// Reasoning is a model's way of switching thinking on and off.
+type Reasoning int
+
+// The generations of reasoning controls, newest first. An unknown model is taken to be the newest.
+const (
+	AlwaysThinks    Reasoning = iota // by effort; the least is "low"
+	OffBetweenTools                  // by effort; off with type "between_tools"
+	OffOnRequest                     // by effort; on unless told otherwise
+	OffByDefault                     // by effort; off unless told otherwise
+	Budgeted                         // by a budget of tokens; off unless told otherwise
+	NeverThinks
+)
+
+// OutputCap is the default limit of one reply: room to reason and write a large file, but no more
+// than a quarter of a small window, since many servers count it against the window in advance.
+func (i Info) OutputCap() int {
+	limit := min(32_000, i.ContextWindow/4)
+	if i.MaxOutput > 0 {
+		limit = min(limit, i.MaxOutput)
+	}
+	return max(limit, 16) // the least that Responses accepts
+}
+
+// Price is in US dollars for a million tokens.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+	// LongWrite is the price of a write to the one-hour cache, where that differs.
+	LongWrite float64 `json:"-"`
+	Tier      Tier    `json:"-"`
+}
+
+// Tier multiplies the prices of a request whose prompt has more than Above tokens.
+type Tier struct {
+	Above         int
+	Input, Output float64
+}
+
+// Cost prices one request.
+func (p *Price) Cost(u Usage, cache Cache) float64 {
+	write := p.CacheWrite
+	if cache == CacheLong && p.LongWrite > 0 {
+		write = p.LongWrite
+	}
+	in := float64(u.Input)*p.Input + float64(u.CacheRead)*p.CacheRead + float64(u.CacheWrite)*write
+	out := float64(u.Output) * p.Output
+	if p.Tier.Above > 0 && u.Prompt() > p.Tier.Above {
+		in, out = in*p.Tier.Input, out*p.Tier.Output
+	}
+	return RoundCost((in + out) / 1e6)
+}
+
+// RoundCost drops the noise that floating point adds to sums of prices.
+func RoundCost(usd float64) float64 { return math.Round(usd*1e10) / 1e10 }

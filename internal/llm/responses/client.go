@@ -1,0 +1,62 @@
+// Package responses speaks the OpenAI Responses protocol.
+package responses
+
+import (
+	"context"
+	"errors"
+
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/ssestream"
+	sdk "github.com/openai/openai-go/v3/responses"
+
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// Client is an [llm.Client] for one model.
+type Client struct {
+	service   sdk.ResponseService
+	origin    string
+	model     string
+	reasoning llm.Reasoning
+}
+
+// New returns a client for the model with the given id. Origin tags the replies it may replay.
+func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) *Client {
+	// A bare service reads nothing from the environment, so no stray key can reach this server.
+	options := []option.RequestOption{
+		option.WithBaseURL(endpoint.BaseURL),
+		option.WithHTTPClient(endpoint.Streams()),
+		option.WithMaxRetries(0),
+	}
+	if endpoint.Key != "" {
+		options = append(options, option.WithAPIKey(endpoint.Key))
+	}
+	return &Client{sdk.NewResponseService(options...), origin, model, reasoning}
+}
+
+// Stream implements [llm.Client].
+func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
+	stream := c.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithRequestBody("application/json", c.body(req)))
+	defer stream.Close()
+	var done []sdk.ResponseOutputItemUnion
+	for stream.Next() {
+		switch event := stream.Current(); event.Type {
+		case "response.output_text.delta":
+			onDelta(llm.Delta{Text: event.Delta})
+		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+			onDelta(llm.Delta{Text: event.Delta, Thinking: true})
+		case "response.output_item.done":
+			done = append(done, event.Item)
+		case "response.completed", "response.incomplete":
+			return c.reply(req, &event.Response, done)
+		case "response.failed":
+			return nil, llm.Classify(0, nil, []byte(event.Response.Error.RawJSON()))
+		case "error":
+			return nil, llm.Classify(0, nil, []byte(event.RawJSON()))
+		}
+	}
+	if failure, ok := errors.AsType[*ssestream.StreamError](stream.Err()); ok {
+		return nil, llm.Classify(0, nil, failure.Event.Data)
+	}
+	return nil, llm.Interrupted(stream.Err())
+}

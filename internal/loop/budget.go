@@ -1,0 +1,58 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// Budget adds up what a run spends. A zero limit is none. Time is limited through the context.
+type Budget struct {
+	MaxCost   float64
+	MaxTokens int
+
+	mu       sync.Mutex
+	usage    llm.Usage
+	cost     float64
+	unpriced bool
+}
+
+// Charge adds one reply, whose cost is nil if unknown.
+func (b *Budget) Charge(usage llm.Usage, cost *float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.usage = b.usage.Plus(usage)
+	if cost == nil {
+		b.unpriced = true
+	} else {
+		b.cost = llm.RoundCost(b.cost + *cost)
+	}
+}
+
+// Spent returns the totals. The cost is nil if any part of it is unknown.
+func (b *Budget) Spent() (llm.Usage, *float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.unpriced {
+		return b.usage, nil
+	}
+	return b.usage, new(b.cost)
+}
+
+// Check returns why no more work may start, or nil.
+func (b *Budget) Check(ctx context.Context) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case b.MaxCost > 0 && b.cost >= b.MaxCost:
+		return &event.Stop{Reason: event.ReasonCost, Message: fmt.Sprintf("stopped after spending $%.4f of $%g; raise --max-cost", b.cost, b.MaxCost)}
+	case b.MaxTokens > 0 && b.usage.Total() >= b.MaxTokens:
+		return &event.Stop{Reason: event.ReasonTokens, Message: fmt.Sprintf("stopped after using %d tokens of %d; raise --max-total-tokens", b.usage.Total(), b.MaxTokens)}
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+// Package loop is the ReAct state machine: ask the model, run the calls it makes, repeat.
+// It knows no terminal, file format or vendor.
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// maxSetbacks bounds how many replies in a row may be cut off or paused.
+const maxSetbacks = 5
+
+// Loop holds what stays the same through a conversation.
+type Loop struct {
+	Asker  *Asker
+	Gate   *Gate
+	Budget *Budget
+	Emit   func(event.Body)
+	// MaxIterations bounds the steps of one turn.
+	MaxIterations int
+}
+
+// Turn is the work on one request of the user's.
+type Turn struct {
+	*Loop
+	History *History
+	// ReadOnly makes the gate refuse every call that could change something.
+	ReadOnly bool
+
+	// Answer is the text of the latest reply, joined to those that it continues.
+	Answer     string
+	Iterations int
+
+	continuing bool // the last reply was cut off in mid-answer
+	setbacks   int
+	repeats    repeats
+}
+
+// Run takes steps until the model has answered.
+func (t *Turn) Run(ctx context.Context) error {
+	for t.Iterations < t.MaxIterations {
+		if done, err := t.Step(ctx); done || err != nil {
+			return err
+		}
+	}
+	return t.wrapUp(ctx)
+}
+
+// Step asks the model once and runs the calls in its reply. Whatever it returns, the history is
+// left valid: every call in it has its result.
+func (t *Turn) Step(ctx context.Context) (done bool, err error) {
+	if err := t.Budget.Check(ctx); err != nil {
+		return false, err
+	}
+	t.Iterations++
+	reply, err := t.ask(ctx, false)
+	if err != nil {
+		return false, err
+	}
+	switch reply.Stop {
+	case llm.StopRefusal:
+		t.Answer = ""
+		return false, &event.Stop{Reason: event.ReasonRefusal, Message: "the model refused the request. " + reply.Detail}
+	case llm.StopMaxTokens:
+		return false, t.resume(reply.Message)
+	case llm.StopPause:
+		err = t.setback(&llm.Error{Message: "the provider kept pausing the reply"})
+	default:
+		t.setbacks = 0
+	}
+	if err == nil {
+		err = t.accept(reply.Message)
+	}
+	if err != nil {
+		return false, err
+	}
+	if len(reply.Message.Calls) == 0 {
+		return reply.Stop != llm.StopPause, nil
+	}
+	return false, t.act(ctx, reply.Message.Calls)
+}
+
+// Tell adds a message from bamboo itself, in the user's place.
+func (t *Turn) Tell(text string) error { return t.History.Add(llm.Say(llm.User, text)) }
+
+func (t *Turn) ask(ctx context.Context, noTools bool) (*llm.Reply, error) {
+	reply, err := t.Asker.Ask(ctx, t.History, noTools)
+	if e, ok := errors.AsType[*llm.Error](err); ok && e.Fault == llm.FaultReasoning && t.History.HasReasoning() {
+		t.Emit(event.Warning{Message: "the provider rejected earlier reasoning, so it was dropped from the conversation"})
+		if err := t.History.StripReasoning(); err != nil {
+			return nil, err
+		}
+		return t.Asker.Ask(ctx, t.History, noTools)
+	}
+	return reply, err
+}
+
+func (t *Turn) accept(m *llm.Message) error {
+	if !t.continuing {
+		t.Answer = ""
+	}
+	t.Answer, t.continuing = t.Answer+m.Text(), false
+	t.Emit(event.Message{Role: m.Role, Text: m.Text(), Calls: m.Calls})
+	return t.History.Add(m)
+}
+
+// act runs a reply's calls and adds their results.
+func (t *Turn) act(ctx context.Context, calls []llm.Call) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if err := t.Budget.Check(ctx); err != nil {
+		cancel(err) // the gate then answers each call without running it
+	}
+	results := t.Gate.Dispatch(ctx, calls, t.ReadOnly)
+	warning, stop := t.repeats.note(calls, results.Results)
+	if warning != "" {
+		t.Emit(event.Warning{Message: "the model is repeating a call and getting the same result"})
+		results.AddText(warning)
+	}
+	return cmp.Or(t.History.Add(results), context.Cause(ctx), stop)
+}
+
+// resume keeps the text of a reply that hit the output cap and asks for the rest. Its calls are
+// dropped, all of them: the last is incomplete, and the others may depend on it.
+func (t *Turn) resume(cut *llm.Message) error {
+	kept, nudge := llm.Say(llm.Assistant, cut.Text()), "Your reply was cut off at the output limit. Continue from exactly where it stopped, repeating nothing."
+	inAnswer := len(cut.Calls) == 0 && cut.Text() != ""
+	if !inAnswer {
+		kept = llm.Say(llm.Assistant, cut.Text()+"[cut off]")
+		nudge = "Your reply was cut off at the output limit, and none of its tool calls ran. Try again in smaller steps, such as a short file that you then extend."
+	}
+	err := t.History.Add(kept)
+	if inAnswer {
+		if !t.continuing {
+			t.Answer = ""
+		}
+		t.Answer += cut.Text()
+	}
+	t.continuing = inAnswer
+	t.Emit(event.Message{Role: llm.Assistant, Text: cut.Text(), Partial: true})
+	return cmp.Or(err,
+		t.setback(&event.Stop{Reason: event.ReasonTokens, Message: "the model's replies keep hitting the output cap; raise --max-tokens"}),
+		t.Tell(nudge))
+}
+
+// setback returns tooMany once replies have failed to finish too often in a row.
+func (t *Turn) setback(tooMany error) error {
+	if t.setbacks++; t.setbacks >= maxSetbacks {
+		return tooMany
+	}
+	return nil
+}
+
+// wrapUp ends a turn that has run out of steps, with one last request for an answer so far.
+func (t *Turn) wrapUp(ctx context.Context) error {
+	stop := &event.Stop{Reason: event.ReasonIterations, Message: fmt.Sprintf("stopped at the limit of %d iterations; raise --max-iterations", t.MaxIterations)}
+	if err := t.Budget.Check(ctx); err != nil {
+		return err
+	}
+	if err := t.Tell("You have run out of steps and can call no more tools. Say what you have done and found so far, and what remains."); err != nil {
+		return err
+	}
+	t.continuing = false
+	reply, err := t.ask(ctx, true)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		t.Emit(event.Warning{Message: "no closing answer: " + err.Error()})
+	case reply.Stop != llm.StopRefusal && reply.Message.Text() != "":
+		// Only the text is kept: some servers ignore the ban on calls.
+		return cmp.Or[error](t.accept(llm.Say(llm.Assistant, reply.Message.Text())), stop)
+	}
+	return stop
+}

@@ -1,0 +1,63 @@
+package paths
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// ReadFlags opens a file for reading without waiting, as opening a named pipe otherwise does.
+const ReadFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
+// ErrTooLarge is wrapped by errors about input past its limit.
+var ErrTooLarge = errors.New("over the limit")
+
+// ReadFile reads a file that the user named, of at most limit bytes. A pipe is read too, which
+// makes the shell's <(command) work. Errors start with the path.
+func ReadFile(path string, limit int) ([]byte, error) {
+	f, err := os.OpenFile(path, ReadFlags, 0)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, Cause(err))
+	}
+	defer f.Close()
+	data, err := ReadAll(f, limit)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, Cause(err))
+	}
+	return data, nil
+}
+
+// ReadText is [ReadFile] for text, which it returns as [text.Clean] does.
+func ReadText(path string, limit int) (string, error) {
+	data, err := ReadFile(path, limit)
+	if err != nil {
+		return "", err
+	}
+	s, err := text.Clean(data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return s, nil
+}
+
+// ReadAll reads r to its end, and stops with [ErrTooLarge] once it has more than limit bytes.
+func ReadAll(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return data[:limit], fmt.Errorf("it is %w of %s", ErrTooLarge, text.Size(limit))
+	}
+	return data, err
+}
+
+// Cause drops the system call and path from err, for messages that name the path themselves.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package profile
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/bamboo/bamboo/internal/secret"
+)
+
+// JSON encodes the profile with its secrets masked.
+func (p Profile) JSON(secrets *secret.Set) ([]byte, error) {
+	p.Tools.Shell.Env = maps.Clone(p.Tools.Shell.Env)
+	for name := range p.Tools.Shell.Env {
+		if secret.Suggested(name) {
+			p.Tools.Shell.Env[name] = secret.Mask
+		}
+	}
+	data, err := json.Marshal(p)
+	return secrets.HideJSON(data), err
+}
+
+// ToYAML rewrites the result of [Profile.JSON] as a profile file.
+func ToYAML(data []byte) (string, error) {
+	var doc yaml.Node
+	if err := yaml.Unmarshal(data, &doc); err != nil {
+		return "", err
+	}
+	unstyle(&doc)
+	var out bytes.Buffer
+	enc := yaml.NewEncoder(&out)
+	enc.SetIndent(2)
+	if err := enc.Encode(&doc); err != nil {
+		return "", err
+	}
+	err := enc.Close()
+	return out.String(), err
+}
+
+func unstyle(node *yaml.Node) {
+	node.Style = 0
+	for _, child := range node.Content {
+		unstyle(child)
+	}
+}

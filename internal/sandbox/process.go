@@ -1,0 +1,124 @@
+// Package sandbox starts child processes and makes sure that they end.
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+// killGrace is how long a process group has between TERM and KILL.
+const killGrace = 2 * time.Second
+
+// Command is a program to run. It gets a session of its own, so it has no terminal to prompt on,
+// and it and its children can be signalled together.
+type Command struct {
+	Argv []string
+	Dir  string
+	Env  []string
+}
+
+// Shell returns the arguments that run a command line: in bash, which is what models write, or else sh.
+func Shell(line string) []string { return []string{shellPath(), "-c", "--", line} }
+
+var shellPath = sync.OnceValue(func() string {
+	for _, name := range []string{"/bin/bash", "bash", "/bin/sh"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return "sh"
+})
+
+// Files are a process's standard input, output and error. A nil file is the null device.
+type Files [3]*os.File
+
+// Runner starts processes, confined or not.
+type Runner interface {
+	Start(Command, Files) (*Process, error)
+}
+
+// Unconfined is the [Runner] that gives a process all the rights of bamboo itself.
+type Unconfined struct{}
+
+// Start implements [Runner].
+func (Unconfined) Start(c Command, files Files) (*Process, error) {
+	for i, f := range files {
+		if f == nil {
+			null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+			if err != nil {
+				return nil, err
+			}
+			defer null.Close()
+			files[i] = null
+		}
+	}
+	child, err := os.StartProcess(c.Argv[0], c.Argv, &os.ProcAttr{Dir: c.Dir, Env: c.Env, Files: files[:], Sys: ownSession()})
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the command: %w", err)
+	}
+	p := &Process{pid: child.Pid, done: make(chan struct{})}
+	go func() {
+		code := -1
+		if state, err := child.Wait(); err == nil {
+			code = exitCode(state)
+		}
+		p.finish(code)
+	}()
+	return p, nil
+}
+
+// Process is the leader of a running process group.
+type Process struct {
+	pid  int
+	done chan struct{}
+	code int
+}
+
+func (p *Process) finish(code int) {
+	p.code = code
+	close(p.done)
+}
+
+// Done is closed when the leader has exited. Others in its group may live on.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Exited reports whether the leader has exited.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait returns the leader's exit code: 128 plus the number of a signal that killed it.
+func (p *Process) Wait() int {
+	<-p.done
+	return p.code
+}
+
+// Stop ends the whole group: TERM, then KILL for whatever is left after a grace period.
+func (p *Process) Stop() {
+	if !p.Alive() {
+		return
+	}
+	terminate(p.pid)
+	grace, cancel := context.WithTimeout(context.Background(), killGrace)
+	defer cancel()
+	select {
+	case <-p.done:
+	case <-grace.Done():
+	}
+	// The leader's children are not ours to wait for, so they can only be polled.
+	for pause := time.Millisecond; p.Alive() && grace.Err() == nil; pause = min(2*pause, 50*time.Millisecond) {
+		time.Sleep(pause)
+	}
+	if p.Alive() {
+		kill(p.pid)
+	}
+}

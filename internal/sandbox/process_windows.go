@@ -1,0 +1,22 @@
+package sandbox
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+)
+
+func ownSession() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+func exitCode(state *os.ProcessState) int { return state.ExitCode() }
+
+// Alive reports whether the leader is running; Windows cannot tell more.
+func (p *Process) Alive() bool { return !p.Exited() }
+
+// terminate has no gentler way on Windows than killing the tree.
+func terminate(pid int) { kill(pid) }
+
+func kill(pid int) { _ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(pid)).Run() }

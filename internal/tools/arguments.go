@@ -1,0 +1,72 @@
+package tools
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+func schemaOf[A any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[A](nil)
+	if err != nil {
+		panic(err) // A is not a struct that JSON can express
+	}
+	schema.AdditionalProperties = nil // conform enforces it, and some servers refuse the keyword
+	return schema
+}
+
+// conform checks arguments against the top level of a schema, in words that a model can act on.
+// It forgives what has only one meaning: null for an optional argument, and a quoted number or boolean.
+func conform(schema *jsonschema.Schema, input json.RawMessage) (json.RawMessage, error) {
+	var args map[string]json.RawMessage
+	if json.Unmarshal(input, &args) != nil {
+		return nil, errors.New("they must be one JSON object")
+	}
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		property, known := schema.Properties[name]
+		if !known {
+			return nil, fmt.Errorf("there is no argument %q; %s", name, text.Suggest(name, schema.PropertyOrder))
+		}
+		if string(args[name]) == "null" {
+			delete(args, name)
+			continue
+		}
+		value, ok := asType(property.Type, args[name])
+		if !ok {
+			return nil, fmt.Errorf("%s must be of type %s, not %s", name, property.Type, text.Clip(string(args[name]), 60))
+		}
+		args[name] = value
+	}
+	for _, name := range schema.Required {
+		if args[name] == nil {
+			return nil, fmt.Errorf("%s is required", name)
+		}
+	}
+	return llm.JSON(args), nil
+}
+
+func asType(kind string, value json.RawMessage) (json.RawMessage, bool) {
+	bare := string(value)
+	quoted := json.Unmarshal(value, &bare) == nil
+	switch kind {
+	case "string":
+		return value, quoted
+	case "boolean":
+		return json.RawMessage(bare), bare == "true" || bare == "false"
+	case "integer", "number":
+		var n float64
+		ok := json.Unmarshal([]byte(bare), &n) == nil && (kind == "number" || n == float64(int32(n)))
+		return strconv.AppendFloat(nil, n, 'f', -1, 64), ok
+	case "object":
+		return value, value[0] == '{'
+	}
+	return value, true
+}

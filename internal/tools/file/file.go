@@ -1,0 +1,70 @@
+// Package file holds the tools that read, write, edit and search files.
+package file
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// maxEditSize is the largest file that is written or edited, which happens in memory.
+const maxEditSize = 20_000_000
+
+// Files is one agent's view of the file system. It remembers what the agent has read, so that
+// nothing is overwritten unseen.
+type Files struct {
+	// Workspace is where relative paths start. It has no links in it.
+	Workspace string
+	// MaxOutput is the size at which a read or a search stops and says how to go on.
+	MaxOutput int
+
+	mu   sync.Mutex
+	seen map[string]digest // by real path
+}
+
+type digest = [sha256.Size]byte
+
+// Tools returns file_read, file_write, file_edit and file_search.
+func (f *Files) Tools() tools.Set {
+	return tools.Set{
+		tools.Typed("file_read", "Read a text file, with line numbers, or view an image.", f.prepareRead),
+		tools.Typed("file_write", "Create a file, with its folders, or replace one you have read. To change part of a file use file_edit.", f.prepareWrite),
+		tools.Typed("file_edit", "Replace text in a file. old_string must match exactly one place: copy it from the file, without line numbers, and include enough lines to be unique.", f.prepareEdit),
+		tools.Typed("file_search", "Search file contents, giving path:line:text, or list files if there is no pattern. Skips ignored and binary files.", f.prepareSearch),
+	}
+}
+
+func (f *Files) resolve(path string) (tools.Path, error) {
+	if strings.TrimSpace(path) == "" || strings.Contains(path, "\x00") {
+		return tools.Path{}, errors.New("the path is empty or holds a NUL byte")
+	}
+	return tools.Path{Named: paths.Abs(f.Workspace, path), Real: paths.Real(f.Workspace, path)}, nil
+}
+
+func (f *Files) show(path tools.Path) string { return paths.Show(f.Workspace, path.Named) }
+
+func (f *Files) remember(path tools.Path, sum digest) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.seen == nil {
+		f.seen = map[string]digest{}
+	}
+	f.seen[path.Real] = sum
+}
+
+// known reports whether the agent has read the file. It is an error if the file has since become
+// something other than content; timestamps play no part.
+func (f *Files) known(path tools.Path, content []byte) (bool, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	sum, read := f.seen[path.Real]
+	if read && sum != sha256.Sum256(content) {
+		return true, fmt.Errorf("%s has changed since you read it; read it again first", f.show(path))
+	}
+	return read, nil
+}

@@ -1,0 +1,181 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+const (
+	maxSearchLines = 500 // of results
+	maxContext     = 20
+)
+
+type searchArgs struct {
+	Pattern    string `json:"pattern,omitempty" jsonschema:"Regular expression (RE2)"`
+	Path       string `json:"path,omitempty" jsonschema:"File or folder; default the workspace"`
+	Glob       string `json:"glob,omitempty" jsonschema:"Like *.go or src/**/*.{ts,tsx}"`
+	IgnoreCase bool   `json:"ignore_case,omitempty"`
+	Context    int    `json:"context,omitempty" jsonschema:"Lines around each match"`
+}
+
+// search is one call of file_search.
+type search struct {
+	*Files
+	root    tools.Path
+	pattern *pattern // nil to list files
+	glob    string
+	context int
+}
+
+func (f *Files) prepareSearch(a searchArgs) (*tools.Action, error) {
+	if a.Path == "" {
+		a.Path = "."
+	}
+	root, err := f.resolve(a.Path)
+	s := &search{Files: f, root: root, glob: strings.TrimPrefix(a.Glob, "./"), context: min(max(a.Context, 0), maxContext)}
+	if err == nil && a.Pattern != "" {
+		s.pattern, err = compilePattern(a.Pattern, a.IgnoreCase)
+	}
+	if err == nil && !doublestar.ValidatePattern(s.glob) {
+		err = fmt.Errorf("the glob %q is malformed; write it like *.go or src/**/*.{ts,tsx}", a.Glob)
+	}
+	return &tools.Action{Path: root, Run: s.run}, err
+}
+
+func (s *search) run(ctx context.Context) (tools.Result, error) {
+	info, err := os.Stat(s.root.Real)
+	if err != nil {
+		return tools.Result{}, s.explain("search", s.root, err)
+	}
+	files := func(yield func(string) bool) { yield(s.root.Real) }
+	if info.IsDir() {
+		files = func(yield func(string) bool) { s.walk(ctx, s.root.Real, ignoresAbove(s.root.Real), yield) }
+	}
+	var out strings.Builder
+	var shown int
+	var skipped []string
+	for found := range s.scanAll(files) {
+		if found.err != nil && (!info.IsDir() || !errors.Is(found.err, text.ErrBinary)) {
+			skipped = append(skipped, fmt.Sprintf("%s (%v)", found.name, paths.Cause(found.err)))
+		}
+		for _, line := range found.lines {
+			if shown++; shown > maxSearchLines || out.Len()+len(line)+noticeRoom > s.MaxOutput {
+				return tools.Textf("%s[stopped after %s; there is more, so narrow the search with pattern, path or glob]", &out, text.Count(shown-1, "line"))
+			}
+			out.WriteString(line + "\n")
+		}
+	}
+	if ctx.Err() != nil {
+		return tools.Result{}, fmt.Errorf("interrupted: %w", context.Cause(ctx))
+	}
+	if shown == 0 {
+		out.WriteString("No matches.\n")
+	}
+	if len(skipped) > 0 {
+		fmt.Fprintf(&out, "[%s not searched: %s]", text.Count(len(skipped), "file"), text.Clip(strings.Join(skipped, ", "), 500))
+	}
+	return tools.Result{Text: out.String()}, nil
+}
+
+// walk yields the files below dir in name order, and reports whether to go on. Links are not
+// followed, so a search can neither loop nor leave its root.
+func (s *search) walk(ctx context.Context, dir string, rules ignores, yield func(string) bool) bool {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return yield(dir) // scanning it reports why it cannot be read
+	}
+	for _, entry := range entries {
+		if entry.Name() == ".gitignore" && entry.Type().IsRegular() {
+			rules = rules.with(dir, filepath.Join(dir, entry.Name()))
+		}
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case ctx.Err() != nil:
+			return false
+		case entry.Name() == ".git" || rules.ignore(path, entry.IsDir()):
+		case entry.IsDir():
+			if !s.walk(ctx, path, rules, yield) {
+				return false
+			}
+		case (entry.Type().IsRegular() || s.pattern == nil) && s.wanted(path):
+			if !yield(path) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// wanted applies the glob: to the name if it has no slash, else to the path from the search's
+// root or from the workspace.
+func (s *search) wanted(path string) bool {
+	glob, negated := strings.CutPrefix(s.glob, "!")
+	if glob == "" {
+		return true
+	}
+	if !strings.Contains(glob, "/") {
+		return doublestar.MatchUnvalidated(glob, filepath.Base(path)) != negated
+	}
+	return (doublestar.MatchUnvalidated(glob, paths.Show(s.root.Real, path)) ||
+		doublestar.MatchUnvalidated(glob, paths.Show(s.Workspace, path))) != negated
+}
+
+// scanAll scans files on every core, and yields what was found in the order of files.
+func (s *search) scanAll(files iter.Seq[string]) iter.Seq[finding] {
+	type task struct {
+		path string
+		done chan finding
+	}
+	return func(yield func(finding) bool) {
+		const window = 256 // how far the workers may run ahead
+		todo, ordered, stop := make(chan task, window), make(chan task, window), make(chan struct{})
+		var wg sync.WaitGroup
+		defer wg.Wait()
+		defer close(stop)
+		wg.Go(func() {
+			defer close(todo)
+			defer close(ordered)
+			for path := range files {
+				t := task{path, make(chan finding, 1)}
+				select {
+				case ordered <- t:
+					todo <- t
+				case <-stop:
+					return
+				}
+			}
+		})
+		for range runtime.GOMAXPROCS(0) {
+			wg.Go(func() {
+				scanner := scanner{search: s}
+				for t := range todo {
+					select {
+					case <-stop:
+					default:
+						t.done <- scanner.scan(t.path)
+					}
+				}
+			})
+		}
+		for t := range ordered {
+			if !yield(<-t.done) {
+				return
+			}
+		}
+	}
+}

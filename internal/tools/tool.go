@@ -1,0 +1,80 @@
+// Package tools defines what a tool is. The tools themselves are in the packages below this one.
+package tools
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// Tool is something that a model can call.
+type Tool struct {
+	llm.ToolSpec
+	// Prepare checks the arguments and works out what the call would do, without doing any of it.
+	Prepare func(input json.RawMessage) (*Action, error)
+}
+
+// Action is a call that is ready to run. What it declares is all that the gate knows of it.
+type Action struct {
+	// Path is the file or folder that the call reads or, if Writes, changes.
+	Path   Path
+	Writes bool
+	// Command is set if the call runs a program.
+	Command *Command
+	// MaxOutput lowers the size of result that the model gets, if it is not zero.
+	MaxOutput int
+	// Run does the work. An error goes back to the model, so it should say what to do instead.
+	Run func(context.Context) (Result, error)
+}
+
+// Path is an absolute path as it was named, and with its links resolved.
+type Path struct {
+	Named, Real string
+}
+
+// Command is a command line and where it runs.
+type Command struct {
+	Line string
+	Dir  Path
+}
+
+// ReadOnly reports whether the action is known to change nothing.
+func (a *Action) ReadOnly() bool { return !a.Writes && a.Command == nil }
+
+// Result is what a call produced.
+type Result struct {
+	Text    string
+	IsError bool
+	// After is user content to follow the results, which is how an image reaches every protocol.
+	After []llm.Part
+	// Diff shows people what changed. The model does not get it.
+	Diff string
+}
+
+// Textf returns a successful result.
+func Textf(format string, args ...any) (Result, error) {
+	return Result{Text: fmt.Sprintf(format, args...)}, nil
+}
+
+// Typed builds a tool whose schema and argument checks both come from the struct A: a field is
+// required unless it is omitempty, and its jsonschema tag describes it.
+func Typed[A any](name, description string, prepare func(A) (*Action, error)) Tool {
+	schema := schemaOf[A]()
+	return Tool{
+		ToolSpec: llm.ToolSpec{Name: name, Description: description, Schema: llm.JSON(schema)},
+		Prepare: func(input json.RawMessage) (*Action, error) {
+			var args A
+			input, err := conform(schema, input)
+			if err == nil {
+				err = json.NewDecoder(bytes.NewReader(input)).Decode(&args)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("bad arguments for %s: %w", name, err)
+			}
+			return prepare(args)
+		},
+	}
+}

@@ -1,0 +1,198 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// The output formats.
+const (
+	FormatText       = "text"
+	FormatJSON       = "json"
+	FormatStreamJSON = "stream-json"
+)
+
+const maxDetailLines = 40 // of a diff or an output under a call's line
+
+// Printer shows a run that nobody types into. Answers and JSON go to Out, and all else to Log.
+type Printer struct {
+	Out, Log       Stream
+	Format         string
+	Quiet, Verbose bool
+	// Structured is true if the answer is JSON, which is printed only once it has been checked.
+	Structured bool
+	// Failed is called with the error if Out cannot be written.
+	Failed func(error)
+
+	mu      sync.Mutex
+	broken  bool
+	open    *Stream // the stream whose last line is unfinished
+	running []event.ToolStart
+	spinner spinner
+}
+
+// Print is an [event.Sink].
+func (p *Printer) Print(e event.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	result, final := e.Body.(*event.Result)
+	if final {
+		p.stopSpinner()
+		p.endLine()
+	}
+	if p.Format == FormatStreamJSON || final && p.Format == FormatJSON {
+		p.write(&p.Out, string(e.JSON())+"\n")
+	}
+	switch warning, isWarning := e.Body.(event.Warning); {
+	case final:
+		p.finish(result)
+	case isWarning:
+		p.warn(warning.Message)
+	case p.progress():
+		p.show(e.Body)
+	}
+}
+
+// Warn writes a warning to the log alone, whatever the format.
+func (p *Printer) Warn(message string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.warn(message)
+}
+
+func (p *Printer) warn(message string) {
+	p.line(p.Log.Paint(Yellow, "warning: ") + text.Printable(message))
+}
+
+func (p *Printer) progress() bool { return !p.Quiet && (p.Format == FormatText || p.Verbose) }
+
+func (p *Printer) streaming() bool {
+	return p.Format == FormatText && p.Out.Terminal && !p.Quiet && !p.Structured
+}
+
+func (p *Printer) show(body event.Body) {
+	switch e := body.(type) {
+	case event.RunStart:
+		p.startSpinner()
+	case event.TextDelta:
+		if p.streaming() {
+			p.piece(&p.Out, text.Printable(strings.ReplaceAll(e.Text, "\r", "")), "")
+		}
+	case event.ThinkingDelta:
+		if p.Verbose {
+			p.piece(&p.Log, text.Printable(e.Text), Dim)
+		}
+	case event.Message:
+		if !p.streaming() && len(e.Calls) > 0 && e.Text != "" {
+			p.line(text.Printable(strings.TrimSpace(e.Text)))
+		}
+		if !e.Partial {
+			p.endLine()
+		}
+	case event.ToolStart:
+		p.running = append(p.running, e)
+	case event.ToolEnd:
+		p.running = slices.DeleteFunc(p.running, func(s event.ToolStart) bool { return s.ID == e.ID })
+		p.toolLine(e)
+	case event.Retry:
+		wait := elapsed(time.Duration(e.DelayMS) * time.Millisecond)
+		p.line(p.Log.Paint(Yellow, "retrying in "+wait+": ") + text.OneLine(e.Reason))
+	}
+}
+
+func (p *Printer) toolLine(e event.ToolEnd) {
+	mark, took := p.Log.Paint(Green, "✓"), " "+elapsed(time.Duration(e.DurationMS)*time.Millisecond)
+	if e.IsError {
+		mark = p.Log.Paint(Red, "✗")
+	}
+	title := strings.TrimSpace(mark + " " + p.Log.Paint(Bold, text.OneLine(e.Name)) + " " + Subject(e.Input))
+	p.line(ansi.Truncate(title, p.Log.Width()-len(took)-1, "…") + p.Log.Paint(Dim, took))
+
+	var detail []string
+	switch output := strings.Split(strings.TrimRight(text.Printable(e.Output), "\n"), "\n"); {
+	case e.Diff != "" && (p.Log.Terminal || p.Log.Color || p.Verbose):
+		detail = p.Log.Diff(e.Diff)[2:] // the line above names the file
+	case p.Verbose:
+		detail = output
+	case e.IsError && strings.HasPrefix(output[len(output)-1], "["): // a command's closing note
+		detail = output[max(len(output)-3, 0):]
+	case e.IsError:
+		detail = output[:1]
+	}
+	for i, line := range detail {
+		if i == maxDetailLines {
+			p.line(p.Log.Paint(Dim, fmt.Sprintf("  … %s more", text.Count(len(detail)-i, "line"))))
+			break
+		}
+		p.line("  " + ansi.Truncate(strings.ReplaceAll(line, "\t", "    "), 3*p.Log.Width(), "…"))
+	}
+}
+
+func (p *Printer) finish(r *event.Result) {
+	if p.Format == FormatText && !p.streaming() {
+		answer := r.Text
+		if p.Structured {
+			answer = string(r.Output)
+		}
+		if answer != "" {
+			p.write(&p.Out, p.Out.Safe(strings.TrimSuffix(answer, "\n"))+"\n")
+		}
+	}
+	if r.Message != "" {
+		p.line(p.Log.Paint(Red, "bamboo: ") + text.Printable(r.Message))
+	}
+	if p.progress() && r.Usage.Total() > 0 {
+		p.line(p.Log.Paint(Dim, closingLine(r)))
+	}
+}
+
+// piece writes part of a line that is still streaming.
+func (p *Printer) piece(to *Stream, content string, style Style) {
+	if content == "" {
+		return
+	}
+	if p.open != to {
+		p.endLine()
+	}
+	p.open = to
+	if strings.HasSuffix(content, "\n") {
+		p.open = nil
+	}
+	if style != "" {
+		content = to.Paint(style, content)
+	}
+	p.write(to, content)
+}
+
+func (p *Printer) line(content string) {
+	p.endLine()
+	p.write(&p.Log, content+"\n")
+}
+
+func (p *Printer) endLine() {
+	if p.open != nil {
+		p.write(p.open, "\n")
+		p.open = nil
+	}
+}
+
+func (p *Printer) write(to *Stream, content string) {
+	p.eraseSpinner()
+	if to == &p.Out && p.broken {
+		return
+	}
+	// Losing the log is no reason to stop a run; losing the answer is.
+	if _, err := io.WriteString(to, content); err != nil && to == &p.Out {
+		p.broken = true
+		p.Failed(fmt.Errorf("cannot write the output: %w", err))
+	}
+}

@@ -1,0 +1,65 @@
+package ui
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// Subject says on one printable line what a call is about.
+func Subject(input json.RawMessage) string {
+	var args struct {
+		Command, Pattern, Path, Glob, URL, Endpoint, Code string
+
+		File string `json:"file_path"`
+		Job  int
+	}
+	_ = json.Unmarshal(input, &args) // arguments of the wrong type are simply not shown
+	subject := cmp.Or(args.Command, args.File, args.URL, args.Endpoint, args.Code, strings.TrimSpace(args.Pattern+" "+args.Path+" "+args.Glob))
+	switch {
+	case args.Job != 0:
+		subject = fmt.Sprint("job ", args.Job)
+	case subject == "" && string(input) != "{}":
+		subject = string(input)
+	}
+	return text.OneLine(text.Clip(subject, 1000))
+}
+
+// closingLine gives a run's tokens, cost and time.
+func closingLine(r *event.Result) string {
+	tokens := fmt.Sprintf("%s in, %s out", Tokens(r.Usage.Prompt()), Tokens(r.Usage.Output))
+	if r.Usage.CacheRead > 0 {
+		tokens += ", " + Tokens(r.Usage.CacheRead) + " cached"
+	}
+	cost := "cost unknown"
+	if r.CostUSD != nil {
+		cost = fmt.Sprintf("$%.4f", *r.CostUSD)
+	}
+	return strings.Join([]string{text.OneLine(r.Model), "tokens: " + tokens, cost, elapsed(time.Duration(r.DurationMS) * time.Millisecond)}, " · ")
+}
+
+// Tokens spells a count of tokens briefly.
+func Tokens(n int) string {
+	switch {
+	case n >= 1e6:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1e6), ".0") + "M"
+	case n >= 1e4:
+		return fmt.Sprintf("%.0fk", float64(n)/1e3)
+	}
+	return fmt.Sprint(n)
+}
+
+func elapsed(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}

@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Prints the path of a small open model in GGUF form, downloading it from Hugging Face the first time.
+# BAMBOO_LOCAL_MODEL picks one of the candidates below; otherwise the first that can be had is used.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev
+hub=${HF_ENDPOINT:-https://huggingface.co}
+
+# Repository, size of its checkpoint, and its publisher's own GGUF if there is one.
+# The 135M model comes last because it is too small to call a tool.
+candidates=(
+  "Qwen/Qwen3-0.6B                      1.5GB  Qwen3-0.6B-Q8_0.gguf"
+  "Qwen/Qwen2.5-0.5B-Instruct           1.0GB  qwen2.5-0.5b-instruct-q8_0.gguf"
+  "HuggingFaceTB/SmolLM2-1.7B-Instruct  3.4GB"
+  "HuggingFaceTB/SmolLM2-135M-Instruct  0.3GB"
+)
+
+say() { echo "$*" >&2; }
+served() { curl --silent --fail --head --location --max-time 60 "$hub/$1/resolve/main/$2" >/dev/null; }
+
+# download REPOSITORY FILE TARGET goes on from where an earlier try stopped.
+download() {
+  [[ -f $3 ]] && return
+  local progress=--no-progress-meter
+  [[ -t 2 ]] && progress=--progress-bar
+  curl "$progress" --fail --location --retry 3 --speed-limit 1000 --speed-time 300 \
+    --continue-at - --output "$3.part" "$hub/$1/resolve/main/$2"
+  mv "$3.part" "$3"
+}
+
+convert() {
+  local repo=$1 target=$2 folder=$2.checkpoint venv=$cache/gguf-venv
+  if ! "$venv/bin/python" -c 'import gguf' 2>/dev/null; then
+    say "Installing the Python package gguf into $venv"
+    python3 -m venv --clear "$venv" || "$("$here/conda-tool.sh" python3.12 python=3.12 --print-path)" -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet gguf==0.19.0 >&2
+  fi
+  mkdir -p "$folder"
+  for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
+    download "$repo" "$file" "$folder/$file"
+  done
+  say "Converting it to GGUF"
+  "$venv/bin/python" "$here/to_gguf.py" "$folder" "$target.part" >&2
+  mv "$target.part" "$target"
+  rm -r "$folder"
+}
+
+mkdir -p "$cache/models"
+for pass in cached download; do
+  for candidate in "${candidates[@]}"; do
+    read -r repo size gguf <<<"$candidate"
+    target=$cache/models/${repo#*/}.gguf
+    if [[ $repo != "${BAMBOO_LOCAL_MODEL:-$repo}" ]] || [[ $pass == cached && ! -f $target ]]; then
+      continue
+    elif [[ $pass == cached ]]; then
+      :
+    elif [[ -n $gguf ]] && served "$repo-GGUF" "$gguf"; then
+      say "Downloading $repo-GGUF (under 1GB) from Hugging Face into $cache/models"
+      download "$repo-GGUF" "$gguf" "$target"
+    elif served "$repo" config.json; then
+      say "Downloading $repo ($size) from Hugging Face into $cache/models"
+      convert "$repo" "$target"
+    else
+      say "$repo cannot be downloaded here"
+      continue
+    fi
+    echo "$target"
+    exit
+  done
+done
+say "No model could be downloaded from $hub. Check the network and BAMBOO_LOCAL_MODEL, or set a provider's key."
+exit 1
