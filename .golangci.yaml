@@ -3,10 +3,6 @@ run:
   build-tags: [live]
 linters:
   enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, modernize, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]
-  settings:
-    misspell:
-      locale: UK
-      mode: restricted
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -27,3 +27,10 @@ tools:
     timeout: 2m
     max_timeout: 10m
     max_output_bytes: 30000
+  http_request:
+    timeout: 30s
+    max_response_bytes: 5000000
+permissions:
+  mode: auto
+sandbox:
+  mode: auto

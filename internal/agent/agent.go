@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/provider"
 	"github.com/bamboo/bamboo/internal/secret"
+	"github.com/bamboo/bamboo/internal/tools"
 )
 
 // Config is what an agent is made from.
@@ -31,6 +33,14 @@ type Config struct {
 	// Schema, if set, is what the answer must fit.
 	Schema *Schema
 	Events event.Sink
+	// Approver is nil if there is nobody to ask.
+	Approver loop.Approver
+	// Hooks and Guardrails are written in Go, and follow the profile's.
+	Hooks      []hooks.Entry
+	Guardrails tools.Guardrails
+	// LogFile, if set, gets a line of JSON for each hook event. Stats adds metrics to the result.
+	LogFile string
+	Stats   bool
 }
 
 // Secrets returns the secrets that the profile names.
@@ -40,6 +50,12 @@ func (c *Config) Secrets() *secret.Set {
 	secrets.AddVariables(c.Profile.Secrets...)
 	for _, p := range c.Profile.Providers {
 		for name, value := range p.Headers {
+			secrets.AddHeader(name, string(value))
+		}
+	}
+	for _, endpoint := range c.Profile.Tools.HTTP.Endpoints {
+		secrets.Add(string(endpoint.URL))
+		for name, value := range endpoint.Headers {
 			secrets.AddHeader(name, string(value))
 		}
 	}
@@ -79,7 +95,6 @@ func (c *Config) WithTimeout(ctx context.Context) (context.Context, context.Canc
 // Agent is one conversation. Close it when done.
 type Agent struct {
 	*Toolbox
-	session  string
 	loop     *loop.Loop
 	history  *loop.History
 	strategy loop.Strategy
@@ -91,8 +106,11 @@ func New(ctx context.Context, c *Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{Toolbox: box, session: newSessionID(), strategy: loop.ReAct}
-	if err := a.connect(ctx); err != nil {
+	a := &Agent{Toolbox: box, strategy: loop.ReAct}
+	if err = a.requireSandbox(); err == nil {
+		err = a.connect(ctx)
+	}
+	if err != nil {
 		box.Close()
 		return nil, cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
 	}
@@ -125,6 +143,11 @@ func (a *Agent) connect(ctx context.Context) error {
 	}
 	a.loop = &loop.Loop{Asker: asker, Gate: a.gate, Budget: budget, Emit: a.emit, MaxIterations: p.Limits.Iterations}
 	return nil
+}
+
+// MayRewriteAnswer reports whether a hook could change or discard what the model says.
+func (a *Agent) MayRewriteAnswer() bool {
+	return a.gate.Hooks.Judges(hooks.Decide) || a.gate.Hooks.Judges(hooks.PostModel)
 }
 
 func newSessionID() string {

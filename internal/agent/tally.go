@@ -12,16 +12,27 @@ const maxCallOutput = 2000
 
 // tally gathers what a result reports from the events of a turn.
 type tally struct {
-	calls []event.ToolCall // in call order, whatever order they end in
+	calls      []event.ToolCall // in call order, whatever order they end in
+	denied     []event.Denied
+	unanswered []event.Denied // those that nobody could be asked about
+	last       event.ToolEnd
 }
 
-func (t *tally) reset() { *t = tally{calls: []event.ToolCall{}} }
+func (t *tally) reset() { *t = tally{calls: []event.ToolCall{}, denied: []event.Denied{}} }
 
 func (t *tally) note(body event.Body) {
 	switch e := body.(type) {
 	case event.ToolStart:
 		t.calls = append(t.calls, event.ToolCall{ID: e.ID})
 	case event.ToolEnd:
+		denied := event.Denied{Name: e.Name, Input: e.Input, Rule: e.Rule, AllowFlag: e.AllowFlag}
+		if e.Decision == event.Unanswered {
+			t.unanswered = append(t.unanswered, denied)
+		}
+		if e.Denied() {
+			t.denied = append(t.denied, denied)
+		}
+		t.last = e
 		e.Output = text.Abridge(e.Output, maxCallOutput)
 		for i, call := range slices.Backward(t.calls) {
 			if call.ID == e.ID {

@@ -1,58 +1,94 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/tools"
+	"github.com/bamboo/bamboo/internal/tools/code"
 	"github.com/bamboo/bamboo/internal/tools/file"
 	"github.com/bamboo/bamboo/internal/tools/shell"
+	"github.com/bamboo/bamboo/internal/tools/web"
 )
 
 // Toolbox is an agent without a model: its tools, behind its gate. Close it when done.
 type Toolbox struct {
 	*Config
+	session string
 	secrets *secret.Set
 	emit    func(event.Body)
 	tally   tally
 	gate    *loop.Gate
 	files   *file.Files
 	shell   *shell.Shell
+	metrics *hooks.Metrics // nil unless asked for
+	log     io.Closer
 }
 
-// NewToolbox builds the tools that the profile offers. It starts nothing.
+// NewToolbox builds the tools that the profile offers, and their guards. It starts nothing.
 func NewToolbox(c *Config) (*Toolbox, error) {
-	b := &Toolbox{Config: c, secrets: c.Secrets()}
+	b := &Toolbox{Config: c, session: newSessionID(), secrets: c.Secrets()}
 	b.emit = event.Sink(b.report).Emitter(c.Name)
-	settings := c.Profile.Tools
-	var env []string
-	for _, name := range slices.Sorted(maps.Keys(settings.Shell.Env)) {
-		env = append(env, name+"="+string(settings.Shell.Env[name]))
+	b.gate = &loop.Gate{
+		Approver: c.Approver, Parallel: c.Profile.Limits.ParallelTools, Secrets: b.secrets, Emit: b.emit,
+		MaxOutput: c.Profile.Tools.MaxOutputBytes, SpillDir: filepath.Join(paths.Cache(), "output"),
 	}
-	b.files = &file.Files{Workspace: c.Workspace, MaxOutput: settings.MaxOutputBytes}
-	b.shell = &shell.Shell{
-		Workspace: c.Workspace, Env: shell.Environ(b.secrets.Environ(), env), Runner: sandbox.Unconfined{},
-		Timeout: time.Duration(settings.Shell.Timeout), MaxOutput: settings.Shell.MaxOutputBytes,
-		MaxTimeout: time.Duration(max(settings.Shell.MaxTimeout, settings.Shell.Timeout)),
+	all := b.buildTools()
+	var err error
+	if b.gate.Tools, err = all.Filter(c.Profile.Tools.Allowed, c.Profile.Tools.Disallowed); err == nil {
+		err = errors.Join(b.buildPolicy(all.Names()), b.buildGuardrails(all))
 	}
-	offered, err := append(b.files.Tools(), b.shell.Tool()).Filter(settings.Allowed, settings.Disallowed)
+	if err == nil {
+		err = b.buildHooks(all)
+	}
 	if err != nil {
 		return nil, event.UsageError{Err: err}
 	}
-	b.gate = &loop.Gate{
-		Tools: offered, Parallel: c.Profile.Limits.ParallelTools, Secrets: b.secrets, Emit: b.emit,
-		MaxOutput: settings.MaxOutputBytes, SpillDir: filepath.Join(paths.Cache(), "output"),
-	}
+	b.buildSandbox()
 	return b, nil
+}
+
+func (b *Toolbox) buildTools() tools.Set {
+	settings := b.Profile.Tools
+	b.files = &file.Files{
+		Workspace: b.Workspace, MaxOutput: settings.MaxOutputBytes,
+		MayList: func(path tools.Path) bool { return b.gate.Policy.MayList("file_search", path) },
+	}
+	b.shell = &shell.Shell{
+		Workspace: b.Workspace, Env: b.environ(settings.Shell.Env), MaxOutput: settings.Shell.MaxOutputBytes,
+		Timeout: time.Duration(settings.Shell.Timeout), MaxTimeout: time.Duration(max(settings.Shell.MaxTimeout, settings.Shell.Timeout)),
+	}
+	requests := &web.Web{
+		Endpoints: map[string]web.Endpoint{}, Network: web.SystemNetwork(),
+		Timeout: time.Duration(settings.HTTP.Timeout), MaxBytes: settings.HTTP.MaxResponseBytes,
+	}
+	for name, e := range settings.HTTP.Endpoints {
+		requests.Endpoints[name] = web.Endpoint{URL: string(e.URL), Methods: e.Methods, Headers: profile.Reveal(e.Headers)}
+	}
+	return append(b.files.Tools(), b.shell.Tool(), requests.Tool(), code.Tool(b.shell))
+}
+
+// environ is the environment of a command or hook: bamboo's own less its secrets, plus extra.
+func (b *Toolbox) environ(extra map[string]profile.Expanded) []string {
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
+		env = append(env, name+"="+string(extra[name]))
+	}
+	return shell.Environ(b.secrets.Environ(), env)
 }
 
 // fitOutput keeps one result to about a quarter of a small context window.
@@ -74,17 +110,32 @@ func (b *Toolbox) report(e event.Event) {
 	b.Events(e)
 }
 
+func (b *Toolbox) warn(message string) { b.emit(event.Warning{Message: message}) }
+
 // Tools returns the tools on offer.
 func (b *Toolbox) Tools() tools.Set { return b.gate.Tools }
 
 // Call makes one call, just as if a model had.
-func (b *Toolbox) Call(ctx context.Context, call llm.Call) event.ToolCall {
-	b.tally.reset()
-	result := b.gate.Dispatch(ctx, []llm.Call{call}, false).Results[0]
-	made := b.tally.calls[0]
-	made.Output = result.Text
-	return made
+func (b *Toolbox) Call(ctx context.Context, call llm.Call) event.ToolEnd {
+	_, _ = b.gate.Dispatch(ctx, []llm.Call{call}, false) // the event says it all
+	return b.tally.last
 }
 
-// Close ends the processes that the tools started.
-func (b *Toolbox) Close() { b.shell.Close() }
+// Judge returns what the policy says of a call. It runs nothing, not even hooks.
+func (b *Toolbox) Judge(call llm.Call) (policy.Decision, error) {
+	call, blocked := b.gate.Screen(call)
+	action, err := b.gate.Validate(call)
+	if err != nil || blocked != nil {
+		return policy.Decision{Verdict: policy.Deny, Rule: cmp.Or(err, blocked).Error()}, err
+	}
+	return b.gate.Policy.Judge(call.Name, action), nil
+}
+
+// Close ends the processes that the tools started. It may be called again.
+func (b *Toolbox) Close() {
+	b.shell.Close()
+	b.shell.Sandbox.Close()
+	if b.log != nil {
+		_ = b.log.Close() // each line has been written already
+	}
+}

@@ -1,82 +1,110 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/text"
 )
-
-// Run works on one request until it is answered or something stops it. The result says which; it
-// is for the caller to emit, once it has finished its own work.
-func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
-	started := time.Now()
-	t := &turn{Agent: a, Turn: &loop.Turn{Loop: a.loop, History: a.history}}
-	a.tally.reset()
-	err := t.run(ctx, request)
-
-	r := event.NewResult(err)
-	r.Session, r.Model, r.Iterations = a.session, a.loop.Asker.Model().Name, t.Iterations
-	r.Text, r.Output = t.Answer, t.output
-	r.Usage, r.CostUSD = a.loop.Budget.Spent()
-	if a.loop.Asker.Model().Price == nil {
-		r.CostUSD = nil
-	}
-	r.ToolCalls = a.tally.calls
-	r.DurationMS = time.Since(started).Milliseconds()
-	if r.Message = a.secrets.Hide(r.Message); r.Error != nil {
-		r.Error.Message = r.Message
-	}
-	return r
-}
 
 // turn is a [loop.Turn] and the checks on its answer.
 type turn struct {
 	*Agent
 	*loop.Turn
-	output json.RawMessage
+	started  time.Time
+	output   json.RawMessage
+	verified *event.Verify
+}
+
+// Run works on one request until it is answered or something stops it. The result says which; it
+// is for the caller to emit, once it has finished its own work.
+func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
+	t := &turn{Agent: a, Turn: &loop.Turn{Loop: a.loop, History: a.history}, started: time.Now()}
+	a.tally.reset()
+	r := t.result(t.run(ctx, request))
+
+	// These hooks are how people hear of a bad end, so they run even after a signal or a timeout.
+	ctx = context.WithoutCancel(ctx)
+	ended := hooks.Input{
+		Event: hooks.OnError, Model: r.Model, Text: &r.Text, Usage: &r.Usage, DurationMS: &r.DurationMS,
+		Status: string(r.Status), StopReason: string(r.StopReason), Error: r.Message,
+	}
+	if r.Status == event.StatusError {
+		a.gate.Hooks.Fire(ctx, ended)
+	}
+	ended.Event = hooks.PostRun
+	if out := a.gate.Hooks.Fire(ctx, ended); out.Blocked() && r.Status == event.StatusOK {
+		r = t.result(loop.Objection(out))
+	}
+	if a.metrics != nil {
+		r.Stats = a.metrics.Stats()
+	}
+	return r
+}
+
+func (t *turn) result(err error) *event.Result {
+	r := event.NewResult(err)
+	r.Session, r.Model, r.Iterations = t.session, t.Asker.Model().Name, t.Iterations
+	r.Text, r.Output, r.Verify = t.Answer, t.output, t.verified
+	r.ToolCalls, r.Denied = t.tally.calls, t.tally.denied
+	r.DurationMS = time.Since(t.started).Milliseconds()
+	if r.Usage, r.CostUSD = t.Budget.Spent(); t.Asker.Model().Price == nil {
+		r.CostUSD = nil
+	}
+	if r.Message = t.secrets.Hide(r.Message); r.Error != nil {
+		r.Error.Message = r.Message
+	}
+	return r
 }
 
 func (t *turn) run(ctx context.Context, request *llm.Message) error {
-	if t.Schema != nil {
-		request.AddText(t.Schema.instruction())
+	if err := t.open(ctx, request); err != nil {
+		return err
 	}
+	if err := t.strategy(ctx, t.Turn); err != nil {
+		return err
+	}
+	if err := t.review(ctx); err != nil {
+		return err
+	}
+	if unanswered := t.tally.unanswered; len(unanswered) > 0 && t.verified == nil {
+		first := unanswered[0]
+		message := fmt.Sprintf("%s needed an approval that nobody could give, the first being %s (%s)", text.Count(len(unanswered), "call"), first.Name, first.Rule)
+		if first.AllowFlag != "" {
+			message += "; to allow it, pass " + first.AllowFlag
+		}
+		return &event.Stop{Reason: event.ReasonDenied, Message: message}
+	}
+	return nil
+}
+
+// open adds the request to the history, as the preRun hooks leave it.
+func (t *turn) open(ctx context.Context, request *llm.Message) error {
 	m := t.Asker.Model()
 	if size := t.History.Tokens() + request.Tokens(); !m.Assumed && size > m.ContextWindow {
 		return event.UsageError{Err: fmt.Errorf("the request is about %d tokens, and the context window of %s is %d; "+
 			"send less, or name a file and let the agent search it", size, m.Name, m.ContextWindow)}
 	}
 	t.Emit(event.RunStart{Session: t.session, Model: m.Name, Cwd: t.Workspace, Tools: t.Gate.Tools.Names(), ContextWindow: m.ContextWindow})
-	if err := t.History.Add(request); err != nil {
-		return err
+	out := t.Gate.Hooks.Fire(ctx, hooks.Input{Event: hooks.PreRun, Prompt: request.Text(), Model: m.Name})
+	if out.Blocked() {
+		return cmp.Or[error](context.Cause(ctx), loop.Objection(out))
 	}
-	if err := t.strategy(ctx, t.Turn); err != nil {
-		return err
+	if prompt := out.Prompt(""); prompt != "" {
+		images := slices.DeleteFunc(request.Parts, func(p llm.Part) bool { return p.Image == nil })
+		request.Parts = append([]llm.Part{{Text: prompt}}, images...)
 	}
-	return t.review(ctx)
-}
-
-// review sends the answer back, a bounded number of times, until it passes its checks.
-func (t *turn) review(ctx context.Context) error {
-	for revisions := 0; t.Schema != nil; revisions++ {
-		var problem error
-		if t.output, problem = t.Schema.check(t.Answer); problem == nil {
-			break
-		}
-		if revisions == t.Profile.Limits.Revisions {
-			return &event.Stop{Reason: event.ReasonSchema, Message: "the answer does not fit the output schema: " + problem.Error()}
-		}
-		t.Emit(event.Warning{Message: "the answer goes back for repair: " + problem.Error()})
-		if err := t.Tell("Your answer does not fit the schema: " + problem.Error() + "\nReply with the corrected JSON alone."); err != nil {
-			return err
-		}
-		if err := t.Turn.Run(ctx); err != nil {
-			return err
-		}
+	request.AddText(t.secrets.Hide(out.Context))
+	if t.Schema != nil {
+		request.AddText(t.Schema.instruction())
 	}
-	return nil
+	return t.History.Add(request)
 }

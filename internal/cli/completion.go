@@ -21,13 +21,15 @@ func addCompletion(root *cobra.Command) {
 		return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
 	}
 	register(root, map[string]cobra.CompletionFunc{
-		"output":         fixed("text", "json", "stream-json"),
-		"color":          fixed("auto", "always", "never"),
-		"thinking":       fixed("none", "low", "medium", "high"),
-		"strategy":       fixed("react", "plan"),
-		"model":          completeModel,
-		"fallback-model": completeModel,
-		"profile":        completeProfile,
+		"output":          fixed("text", "json", "stream-json"),
+		"color":           fixed("auto", "always", "never"),
+		"thinking":        fixed("none", "low", "medium", "high"),
+		"strategy":        fixed("react", "plan"),
+		"permission-mode": fixed("read-only", "ask", "auto", "full"),
+		"sandbox":         fixed("auto", "none"),
+		"model":           completeModel,
+		"fallback-model":  completeModel,
+		"profile":         completeProfile,
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/provider"
 	"github.com/bamboo/bamboo/internal/sandbox"
 )
@@ -77,6 +78,7 @@ func examine(ctx context.Context, f *profileFlags) (found findings) {
 	found.add("workspace", c.Workspace, nil)
 	found.add("instructions", cmp.Or(strings.Join(c.RuleFiles(), ", "), "no AGENTS.md"), nil)
 	found.examineModel(ctx, c)
+	found.examineSandbox(c)
 	if shell := sandbox.Shell("")[0]; strings.Contains(shell, "bash") {
 		found.add("shell", shell, nil)
 	} else {
@@ -113,6 +115,26 @@ func (f *findings) examineModel(ctx context.Context, c *agent.Config) {
 		f.warn("server", fmt.Sprintf("%s does not list %s; see `bamboo models %s`", p.BaseURL, id, p.Name))
 	default:
 		f.add("server", fmt.Sprintf("%s answers", p.BaseURL), nil)
+	}
+}
+
+func (f *findings) examineSandbox(c *agent.Config) {
+	box, err := agent.NewToolbox(c)
+	if err != nil {
+		f.add("sandbox", "", err)
+		return
+	}
+	defer box.Close()
+	switch state, support, err := box.Sandbox(); {
+	case state == policy.Off:
+		f.warn("sandbox", "switched off, so commands run with all your rights")
+	case state == policy.Missing:
+		f.add("sandbox", "", fmt.Errorf("%w; commands will ask, and an unattended run needs --sandbox none", err))
+	default:
+		f.add("sandbox", support.Backend, err)
+		for _, gap := range support.Gaps {
+			f.warn("sandbox", gap)
+		}
 	}
 }
 

@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
 
+	"golang.org/x/term"
+
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -26,6 +30,17 @@ func (a *app) ui() *ui.Printer {
 		}
 	}
 	return a.printer
+}
+
+// approver asks on the terminal, if a person is evidently at one.
+func (a *app) approver() loop.Approver {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !a.ui().Log.Terminal || a.output != ui.FormatText || os.Getenv("CI") != "" {
+		return nil
+	}
+	return func(ctx context.Context, request event.PermissionRequest) loop.Approval {
+		allow, reason := a.ui().Ask(ctx, request, os.Stdin)
+		return loop.Approval{Allow: allow, Reason: reason}
+	}
 }
 
 // finish prints a result and returns its exit code.

@@ -123,8 +123,7 @@ func (a *app) profileInit() *cobra.Command {
   bamboo profile init --user nightly`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	f := &profileFlags{}
-	cmd.Flags().StringVarP(&f.cwd, "cwd", "C", "", "use `DIR` as the workspace")
+	f := workspaceFlag(cmd.Flags())
 	user := cmd.Flags().Bool("user", false, "create it in your own config folder, not in .bamboo")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		workspace, err := f.workspace()

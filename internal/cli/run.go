@@ -14,9 +14,9 @@ import (
 
 type runFlags struct {
 	*profileFlags
-	attach         []string
-	schema         string
-	stdin, noStdin bool
+	attach                []string
+	schema                string
+	stdin, noStdin, stats bool
 }
 
 func (a *app) runFlags(flags *pflag.FlagSet) *runFlags {
@@ -25,6 +25,7 @@ func (a *app) runFlags(flags *pflag.FlagSet) *runFlags {
 	flags.StringVar(&f.schema, "output-schema", "", "the answer must fit the JSON Schema in `FILE`")
 	flags.BoolVar(&f.stdin, "stdin", false, "wait for standard input however long it takes")
 	flags.BoolVar(&f.noStdin, "no-stdin", false, "leave standard input unread")
+	flags.BoolVar(&f.stats, "stats", false, "report calls, latency, tokens and cache hits at the end")
 	return f
 }
 
@@ -35,7 +36,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Do one task and print the answer. Piped input is the prompt, or context for PROMPT.
 
 Exit codes: 0 done; 1 the provider, the disk or bamboo failed; 2 bad usage or configuration;
-3 a budget ran out; 4 blocked by a check or a refusal; 130 and 143 interrupted.`,
+3 a budget ran out; 4 blocked by a check, a guard or a missing approval; 130 and 143 interrupted.`,
 		Example: `  bamboo run "add a --json flag to the export command, with a test"
   go test ./... 2>&1 | bamboo run "fix these failures"
   bamboo run -o json --max-cost 0.50 --timeout 10m "update the changelog" | jq .status
@@ -54,6 +55,7 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	if err != nil {
 		return err
 	}
+	c.Stats, c.Approver = f.stats, a.approver()
 	if f.schema != "" {
 		if c.Schema, err = agent.LoadSchema(f.schema); err != nil {
 			return usage(err)
@@ -72,6 +74,7 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 		return err
 	}
 	defer runner.Close()
+	a.ui().Checked = runner.MayRewriteAnswer()
 	warn := func(message string) { c.Events(event.Event{Agent: c.Name, Body: event.Warning{Message: message}}) }
 	if request.Piped, err = f.readStdin(ctx, request.HasPrompt(), warn); err != nil {
 		return err

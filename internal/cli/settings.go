@@ -28,6 +28,8 @@ type form int
 const (
 	single form = iota
 	commaList
+	repeated // each use adds to a list
+	toggle
 )
 
 var settings = []setting{
@@ -49,24 +51,52 @@ var settings = []setting{
 	{"idle-timeout", "", "limits.idle_timeout", single, "retry when the model is silent for `DURATION`"},
 	{"allowed-tools", "", "tools.allowed", commaList, "offer only these `tools`; globs work"},
 	{"disallowed-tools", "", "tools.disallowed", commaList, "do not offer these `tools`"},
+	{"permission-mode", "", "permissions.mode", single, "the `mode`: read-only, ask, auto (the default) or full"},
+	{"allow", "", "permissions.allow", repeated, "do not ask about calls that match `RULE`; repeatable"},
+	{"ask", "", "permissions.ask", repeated, "ask about calls that match `RULE`; repeatable"},
+	{"deny", "", "permissions.deny", repeated, "refuse calls that match `RULE`; repeatable"},
+	{"add-dir", "", "permissions.add_dirs", repeated, "treat `DIR` as part of the workspace; repeatable"},
+	{"network", "", "sandbox.network", toggle, "let commands use the network"},
+	{"sandbox", "", "sandbox.mode", single, "`auto`, or none to run commands unconfined under the same rules"},
+	{"verify", "", "verify", single, "a `COMMAND` that must pass before the run is ok"},
 }
 
 // profileFlags are the flags of every command that reads a profile.
 type profileFlags struct {
 	name, cwd, baseURL     string
 	trust, noProjectConfig bool
+	hooks                  []string
+	noHooks                bool
+	logFile                string
 	values                 map[string]*[]string // by flag
 }
 
-func newProfileFlags(flags *pflag.FlagSet) *profileFlags {
+// workspaceFlag is for commands that need only the workspace.
+func workspaceFlag(flags *pflag.FlagSet) *profileFlags {
 	f := &profileFlags{values: map[string]*[]string{}}
 	flags.SortFlags = false
-	flags.StringVar(&f.name, "profile", "", "a profile's `NAME` or file (default coder)")
 	flags.StringVarP(&f.cwd, "cwd", "C", "", "use `DIR` as the workspace")
+	return f
+}
+
+func newProfileFlags(flags *pflag.FlagSet) *profileFlags {
+	f := workspaceFlag(flags)
+	flags.StringVar(&f.name, "profile", "", "a profile's `NAME` or file (default coder)")
 	flags.StringVar(&f.baseURL, "base-url", "", "the `URL` of the named model's provider")
 	for _, s := range settings {
-		f.values[s.flag] = flags.StringArrayP(s.flag, s.short, nil, s.help)
+		if s.form != toggle {
+			f.values[s.flag] = flags.StringArrayP(s.flag, s.short, nil, s.help)
+			continue
+		}
+		f.values[s.flag] = new([]string)
+		flags.BoolFunc(s.flag, s.help, func(value string) error {
+			*f.values[s.flag] = []string{value}
+			return nil
+		})
 	}
+	flags.StringArrayVar(&f.hooks, "hook", nil, "run a command at an event, as `EVENT[:MATCHER]=COMMAND`; repeatable")
+	flags.BoolVar(&f.noHooks, "no-hooks", false, "run no command hooks")
+	flags.StringVar(&f.logFile, "log-file", "", "append a line of JSON for each event to `FILE`")
 	flags.BoolVar(&f.trust, "trust", false, "use this folder's .bamboo config for this run")
 	flags.BoolVar(&f.noProjectConfig, "no-project-config", false, "ignore this folder's config and AGENTS.md")
 	return f
@@ -75,7 +105,7 @@ func newProfileFlags(flags *pflag.FlagSet) *profileFlags {
 func (f *profileFlags) overrides() []profile.Override {
 	var all []profile.Override
 	for _, s := range settings {
-		o := profile.Override{Source: "--" + s.flag, Key: s.key, Values: *f.values[s.flag], List: s.form == commaList}
+		o := profile.Override{Source: "--" + s.flag, Key: s.key, Values: *f.values[s.flag], List: s.form == commaList || s.form == repeated, Add: s.form == repeated}
 		variable := "BAMBOO_" + strings.ToUpper(strings.ReplaceAll(s.flag, "-", "_"))
 		if value := os.Getenv(variable); len(o.Values) == 0 && value != "" {
 			o.Source, o.Values = variable, []string{value}
@@ -83,6 +113,11 @@ func (f *profileFlags) overrides() []profile.Override {
 		switch {
 		case len(o.Values) == 0:
 			continue
+		case s.flag == "add-dir": // from where the user is, as any path in a flag
+			for i, dir := range o.Values {
+				o.Values[i], _ = filepath.Abs(dir)
+			}
+		case s.form == repeated:
 		case s.form == commaList:
 			o.Values = strings.Fields(strings.ReplaceAll(strings.Join(o.Values, ","), ",", " "))
 		default:
@@ -108,9 +143,10 @@ func (f *profileFlags) workspace() (string, error) {
 }
 
 func (f *profileFlags) sources(workspace string) profile.Sources {
-	src := profile.Sources{Name: cmp.Or(f.name, os.Getenv("BAMBOO_PROFILE"), profile.Default), Trusted: f.trust, Overrides: f.overrides()}
+	src := profile.Sources{Name: cmp.Or(f.name, os.Getenv("BAMBOO_PROFILE"), profile.Default), Overrides: f.overrides()}
 	if !f.noProjectConfig {
 		src.Projects = profile.Projects(workspace)
+		src.Trusted = f.trust || profile.Trusted(src.Projects)
 	}
 	return src
 }
@@ -123,15 +159,36 @@ func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, er
 	}
 	src := f.sources(workspace)
 	loaded, err := profile.Load(src)
+	if err == nil {
+		err = f.applyHooks(&loaded.Profile)
+	}
 	if err != nil {
 		return nil, nil, usage(err)
 	}
 	c := &agent.Config{
 		Name: strings.TrimSuffix(filepath.Base(src.Name), filepath.Ext(src.Name)), Profile: &loaded.Profile, Workspace: workspace,
-		BaseURL: cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), NoProjectConfig: f.noProjectConfig, Events: sink,
+		BaseURL: cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), NoProjectConfig: f.noProjectConfig, Events: sink, LogFile: f.logFile,
 	}
 	for _, path := range loaded.Untrusted {
-		sink(event.Event{Agent: c.Name, Body: event.Warning{Message: path + " is not trusted, so its settings are ignored; read it, then pass --trust"}})
+		sink(event.Event{Agent: c.Name, Body: event.Warning{Message: path + " is new or changed and so not trusted; only its deny and ask rules apply. Read it, then run `bamboo trust`"}})
 	}
 	return c, loaded, nil
+}
+
+func (f *profileFlags) applyHooks(p *profile.Profile) error {
+	for _, written := range f.hooks {
+		when, command, _ := strings.Cut(written, "=")
+		name, matcher, _ := strings.Cut(when, ":")
+		if strings.TrimSpace(command) == "" {
+			return fmt.Errorf("--hook %q has no command; write it like preToolUse:shell=./guard.sh", written)
+		}
+		if p.Hooks == nil {
+			p.Hooks = map[string][]profile.Hook{}
+		}
+		p.Hooks[name] = append(p.Hooks[name], profile.Hook{Matcher: matcher, Command: profile.Located{Text: command, Source: "--hook"}})
+	}
+	if f.noHooks {
+		p.Hooks = nil
+	}
+	return nil
 }

@@ -26,7 +26,7 @@ func watchSignals(cancel context.CancelCauseFunc) (stop func()) {
 	go func() {
 		var code int
 		var deadline <-chan time.Time
-		for count := 0; count < cap(signals); count++ {
+		for count := range cap(signals) {
 			select {
 			case <-done:
 				return

@@ -28,7 +28,7 @@ func (a *app) toolsCommand() *cobra.Command {
 	callCmd := a.withToolbox(&cobra.Command{
 		Use:   "call NAME [JSON]",
 		Short: "Make one call, as a model would, and print its output",
-		Long:  "Make one call, as a model would, and print its output. The exit code is 1 if the call failed.",
+		Long:  "Make one call, as a model would, and print its output. The exit code is 1 if the call failed,\nand 4 if a rule, hook or guardrail denied it.",
 		Example: `  bamboo tools call file_search '{"pattern": "func main", "glob": "*.go"}'
   bamboo tools call shell '{"command": "go version"}' -o json`,
 		Args: cobra.RangeArgs(1, 2),
@@ -44,6 +44,7 @@ func (a *app) withToolbox(cmd *cobra.Command, run func(context.Context, *agent.T
 		if err != nil {
 			return err
 		}
+		c.Approver = a.approver()
 		box, err := agent.NewToolbox(c)
 		if err != nil {
 			return err
@@ -77,6 +78,12 @@ func (a *app) callTool(ctx context.Context, box *agent.Toolbox, args []string) e
 	}
 	if err := a.report(made, made.Output); err != nil || !made.IsError {
 		return err
+	}
+	if made.AllowFlag != "" {
+		a.ui().Warn("to allow this call, pass " + made.AllowFlag)
+	}
+	if made.Denied() {
+		return exitCode(event.ExitBlocked)
 	}
 	return exitCode(event.ExitError)
 }

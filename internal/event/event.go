@@ -83,7 +83,43 @@ type ToolStart struct {
 // ToolEnd carries a call's result as the model gets it.
 type ToolEnd struct {
 	ToolCall
+	Ruling
 	Diff string `json:"diff,omitempty"` // of a file that was changed
+}
+
+// Ruling is what the gate decided about a call. It is empty if the call failed before that.
+type Ruling struct {
+	Decision  Decision `json:"decision,omitempty"`
+	Rule      string   `json:"rule,omitempty"`
+	AllowFlag string   `json:"allow_flag,omitempty"`
+}
+
+// Denied reports whether the call was not allowed.
+func (r Ruling) Denied() bool {
+	return r.Decision == Refused || r.Decision == Rejected || r.Decision == Unanswered
+}
+
+// Decision is the fate of a call at the gate.
+type Decision string
+
+// The decisions.
+const (
+	Allowed    Decision = "allow"
+	Approved   Decision = "approved" // by a person
+	Refused    Decision = "deny"
+	Rejected   Decision = "rejected"   // by a person
+	Unanswered Decision = "unanswered" // there was nobody to ask
+)
+
+// PermissionRequest reports that a call is waiting for a person's approval.
+type PermissionRequest struct {
+	ID     string          `json:"id"`
+	Name   string          `json:"name"`
+	Input  json.RawMessage `json:"input"`
+	Reason string          `json:"reason"`
+	// Preview is the exact command, code, request or diff.
+	Preview string `json:"preview,omitempty"`
+	IsDiff  bool   `json:"-"`
 }
 
 // Usage counts one reply.
@@ -108,13 +144,15 @@ type Warning struct {
 	Message string `json:"message"`
 }
 
-func (RunStart) Type() string      { return "run_start" }
-func (TextDelta) Type() string     { return "text_delta" }
-func (ThinkingDelta) Type() string { return "thinking_delta" }
-func (Message) Type() string       { return "message" }
-func (ToolStart) Type() string     { return "tool_start" }
-func (ToolEnd) Type() string       { return "tool_end" }
-func (Usage) Type() string         { return "usage" }
-func (Retry) Type() string         { return "retry" }
-func (Warning) Type() string       { return "warning" }
-func (*Result) Type() string       { return "result" }
+func (RunStart) Type() string          { return "run_start" }
+func (TextDelta) Type() string         { return "text_delta" }
+func (ThinkingDelta) Type() string     { return "thinking_delta" }
+func (Message) Type() string           { return "message" }
+func (ToolStart) Type() string         { return "tool_start" }
+func (ToolEnd) Type() string           { return "tool_end" }
+func (PermissionRequest) Type() string { return "permission_request" }
+func (Verify) Type() string            { return "verify" }
+func (Usage) Type() string             { return "usage" }
+func (Retry) Type() string             { return "retry" }
+func (Warning) Type() string           { return "warning" }
+func (*Result) Type() string           { return "result" }

@@ -28,6 +28,7 @@ type Result struct {
 	ToolCalls  []ToolCall      `json:"tool_calls"`
 	Usage      llm.Usage       `json:"usage"`
 	ExitCode   int             `json:"exit_code"`
+	Stats      *Stats          `json:"stats,omitempty"`
 }
 
 // ToolCall is a call and its result.
@@ -48,11 +49,12 @@ type Denied struct {
 	AllowFlag string          `json:"allow_flag"` // empty if no flag would allow it
 }
 
-// Verify is the last run of the verify command.
+// Verify is one run of the verify command. It is an event, and the last one is in the result.
 type Verify struct {
-	Passed   bool   `json:"passed"`
-	ExitCode int    `json:"exit_code"`
-	Output   string `json:"output"`
+	Passed     bool   `json:"passed"`
+	ExitCode   int    `json:"exit_code"`
+	Output     string `json:"output"`
+	DurationMS int64  `json:"duration_ms"`
 }
 
 // Failure describes an error.

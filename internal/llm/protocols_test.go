@@ -145,12 +145,12 @@ func describe(reply *llm.Reply, err error) string {
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	s := fmt.Sprintf("stop %d %q usage %v", reply.Stop, reply.Message.Text(), reply.Usage)
+	parts := []string{fmt.Sprintf("stop %d %q usage %v", reply.Stop, reply.Message.Text(), reply.Usage)}
 	for _, call := range reply.Message.Calls {
-		s += fmt.Sprintf(" %s%s", call.Name, call.Input)
+		parts = append(parts, call.Name+string(call.Input))
 	}
 	native, _ := json.Marshal(reply.Message.Native)
-	return s + " " + string(native)
+	return strings.Join(append(parts, string(native)), " ")
 }
 
 func TestStreamQuirks(t *testing.T) {

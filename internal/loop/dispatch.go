@@ -10,14 +10,20 @@ import (
 )
 
 // Dispatch passes the calls of one reply through the gate, several at once, and returns the
-// message that answers them: one result each, in call order, even if ctx has ended.
-func (g *Gate) Dispatch(ctx context.Context, calls []llm.Call, readOnly bool) *llm.Message {
+// message that answers them: one result each, in call order, even if ctx has ended. The error
+// is why the turn must end, if it must.
+func (g *Gate) Dispatch(ctx context.Context, calls []llm.Call, planning bool) (*llm.Message, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	passages := make([]*passage, len(calls))
 	slots := make(chan struct{}, max(g.Parallel, 1))
 	var wg sync.WaitGroup
 	for i, call := range calls {
 		slots <- struct{}{} // taken in call order, so a call only ever waits for ones that have a slot
-		p := g.admit(ctx, call, readOnly)
+		p := g.admit(ctx, call, planning)
+		if p.stop != nil {
+			cancel(p.stop)
+		}
 		passages[i] = p
 		wg.Go(func() {
 			defer func() { <-slots }()
@@ -27,7 +33,9 @@ func (g *Gate) Dispatch(ctx context.Context, calls []llm.Call, readOnly bool) *l
 					<-earlier.done
 				}
 			}
-			g.complete(ctx, p)
+			if g.complete(ctx, p); p.stop != nil {
+				cancel(p.stop)
+			}
 		})
 	}
 	wg.Wait()
@@ -36,7 +44,7 @@ func (g *Gate) Dispatch(ctx context.Context, calls []llm.Call, readOnly bool) *l
 		answer.Results = append(answer.Results, llm.Result{CallID: p.call.ID, Text: p.result.Text, IsError: p.result.IsError})
 		answer.Parts = append(answer.Parts, p.result.After...)
 	}
-	return answer
+	return answer, context.Cause(ctx)
 }
 
 // follows reports whether a must wait for an earlier call of the same reply. Calls on one file keep

@@ -7,19 +7,22 @@ import (
 	"testing"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-func gateFor(run func(context.Context) (tools.Result, error)) *Gate {
+func gateFor(run func(context.Context, tools.Permit) (tools.Result, error)) *Gate {
 	tool := tools.Typed("t", "", func(struct{}) (*tools.Action, error) { return &tools.Action{Run: run}, nil })
-	return &Gate{Tools: tools.Set{tool}, Parallel: 3, MaxOutput: 1000, Secrets: &secret.Set{}, Emit: func(event.Body) {}}
+	return &Gate{Tools: tools.Set{tool}, Hooks: &hooks.Set{}, Policy: &policy.Policy{Mode: policy.Auto}, Parallel: 3, MaxOutput: 1000, Secrets: &secret.Set{}, Emit: func(event.Body) {}}
 }
 
 func TestAPanicIsAnErrorResult(t *testing.T) {
-	g := gateFor(func(context.Context) (tools.Result, error) { panic("boom") })
-	if r := g.Dispatch(t.Context(), []llm.Call{llm.NewCall("1", "t", "")}, false).Results[0]; !r.IsError || !strings.Contains(r.Text, "boom") {
+	g := gateFor(func(context.Context, tools.Permit) (tools.Result, error) { panic("boom") })
+	answer, err := g.Dispatch(t.Context(), []llm.Call{llm.NewCall("1", "t", "")}, false)
+	if r := answer.Results[0]; err != nil || !r.IsError || !strings.Contains(r.Text, "boom") {
 		t.Errorf("%+v", r)
 	}
 }
@@ -29,7 +32,7 @@ func TestParallelLimitAndCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var started atomic.Int32
-	g := gateFor(func(ctx context.Context) (tools.Result, error) {
+	g := gateFor(func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
 		if started.Add(1) == 3 {
 			cancel()
 		}
@@ -40,9 +43,9 @@ func TestParallelLimitAndCancel(t *testing.T) {
 	for _, id := range "abcdefgh" {
 		calls = append(calls, llm.NewCall(string(id), "t", ""))
 	}
-	results := g.Dispatch(ctx, calls, false).Results
+	answer, _ := g.Dispatch(ctx, calls, false)
 	for i, call := range calls {
-		if r := results[i]; r.CallID != call.ID || (r.Text == "ran") != (i < 3) || r.IsError != (i >= 3) {
+		if r := answer.Results[i]; r.CallID != call.ID || (r.Text == "ran") != (i < 3) || r.IsError != (i >= 3) {
 			t.Errorf("call %d: %+v", i, r)
 		}
 	}

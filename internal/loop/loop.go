@@ -3,12 +3,16 @@
 package loop
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
@@ -29,8 +33,8 @@ type Loop struct {
 type Turn struct {
 	*Loop
 	History *History
-	// ReadOnly makes the gate refuse every call that could change something.
-	ReadOnly bool
+	// Planning makes the gate refuse every call that could change something.
+	Planning bool
 
 	// Answer is the text of the latest reply, joined to those that it continues.
 	Answer     string
@@ -39,6 +43,7 @@ type Turn struct {
 	continuing bool // the last reply was cut off in mid-answer
 	setbacks   int
 	repeats    repeats
+	notes      []string // context from hooks, for the next request
 }
 
 // Run takes steps until the model has answered.
@@ -58,6 +63,17 @@ func (t *Turn) Step(ctx context.Context) (done bool, err error) {
 		return false, err
 	}
 	t.Iterations++
+	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreIteration}); err != nil {
+		return false, err
+	}
+	if done, err = t.step(ctx); err != nil {
+		return false, err
+	}
+	_, err = t.fire(ctx, hooks.Input{Event: hooks.PostIteration})
+	return done, err
+}
+
+func (t *Turn) step(ctx context.Context) (done bool, err error) {
 	reply, err := t.ask(ctx, false)
 	if err != nil {
 		return false, err
@@ -88,7 +104,54 @@ func (t *Turn) Step(ctx context.Context) (done bool, err error) {
 // Tell adds a message from bamboo itself, in the user's place.
 func (t *Turn) Tell(text string) error { return t.History.Add(llm.Say(llm.User, text)) }
 
+// fire runs the hooks of a step's event. One that blocks ends the turn.
+func (t *Turn) fire(ctx context.Context, in hooks.Input) (hooks.Outcome, error) {
+	in.Iteration, in.Model = t.Iterations, t.Asker.Model().Name
+	out := t.Gate.Hooks.Fire(ctx, in)
+	if out.Blocked() {
+		return out, cmp.Or[error](context.Cause(ctx), Objection(out))
+	}
+	if out.Context != "" {
+		t.notes = append(t.notes, t.Gate.Secrets.Hide(out.Context))
+	}
+	return out, nil
+}
+
+// ask gets the next reply, as the hooks and guardrails leave it.
 func (t *Turn) ask(ctx context.Context, noTools bool) (*llm.Reply, error) {
+	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreModel}); err != nil {
+		return nil, err
+	}
+	if notes := strings.Join(t.notes, "\n"); notes != "" {
+		t.notes = nil
+		if err := t.Tell(notes); err != nil {
+			return nil, err
+		}
+	}
+	started := time.Now()
+	reply, err := t.request(ctx, noTools)
+	if err != nil {
+		return nil, err
+	}
+	m := reply.Message
+	// What is redacted must not be stored, and a reply that has been altered cannot be replayed.
+	for i, call := range m.Calls {
+		if screened, _ := t.Gate.Screen(call); !bytes.Equal(screened.Input, call.Input) || screened.Malformed != call.Malformed {
+			m.Calls[i], m.Native = screened, nil
+		}
+	}
+	out, err := t.fire(ctx, hooks.Input{
+		Event: hooks.PostModel, Text: new(m.Text()), Calls: m.Calls, Usage: &reply.Usage, DurationMS: new(time.Since(started).Milliseconds()),
+	})
+	if said := out.Output.Output; said != nil && (strings.TrimSpace(*said) != "" || len(m.Calls) > 0) {
+		m.Parts, m.Native = nil, nil
+		m.AddText(*said)
+	}
+	return reply, err
+}
+
+// request asks the model, mending the history once if the provider objects to it.
+func (t *Turn) request(ctx context.Context, noTools bool) (*llm.Reply, error) {
 	reply, err := t.Asker.Ask(ctx, t.History, noTools)
 	if e, ok := errors.AsType[*llm.Error](err); ok && e.Fault == llm.FaultReasoning && t.History.HasReasoning() {
 		t.Emit(event.Warning{Message: "the provider rejected earlier reasoning, so it was dropped from the conversation"})
@@ -116,13 +179,13 @@ func (t *Turn) act(ctx context.Context, calls []llm.Call) error {
 	if err := t.Budget.Check(ctx); err != nil {
 		cancel(err) // the gate then answers each call without running it
 	}
-	results := t.Gate.Dispatch(ctx, calls, t.ReadOnly)
+	results, halted := t.Gate.Dispatch(ctx, calls, t.Planning)
 	warning, stop := t.repeats.note(calls, results.Results)
 	if warning != "" {
 		t.Emit(event.Warning{Message: "the model is repeating a call and getting the same result"})
 		results.AddText(warning)
 	}
-	return cmp.Or(t.History.Add(results), context.Cause(ctx), stop)
+	return cmp.Or(t.History.Add(results), halted, stop)
 }
 
 // resume keeps the text of a reply that hit the output cap and asks for the rest. Its calls are

@@ -18,9 +18,9 @@ func Plan(ctx context.Context, t *Turn) error {
 	if err := t.Tell("Plan first. Investigate without changing anything, then reply with a short numbered plan and no tool call."); err != nil {
 		return err
 	}
-	t.ReadOnly = true
+	t.Planning = true
 	err := t.Run(ctx)
-	t.ReadOnly = false
+	t.Planning = false
 	if err != nil {
 		return err
 	}

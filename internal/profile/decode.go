@@ -22,7 +22,10 @@ import (
 type layer struct {
 	name  string
 	root  *yaml.Node // nil if the file is empty
+	base  string     // the project that it belongs to, if any
 	inert bool
+	// adds makes every list extend the one before, as a repeatable flag does.
+	adds bool
 }
 
 func parseLayer(name string, data []byte) (*layer, error) {
@@ -110,7 +113,7 @@ func (l *layer) apply(node *yaml.Node, v reflect.Value, tag reflect.StructTag, k
 	case node.Kind != yaml.ScalarNode:
 		return l.fail(node, key, errors.New("expected a single value, not a list or mapping; quote it if it is text"))
 	}
-	return l.fail(node, key, setScalar(v, node.Value, tag, origin{l.place(node), l.inert}))
+	return l.fail(node, key, setScalar(v, node.Value, tag, origin{l.place(node), l.base, l.inert}))
 }
 
 func (l *layer) applyList(node *yaml.Node, v reflect.Value, tag reflect.StructTag, key string) error {
@@ -118,7 +121,7 @@ func (l *layer) applyList(node *yaml.Node, v reflect.Value, tag reflect.StructTa
 	if node.Kind != yaml.SequenceNode {
 		items = []*yaml.Node{node}
 	}
-	if tag.Get("merge") != "add" {
+	if tag.Get("merge") != "add" && !l.adds {
 		v.Set(reflect.MakeSlice(v.Type(), 0, len(items)))
 	}
 	for _, item := range items {
@@ -221,8 +224,12 @@ func setScalar(v reflect.Value, value string, tag reflect.StructTag, at origin) 
 		*target = n
 		return checkBounds(n, value, tag)
 	case *string:
-		if allowed := strings.Split(tag.Get("enum"), ","); allowed[0] != "" && !slices.Contains(allowed, value) {
-			return fmt.Errorf("%q is not allowed; use one of: %s", value, strings.Join(allowed, ", "))
+		if allowed := strings.Split(tag.Get("enum"), ","); allowed[0] != "" {
+			i := slices.IndexFunc(allowed, func(a string) bool { return strings.EqualFold(a, value) })
+			if i < 0 {
+				return fmt.Errorf("%q is not allowed; use one of: %s", value, strings.Join(allowed, ", "))
+			}
+			value = allowed[i]
 		}
 		*target = value
 	}

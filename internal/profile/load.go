@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -43,6 +44,7 @@ type Override struct {
 	Source, Key string
 	Values      []string // one value, unless the key is a list
 	List        bool
+	Add         bool // to the list, rather than replace it
 }
 
 // Loaded is a merged profile and how it came about.
@@ -93,9 +95,17 @@ func (l *loader) config(path string, trusted bool) error {
 	if trusted {
 		return l.file(Entry{Path: path}, nil)
 	}
-	_, _, err := Entry{Path: path}.read()
-	l.Untrusted = append(l.Untrusted, path)
-	return err
+	_, alone, err := Entry{Path: path}.read()
+	if err != nil {
+		return err
+	}
+	// Anyone may make the agent more careful.
+	rules := Permissions{Ask: alone.Permissions.Ask, Deny: alone.Permissions.Deny}
+	l.Permissions.Ask, l.Permissions.Deny = append(l.Permissions.Ask, rules.Ask...), append(l.Permissions.Deny, rules.Deny...)
+	if !reflect.DeepEqual(alone, &Profile{Permissions: rules}) {
+		l.Untrusted = append(l.Untrusted, path)
+	}
+	return nil
 }
 
 // file applies a profile after those it extends. Chain lists the files that extend it.
@@ -143,7 +153,7 @@ func (l *loader) find(name, dir string, from *Entry) (Entry, error) {
 	}
 	for _, project := range l.Projects {
 		if !l.Trusted && slices.ContainsFunc(entriesIn(project), func(e Entry) bool { return e.Name == name }) {
-			return Entry{}, fmt.Errorf("profile %q is in a folder that is not trusted; read %s, then pass --trust", name, project)
+			return Entry{}, fmt.Errorf("profile %q is in a folder that is not trusted; read %s, then run `bamboo trust` or pass --trust", name, project)
 		}
 	}
 	return Entry{}, fmt.Errorf("no profile is named %q; %s", name, text.Suggest(name, names))
@@ -160,7 +170,7 @@ func (o Override) layer() *layer {
 	for _, key := range slices.Backward(strings.Split(o.Key, ".")) {
 		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: key}, node}}
 	}
-	return &layer{name: o.Source, root: node}
+	return &layer{name: o.Source, root: node, adds: o.Add}
 }
 
 // Entry is a profile that can be loaded.
@@ -192,6 +202,9 @@ func (e Entry) read() (*layer, *Profile, error) {
 	l, err := parseLayer(e.String(), data)
 	if err != nil {
 		return nil, nil, err
+	}
+	if project, _, ok := strings.Cut(e.Path, string(filepath.Separator)+".bamboo"+string(filepath.Separator)); ok {
+		l.base = project
 	}
 	trial, alone := *l, &Profile{}
 	trial.inert = true

@@ -31,6 +31,46 @@ type Profile struct {
 	Models             map[string]Model    `json:"models,omitempty" doc:"Facts about models, by PROVIDER/ID"`
 	Secrets            []string            `json:"secrets,omitempty" merge:"add" doc:"Environment variables to mask in output and keep from commands"`
 	Tools              Tools               `json:"tools" doc:"Which tools are offered, and their settings"`
+	Permissions        Permissions         `json:"permissions" doc:"What may happen unasked"`
+	Sandbox            Sandbox             `json:"sandbox" doc:"What commands can reach"`
+	Guardrails         []Guardrail         `json:"guardrails,omitempty" merge:"add" doc:"Patterns to redact or block around tools"`
+	Hooks              map[string][]Hook   `json:"hooks,omitempty" merge:"add" doc:"Commands to run, by event"`
+	Verify             string              `json:"verify,omitempty" doc:"A command that must pass before the run is ok"`
+}
+
+// Permissions are the rules of the policy.
+type Permissions struct {
+	Mode    string    `json:"mode" enum:"read-only,ask,auto,full" doc:"What may happen unasked when no rule says"`
+	Allow   []Located `json:"allow,omitempty" doc:"Rules for calls that need no question"`
+	Ask     []Located `json:"ask,omitempty" merge:"add" doc:"Rules for calls that always ask"`
+	Deny    []Located `json:"deny,omitempty" merge:"add" doc:"Rules for calls that are refused"`
+	AddDirs []string  `json:"add_dirs,omitempty" doc:"Folders to treat as part of the workspace"`
+}
+
+// Sandbox widens or narrows what commands can reach.
+type Sandbox struct {
+	Mode     string   `json:"mode" enum:"auto,none" doc:"none runs commands unconfined, under the same rules"`
+	Network  bool     `json:"network" doc:"Lets commands use the network and any Unix socket"`
+	Writable []string `json:"writable,omitempty" doc:"More paths that commands may write"`
+	Hidden   []string `json:"hidden,omitempty" merge:"add" doc:"More paths that commands cannot read"`
+	Except   []string `json:"except,omitempty" doc:"Patterns of commands that run outside the sandbox, unasked"`
+}
+
+// Guardrail redacts or blocks text that goes into or comes out of tools.
+type Guardrail struct {
+	Tools  []string `json:"tools,omitempty" doc:"Names or globs; by default all"`
+	On     string   `json:"on,omitempty" enum:"input,output" doc:"By default output"`
+	Match  Located  `json:"match" required:"true" doc:"A regular expression (RE2)"`
+	Action string   `json:"action,omitempty" enum:"redact,block" doc:"By default redact; block ends the run"`
+}
+
+// Hook is a command that runs at an event.
+type Hook struct {
+	Matcher string              `json:"matcher,omitempty" doc:"Tool names joined by |, or a regular expression"`
+	Command Located             `json:"command" required:"true" doc:"Runs in the workspace, outside the sandbox"`
+	Timeout Duration            `json:"timeout,omitempty" doc:"By default 1m"`
+	OnError string              `json:"on_error,omitempty" enum:"block,continue" doc:"What a crash of a pre or decide hook does; by default block"`
+	Env     map[string]Expanded `json:"env,omitempty" doc:"Added to its environment, which otherwise has no secrets"`
 }
 
 // Limits bounds a run. A zero budget is no limit.
@@ -78,12 +118,28 @@ type Tools struct {
 	Disallowed     []string `json:"disallowed,omitempty" doc:"Names or globs of the tools to leave out"`
 	MaxOutputBytes int      `json:"max_output_bytes" min:"200" doc:"The most that a model gets of one result"`
 	Shell          Shell    `json:"shell" doc:"The shell tool"`
+	HTTP           HTTP     `json:"http_request" doc:"The http_request tool"`
+}
+
+// HTTP configures the http_request tool.
+type HTTP struct {
+	Timeout          Duration            `json:"timeout" min:"0.001" doc:"For one request"`
+	MaxResponseBytes int                 `json:"max_response_bytes" min:"1" max:"100000000" doc:"The most that is read of a response"`
+	Endpoints        map[string]Endpoint `json:"endpoints,omitempty" doc:"Addresses that the model calls by name, unasked"`
+}
+
+// Endpoint is an address whose URL and headers the model never sees.
+type Endpoint struct {
+	URL     SecretURL         `json:"url" required:"true" doc:"A path that the model gives is added to it"`
+	Methods []string          `json:"methods,omitempty" enum:"GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS" doc:"The first is the default; by default GET alone"`
+	Headers map[string]Secret `json:"headers,omitempty" doc:"Sent with every request"`
 }
 
 // Shell configures the shell tool.
 type Shell struct {
-	Timeout        Duration            `json:"timeout" min:"0.001" doc:"For a command that names none"`
-	MaxTimeout     Duration            `json:"max_timeout" min:"0.001" doc:"The most that a command may ask for"`
-	MaxOutputBytes int                 `json:"max_output_bytes" min:"200" doc:"The most that a model gets of a command's output"`
-	Env            map[string]Expanded `json:"env,omitempty" doc:"Added to the environment of commands"`
+	Timeout         Duration            `json:"timeout" min:"0.001" doc:"For a command that names none"`
+	MaxTimeout      Duration            `json:"max_timeout" min:"0.001" doc:"The most that a command may ask for"`
+	MaxOutputBytes  int                 `json:"max_output_bytes" min:"200" doc:"The most that a model gets of a command's output"`
+	AllowedCommands []string            `json:"allowed_commands,omitempty" doc:"If given, the only programs or patterns that may run"`
+	Env             map[string]Expanded `json:"env,omitempty" doc:"Added to the environment of commands"`
 }

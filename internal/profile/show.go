@@ -12,14 +12,27 @@ import (
 
 // JSON encodes the profile with its secrets masked.
 func (p Profile) JSON(secrets *secret.Set) ([]byte, error) {
-	p.Tools.Shell.Env = maps.Clone(p.Tools.Shell.Env)
-	for name := range p.Tools.Shell.Env {
-		if secret.Suggested(name) {
-			p.Tools.Shell.Env[name] = secret.Mask
+	p.Tools.Shell.Env = masked(p.Tools.Shell.Env)
+	hooks := map[string][]Hook{}
+	for event, list := range p.Hooks {
+		for _, hook := range list {
+			hook.Env = masked(hook.Env)
+			hooks[event] = append(hooks[event], hook)
 		}
 	}
+	p.Hooks = hooks
 	data, err := json.Marshal(p)
 	return secrets.HideJSON(data), err
+}
+
+func masked(env map[string]Expanded) map[string]Expanded {
+	env = maps.Clone(env)
+	for name := range env {
+		if secret.Suggested(name) {
+			env[name] = secret.Mask
+		}
+	}
+	return env
 }
 
 // ToYAML rewrites the result of [Profile.JSON] as a profile file.

@@ -21,9 +21,28 @@ type scalar interface {
 // origin is where a value was written.
 type origin struct {
 	place string // file:line, a flag or a variable
+	base  string // the project that the file belongs to, if any
 	// inert is true of a file that is only being checked, whose variables need not be set.
 	inert bool
 }
+
+// Located is text that another package will parse, and where it was written.
+type Located struct {
+	Text, Source string
+	// Base is the folder of the project whose config holds it, or empty.
+	Base string
+}
+
+func (l *Located) parse(text string, at origin) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("the value is empty")
+	}
+	*l = Located{text, at.place, at.base}
+	return nil
+}
+
+// MarshalText gives the text alone.
+func (l Located) MarshalText() ([]byte, error) { return []byte(l.Text), nil }
 
 // Duration is written like 90s, 10m or 1h30m.
 type Duration time.Duration
@@ -85,6 +104,15 @@ func (s *Secret) parse(text string, at origin) error {
 // MarshalJSON masks the value.
 func (Secret) MarshalJSON() ([]byte, error) { return json.Marshal(secret.Mask) }
 
+// Reveal returns headers as they are to be sent.
+func Reveal(headers map[string]Secret) map[string]string {
+	plain := map[string]string{}
+	for name, value := range headers {
+		plain[name] = string(value)
+	}
+	return plain
+}
+
 // URL is an [Expanded] HTTP address.
 type URL string
 
@@ -118,3 +146,17 @@ func (u URL) String() string {
 
 // MarshalJSON encodes [URL.String].
 func (u URL) MarshalJSON() ([]byte, error) { return json.Marshal(u.String()) }
+
+// SecretURL is a [URL] that is itself a credential, as a webhook's is.
+type SecretURL string
+
+func (u *SecretURL) parse(text string, at origin) error {
+	if at.inert {
+		*u = SecretURL(text)
+		return nil
+	}
+	return (*URL)(u).parse(text, at)
+}
+
+// MarshalJSON masks the value.
+func (SecretURL) MarshalJSON() ([]byte, error) { return json.Marshal(secret.Mask) }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -41,10 +42,7 @@ func (r Resolver) endpoint(ctx context.Context, p *Provider) (*llm.Endpoint, err
 	if err != nil {
 		return nil, err
 	}
-	e := &llm.Endpoint{BaseURL: string(p.BaseURL), Key: key, Headers: map[string]string{}, Idle: hostedIdle, Transport: transport}
-	for name, value := range p.Headers {
-		e.Headers[name] = string(value)
-	}
+	e := &llm.Endpoint{BaseURL: string(p.BaseURL), Key: key, Headers: profile.Reveal(p.Headers), Idle: hostedIdle, Transport: transport}
 	if p.onThisMachine() {
 		e.Idle = localIdle
 	}

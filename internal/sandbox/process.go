@@ -1,7 +1,8 @@
-// Package sandbox starts child processes and makes sure that they end.
+// Package sandbox starts child processes, confines them with the kernel, and makes sure that they end.
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -36,6 +37,15 @@ var shellPath = sync.OnceValue(func() string {
 // Files are a process's standard input, output and error. A nil file is the null device.
 type Files [3]*os.File
 
+// fill opens the null device in place of each nil file, and returns what closes it.
+func (f *Files) fill() (closeNull func(), err error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	for i := range f {
+		f[i] = cmp.Or(f[i], null)
+	}
+	return func() { _ = null.Close() }, err
+}
+
 // Runner starts processes, confined or not.
 type Runner interface {
 	Start(Command, Files) (*Process, error)
@@ -46,16 +56,11 @@ type Unconfined struct{}
 
 // Start implements [Runner].
 func (Unconfined) Start(c Command, files Files) (*Process, error) {
-	for i, f := range files {
-		if f == nil {
-			null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-			if err != nil {
-				return nil, err
-			}
-			defer null.Close()
-			files[i] = null
-		}
+	closeNull, err := files.fill()
+	if err != nil {
+		return nil, err
 	}
+	defer closeNull()
 	child, err := os.StartProcess(c.Argv[0], c.Argv, &os.ProcAttr{Dir: c.Dir, Env: c.Env, Files: files[:], Sys: ownSession()})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the command: %w", err)

@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -27,6 +28,32 @@ func Tail(s string, n int) string {
 		s = s[1:]
 	}
 	return s
+}
+
+// maxWord is how far a cut moves to avoid splitting a word.
+const maxWord = 120
+
+// HeadWords is [Head], but leaves out a word that it would split. Half of a secret would no longer
+// be recognised and masked.
+func HeadWords(s string, n int) string {
+	head := Head(s, n)
+	if whole := strings.TrimRightFunc(head, inWord); len(head) < len(s) && len(head)-len(whole) < maxWord {
+		return whole
+	}
+	return head
+}
+
+// TailWords is to [Tail] what [HeadWords] is to [Head].
+func TailWords(s string, n int) string {
+	tail := Tail(s, n)
+	if whole := strings.TrimLeftFunc(tail, inWord); len(tail) < len(s) && len(tail)-len(whole) < maxWord {
+		return whole
+	}
+	return tail
+}
+
+func inWord(r rune) bool {
+	return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_+/", r))
 }
 
 // Clip shortens s to at most n bytes, the last of them an ellipsis.

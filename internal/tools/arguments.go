@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -58,6 +59,9 @@ func asType(kind string, value json.RawMessage) (json.RawMessage, bool) {
 	quoted := json.Unmarshal(value, &bare) == nil
 	switch kind {
 	case "string":
+		if value[0] == '{' { // meant as the JSON text of a body or a file
+			return llm.JSON(string(value)), true
+		}
 		return value, quoted
 	case "boolean":
 		return json.RawMessage(bare), bare == "true" || bare == "false"
@@ -66,7 +70,7 @@ func asType(kind string, value json.RawMessage) (json.RawMessage, bool) {
 		ok := json.Unmarshal([]byte(bare), &n) == nil && (kind == "number" || n == float64(int32(n)))
 		return strconv.AppendFloat(nil, n, 'f', -1, 64), ok
 	case "object":
-		return value, value[0] == '{'
+		return json.RawMessage(bare), strings.HasPrefix(bare, "{") && json.Valid([]byte(bare))
 	}
 	return value, true
 }

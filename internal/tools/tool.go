@@ -19,15 +19,30 @@ type Tool struct {
 
 // Action is a call that is ready to run. What it declares is all that the gate knows of it.
 type Action struct {
-	// Path is the file or folder that the call reads or, if Writes, changes.
-	Path   Path
-	Writes bool
+	// Path is the file or folder that the call reads or changes.
+	Path Path
 	// Command is set if the call runs a program.
 	Command *Command
+	// Host, as HOST:PORT, or else Endpoint is where the call sends a request.
+	Host, Endpoint string
+	// Writes is true if the call changes the path, or something at the host.
+	Writes bool
 	// MaxOutput lowers the size of result that the model gets, if it is not zero.
 	MaxOutput int
+	// Preview, if set, shows a person who is asked what the call would do. It changes nothing.
+	Preview func() (string, error)
 	// Run does the work. An error goes back to the model, so it should say what to do instead.
-	Run func(context.Context) (Result, error)
+	Run func(context.Context, Permit) (Result, error)
+}
+
+// Permit is what the gate has granted a call.
+type Permit struct {
+	// Unconfined lets a command run outside the sandbox.
+	Unconfined bool
+	// NamedHost is true if the host was allowed by name, and so may have a private address.
+	NamedHost bool
+	// Extend puts a further need, such as a redirect, to the gate.
+	Extend func(context.Context, *Action) (Permit, error)
 }
 
 // Path is an absolute path as it was named, and with its links resolved.
@@ -39,10 +54,11 @@ type Path struct {
 type Command struct {
 	Line string
 	Dir  Path
+	// Language is set for a snippet of code. Line is then just the program that runs it.
+	Language string
+	// Unsandboxed is true if the model asks to run it outside the sandbox.
+	Unsandboxed bool
 }
-
-// ReadOnly reports whether the action is known to change nothing.
-func (a *Action) ReadOnly() bool { return !a.Writes && a.Command == nil }
 
 // Result is what a call produced.
 type Result struct {

@@ -28,8 +28,9 @@ type Printer struct {
 	Out, Log       Stream
 	Format         string
 	Quiet, Verbose bool
-	// Structured is true if the answer is JSON, which is printed only once it has been checked.
-	Structured bool
+	// Structured is true if the answer is JSON, and Checked if anything may yet change or discard it.
+	// It is then printed at the end, not streamed.
+	Structured, Checked bool
 	// Failed is called with the error if Out cannot be written.
 	Failed func(error)
 
@@ -38,6 +39,8 @@ type Printer struct {
 	open    *Stream // the stream whose last line is unfinished
 	running []event.ToolStart
 	spinner spinner
+	asking  bool            // a question is waiting for its answer
+	held    strings.Builder // the log meanwhile
 }
 
 // Print is an [event.Sink].
@@ -76,7 +79,7 @@ func (p *Printer) warn(message string) {
 func (p *Printer) progress() bool { return !p.Quiet && (p.Format == FormatText || p.Verbose) }
 
 func (p *Printer) streaming() bool {
-	return p.Format == FormatText && p.Out.Terminal && !p.Quiet && !p.Structured
+	return p.Format == FormatText && p.Out.Terminal && !p.Quiet && !p.Structured && !p.Checked
 }
 
 func (p *Printer) show(body event.Body) {
@@ -103,6 +106,8 @@ func (p *Printer) show(body event.Body) {
 	case event.ToolEnd:
 		p.running = slices.DeleteFunc(p.running, func(s event.ToolStart) bool { return s.ID == e.ID })
 		p.toolLine(e)
+	case event.Verify:
+		p.toolLine(event.ToolEnd{ToolCall: event.ToolCall{Name: "verify", Output: e.Output, IsError: !e.Passed, DurationMS: e.DurationMS}})
 	case event.Retry:
 		wait := elapsed(time.Duration(e.DelayMS) * time.Millisecond)
 		p.line(p.Log.Paint(Yellow, "retrying in "+wait+": ") + text.OneLine(e.Reason))
@@ -150,6 +155,9 @@ func (p *Printer) finish(r *event.Result) {
 	if r.Message != "" {
 		p.line(p.Log.Paint(Red, "bamboo: ") + text.Printable(r.Message))
 	}
+	if r.Stats != nil {
+		p.line(statsTable(r.Stats))
+	}
 	if p.progress() && r.Usage.Total() > 0 {
 		p.line(p.Log.Paint(Dim, closingLine(r)))
 	}
@@ -188,6 +196,9 @@ func (p *Printer) endLine() {
 func (p *Printer) write(to *Stream, content string) {
 	p.eraseSpinner()
 	if to == &p.Out && p.broken {
+		return
+	} else if to == &p.Log && p.asking {
+		p.held.WriteString(content)
 		return
 	}
 	// Losing the log is no reason to stop a run; losing the answer is.

@@ -40,7 +40,7 @@ func (p *Printer) spin() {
 		return
 	}
 	p.spinner.timer.Reset(frameTime)
-	if p.open != nil {
+	if p.open != nil || p.asking {
 		return
 	}
 	doing := "thinking"

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -41,6 +44,22 @@ func closingLine(r *event.Result) string {
 		cost = fmt.Sprintf("$%.4f", *r.CostUSD)
 	}
 	return strings.Join([]string{text.OneLine(r.Model), "tokens: " + tokens, cost, elapsed(time.Duration(r.DurationMS) * time.Millisecond)}, " · ")
+}
+
+func statsTable(s *event.Stats) string {
+	var table strings.Builder
+	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "\tcalls\terrors\tmean\tmax")
+	row := func(name string, l event.Latency) {
+		fmt.Fprintf(w, "%s\t%d\t%d\t%dms\t%dms\n", text.OneLine(name), l.Calls, l.Errors, l.TotalMS/int64(max(l.Calls, 1)), l.MaxMS)
+	}
+	row("model", s.Model)
+	for _, name := range slices.Sorted(maps.Keys(s.Tools)) {
+		row(name, s.Tools[name])
+	}
+	_ = w.Flush() // to memory
+	return fmt.Sprintf("%sruns: %d, errors: %d, tokens: %d in and %d out, cache hits: %d replies and %d tokens",
+		&table, s.Runs, s.Errors, s.Usage.Prompt(), s.Usage.Output, s.CacheHits, s.Usage.CacheRead)
 }
 
 // Tokens spells a count of tokens briefly.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -43,6 +44,8 @@ func (f *Files) prepareWrite(a writeArgs) (*tools.Action, error) {
 			c.after, c.known, c.summary = a.Content, true, "Created "+name
 		case !c.known && c.before != "":
 			return fmt.Errorf("%s exists and you have not read it; read it first, or use file_edit", name)
+		case strings.Contains(a.Content, secret.Mask) && !strings.Contains(c.before, secret.Mask):
+			return fmt.Errorf("the content holds %s, which would replace what was hidden from you; use file_edit around it", secret.Mask)
 		case !utf8.ValidString(c.before):
 			return fmt.Errorf("%s is not UTF-8, so replacing it would lose its encoding; use file_edit, or convert it with iconv", name)
 		default:
@@ -57,10 +60,10 @@ func (f *Files) prepareWrite(a writeArgs) (*tools.Action, error) {
 }
 
 func (f *Files) prepareEdit(a editArgs) (*tools.Action, error) {
-	switch {
-	case a.Old == "":
+	switch a.Old {
+	case "":
 		return nil, errors.New("old_string is empty; to create a file use file_write, and to insert, quote a neighbouring line in both strings")
-	case a.Old == a.New:
+	case a.New:
 		return nil, errors.New("old_string and new_string are the same, so there is nothing to change")
 	}
 	return f.changing(a.Path, func(name string, c *change) (err error) {
@@ -89,7 +92,14 @@ func (f *Files) changing(named string, compute func(name string, c *change) erro
 		}
 		return c, compute(name, c)
 	}
-	return &tools.Action{Path: path, Writes: true, Run: func(context.Context) (tools.Result, error) {
+	preview := func() (string, error) {
+		c, err := plan()
+		if err != nil {
+			return "", err
+		}
+		return text.Diff(name, c.before, c.after), nil
+	}
+	return &tools.Action{Path: path, Writes: true, Preview: preview, Run: func(context.Context, tools.Permit) (tools.Result, error) {
 		c, err := plan()
 		if err != nil {
 			return tools.Result{}, err

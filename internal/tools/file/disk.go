@@ -20,11 +20,11 @@ var errRelinked = errors.New("a symbolic link on its path loops or has just chan
 // openFolder opens a folder by its real path, following no link on the way. A command running at
 // the same time therefore cannot redirect a call after the gate has judged its path.
 func (f *Files) openFolder(dir string, create bool) (*os.Root, error) {
-	if dir == f.Workspace || dir == filepath.Dir(dir) {
+	if dir == filepath.Dir(dir) {
 		return os.OpenRoot(dir)
 	}
 	parent, err := f.openFolder(filepath.Dir(dir), create)
-	if errors.Is(err, fs.ErrPermission) && !paths.Within(f.Workspace, dir) && paths.Real("", dir) == dir {
+	if errors.Is(err, fs.ErrPermission) && !paths.Within(f.Workspace, filepath.Dir(dir)) && paths.Real("", dir) == dir {
 		return os.OpenRoot(dir) // below a folder that may be entered but not listed
 	} else if err != nil {
 		return nil, err
@@ -59,8 +59,12 @@ func (f *Files) open(path tools.Path, flag int) (*os.File, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	defer dir.Close()
-	name := filepath.Base(path.Real)
-	switch entry, err := dir.Lstat(name); {
+	return openIn(dir, filepath.Base(path.Real), flag)
+}
+
+func openIn(dir *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
+	entry, err := dir.Lstat(name)
+	switch {
 	case err != nil:
 		return nil, nil, err
 	case entry.IsDir():
@@ -75,7 +79,7 @@ func (f *Files) open(path tools.Path, flag int) (*os.File, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() || !isEntry(dir, name, info) {
+	if err != nil || !os.SameFile(entry, info) {
 		return nil, nil, errors.Join(errRelinked, file.Close())
 	}
 	return file, info, nil
@@ -159,7 +163,7 @@ func (f *Files) explain(verb string, path tools.Path, err error) error {
 // namesakes makes a short search for files of the same name, since models often guess the folder.
 func (f *Files) namesakes(name string) (found []string) {
 	left := 5000
-	(&search{Files: f}).walk(context.Background(), f.Workspace, ignoresAbove(f.Workspace), func(path string) bool {
+	(&search{Files: f, root: tools.Path{Named: f.Workspace, Real: f.Workspace}}).walk(context.Background(), f.Workspace, ignoresAbove(f.Workspace), func(path string) bool {
 		if strings.EqualFold(filepath.Base(path), name) {
 			found = append(found, paths.Show(f.Workspace, path))
 		}

@@ -135,11 +135,11 @@ func nearest(view, old string) string {
 	if scores[best] < 3 {
 		return ", nor anything like it; read the file again"
 	}
-	out := "; the nearest lines are:"
+	out := []string{"; the nearest lines are:"}
 	for i, line := range lines[best:min(best+len(wanted), len(lines))] {
-		out += fmt.Sprintf("\n%d\t%s", best+i+1, text.Valid(text.Clip(line, 300)))
+		out = append(out, fmt.Sprintf("%d\t%s", best+i+1, text.Valid(text.HeadWords(line, 300))))
 	}
-	return out
+	return strings.Join(out, "\n")
 }
 
 // likeness counts the bytes that a and b share at their starts and ends.

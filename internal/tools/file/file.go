@@ -22,6 +22,8 @@ type Files struct {
 	Workspace string
 	// MaxOutput is the size at which a read or a search stops and says how to go on.
 	MaxOutput int
+	// MayList says whether a search may include a file that it comes across.
+	MayList func(tools.Path) bool
 
 	mu   sync.Mutex
 	seen map[string]digest // by real path

@@ -32,7 +32,7 @@ func newWorkspace(t testing.TB, files map[string]string) workspace {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	t.Setenv("XDG_CONFIG_HOME", dir)
-	w := workspace{Files: &Files{Workspace: dir, MaxOutput: 50_000}, t: t}
+	w := workspace{Files: &Files{Workspace: dir, MaxOutput: 50_000, MayList: func(tools.Path) bool { return true }}, t: t}
 	w.tools = w.Tools()
 	for name, content := range files {
 		w.put(name, content)
@@ -67,7 +67,7 @@ func (w workspace) call(name string, args any) string {
 	action, err := tool.Prepare(llm.JSON(args))
 	var result tools.Result
 	if err == nil {
-		result, err = action.Run(w.t.Context())
+		result, err = action.Run(w.t.Context(), tools.Permit{})
 	}
 	if err != nil {
 		return "error: " + err.Error()
@@ -185,7 +185,7 @@ func TestAPathCannotBeRedirectedOnceJudged(t *testing.T) {
 	must(t, err)
 	must(t, os.RemoveAll(w.path("open")))
 	must(t, os.Symlink("private", w.path("open")))
-	if _, err := action.Run(t.Context()); err == nil || w.get("private/f") != "" {
+	if _, err := action.Run(t.Context(), tools.Permit{}); err == nil || w.get("private/f") != "" {
 		t.Errorf("the write went through the new link: %v", err)
 	}
 }

@@ -36,7 +36,7 @@ func (f *Files) prepareRead(a readArgs) (*tools.Action, error) {
 		a.Limit = defaultLines
 	}
 	path, err := f.resolve(a.Path)
-	return &tools.Action{Path: path, Run: func(ctx context.Context) (tools.Result, error) {
+	return &tools.Action{Path: path, Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
 		result, err := f.read(ctx, path, max(a.Offset, 1), a.Limit)
 		if err != nil {
 			return result, f.explain("read", path, err)
@@ -127,7 +127,7 @@ func nextLine(ctx context.Context, source *bufio.Reader) (line string, dropped i
 			return "", 0, err
 		}
 		if line == "" {
-			line = text.Head(string(piece[:min(len(piece), maxLineBytes+1)]), maxLineBytes)
+			line = text.HeadWords(string(piece[:min(len(piece), maxLineBytes+1)]), maxLineBytes)
 			dropped -= len(line)
 		}
 		dropped += len(piece)

@@ -2,10 +2,10 @@ package file
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
@@ -23,10 +23,18 @@ type finding struct {
 	err   error
 }
 
-// scanner searches one file at a time, reusing its buffer.
+// scanner searches one file at a time, reusing its buffer and the folder of the last file.
 type scanner struct {
 	*search
-	buf bytes.Buffer
+	buf        bytes.Buffer
+	folder     *os.Root
+	folderPath string
+}
+
+func (s *scanner) close() {
+	if s.folder != nil {
+		_ = s.folder.Close()
+	}
 }
 
 func (s *scanner) scan(path string) finding {
@@ -71,15 +79,19 @@ func (s *scanner) scan(path string) finding {
 
 // load returns a file's text, which is valid until the next call.
 func (s *scanner) load(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, paths.ReadFlags, 0)
+	if dir := filepath.Dir(path); s.folder == nil || dir != s.folderPath {
+		folder, err := s.openFolder(dir, false)
+		if err != nil {
+			return nil, err
+		}
+		s.close()
+		s.folder, s.folderPath = folder, dir
+	}
+	file, info, err := openIn(s.folder, filepath.Base(path), os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file")
-	}
 	s.buf.Reset()
 	if _, err := s.buf.ReadFrom(io.LimitReader(file, text.SniffLen)); err != nil {
 		return nil, err
@@ -108,8 +120,8 @@ func (s *scanner) excerpt(line []byte) string {
 		return text.Valid(string(line))
 	}
 	part, lead := string(line), ""
-	if at := s.pattern.re.FindIndex(line); at != nil && at[0] > maxMatchBytes/3 {
-		part, lead = text.Tail(part, len(part)-at[0]+maxMatchBytes/3), "…"
+	if at := s.pattern.re.FindIndex(line); at != nil && at[0] > maxMatchBytes/2 {
+		part, lead = text.TailWords(part, len(part)-at[0]+maxMatchBytes/2), "…"
 	}
-	return fmt.Sprintf("%s%s [line of %s clipped]", lead, text.Valid(text.Clip(part, maxMatchBytes)), text.Size(len(line)))
+	return fmt.Sprintf("%s%s [line of %s clipped]", lead, text.Valid(text.HeadWords(part, maxMatchBytes)), text.Size(len(line)))
 }

@@ -38,6 +38,8 @@ type search struct {
 	pattern *pattern // nil to list files
 	glob    string
 	context int
+
+	withheld int // files that the policy keeps from the search
 }
 
 func (f *Files) prepareSearch(a searchArgs) (*tools.Action, error) {
@@ -55,7 +57,7 @@ func (f *Files) prepareSearch(a searchArgs) (*tools.Action, error) {
 	return &tools.Action{Path: root, Run: s.run}, err
 }
 
-func (s *search) run(ctx context.Context) (tools.Result, error) {
+func (s *search) run(ctx context.Context, _ tools.Permit) (tools.Result, error) {
 	info, err := os.Stat(s.root.Real)
 	if err != nil {
 		return tools.Result{}, s.explain("search", s.root, err)
@@ -83,6 +85,9 @@ func (s *search) run(ctx context.Context) (tools.Result, error) {
 	}
 	if shown == 0 {
 		out.WriteString("No matches.\n")
+	}
+	if s.withheld > 0 && (shown == 0 || s.pattern == nil) {
+		fmt.Fprintf(&out, "[%s left out by policy]\n", text.Count(s.withheld, "file"))
 	}
 	if len(skipped) > 0 {
 		fmt.Fprintf(&out, "[%s not searched: %s]", text.Count(len(skipped), "file"), text.Clip(strings.Join(skipped, ", "), 500))
@@ -112,10 +117,11 @@ func (s *search) walk(ctx context.Context, dir string, rules ignores, yield func
 			if !s.walk(ctx, path, rules, yield) {
 				return false
 			}
-		case (entry.Type().IsRegular() || s.pattern == nil) && s.wanted(path):
-			if !yield(path) {
-				return false
-			}
+		case !entry.Type().IsRegular() && s.pattern != nil || !s.wanted(path):
+		case !s.MayList(tools.Path{Named: s.root.Named + path[len(s.root.Real):], Real: path}):
+			s.withheld++
+		case !yield(path):
+			return false
 		}
 	}
 	return true
@@ -163,6 +169,7 @@ func (s *search) scanAll(files iter.Seq[string]) iter.Seq[finding] {
 		for range runtime.GOMAXPROCS(0) {
 			wg.Go(func() {
 				scanner := scanner{search: s}
+				defer scanner.close()
 				for t := range todo {
 					select {
 					case <-stop:

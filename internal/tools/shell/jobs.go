@@ -22,22 +22,27 @@ const (
 // job is a process group and its output.
 type job struct {
 	*sandbox.Process
-	output  *sandbox.Output
-	started time.Time
+	output   *sandbox.Output
+	started  time.Time
+	confined bool
 }
 
-func (s *Shell) start(argv []string, dir string) (*job, error) {
+func (s *Shell) start(program Program) (*job, error) {
 	output, pipe, err := sandbox.NewOutput()
 	if err != nil {
 		return nil, err
 	}
 	defer pipe.Close()
-	p, err := s.Runner.Start(sandbox.Command{Argv: argv, Dir: dir, Env: s.Env}, sandbox.Files{nil, pipe, pipe})
+	var runner sandbox.Runner = s.Sandbox
+	if program.Unconfined {
+		runner = sandbox.Unconfined{}
+	}
+	p, err := runner.Start(sandbox.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env}, sandbox.Files{nil, pipe, pipe})
 	if err != nil {
 		output.Close()
 		return nil, err
 	}
-	return &job{p, output, time.Now()}, nil
+	return &job{p, output, time.Now(), !program.Unconfined}, nil
 }
 
 // retire lets go of a finished command, unless it left children behind. Those keep their pipe,
@@ -53,21 +58,21 @@ func (s *Shell) retire(j *job, drained bool) {
 	}
 }
 
-func (s *Shell) background(ctx context.Context, argv []string, dir string) (tools.Result, error) {
-	id, err := s.add(argv, dir)
+func (s *Shell) background(ctx context.Context, program Program) (tools.Result, error) {
+	id, err := s.add(program)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	return s.visit(ctx, id, false, startWait)
 }
 
-func (s *Shell) add(argv []string, dir string) (int, error) {
+func (s *Shell) add(program Program) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if running := slices.DeleteFunc(slices.Clone(s.jobs), (*job).Exited); len(running) >= maxJobs {
 		return 0, fmt.Errorf("%d jobs are running, which is the limit; stop one first", maxJobs)
 	}
-	j, err := s.start(argv, dir)
+	j, err := s.start(program)
 	if err != nil {
 		return 0, err
 	}
@@ -106,7 +111,7 @@ func (s *Shell) visit(ctx context.Context, id int, stop bool, wait time.Duration
 	}
 	j.output.Drain()
 	state := fmt.Sprintf("job %d ended with exit code %d", id, j.Wait())
-	return tools.Result{Text: withNote(j.output.Take(), state), IsError: j.Wait() != 0}, nil
+	return tools.Result{Text: withNote(s.explain(j, j.output.Take(), j.Wait()), state), IsError: j.Wait() != 0}, nil
 }
 
 // Close stops every process that is still in the group of a command or job.

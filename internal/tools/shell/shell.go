@@ -17,8 +17,8 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// maxCommand is just under Linux's limit for one argument.
-const maxCommand = 128_000
+// MaxCommand is just under Linux's limit for one argument.
+const MaxCommand = 128_000
 
 // Shell runs the commands of one agent. Close it to end those still running.
 type Shell struct {
@@ -26,7 +26,8 @@ type Shell struct {
 	Env                 []string
 	Timeout, MaxTimeout time.Duration
 	MaxOutput           int
-	Runner              sandbox.Runner
+	// Sandbox runs every command that is not permitted to do without.
+	Sandbox *sandbox.Sandbox
 
 	mu   sync.Mutex
 	jobs []*job // the background jobs; the number of a job is its index plus one
@@ -34,19 +35,20 @@ type Shell struct {
 }
 
 type args struct {
-	Command    string  `json:"command,omitempty"`
-	Cwd        string  `json:"cwd,omitempty"`
-	Timeout    float64 `json:"timeout,omitempty" jsonschema:"Seconds; with job, how long to wait for it to end"`
-	Background bool    `json:"background,omitempty" jsonschema:"Return at once with a job id; for servers and watchers"`
-	Job        int     `json:"job,omitempty" jsonschema:"Read this job's new output instead of running a command"`
-	Stop       bool    `json:"stop,omitempty" jsonschema:"End the job"`
+	Command     string  `json:"command,omitempty"`
+	Cwd         string  `json:"cwd,omitempty"`
+	Timeout     float64 `json:"timeout,omitempty" jsonschema:"Seconds; with job, how long to wait for it to end"`
+	Background  bool    `json:"background,omitempty" jsonschema:"Return at once with a job id; for servers and watchers"`
+	Unsandboxed bool    `json:"unsandboxed,omitempty" jsonschema:"Ask the user to run it outside the sandbox; only after the sandbox made it fail"`
+	Job         int     `json:"job,omitempty" jsonschema:"Read this job's new output instead of running a command"`
+	Stop        bool    `json:"stop,omitempty" jsonschema:"End the job"`
 }
 
 // Tool returns the shell tool.
 func (s *Shell) Tool() tools.Tool {
 	description := fmt.Sprintf("Run a bash command; returns stdout and stderr. Each call is a fresh shell in the workspace "+
 		"with no input or terminal, stopped after %.0fs by default. Processes end with this run unless started with setsid. "+
-		"For reading, searching and editing, use the file tools.", s.Timeout.Seconds())
+		"It is usually sandboxed: no network, and writes only to the workspace and $TMPDIR. For reading, searching and editing, use the file tools.", s.Timeout.Seconds())
 	return tools.Typed("shell", description, s.prepare)
 }
 
@@ -59,30 +61,46 @@ func (s *Shell) prepare(a args) (*tools.Action, error) {
 	case a.Job != 0 && a.Command != "":
 		return nil, errors.New("give either command or job, not both")
 	case a.Job != 0:
-		action.Run = func(ctx context.Context) (tools.Result, error) { return s.visit(ctx, a.Job, a.Stop, timeout) }
+		action.Run = func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
+			return s.visit(ctx, a.Job, a.Stop, timeout)
+		}
 		return action, nil
 	case strings.TrimSpace(a.Command) == "":
 		return nil, errors.New("command is required, or job to read a background job")
-	case len(a.Command) > maxCommand:
-		return nil, fmt.Errorf("the command is over the limit of %s; put it in a file and run that", text.Size(maxCommand))
+	case len(a.Command) > MaxCommand:
+		return nil, fmt.Errorf("the command is over the limit of %s; put it in a file and run that", text.Size(MaxCommand))
 	case strings.Contains(a.Command, "\x00"):
 		return nil, errors.New(`the command holds a NUL byte; write it as $'\0' or with printf`)
 	case timeout == 0:
 		timeout = s.Timeout
 	}
 	dir := tools.Path{Named: paths.Abs(s.Workspace, a.Cwd), Real: paths.Real(s.Workspace, a.Cwd)}
-	action.Command = &tools.Command{Line: a.Command, Dir: dir}
-	action.Run = func(ctx context.Context) (tools.Result, error) {
+	action.Command = &tools.Command{Line: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed}
+	action.Preview = func() (string, error) {
+		if dir.Real != s.Workspace {
+			return "# in " + dir.Real + "\n" + a.Command, nil
+		}
+		return a.Command, nil
+	}
+	action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
 		if info, err := os.Stat(dir.Real); err != nil || !info.IsDir() {
 			return tools.Result{}, fmt.Errorf("cwd %s is not a folder", dir.Named)
 		}
+		program := Program{sandbox.Shell(a.Command), dir.Real, permit.Unconfined}
 		if a.Background {
-			return s.background(ctx, sandbox.Shell(a.Command), dir.Real)
+			return s.background(ctx, program)
 		}
-		exit, err := s.Run(ctx, sandbox.Shell(a.Command), dir.Real, timeout)
+		exit, err := s.Run(ctx, program, timeout)
 		return exit.Result(), err
 	}
 	return action, nil
+}
+
+// Program is something to run, and where.
+type Program struct {
+	Argv       []string
+	Dir        string
+	Unconfined bool
 }
 
 // Exit is how a command ended.
@@ -115,8 +133,8 @@ func withNote(output, note string) string {
 }
 
 // Run runs a program to its end, or stops it and its children when ctx ends or the timeout passes.
-func (s *Shell) Run(ctx context.Context, argv []string, dir string, timeout time.Duration) (Exit, error) {
-	j, err := s.start(argv, dir)
+func (s *Shell) Run(ctx context.Context, program Program, timeout time.Duration) (Exit, error) {
+	j, err := s.start(program)
 	if err != nil {
 		return Exit{}, err
 	}
@@ -134,9 +152,20 @@ func (s *Shell) Run(ctx context.Context, argv []string, dir string, timeout time
 		j.Stop()
 	}
 	drained := j.output.Drain()
-	exit.Output = j.output.Take()
+	exit.Output = s.explain(j, j.output.Take(), exit.Code)
 	s.retire(j, drained)
 	return exit, nil
+}
+
+// explain adds a note to the output of a confined command that the sandbox seems to have stopped.
+func (s *Shell) explain(j *job, output string, code int) string {
+	if !j.confined || code == 0 {
+		return output
+	}
+	if why := s.Sandbox.Explain(text.Tail(output, 20_000)); why != "" {
+		return withNote(output, "this may be because "+why+"; if it must run anyway, call shell with unsandboxed, which asks the user")
+	}
+	return output
 }
 
 // quiet keeps programs from waiting for a person.

@@ -25,14 +25,14 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func newShell(t *testing.T) (*Shell, func(args) string) {
 	s := &Shell{
 		Workspace: t.TempDir(), Env: Environ(append(os.Environ(), "EDITOR=vi", "PAGER=less"), []string{"EXTRA=yes"}),
-		Timeout: time.Minute, MaxTimeout: time.Minute, Runner: sandbox.Unconfined{},
+		Timeout: time.Minute, MaxTimeout: time.Minute,
 	}
 	t.Cleanup(s.Close)
 	return s, func(a args) string {
 		action, err := s.Tool().Prepare(llm.JSON(a))
 		var result tools.Result
 		if err == nil {
-			result, err = action.Run(t.Context())
+			result, err = action.Run(t.Context(), tools.Permit{Unconfined: true})
 		}
 		if err != nil {
 			return "error: " + err.Error()

@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+func (b *Toolbox) buildPolicy(toolNames []string) (err error) {
+	permissions, box := b.Profile.Permissions, b.Profile.Sandbox
+	parse := func(written []profile.Located) (rules []policy.Rule) {
+		for _, w := range written {
+			rule, problem := policy.ParseRule(w.Text, w.Source, cmp.Or(w.Base, b.Workspace), toolNames)
+			rules, err = append(rules, rule), errors.Join(err, problem)
+		}
+		return rules
+	}
+	p := &policy.Policy{
+		Mode: policy.Mode(permissions.Mode), Workspaces: append([]string{b.Workspace}, b.real(permissions.AddDirs)...),
+		Allow: parse(permissions.Allow), Ask: parse(permissions.Ask), Deny: parse(permissions.Deny),
+		Commands: b.Profile.Tools.Shell.AllowedCommands, Except: box.Except,
+		Credentials: sandbox.Credentials(), Hidden: b.real(box.Hidden),
+	}
+	for _, dir := range p.Workspaces[1:] {
+		if info, problem := os.Stat(dir); problem != nil || !info.IsDir() {
+			err = errors.Join(err, fmt.Errorf("cannot add %s to the workspace, as it is not a folder; create it first", dir))
+		}
+	}
+	switch {
+	case p.Mode == policy.Full || box.Mode == "none":
+		p.Sandbox = policy.Off
+	case sandbox.Available() != nil:
+		p.Sandbox = policy.Missing
+	}
+	b.gate.Policy = p
+	return err
+}
+
+func (b *Toolbox) real(written []string) (all []string) {
+	for _, path := range written {
+		all = append(all, paths.Real(b.Workspace, path))
+	}
+	return all
+}
+
+func (b *Toolbox) buildSandbox() {
+	p := b.gate.Policy
+	b.shell.Sandbox = sandbox.New(sandbox.Spec{
+		Workspaces: p.Workspaces, ReadOnly: p.Mode == policy.ReadOnly, Network: b.Profile.Sandbox.Network,
+		Writable: b.real(b.Profile.Sandbox.Writable), Hidden: slices.Concat(p.Credentials, p.Hidden), Guarded: p.Scripts,
+	})
+}
+
+// Sandbox starts the sandbox to see what it can do.
+func (b *Toolbox) Sandbox() (policy.Confinement, sandbox.Support, error) {
+	if b.gate.Policy.Sandbox == policy.Off {
+		return policy.Off, sandbox.Support{}, nil
+	}
+	support, err := b.shell.Sandbox.Support()
+	return b.gate.Policy.Sandbox, support, err
+}
+
+// requireSandbox refuses a run whose every command would have to be denied.
+func (b *Toolbox) requireSandbox() error {
+	runsCommands := b.Profile.Verify != "" || slices.ContainsFunc(b.Tools().Names(), func(name string) bool { return name == "shell" || name == "code_exec" })
+	if b.gate.Policy.Sandbox != policy.Missing || b.Approver != nil || !runsCommands {
+		return nil
+	}
+	return fmt.Errorf("commands cannot be confined here (%w), and there is nobody to ask about each one; "+
+		"if this machine is itself disposable, pass --sandbox none", sandbox.Available())
+}
+
+func (b *Toolbox) buildGuardrails(all tools.Set) error {
+	for _, g := range b.Profile.Guardrails {
+		globs, on := g.Tools, tools.Stage(cmp.Or(g.On, string(tools.OnOutput)))
+		if len(globs) == 0 {
+			globs = []string{"*"}
+		}
+		match, err := regexp.Compile(g.Match.Text)
+		if err == nil && match.MatchString("") {
+			err = errors.New("it matches empty text, and so everything; use + rather than *")
+		}
+		if err == nil {
+			_, err = all.Filter(globs, nil)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: guardrail: %w", g.Match.Source, err)
+		}
+		guardrail := tools.Redact(globs, on, match)
+		if g.Action == "block" {
+			guardrail = tools.Block(globs, on, match, g.Match.Source)
+		}
+		b.gate.Guardrails = append(b.gate.Guardrails, guardrail)
+	}
+	b.gate.Guardrails = append(b.gate.Guardrails, b.Guardrails...)
+	return nil
+}
+
+func (b *Toolbox) buildHooks(all tools.Set) error {
+	set := &hooks.Set{Run: hooks.Run{Session: b.session, Cwd: b.Workspace, Agent: b.Name, Mode: b.Profile.Permissions.Mode}, Warn: b.warn}
+	b.gate.Hooks = set
+	for _, name := range slices.Sorted(maps.Keys(b.Profile.Hooks)) {
+		for _, h := range b.Profile.Hooks[name] {
+			if err := b.addHook(name, h, all); err != nil {
+				return fmt.Errorf("%s: %w", h.Command.Source, err)
+			}
+		}
+	}
+	for _, entry := range b.Hooks {
+		if err := set.Add(entry); err != nil {
+			return err
+		}
+	}
+	if b.Stats {
+		b.metrics = &hooks.Metrics{}
+		set.Watch("stats", b.metrics)
+	}
+	if b.LogFile != "" {
+		log, err := os.OpenFile(b.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return fmt.Errorf("cannot write the log file: %w; give a path in a folder that exists", err)
+		}
+		b.log = log
+		set.Watch("log", hooks.NewLog(log, b.hide))
+	}
+	return nil
+}
+
+// hide masks secrets, and whatever a guardrail of the shell's would not let through.
+func (b *Toolbox) hide(s string) string {
+	for _, stage := range []tools.Stage{tools.OnInput, tools.OnOutput} {
+		s, _ = b.gate.Guardrails.Check("shell", stage, s) // blocked text comes back empty
+	}
+	return b.secrets.Hide(s)
+}
+
+func (b *Toolbox) addHook(name string, h profile.Hook, all tools.Set) error {
+	event, err := hooks.ParseEvent(name)
+	if err != nil {
+		return err
+	}
+	command := &hooks.Command{Line: h.Command.Text, Dir: cmp.Or(h.Command.Base, b.Workspace), Env: b.environ(h.Env), Timeout: time.Duration(h.Timeout)}
+	scripts := policy.Scripts(command.Line, command.Dir)
+	command.Pin(scripts)
+	b.gate.Policy.Scripts = append(b.gate.Policy.Scripts, b.real(scripts)...)
+	entry := hooks.Entry{Hook: command, Name: h.Command.Text, Event: event, Matcher: h.Matcher, FailOpen: h.OnError == "continue"}
+	if err := b.gate.Hooks.Add(entry); err != nil {
+		return err
+	}
+	if !entry.MatchesAny(all.Names()) { // a guard that can never fire guards nothing
+		b.warn(fmt.Sprintf("%s: the matcher %q matches no tool; `bamboo tools list` names them", h.Command.Source, h.Matcher))
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"sync"
+)
+
+const sandboxExec = "/usr/bin/sandbox-exec"
+
+// Sandbox is the [Runner] that confines commands with Seatbelt.
+type Sandbox struct {
+	Spec
+	prefix func() []string
+}
+
+// New returns a sandbox, which starts nothing until it is used.
+func New(spec Spec) *Sandbox {
+	return &Sandbox{spec, sync.OnceValue(func() []string {
+		spec := spec.complete()
+		return append([]string{sandboxExec}, seatbelt(&spec)...)
+	})}
+}
+
+// Available returns why commands cannot be confined on this machine, or nil.
+func Available() error {
+	if _, err := os.Stat(sandboxExec); err != nil {
+		return errors.New(sandboxExec + " is missing")
+	}
+	return nil
+}
+
+// Support describes the sandbox.
+func (s *Sandbox) Support() (Support, error) {
+	return Support{"Seatbelt", []string{"commands have no loopback, so tests that start a server need --network"}}, Available()
+}
+
+// Start implements [Runner].
+func (s *Sandbox) Start(c Command, files Files) (*Process, error) {
+	c.Argv = slices.Concat(s.prefix(), c.Argv)
+	return Unconfined{}.Start(c, files)
+}
+
+// Close has nothing to release.
+func (*Sandbox) Close() {}

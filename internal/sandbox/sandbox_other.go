@@ -1,0 +1,26 @@
+//go:build !linux && !darwin
+
+package sandbox
+
+import (
+	"errors"
+	"runtime"
+)
+
+// Sandbox is a [Runner] that refuses every command, since this system has no back end.
+type Sandbox struct{ Spec }
+
+// New returns a sandbox.
+func New(spec Spec) *Sandbox { return &Sandbox{spec} }
+
+// Available returns why commands cannot be confined on this machine.
+func Available() error { return errors.New("there is no sandbox for " + runtime.GOOS) }
+
+// Support fails.
+func (*Sandbox) Support() (Support, error) { return Support{}, Available() }
+
+// Start fails.
+func (*Sandbox) Start(Command, Files) (*Process, error) { return nil, Available() }
+
+// Close has nothing to release.
+func (*Sandbox) Close() {}

@@ -1,0 +1,64 @@
+package ui
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"strings"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// Ask shows a permission request in full and reads a line from the terminal. Anything but a yes is
+// a refusal, and what follows a no is the reason.
+func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal io.Reader) (allow bool, reason string) {
+	p.question(request)
+	typed := make(chan string, 1)
+	go func() { // a terminal read cannot be cancelled, but ctx ends only when the process is about to
+		line, _ := bufio.NewReader(terminal).ReadString('\n')
+		typed <- line
+	}()
+	var line string
+	select {
+	case line = <-typed:
+	case <-ctx.Done():
+	}
+	p.answered(strings.HasSuffix(line, "\n"))
+	word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
+	switch strings.ToLower(strings.TrimRight(word, ",.:")) {
+	case "y", "yes":
+		return reason == "", reason
+	case "n", "no":
+		return false, reason
+	}
+	return false, strings.TrimSpace(line)
+}
+
+func (p *Printer) question(request event.PermissionRequest) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.line(p.Log.Paint(Yellow, "? ") + p.Log.Paint(Bold, request.Name) + " needs your approval " + p.Log.Paint(Dim, "("+text.OneLine(request.Reason)+")"))
+	lines := strings.Split(text.Printable(request.Preview), "\n")
+	if request.Preview == "" {
+		lines = []string{Subject(request.Input)}
+	} else if request.IsDiff {
+		lines = p.Log.Diff(request.Preview)
+	}
+	for _, line := range lines {
+		p.line("  " + line)
+	}
+	p.write(&p.Log, "Allow? [y, or n and a reason] ")
+	p.asking = true
+}
+
+// answered shows what happened meanwhile, which would have pushed the question off the screen.
+func (p *Printer) answered(echoedNewline bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.asking = false; !echoedNewline {
+		p.write(&p.Log, "\n")
+	}
+	p.write(&p.Log, p.held.String())
+	p.held.Reset()
+}
