@@ -227,3 +227,33 @@ func TestTerminal(t *testing.T) {
 		}
 	}
 }
+
+func TestApprovalOnATerminal(t *testing.T) {
+	t.Parallel()
+	r := newRig(t,
+		modeltest.Turn{Calls: []modeltest.Call{{Name: "file_write", Args: `{"file_path": "a.txt", "content": "new\n"}`}}},
+		shell("touch b.txt \\\n c.txt"), modeltest.Turn{Text: "Done"})
+	cmd := r.command("run", "--permission-mode", "ask", "--color", "never", "go")
+	terminal, err := pty.Start(cmd)
+	must(t, err)
+	defer terminal.Close()
+	screen := bufio.NewReader(terminal)
+	for _, step := range [][2]string{{"+new", "y"}, {"c.txt", "n, use make"}} {
+		var shown string
+		for !strings.Contains(shown, "Allow? ") {
+			more, err := screen.ReadString(' ')
+			must(t, err)
+			shown += more
+		}
+		if !strings.Contains(shown, step[0]) {
+			t.Errorf("no %q in %q", step[0], shown)
+		}
+		fmt.Fprintln(terminal, step[1])
+	}
+	_, _ = io.Copy(io.Discard, screen)
+	must(t, cmd.Wait())
+	r.await("a.txt")
+	if _, err := os.Stat(r.dir + "/b.txt"); err == nil || !strings.Contains(r.script.Requests()[2].String(), "denied by the user: use make") {
+		t.Error("the refusal did not hold, or its reason did not reach the model")
+	}
+}

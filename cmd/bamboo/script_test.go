@@ -18,7 +18,10 @@ import (
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bamboo": main}) }
+// programs are what this test binary is when it is run under another name.
+var programs = map[string]func(){"bamboo": main}
+
+func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
 var models = map[modeltest.Protocol]string{
 	modeltest.Messages:  "anthropic/claude-sonnet-5-6",
@@ -35,11 +38,15 @@ func TestEveryProtocol(t *testing.T) {
 func TestCommands(t *testing.T) { runScripts(t, "cli", models[modeltest.Messages]) }
 
 func runScripts(t *testing.T, dir, model string) {
+	buildCache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("../../testdata/script", dir),
 		Setup: func(env *testscript.Env) error {
 			t := env.T().(testing.TB)
-			for _, entry := range append(isolated(t), "BAMBOO_MODEL="+model) {
+			for _, entry := range append(isolated(t), "BAMBOO_MODEL="+model, "BUILD_CACHE="+strings.TrimSpace(string(buildCache))) {
 				name, value, _ := strings.Cut(entry, "=")
 				env.Setenv(name, value)
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -155,7 +156,7 @@ func (b *Toolbox) addHook(name string, h profile.Hook, all tools.Set) error {
 	scripts := policy.Scripts(command.Line, command.Dir)
 	command.Pin(scripts)
 	b.gate.Policy.Scripts = append(b.gate.Policy.Scripts, b.real(scripts)...)
-	entry := hooks.Entry{Hook: command, Name: h.Command.Text, Event: event, Matcher: h.Matcher, FailOpen: h.OnError == "continue"}
+	entry := hooks.Entry{Hook: command, Name: text.Clip(text.OneLine(h.Command.Text), 60), Event: event, Matcher: h.Matcher, FailOpen: h.OnError == "continue"}
 	if err := b.gate.Hooks.Add(entry); err != nil {
 		return err
 	}

@@ -19,8 +19,9 @@ func Nearest(name string, candidates []string) (best string, ok bool) {
 	name = strings.ToLower(Head(name, 200))
 	least := len(name)/3 + 2
 	for _, c := range candidates {
-		d := distance(name, strings.ToLower(c))
-		if len(name) > 3 && len(c) > 3 && (strings.Contains(c, name) || strings.Contains(name, c)) {
+		lower := strings.ToLower(c)
+		d := distance(name, lower)
+		if len(name) > 3 && len(c) > 3 && (strings.Contains(lower, name) || strings.Contains(name, lower)) {
 			d = min(d, 2)
 		}
 		if d < least {
