@@ -4,11 +4,10 @@ package agent
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"fmt"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -41,6 +40,13 @@ type Config struct {
 	// LogFile, if set, gets a line of JSON for each hook event. Stats adds metrics to the result.
 	LogFile string
 	Stats   bool
+	// Resume is the id of a saved session to continue. It keeps its system prompt, unless NewPrompt is set.
+	Resume    string
+	NewPrompt bool
+	// NoSession saves nothing, and so leaves nothing to resume or undo.
+	NoSession bool
+	// OmitCalls leaves the list of calls out of results, which is all of a run that grows without bound.
+	OmitCalls bool
 }
 
 // Secrets returns the secrets that the profile names.
@@ -98,35 +104,51 @@ type Agent struct {
 	loop     *loop.Loop
 	history  *loop.History
 	strategy loop.Strategy
+	session
 }
 
-// New builds an agent. It calls no model, and its errors are [event.UsageError] unless ctx ended.
+// New builds an agent. It calls no model.
 func New(ctx context.Context, c *Config) (*Agent, error) {
+	return newAgent(ctx, c, func(a *Agent) ([]*llm.Model, error) {
+		resolver := a.Resolver(a.secrets)
+		if a.saved != nil {
+			resolver.Previous = a.saved.Model
+		}
+		return resolver.Models(ctx)
+	})
+}
+
+func newAgent(ctx context.Context, c *Config, findModels func(*Agent) ([]*llm.Model, error)) (*Agent, error) {
 	box, err := NewToolbox(c)
 	if err != nil {
 		return nil, err
 	}
 	a := &Agent{Toolbox: box, strategy: loop.ReAct}
-	if err = a.requireSandbox(); err == nil {
-		err = a.connect(ctx)
-	}
-	if err != nil {
-		box.Close()
-		return nil, cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
-	}
 	if c.Profile.Strategy == "plan" {
 		a.strategy = loop.Plan
 	}
-	a.history = &loop.History{System: a.systemPrompt(), Tools: a.gate.Tools.Specs()}
+	var models []*llm.Model
+	if err = cmp.Or(a.requireSandbox(), a.openSession()); err == nil {
+		models, err = findModels(a)
+	}
+	if err == nil {
+		err = a.connect(models)
+	}
+	if err != nil {
+		a.Close()
+		return nil, cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
+	}
 	return a, nil
 }
 
-func (a *Agent) connect(ctx context.Context) error {
+// Close ends the agent's processes and releases its session. It may be called again.
+func (a *Agent) Close() {
+	a.Toolbox.Close()
+	a.journal.Close()
+}
+
+func (a *Agent) connect(models []*llm.Model) error {
 	p := a.Profile
-	models, err := a.Resolver(a.secrets).Models(ctx)
-	if err != nil {
-		return err
-	}
 	for _, m := range models {
 		if p.Limits.CostUSD > 0 && m.Price == nil {
 			return fmt.Errorf("a cost limit needs the price of %s, which is not known; set models.%[1]s.price in a profile, or use --max-total-tokens", m.Name)
@@ -136,22 +158,16 @@ func (a *Agent) connect(ctx context.Context) error {
 	budget := &loop.Budget{MaxCost: p.Limits.CostUSD, MaxTokens: p.Limits.TotalTokens}
 	asker := &loop.Asker{
 		Models: models, MaxTokens: p.MaxTokens, Retries: p.Limits.Retries, Budget: budget, Emit: a.emit,
-		Options: llm.Options{Thinking: llm.Level(p.Thinking), Temperature: p.Temperature, Cache: llm.Cache(p.Cache), CacheKey: a.session},
+		Options: llm.Options{Thinking: llm.Level(p.Thinking), Temperature: p.Temperature, Cache: llm.Cache(p.Cache), CacheKey: a.id},
 	}
 	if a.Schema != nil {
 		asker.Options.Format = a.Schema.source
 	}
-	a.loop = &loop.Loop{Asker: asker, Gate: a.gate, Budget: budget, Emit: a.emit, MaxIterations: p.Limits.Iterations}
+	a.loop = &loop.Loop{Asker: asker, Gate: a.gate, Budget: budget, Emit: a.emit, Stages: compact.Stages(), MaxIterations: p.Limits.Iterations}
 	return nil
 }
 
 // MayRewriteAnswer reports whether a hook could change or discard what the model says.
 func (a *Agent) MayRewriteAnswer() bool {
 	return a.gate.Hooks.Judges(hooks.Decide) || a.gate.Hooks.Judges(hooks.PostModel)
-}
-
-func newSessionID() string {
-	var id [8]byte
-	_, _ = rand.Read(id[:]) // cannot fail
-	return hex.EncodeToString(id[:])
 }

@@ -110,7 +110,7 @@ func (b *Toolbox) buildGuardrails(all tools.Set) error {
 }
 
 func (b *Toolbox) buildHooks(all tools.Set) error {
-	set := &hooks.Set{Run: hooks.Run{Session: b.session, Cwd: b.Workspace, Agent: b.Name, Mode: b.Profile.Permissions.Mode}, Warn: b.warn}
+	set := &hooks.Set{Run: hooks.Run{Session: b.id, Cwd: b.Workspace, Agent: b.Name, Mode: b.Profile.Permissions.Mode}, Warn: b.warn}
 	b.gate.Hooks = set
 	for _, name := range slices.Sorted(maps.Keys(b.Profile.Hooks)) {
 		for _, h := range b.Profile.Hooks[name] {

@@ -40,7 +40,7 @@ func (r *Request) HasPrompt() bool { return strings.TrimSpace(r.Prompt) != "" &&
 
 // Message returns the request as the model gets it.
 func (r *Request) Message() *llm.Message {
-	m := &llm.Message{Role: llm.User}
+	m := &llm.Message{Role: llm.User, Kind: llm.KindRequest}
 	if !r.HasPrompt() {
 		m.AddText(r.Piped)
 	} else if m.AddText(r.Prompt); strings.TrimSpace(r.Piped) != "" {

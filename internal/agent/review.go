@@ -85,6 +85,9 @@ func (t *turn) verify(ctx context.Context) (*fault, error) {
 			return nil, &event.Stop{Reason: event.ReasonVerify, Message: "the verify command was not approved"}
 		}
 	}
+	if err := t.undo.cover(ctx, ""); err != nil {
+		return nil, err
+	}
 	started := time.Now()
 	exit, err := t.shell.Run(ctx, shell.Program{Argv: sandbox.Shell(line), Dir: t.Workspace, Unconfined: unconfined}, t.shell.MaxTimeout)
 	if err != nil || ctx.Err() != nil {

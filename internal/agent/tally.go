@@ -12,18 +12,23 @@ const maxCallOutput = 2000
 
 // tally gathers what a result reports from the events of a turn.
 type tally struct {
+	omitCalls  bool
 	calls      []event.ToolCall // in call order, whatever order they end in
 	denied     []event.Denied
 	unanswered []event.Denied // those that nobody could be asked about
 	last       event.ToolEnd
 }
 
-func (t *tally) reset() { *t = tally{calls: []event.ToolCall{}, denied: []event.Denied{}} }
+func (t *tally) reset() {
+	*t = tally{omitCalls: t.omitCalls, calls: []event.ToolCall{}, denied: []event.Denied{}}
+}
 
 func (t *tally) note(body event.Body) {
 	switch e := body.(type) {
 	case event.ToolStart:
-		t.calls = append(t.calls, event.ToolCall{ID: e.ID})
+		if !t.omitCalls {
+			t.calls = append(t.calls, event.ToolCall{ID: e.ID})
+		}
 	case event.ToolEnd:
 		denied := event.Denied{Name: e.Name, Input: e.Input, Rule: e.Rule, AllowFlag: e.AllowFlag}
 		if e.Decision == event.Unanswered {

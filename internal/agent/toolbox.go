@@ -12,6 +12,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/paths"
@@ -28,7 +29,7 @@ import (
 // Toolbox is an agent without a model: its tools, behind its gate. Close it when done.
 type Toolbox struct {
 	*Config
-	session string
+	id      string // of the session
 	secrets *secret.Set
 	emit    func(event.Body)
 	tally   tally
@@ -41,10 +42,10 @@ type Toolbox struct {
 
 // NewToolbox builds the tools that the profile offers, and their guards. It starts nothing.
 func NewToolbox(c *Config) (*Toolbox, error) {
-	b := &Toolbox{Config: c, session: newSessionID(), secrets: c.Secrets()}
+	b := &Toolbox{Config: c, id: cmp.Or(c.Resume, journal.NewID()), secrets: c.Secrets(), tally: tally{omitCalls: c.OmitCalls}}
 	b.emit = event.Sink(b.report).Emitter(c.Name)
 	b.gate = &loop.Gate{
-		Approver: c.Approver, Parallel: c.Profile.Limits.ParallelTools, Secrets: b.secrets, Emit: b.emit,
+		Approver: c.Approver, Journal: (*journal.Writer)(nil), Parallel: c.Profile.Limits.ParallelTools, Secrets: b.secrets, Emit: b.emit,
 		MaxOutput: c.Profile.Tools.MaxOutputBytes, SpillDir: filepath.Join(paths.Cache(), "output"),
 	}
 	all := b.buildTools()

@@ -22,6 +22,7 @@ type turn struct {
 	started  time.Time
 	output   json.RawMessage
 	verified *event.Verify
+	opened   bool // the request is in the history
 }
 
 // Run works on one request until it is answered or something stops it. The result says which; it
@@ -29,7 +30,11 @@ type turn struct {
 func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 	t := &turn{Agent: a, Turn: &loop.Turn{Loop: a.loop, History: a.history}, started: time.Now()}
 	a.tally.reset()
-	r := t.result(t.run(ctx, request))
+	err := t.run(ctx, request)
+	if t.opened {
+		err = cmp.Or(a.undo.finish(), err)
+	}
+	r := t.result(err)
 
 	// These hooks are how people hear of a bad end, so they run even after a signal or a timeout.
 	ctx = context.WithoutCancel(ctx)
@@ -44,6 +49,11 @@ func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 	if out := a.gate.Hooks.Fire(ctx, ended); out.Blocked() && r.Status == event.StatusOK {
 		r = t.result(loop.Objection(out))
 	}
+	if t.opened {
+		if err := a.journal.End(r); err != nil {
+			r = t.result(err)
+		}
+	}
 	if a.metrics != nil {
 		r.Stats = a.metrics.Stats()
 	}
@@ -52,7 +62,7 @@ func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 
 func (t *turn) result(err error) *event.Result {
 	r := event.NewResult(err)
-	r.Session, r.Model, r.Iterations = t.session, t.Asker.Model().Name, t.Iterations
+	r.Session, r.Model, r.Iterations = t.savedID(), t.Asker.Model().Name, t.Iterations
 	r.Text, r.Output, r.Verify = t.Answer, t.output, t.verified
 	r.ToolCalls, r.Denied = t.tally.calls, t.tally.denied
 	r.DurationMS = time.Since(t.started).Milliseconds()
@@ -89,11 +99,11 @@ func (t *turn) run(ctx context.Context, request *llm.Message) error {
 // open adds the request to the history, as the preRun hooks leave it.
 func (t *turn) open(ctx context.Context, request *llm.Message) error {
 	m := t.Asker.Model()
-	if size := t.History.Tokens() + request.Tokens(); !m.Assumed && size > m.ContextWindow {
+	if size := (&llm.Request{System: t.History.System, Tools: t.History.Tools, Messages: []*llm.Message{request}}).Tokens(); !m.Assumed && size > m.ContextWindow {
 		return event.UsageError{Err: fmt.Errorf("the request is about %d tokens, and the context window of %s is %d; "+
 			"send less, or name a file and let the agent search it", size, m.Name, m.ContextWindow)}
 	}
-	t.Emit(event.RunStart{Session: t.session, Model: m.Name, Cwd: t.Workspace, Tools: t.Gate.Tools.Names(), ContextWindow: m.ContextWindow})
+	t.Emit(event.RunStart{Session: t.id, Model: m.Name, Cwd: t.Workspace, Tools: t.Gate.Tools.Names(), ContextWindow: m.ContextWindow})
 	out := t.Gate.Hooks.Fire(ctx, hooks.Input{Event: hooks.PreRun, Prompt: request.Text(), Model: m.Name})
 	if out.Blocked() {
 		return cmp.Or[error](context.Cause(ctx), loop.Objection(out))
@@ -106,5 +116,9 @@ func (t *turn) open(ctx context.Context, request *llm.Message) error {
 	if t.Schema != nil {
 		request.AddText(t.Schema.instruction())
 	}
-	return t.History.Add(request)
+	if err := t.beginTurn(request); err != nil {
+		return err
+	}
+	t.opened = true
+	return nil
 }

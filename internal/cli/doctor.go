@@ -84,6 +84,7 @@ func examine(ctx context.Context, f *profileFlags) (found findings) {
 	} else {
 		found.warn("shell", "bash is not installed, so commands run in "+shell)
 	}
+	found.add("data", paths.Data(), writable(paths.Data()))
 	found.add("cache", paths.Cache(), writable(paths.Cache()))
 	return found
 }

@@ -57,15 +57,18 @@ func (a *app) warnings(e event.Event) {
 }
 
 // report prints value as JSON if that was asked for, and otherwise the text.
-func (a *app) report(value any, plain string) error {
+func (a *app) report(value any, plain string) error { return a.print(value, a.ui().Out.Safe(plain)) }
+
+// print is report for text that is already safe for a terminal, and may be styled.
+func (a *app) print(value any, plain string) error {
 	out := a.ui().Out
 	if a.output != ui.FormatText {
-		plain = string(llm.JSON(value))
+		plain = out.Safe(string(llm.JSON(value)))
 	}
 	if plain == "" {
 		return nil
 	}
-	if _, err := io.WriteString(out, out.Safe(strings.TrimSuffix(plain, "\n"))+"\n"); err != nil {
+	if _, err := io.WriteString(out, strings.TrimSuffix(plain, "\n")+"\n"); err != nil {
 		return fmt.Errorf("cannot write the output: %w", err)
 	}
 	return nil
@@ -73,6 +76,9 @@ func (a *app) report(value any, plain string) error {
 
 // list reports items as a JSON array, or as a table with a row for each.
 func list[T any](a *app, items []T, heading string, row func(T) []string) error {
+	if a.output != ui.FormatText {
+		return a.report(append([]T{}, items...), "")
+	}
 	var table strings.Builder
 	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	if heading != "" && len(items) > 0 {
@@ -88,5 +94,5 @@ func list[T any](a *app, items []T, heading string, row func(T) []string) error 
 	if err := w.Flush(); err != nil {
 		return err
 	}
-	return a.report(append([]T{}, items...), table.String())
+	return a.report(nil, table.String())
 }

@@ -91,7 +91,8 @@ func (a *app) root() *cobra.Command {
 		}
 		return a.run(cmd.Context(), run, "")
 	}
-	root.AddCommand(a.runCommand(), a.toolsCommand(), a.policyCommand(), a.trustCommand(), a.profileCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand())
+	root.AddCommand(a.runCommand(), a.sessionsCommand(), a.undoCommand(), a.replayCommand())
+	root.AddCommand(a.toolsCommand(), a.policyCommand(), a.trustCommand(), a.profileCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand())
 	addCompletion(root)
 	return root
 }

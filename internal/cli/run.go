@@ -10,6 +10,8 @@ import (
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/journal"
+	"github.com/bamboo/bamboo/internal/ui"
 )
 
 type runFlags struct {
@@ -17,6 +19,9 @@ type runFlags struct {
 	attach                []string
 	schema                string
 	stdin, noStdin, stats bool
+	resume                string
+	latest, noSession     bool
+	resuming              func() bool
 }
 
 func (a *app) runFlags(flags *pflag.FlagSet) *runFlags {
@@ -26,6 +31,10 @@ func (a *app) runFlags(flags *pflag.FlagSet) *runFlags {
 	flags.BoolVar(&f.stdin, "stdin", false, "wait for standard input however long it takes")
 	flags.BoolVar(&f.noStdin, "no-stdin", false, "leave standard input unread")
 	flags.BoolVar(&f.stats, "stats", false, "report calls, latency, tokens and cache hits at the end")
+	flags.BoolVarP(&f.latest, "continue", "c", false, "continue this folder's latest session")
+	flags.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`, or its start")
+	flags.BoolVar(&f.noSession, "no-session", false, "save nothing, and so leave nothing to resume or undo")
+	f.resuming = func() bool { return f.latest || flags.Changed("resume") }
 	return f
 }
 
@@ -56,6 +65,11 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 		return err
 	}
 	c.Stats, c.Approver = f.stats, a.approver()
+	c.NoSession, c.OmitCalls = f.noSession, a.output == ui.FormatText
+	c.NewPrompt = len(*f.values["system-prompt"])+len(*f.values["append-system-prompt"]) > 0
+	if c.Resume, err = f.session(c.Workspace); err != nil {
+		return usage(err)
+	}
 	if f.schema != "" {
 		if c.Schema, err = agent.LoadSchema(f.schema); err != nil {
 			return usage(err)
@@ -76,13 +90,29 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	defer runner.Close()
 	a.ui().Checked = runner.MayRewriteAnswer()
 	warn := func(message string) { c.Events(event.Event{Agent: c.Name, Body: event.Warning{Message: message}}) }
-	if request.Piped, err = f.readStdin(ctx, request.HasPrompt(), warn); err != nil {
+	if request.Piped, err = f.readStdin(ctx, request.HasPrompt() || runner.Unfinished(), warn); err != nil {
 		return err
 	}
 	if !request.HasPrompt() && strings.TrimSpace(request.Piped) == "" {
-		return usage(errors.New(`there is no prompt; give one, as in: bamboo run "explain main.go", or pipe it in`))
+		if !runner.Unfinished() {
+			return usage(errors.New(`there is no prompt; give one, as in: bamboo run "explain main.go", or pipe it in`))
+		}
+		request.Prompt = "Carry on from where you were stopped."
 	}
 	result := runner.Run(ctx, request.Message())
 	runner.Close() // so that whoever reads the result finds nothing still running
 	return a.finish(c.Name, result)
+}
+
+// session returns the id of the session to resume, if any.
+func (f *runFlags) session(workspace string) (string, error) {
+	switch {
+	case !f.resuming():
+		return "", nil
+	case f.noSession || f.latest && f.resume != "":
+		return "", errors.New("give only one of --continue, --resume and --no-session")
+	case f.latest:
+		return journal.Latest(workspace, false)
+	}
+	return journal.Find(f.resume)
 }

@@ -139,6 +139,14 @@ type Retry struct {
 	Reason  string `json:"reason"`
 }
 
+// Compact reports that the conversation has been made smaller.
+type Compact struct {
+	Trigger      string   `json:"trigger"`
+	Stages       []string `json:"stages"`
+	TokensBefore int      `json:"tokens_before"`
+	TokensAfter  int      `json:"tokens_after"`
+}
+
 // Warning is something that the user should know, and that does not end the run.
 type Warning struct {
 	Message string `json:"message"`
@@ -152,6 +160,7 @@ func (ToolStart) Type() string         { return "tool_start" }
 func (ToolEnd) Type() string           { return "tool_end" }
 func (PermissionRequest) Type() string { return "permission_request" }
 func (Verify) Type() string            { return "verify" }
+func (Compact) Type() string           { return "compact" }
 func (Usage) Type() string             { return "usage" }
 func (Retry) Type() string             { return "retry" }
 func (Warning) Type() string           { return "warning" }

@@ -93,6 +93,7 @@ const (
 	ReasonGuardrail  Reason = "guardrail"
 	ReasonRefusal    Reason = "refusal"
 	ReasonDenied     Reason = "denied"
+	ReasonReplay     Reason = "replay"
 	ReasonSignal     Reason = "signal"
 	ReasonError      Reason = "error"
 )

@@ -75,6 +75,8 @@ type Reply struct {
 	Stop    Stop
 	Detail  string // the provider's words for a refusal
 	Usage   Usage
+	// Free is true of a reply that no model made, so that its lack of usage is not estimated.
+	Free bool
 }
 
 // Stop is why a reply ended.

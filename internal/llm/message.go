@@ -21,12 +21,27 @@ const (
 // providers bind reasoning to everything before it, and its wire form is cached.
 type Message struct {
 	Role    Role     `json:"role"`
+	Kind    Kind     `json:"kind,omitempty"`
 	Results []Result `json:"results,omitempty"` // one for each call of the message before, ahead of Parts
 	Parts   []Part   `json:"parts,omitempty"`
 	Calls   []Call   `json:"calls,omitempty"`
 	Native  *Native  `json:"native,omitempty"`
 
 	wire encoded
+}
+
+// Kind marks the user messages that compaction must treat with care.
+type Kind string
+
+// The kinds. Tool results and bamboo's own remarks have none.
+const (
+	KindRequest Kind = "request" // the user's own words
+	KindSummary Kind = "summary" // of what was compacted
+)
+
+// Neutral returns a copy of the message without its native form, and so without reasoning.
+func (m *Message) Neutral() *Message {
+	return &Message{Role: m.Role, Kind: m.Kind, Results: m.Results, Parts: m.Parts, Calls: m.Calls}
 }
 
 // Native is a reply as its provider sent it, reasoning included. It is replayed to the model that

@@ -23,6 +23,16 @@ const (
 	minReplyRoom = 512
 )
 
+// Purpose is what a reply is wanted for. Tools are switched off for all but work.
+type Purpose int
+
+// The purposes.
+const (
+	ForWork Purpose = iota
+	ForAnswer
+	ForSummary // which is not shown
+)
+
 // Asker gets usable replies out of unreliable providers.
 type Asker struct {
 	// Models is the model in use, then those that take over when its retries run out.
@@ -50,9 +60,9 @@ func (a *Asker) OutputCap() int {
 
 // Ask returns the model's reply to the history. A failed attempt leaves nothing behind: the whole
 // request is sent again, after a pause, or to the next model.
-func (a *Asker) Ask(ctx context.Context, h *History, noTools bool) (*llm.Reply, error) {
+func (a *Asker) Ask(ctx context.Context, h *History, purpose Purpose) (*llm.Reply, error) {
 	for attempt, duds := 1, 0; ; attempt++ {
-		reply, err := a.attempt(ctx, h, noTools)
+		reply, err := a.attempt(ctx, h, purpose)
 		failure, ok := errors.AsType[*llm.Error](err)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -88,19 +98,24 @@ func (a *Asker) Ask(ctx context.Context, h *History, noTools bool) (*llm.Reply, 
 }
 
 // attempt makes one request. A reply that arrived whole but is of no use comes with an error.
-func (a *Asker) attempt(ctx context.Context, h *History, noTools bool) (*llm.Reply, error) {
+func (a *Asker) attempt(ctx context.Context, h *History, purpose Purpose) (*llm.Reply, error) {
 	m, size := a.Model(), h.Tokens()
 	req := &llm.Request{
 		System: h.System, Tools: h.Tools, Messages: h.Messages,
-		NoTools: noTools, TextOnly: m.TextOnly, MaxTokens: a.OutputCap(), Options: a.Options,
+		NoTools: purpose != ForWork, TextOnly: m.TextOnly, MaxTokens: a.OutputCap(), Options: a.Options,
+	}
+	if purpose == ForSummary {
+		req.Format = nil
 	}
 	if !m.Assumed { // many servers refuse a cap that does not fit beside the prompt
 		req.MaxTokens = min(req.MaxTokens, max(m.ContextWindow-size, minReplyRoom))
 	}
 	reply, err := m.Client.Stream(ctx, req, func(d llm.Delta) {
-		if d.Thinking {
+		switch {
+		case purpose == ForSummary:
+		case d.Thinking:
 			a.Emit(event.ThinkingDelta{Text: d.Text})
-		} else {
+		default:
 			a.Emit(event.TextDelta{Text: d.Text})
 		}
 	})
@@ -125,6 +140,8 @@ func (a *Asker) count(h *History, reply *llm.Reply, estimate int) {
 	m := a.Model()
 	used := event.Usage{Usage: reply.Usage, Model: m.Name}
 	switch prompt := reply.Usage.Prompt(); {
+	case reply.Free:
+		h.Counted = len(h.Messages)
 	case prompt == 0:
 		used.Input, used.Output, used.Estimated = estimate, cmp.Or(used.Output, reply.Message.Tokens()), true
 	case m.Truncates && prompt < estimate/2 && estimate > m.ContextWindow/2:
@@ -134,7 +151,7 @@ func (a *Asker) count(h *History, reply *llm.Reply, estimate int) {
 				"restart Ollama with OLLAMA_CONTEXT_LENGTH=64000 or more", prompt, estimate)})
 		}
 	default:
-		h.measured(prompt)
+		h.Measured, h.Counted = prompt, len(h.Messages)
 	}
 	if m.Price != nil {
 		used.CostUSD = new(m.Price.Cost(used.Usage, a.Options.Cache))

@@ -41,7 +41,7 @@ func (g *Gate) Dispatch(ctx context.Context, calls []llm.Call, planning bool) (*
 	wg.Wait()
 	answer := &llm.Message{Role: llm.User}
 	for _, p := range passages {
-		answer.Results = append(answer.Results, llm.Result{CallID: p.call.ID, Text: p.result.Text, IsError: p.result.IsError})
+		answer.Results = append(answer.Results, p.answer())
 		answer.Parts = append(answer.Parts, p.result.After...)
 	}
 	return answer, context.Cause(ctx)

@@ -19,14 +19,17 @@ import (
 )
 
 // Gate is the one way by which any call reaches a tool: validate, pre-hook, validate again, input
-// guardrails, policy, run, post-hook, output guardrails, trim.
+// guardrails, policy, journal, run, post-hook, output guardrails, trim.
 type Gate struct {
 	Tools      tools.Set
 	Hooks      *hooks.Set
 	Guardrails tools.Guardrails
 	Policy     *policy.Policy
 	// Approver is nil if there is nobody to ask.
-	Approver  Approver
+	Approver Approver
+	Journal  Journal
+	// BeforeRun, if set, is told of each call that is about to run. An error ends the turn.
+	BeforeRun func(context.Context, *tools.Action) error
 	Parallel  int
 	MaxOutput int
 	SpillDir  string
@@ -43,8 +46,8 @@ type passage struct {
 	action *tools.Action // nil if it was turned away on admission
 	hook   hooks.Outcome
 	ruling event.Ruling
-	err    error       // goes back to the model
-	stop   *event.Stop // ends the turn
+	err    error // goes back to the model
+	stop   error // ends the turn
 	result tools.Result
 	done   chan struct{}
 }
@@ -144,6 +147,8 @@ func (g *Gate) complete(ctx context.Context, p *passage) {
 	if err := g.clean(p.call.Name, &p.result, limit); err != nil {
 		p.result = tools.Result{Text: p.halt(event.ReasonGuardrail, "guardrail", err).Error(), IsError: true}
 	}
+	interrupted := ctx.Err() != nil && p.result.IsError && !p.ruling.Denied()
+	p.stop = cmp.Or(p.stop, g.Journal.Result(p.answer(), p.result.After, p.ruling, interrupted))
 	g.Emit(event.ToolEnd{Diff: p.result.Diff, Ruling: p.ruling, ToolCall: event.ToolCall{
 		ID: p.call.ID, Name: p.call.Name, Input: p.call.Input,
 		Output: p.result.Text, IsError: p.result.IsError, DurationMS: took.Milliseconds(),
@@ -154,6 +159,15 @@ func (g *Gate) run(ctx context.Context, p *passage, took *time.Duration) (tools.
 	permit, err := g.permit(ctx, p, p.action)
 	if err != nil {
 		return tools.Result{}, err
+	}
+	if g.BeforeRun != nil {
+		err = g.BeforeRun(ctx, p.action)
+	}
+	if err == nil {
+		err = g.Journal.Call(p.call)
+	}
+	if p.stop = err; err != nil {
+		return tools.Result{}, fmt.Errorf("not run: %w", err)
 	}
 	started := time.Now()
 	result, err := recovered(func() (tools.Result, error) { return p.action.Run(ctx, permit) })
@@ -207,6 +221,10 @@ func (g *Gate) clean(tool string, r *tools.Result, limit int) (err error) {
 	}
 	r.Text = tools.Trim(cmp.Or(r.Text, "[no output]"), limit, g.SpillDir)
 	return nil
+}
+
+func (p *passage) answer() llm.Result {
+	return llm.Result{CallID: p.call.ID, Text: p.result.Text, IsError: p.result.IsError}
 }
 
 // halt refuses the call and ends the turn.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/secret"
@@ -16,7 +17,7 @@ import (
 
 func gateFor(run func(context.Context, tools.Permit) (tools.Result, error)) *Gate {
 	tool := tools.Typed("t", "", func(struct{}) (*tools.Action, error) { return &tools.Action{Run: run}, nil })
-	return &Gate{Tools: tools.Set{tool}, Hooks: &hooks.Set{}, Policy: &policy.Policy{Mode: policy.Auto}, Parallel: 3, MaxOutput: 1000, Secrets: &secret.Set{}, Emit: func(event.Body) {}}
+	return &Gate{Tools: tools.Set{tool}, Hooks: &hooks.Set{}, Policy: &policy.Policy{Mode: policy.Auto}, Journal: (*journal.Writer)(nil), Parallel: 3, MaxOutput: 1000, Secrets: &secret.Set{}, Emit: func(event.Body) {}}
 }
 
 func TestAPanicIsAnErrorResult(t *testing.T) {

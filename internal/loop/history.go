@@ -3,22 +3,41 @@ package loop
 import (
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
-// History is a conversation. It only grows, and its prompt and tools are fixed, because providers
-// bind both their caches and a model's reasoning to everything sent before.
+// Journal is told of each change to a history before it is made, and of each call before it runs.
+// An error from it ends the turn.
+type Journal interface {
+	Message(m *llm.Message, tokensBefore int) error
+	Call(llm.Call) error
+	Result(result llm.Result, after []llm.Part, ruling event.Ruling, interrupted bool) error
+	Strip() error
+	Compact([]*llm.Message) error
+}
+
+// History is a conversation. Its prompt and tools are fixed and it only grows, because providers
+// bind both their caches and a model's reasoning to everything sent before. The two methods that
+// break that rule drop all reasoning.
 type History struct {
 	System   string
 	Tools    []llm.ToolSpec
 	Messages []*llm.Message
-
-	// The size of the first `counted` messages with the prompt and tools, as the provider reported it.
-	tokens, counted int
+	Journal  Journal
+	// Measured is the size of the prompt, the tools and the first Counted messages, as reported.
+	Measured, Counted int
 }
 
 // Add appends a message.
 func (h *History) Add(m *llm.Message) error {
+	tokens := 0
+	if h.Counted == len(h.Messages) {
+		tokens = h.Measured
+	}
+	if err := h.Journal.Message(m, tokens); err != nil {
+		return err
+	}
 	h.Messages = append(h.Messages, m)
 	return nil
 }
@@ -30,19 +49,28 @@ func (h *History) HasReasoning() bool {
 
 // StripReasoning drops the reasoning of every reply, for good.
 func (h *History) StripReasoning() error {
-	for _, m := range h.Messages {
-		m.Native = nil
+	for i, m := range h.Messages {
+		h.Messages[i] = m.Neutral()
 	}
+	return h.Journal.Strip()
+}
+
+// Replace puts a compacted conversation in place of this one.
+func (h *History) Replace(messages []*llm.Message) error {
+	if err := h.Journal.Compact(messages); err != nil {
+		return err
+	}
+	h.Messages, h.Measured, h.Counted = messages, 0, 0
 	return nil
 }
 
 // Tokens is the size of the conversation: the last count reported, plus an estimate of what came since.
 func (h *History) Tokens() int {
-	if h.counted == 0 {
-		return (&llm.Request{System: h.System, Tools: h.Tools, Messages: h.Messages}).Tokens()
+	known := h.Measured
+	if h.Counted == 0 {
+		known = h.fixedTokens()
 	}
-	return h.tokens + (&llm.Request{Messages: h.Messages[h.counted:]}).Tokens()
+	return known + (&llm.Request{Messages: h.Messages[h.Counted:]}).Tokens()
 }
 
-// measured records the size of the conversation as it was just sent.
-func (h *History) measured(tokens int) { h.tokens, h.counted = tokens, len(h.Messages) }
+func (h *History) fixedTokens() int { return (&llm.Request{System: h.System, Tools: h.Tools}).Tokens() }

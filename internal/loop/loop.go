@@ -6,11 +6,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -25,6 +25,8 @@ type Loop struct {
 	Gate   *Gate
 	Budget *Budget
 	Emit   func(event.Body)
+	// Stages make room when the conversation grows too large.
+	Stages []compact.Stage
 	// MaxIterations bounds the steps of one turn.
 	MaxIterations int
 }
@@ -43,7 +45,7 @@ type Turn struct {
 	continuing bool // the last reply was cut off in mid-answer
 	setbacks   int
 	repeats    repeats
-	notes      []string // context from hooks, for the next request
+	notes      []string // from hooks and bamboo itself, for the next request
 }
 
 // Run takes steps until the model has answered.
@@ -74,7 +76,7 @@ func (t *Turn) Step(ctx context.Context) (done bool, err error) {
 }
 
 func (t *Turn) step(ctx context.Context) (done bool, err error) {
-	reply, err := t.ask(ctx, false)
+	reply, err := t.ask(ctx, ForWork)
 	if err != nil {
 		return false, err
 	}
@@ -118,18 +120,15 @@ func (t *Turn) fire(ctx context.Context, in hooks.Input) (hooks.Outcome, error) 
 }
 
 // ask gets the next reply, as the hooks and guardrails leave it.
-func (t *Turn) ask(ctx context.Context, noTools bool) (*llm.Reply, error) {
+func (t *Turn) ask(ctx context.Context, purpose Purpose) (*llm.Reply, error) {
 	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreModel}); err != nil {
 		return nil, err
 	}
-	if notes := strings.Join(t.notes, "\n"); notes != "" {
-		t.notes = nil
-		if err := t.Tell(notes); err != nil {
-			return nil, err
-		}
+	if err := t.tellNotes(); err != nil {
+		return nil, err
 	}
 	started := time.Now()
-	reply, err := t.request(ctx, noTools)
+	reply, err := t.request(ctx, purpose)
 	if err != nil {
 		return nil, err
 	}
@@ -150,17 +149,12 @@ func (t *Turn) ask(ctx context.Context, noTools bool) (*llm.Reply, error) {
 	return reply, err
 }
 
-// request asks the model, mending the history once if the provider objects to it.
-func (t *Turn) request(ctx context.Context, noTools bool) (*llm.Reply, error) {
-	reply, err := t.Asker.Ask(ctx, t.History, noTools)
-	if e, ok := errors.AsType[*llm.Error](err); ok && e.Fault == llm.FaultReasoning && t.History.HasReasoning() {
-		t.Emit(event.Warning{Message: "the provider rejected earlier reasoning, so it was dropped from the conversation"})
-		if err := t.History.StripReasoning(); err != nil {
-			return nil, err
-		}
-		return t.Asker.Ask(ctx, t.History, noTools)
+func (t *Turn) tellNotes() error {
+	notes := strings.Join(t.notes, "\n")
+	if t.notes = nil; notes == "" {
+		return nil
 	}
-	return reply, err
+	return t.Tell(notes)
 }
 
 func (t *Turn) accept(m *llm.Message) error {
@@ -180,12 +174,13 @@ func (t *Turn) act(ctx context.Context, calls []llm.Call) error {
 		cancel(err) // the gate then answers each call without running it
 	}
 	results, halted := t.Gate.Dispatch(ctx, calls, t.Planning)
+	t.History.Messages = append(t.History.Messages, results) // the gate has journaled each as it came
 	warning, stop := t.repeats.note(calls, results.Results)
 	if warning != "" {
 		t.Emit(event.Warning{Message: "the model is repeating a call and getting the same result"})
-		results.AddText(warning)
+		t.notes = append(t.notes, warning)
 	}
-	return cmp.Or(t.History.Add(results), halted, stop)
+	return cmp.Or(halted, stop)
 }
 
 // resume keeps the text of a reply that hit the output cap and asks for the rest. Its calls are
@@ -229,7 +224,7 @@ func (t *Turn) wrapUp(ctx context.Context) error {
 		return err
 	}
 	t.continuing = false
-	reply, err := t.ask(ctx, true)
+	reply, err := t.ask(ctx, ForAnswer)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -27,6 +27,8 @@ type Resolver struct {
 	Profile *profile.Profile
 	// BaseURL replaces the address of the named model's provider.
 	BaseURL string
+	// Previous is the model of a resumed session, which is used if none is named and it can be.
+	Previous string
 	// Secrets learns each key that is fetched.
 	Secrets *secret.Set
 }
@@ -70,6 +72,9 @@ func (r Resolver) Models(ctx context.Context) ([]*llm.Model, error) {
 func (r Resolver) pick(ctx context.Context) (string, error) {
 	if r.Profile.Model != "" {
 		return r.Profile.Model, nil
+	}
+	if p, _, err := r.Parse(r.Previous); err == nil && (p.HasKey() || p.KeyOptional) && (p.BaseURL != "" || r.BaseURL != "") {
+		return r.Previous, nil
 	}
 	if r.BaseURL != "" {
 		return "", errors.New("--base-url needs a model, so that no key goes to the wrong server; add -m compat/ID")

@@ -12,8 +12,12 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// spillLifetime is how long the whole text of a trimmed result is kept.
-const spillLifetime = 7 * 24 * time.Hour
+const (
+	// spillLifetime is how long the whole text of a trimmed result is kept.
+	spillLifetime = 7 * 24 * time.Hour
+	// noticeRoom is fixed, so that a result is cut at the same place on every machine.
+	noticeRoom = 250
+)
 
 // Trim shortens a result to about limit bytes, keeping both ends. The whole is saved to a file in
 // dir, which the notice in the middle names.
@@ -27,7 +31,7 @@ func Trim(result string, limit int, dir string) string {
 	} else {
 		rest = "read or search them in " + path
 	}
-	head, tail := text.Ends(result, max(limit-len(rest)-len("\n[0000000 lines, 000.0 MB, cut here; ]\n"), limit/2))
+	head, tail := text.Ends(result, max(limit-noticeRoom, limit/2))
 	cut := result[len(head) : len(result)-len(tail)]
 	return fmt.Sprintf("%s\n[%s, %s, cut here; %s]\n%s",
 		strings.TrimSuffix(head, "\n"), text.Count(strings.Count(cut, "\n"), "line"), text.Size(len(cut)), rest, tail)

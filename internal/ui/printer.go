@@ -108,6 +108,8 @@ func (p *Printer) show(body event.Body) {
 		p.toolLine(e)
 	case event.Verify:
 		p.toolLine(event.ToolEnd{ToolCall: event.ToolCall{Name: "verify", Output: e.Output, IsError: !e.Passed, DurationMS: e.DurationMS}})
+	case event.Compact:
+		p.line(p.Log.Paint(Dim, fmt.Sprintf("compacted from %s to %s tokens (%s)", Tokens(e.TokensBefore), Tokens(e.TokensAfter), strings.Join(e.Stages, ", "))))
 	case event.Retry:
 		wait := elapsed(time.Duration(e.DelayMS) * time.Millisecond)
 		p.line(p.Log.Paint(Yellow, "retrying in "+wait+": ") + text.OneLine(e.Reason))

@@ -43,7 +43,11 @@ func closingLine(r *event.Result) string {
 	if r.CostUSD != nil {
 		cost = fmt.Sprintf("$%.4f", *r.CostUSD)
 	}
-	return strings.Join([]string{text.OneLine(r.Model), "tokens: " + tokens, cost, elapsed(time.Duration(r.DurationMS) * time.Millisecond)}, " · ")
+	parts := []string{text.OneLine(r.Model), "tokens: " + tokens, cost, elapsed(time.Duration(r.DurationMS) * time.Millisecond)}
+	if r.Session != "" {
+		parts = append(parts, "session "+text.Head(r.Session, 8))
+	}
+	return strings.Join(parts, " · ")
 }
 
 func statsTable(s *event.Stats) string {

@@ -110,11 +110,28 @@ func (c *Client) body(req *llm.Request) []byte {
 		head.Format = &format{Type: "json_schema"}
 		head.Format.Schema.Name, head.Format.Schema.Schema = "answer", req.Format
 	}
-	items := req.Encode(c.origin, c.encode)
+	items := alternating(req).Encode(c.origin, c.encode)
 	if req.System != "" {
 		items = slices.Insert(items, 0, llm.JSON(message{Role: "system", Content: llm.JSON(req.System)}))
 	}
 	return llm.Body(head, "messages", items)
+}
+
+// alternating joins user messages that follow one another, which some chat templates refuse.
+func alternating(req *llm.Request) *llm.Request {
+	joined := *req
+	joined.Messages = make([]*llm.Message, 0, len(req.Messages))
+	for _, m := range req.Messages {
+		last := len(joined.Messages) - 1
+		if last < 0 || m.Role != llm.User || joined.Messages[last].Role != llm.User || len(joined.Messages[last].Parts) == 0 {
+			joined.Messages = append(joined.Messages, m)
+			continue
+		}
+		both := joined.Messages[last].Neutral()
+		both.Parts = slices.Concat(both.Parts, m.Parts)
+		joined.Messages[last] = both
+	}
+	return &joined
 }
 
 func (c *Client) encode(m *llm.Message, form llm.Form) []json.RawMessage {

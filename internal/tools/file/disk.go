@@ -163,7 +163,7 @@ func (f *Files) explain(verb string, path tools.Path, err error) error {
 // namesakes makes a short search for files of the same name, since models often guess the folder.
 func (f *Files) namesakes(name string) (found []string) {
 	left := 5000
-	(&search{Files: f, root: tools.Path{Named: f.Workspace, Real: f.Workspace}}).walk(context.Background(), f.Workspace, ignoresAbove(f.Workspace), func(path string) bool {
+	(&search{Files: f, root: tools.Path{Named: f.Workspace, Real: f.Workspace}}).walk(context.Background(), func(path string) bool {
 		if strings.EqualFold(filepath.Base(path), name) {
 			found = append(found, paths.Show(f.Workspace, path))
 		}

@@ -59,6 +59,13 @@ func (f *Files) remember(path tools.Path, sum digest) {
 	f.seen[path.Real] = sum
 }
 
+// Forget drops what the agent has read, as the end of its process would.
+func (f *Files) Forget() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.seen = nil
+}
+
 // known reports whether the agent has read the file. It is an error if the file has since become
 // something other than content; timestamps play no part.
 func (f *Files) known(path tools.Path, content []byte) (bool, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/bamboo/bamboo/internal/ignore"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -39,7 +41,8 @@ type search struct {
 	glob    string
 	context int
 
-	withheld int // files that the policy keeps from the search
+	withheld   int      // files that the policy keeps from the search
+	unreadable []string // folders
 }
 
 func (f *Files) prepareSearch(a searchArgs) (*tools.Action, error) {
@@ -64,7 +67,7 @@ func (s *search) run(ctx context.Context, _ tools.Permit) (tools.Result, error) 
 	}
 	files := func(yield func(string) bool) { yield(s.root.Real) }
 	if info.IsDir() {
-		files = func(yield func(string) bool) { s.walk(ctx, s.root.Real, ignoresAbove(s.root.Real), yield) }
+		files = func(yield func(string) bool) { s.walk(ctx, yield) }
 	}
 	var out strings.Builder
 	var shown int
@@ -89,42 +92,30 @@ func (s *search) run(ctx context.Context, _ tools.Permit) (tools.Result, error) 
 	if s.withheld > 0 && (shown == 0 || s.pattern == nil) {
 		fmt.Fprintf(&out, "[%s left out by policy]\n", text.Count(s.withheld, "file"))
 	}
-	if len(skipped) > 0 {
-		fmt.Fprintf(&out, "[%s not searched: %s]", text.Count(len(skipped), "file"), text.Clip(strings.Join(skipped, ", "), 500))
+	if skipped = append(skipped, s.unreadable...); len(skipped) > 0 {
+		fmt.Fprintf(&out, "[%s not searched: %s]", text.Count(len(skipped), "path"), text.Clip(strings.Join(skipped, ", "), 500))
 	}
 	return tools.Result{Text: out.String()}, nil
 }
 
-// walk yields the files below dir in name order, and reports whether to go on. Links are not
-// followed, so a search can neither loop nor leave its root.
-func (s *search) walk(ctx context.Context, dir string, rules ignores, yield func(string) bool) bool {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return yield(dir) // scanning it reports why it cannot be read
-	}
-	for _, entry := range entries {
-		if entry.Name() == ".gitignore" && entry.Type().IsRegular() {
-			rules = rules.with(dir, filepath.Join(dir, entry.Name()))
-		}
-	}
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
+// walk yields the files to search.
+func (s *search) walk(ctx context.Context, yield func(string) bool) {
+	ignore.Walk(s.root.Real, func(path string, entry fs.DirEntry, ignored bool, err error) ignore.Next {
 		switch {
 		case ctx.Err() != nil:
-			return false
-		case entry.Name() == ".git" || rules.ignore(path, entry.IsDir()):
-		case entry.IsDir():
-			if !s.walk(ctx, path, rules, yield) {
-				return false
-			}
-		case !entry.Type().IsRegular() && s.pattern != nil || !s.wanted(path):
+			return ignore.Stop
+		case err != nil:
+			s.unreadable = append(s.unreadable, fmt.Sprintf("%s (%v)", paths.Show(s.Workspace, path), paths.Cause(err)))
+		case ignored:
+			return ignore.Skip
+		case entry.IsDir() || !entry.Type().IsRegular() && s.pattern != nil || !s.wanted(path):
 		case !s.MayList(tools.Path{Named: s.root.Named + path[len(s.root.Real):], Real: path}):
 			s.withheld++
 		case !yield(path):
-			return false
+			return ignore.Stop
 		}
-	}
-	return true
+		return ignore.Enter
+	})
 }
 
 // wanted applies the glob: to the name if it has no slash, else to the path from the search's

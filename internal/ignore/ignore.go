@@ -1,6 +1,9 @@
-package file
+// Package ignore walks a folder as git sees it.
+package ignore
 
 import (
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -10,6 +13,45 @@ import (
 
 	"github.com/bamboo/bamboo/internal/paths"
 )
+
+// Next is what a walk does after an entry.
+type Next int
+
+// The ways to go on.
+const (
+	Enter Next = iota // go on, into the entry if it is a folder
+	Skip              // go on, past it
+	Stop
+)
+
+// Visit is told of an entry and whether .gitignore rules leave it out. It is called again, with
+// only a path and an error, for a folder that cannot be read.
+type Visit func(path string, entry fs.DirEntry, ignored bool, err error) Next
+
+// Walk visits what is below root in name order, apart from .git. Links are not followed, so a walk
+// can neither loop nor leave its root.
+func Walk(root string, visit Visit) { ignoresAbove(root).walk(root, visit) }
+
+func (rules ignores) walk(dir string, visit Visit) Next {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return visit(dir, nil, false, err)
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" && e.Type().IsRegular() }) {
+		rules = rules.with(dir, filepath.Join(dir, ".gitignore"))
+	}
+	for _, entry := range entries {
+		if entry.Name() == ".git" {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		next := visit(path, entry, rules.ignore(path, entry.IsDir()), nil)
+		if next == Stop || next == Enter && entry.IsDir() && rules.walk(path, visit) == Stop {
+			return Stop
+		}
+	}
+	return Enter
+}
 
 // ignores is the gitignore rules in force in a folder, weakest first.
 type ignores []ignoreRule

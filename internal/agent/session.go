@@ -1,0 +1,84 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bamboo/bamboo/internal/journal"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// session is an agent's record on disk.
+type session struct {
+	journal *journal.Writer  // nil until the first request, and always if nothing is saved
+	saved   *journal.Session // as it was resumed, until the first request
+	origin  string
+	undo    *undoRecorder
+}
+
+// openSession builds the history: a new one, or a saved one with its own prompt and tools.
+func (a *Agent) openSession() (err error) {
+	if a.Resume == "" {
+		a.history = &loop.History{System: a.systemPrompt(), Tools: a.gate.Tools.Specs()}
+		return nil
+	}
+	if a.journal, a.saved, err = journal.Resume(a.Resume); err != nil {
+		return err
+	}
+	s := a.saved
+	for _, warning := range s.Warnings {
+		a.warn(warning)
+	}
+	a.history = &loop.History{System: s.System, Tools: s.Tools, Messages: s.Messages, Measured: s.Tokens, Counted: s.Counted}
+	// The model is offered what it always was. What it can use is that, less what this run leaves out.
+	a.gate.Tools = slices.DeleteFunc(a.gate.Tools, func(t tools.Tool) bool {
+		return !slices.ContainsFunc(s.Tools, func(stored llm.ToolSpec) bool { return stored.Name == t.Name })
+	})
+	return nil
+}
+
+// Unfinished reports whether the agent has resumed a session whose last turn did not end well.
+func (a *Agent) Unfinished() bool { return a.saved != nil && !a.saved.Finished }
+
+func (a *Agent) savedID() string {
+	if a.journal == nil {
+		return ""
+	}
+	return a.id
+}
+
+// beginTurn records a request and adds it to the history, creating the journal if it is the first.
+func (a *Agent) beginTurn(request *llm.Message) (err error) {
+	h, saved := a.history, a.saved
+	a.saved = nil
+	turn := journal.Turn{Cwd: a.Workspace, Agent: a.Name, Model: a.loop.Asker.Model().Name, MaxOutput: a.gate.MaxOutput, Resumed: saved != nil}
+	var records []journal.Record
+	if saved != nil && a.NewPrompt && a.systemPrompt() != h.System {
+		h.System = a.systemPrompt()
+		for i, m := range h.Messages {
+			h.Messages[i] = m.Neutral()
+		}
+		records = []journal.Record{{Type: journal.TypePrompt, System: h.System, Tools: h.Tools}, {Type: journal.TypeStrip}}
+	}
+	if saved != nil && saved.Cwd != a.Workspace {
+		a.warn(fmt.Sprintf("the session was last in %s, and goes on in %s", saved.Cwd, a.Workspace))
+		request.AddText("(The workspace is now " + a.Workspace + ".)")
+	}
+	records = append(records, journal.Record{Type: journal.TypeTurn, Turn: turn}, journal.Record{Type: journal.TypeMessage, Message: request})
+	if a.journal == nil && !a.NoSession {
+		header := journal.Header{ID: a.id, Title: text.Clip(text.OneLine(text.Head(request.Text(), 1000)), 100), Origin: a.origin}
+		a.journal, err = journal.Create(header, turn, slices.Insert(records, 0, journal.Record{Type: journal.TypePrompt, System: h.System, Tools: h.Tools})...)
+	} else {
+		err = a.journal.Append(records...)
+	}
+	if err != nil {
+		return err
+	}
+	h.Messages, h.Journal, a.gate.Journal = append(h.Messages, request), a.journal, a.journal
+	a.undo = &undoRecorder{Agent: a}
+	a.gate.BeforeRun = a.undo.beforeCall
+	return nil
+}

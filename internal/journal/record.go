@@ -1,0 +1,90 @@
+// Package journal stores each session as one append-only file of JSON lines. Resuming, replaying,
+// exporting and undoing all read that file and nothing else. docs/sessions.md describes the format.
+package journal
+
+import (
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// Version is the format that this release writes, and the newest that it reads. Record types and
+// fields that a reader can safely ignore may be added without changing it.
+const Version = 1
+
+// The types of record.
+const (
+	TypeSession = "session"
+	TypePrompt  = "prompt"
+	TypeTurn    = "turn"
+	TypeMessage = "message"
+	TypeCall    = "call"
+	TypeResult  = "result"
+	TypeStrip   = "strip"
+	TypeCompact = "compact"
+	TypeFiles   = "files"
+	TypeUndo    = "undo"
+	TypeEnd     = "end"
+)
+
+// Record is one line. Its type says which of the other fields it has.
+type Record struct {
+	Type string    `json:"type"`
+	Time time.Time `json:"time"`
+
+	Header
+	Turn
+
+	// prompt
+	System string         `json:"system,omitempty"`
+	Tools  []llm.ToolSpec `json:"tools,omitempty"`
+
+	// message. Tokens is the reported size of the conversation before it.
+	Message *llm.Message `json:"message,omitempty"`
+	Tokens  int          `json:"tokens,omitempty"`
+
+	// call, as it is about to run
+	Call *llm.Call `json:"call,omitempty"`
+
+	// result
+	Result *llm.Result `json:"result,omitempty"`
+	After  []llm.Part  `json:"after,omitempty"`
+	event.Ruling
+	Interrupted bool `json:"interrupted,omitempty"`
+
+	// compact: the history from here on
+	Messages []*llm.Message `json:"messages,omitempty"`
+
+	// files and undo. The references name objects in the snapshot store.
+	Before  string `json:"before,omitempty"`
+	Change  string `json:"change,omitempty"`
+	Partial string `json:"partial,omitempty"` // why only the file tools are covered
+	Undone  int    `json:"undone,omitempty"`  // the number of a turn, from 1
+
+	// end
+	Status     event.Status `json:"status,omitempty"`
+	StopReason event.Reason `json:"stop_reason,omitempty"`
+	Usage      *llm.Usage   `json:"usage,omitempty"`
+	CostUSD    *float64     `json:"cost_usd,omitempty"`
+}
+
+// Header is the first record's part.
+type Header struct {
+	Version int    `json:"version,omitempty"`
+	ID      string `json:"id,omitempty"`
+	Title   string `json:"title,omitempty"`
+	// Origin is empty for a session that a person started, and otherwise says what did.
+	Origin string `json:"origin,omitempty"`
+}
+
+// Turn is the circumstances of a request. The first record has those of the first.
+type Turn struct {
+	Cwd   string `json:"cwd,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	Model string `json:"model,omitempty"`
+	// MaxOutput is the size to which results were trimmed.
+	MaxOutput int `json:"max_output,omitempty"`
+	// Resumed is true if a new process took the session up here.
+	Resumed bool `json:"resumed,omitempty"`
+}

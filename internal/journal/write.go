@@ -1,0 +1,148 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/paths"
+)
+
+// lockPatience covers a process that has been killed and is not quite gone.
+const lockPatience = 500 * time.Millisecond
+
+// Writer appends to a journal, which it keeps locked until it is closed. It is safe for concurrent
+// use. A nil Writer discards everything.
+type Writer struct {
+	mu     sync.Mutex
+	file   *os.File
+	size   int64
+	failed error
+}
+
+// Create starts a journal. It appears whole or not at all, with its first records in it.
+func Create(header Header, turn Turn, first ...Record) (*Writer, error) {
+	header.Version = Version
+	path := Path(header.ID)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, cannotSave(err)
+	}
+	w, err := open(path+".new", os.O_CREATE|os.O_EXCL)
+	if err != nil {
+		return nil, cannotSave(err)
+	}
+	if err = w.Append(append([]Record{{Type: TypeSession, Header: header, Turn: turn}}, first...)...); err == nil {
+		err = cannotSave(w.rename(path))
+	}
+	if err != nil {
+		w.Close()
+		_ = os.Remove(path + ".new")
+		return nil, err
+	}
+	return w, nil
+}
+
+func open(path string, flags int) (*Writer, error) {
+	f, err := os.OpenFile(path, os.O_RDWR|flags, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := paths.Lock(f, false, lockPatience); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return &Writer{file: f}, nil
+}
+
+// rename gives the journal its name while it is locked, where the system allows that.
+func (w *Writer) rename(path string) error {
+	if os.Rename(w.file.Name(), path) == nil {
+		return nil
+	}
+	w.Close()
+	if err := os.Rename(w.file.Name(), path); err != nil {
+		return err
+	}
+	again, err := open(path, 0)
+	if err == nil {
+		w.file = again.file
+	}
+	return err
+}
+
+// Append writes records, all of them or none. After a failure it writes nothing more, since later
+// records would make no sense without the lost ones.
+func (w *Writer) Append(records ...Record) error {
+	if w == nil {
+		return nil
+	}
+	var data []byte
+	for _, r := range records {
+		r.Time = time.Now().UTC().Truncate(time.Millisecond)
+		data = append(append(data, llm.JSON(r)...), '\n')
+	}
+	return w.write(data)
+}
+
+func (w *Writer) write(data []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.failed != nil {
+		return w.failed
+	}
+	if _, err := w.file.WriteAt(data, w.size); err != nil {
+		_ = w.file.Truncate(w.size) // failing that, the next reader finds a torn record
+		w.failed = cannotSave(err)
+		return w.failed
+	}
+	w.size += int64(len(data))
+	return nil
+}
+
+func cannotSave(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot save the session: %w; make room in %s, or pass --no-session", err, paths.Data())
+}
+
+// Message records a message. Tokens is the reported size of what came before it, or zero.
+func (w *Writer) Message(m *llm.Message, tokens int) error {
+	return w.Append(Record{Type: TypeMessage, Message: m, Tokens: tokens})
+}
+
+// Call records that a call is about to run.
+func (w *Writer) Call(call llm.Call) error { return w.Append(Record{Type: TypeCall, Call: &call}) }
+
+// Result records one call's result as soon as it has one.
+func (w *Writer) Result(result llm.Result, after []llm.Part, ruling event.Ruling, interrupted bool) error {
+	return w.Append(Record{Type: TypeResult, Result: &result, After: after, Ruling: ruling, Interrupted: interrupted})
+}
+
+// Strip records that all reasoning so far is dropped.
+func (w *Writer) Strip() error { return w.Append(Record{Type: TypeStrip}) }
+
+// Compact records the history that replaces all before it.
+func (w *Writer) Compact(messages []*llm.Message) error {
+	return w.Append(Record{Type: TypeCompact, Messages: messages})
+}
+
+// End records how a turn ended, and waits for the disk.
+func (w *Writer) End(r *event.Result) error {
+	err := w.Append(Record{Type: TypeEnd, Turn: Turn{Model: r.Model}, Status: r.Status, StopReason: r.StopReason, Usage: &r.Usage, CostUSD: r.CostUSD})
+	if err != nil || w == nil {
+		return err
+	}
+	return cannotSave(w.file.Sync())
+}
+
+// Close releases the journal.
+func (w *Writer) Close() {
+	if w != nil {
+		_ = w.file.Close() // every record has been written, or reported as not
+	}
+}

@@ -1,0 +1,21 @@
+//go:build unix
+
+package paths
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func tryLock(f *os.File, shared bool) (bool, error) {
+	how := unix.LOCK_EX
+	if shared {
+		how = unix.LOCK_SH
+	}
+	err := unix.Flock(int(f.Fd()), how|unix.LOCK_NB)
+	if err == unix.EWOULDBLOCK || err == unix.EINTR { //nolint:errorlint // a bare errno
+		return false, nil
+	}
+	return err == nil, os.NewSyscallError("flock", err)
+}
