@@ -2,7 +2,7 @@
 override PROMPT := $(value PROMPT)
 export PROMPT
 
-.PHONY: build run test test-live lint generate
+.PHONY: build run test test-live bench lint generate
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/bamboo ./cmd/bamboo
@@ -15,6 +15,9 @@ test:
 
 test-live:
 	scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live
+
+bench: build
+	go test ./bench -run "^$$" -bench . -benchtime 1x -timeout 30m
 
 lint:
 	go vet -tags live ./...

@@ -214,6 +214,9 @@ func testSandbox(t *testing.T, m *machine) {
 	m.expect([]string{"--permission-mode", "read-only"}, []string{"cat file && git status", "mktemp"}, []string{"touch new", "echo x >file", "rm file", "git commit -qam two"})
 	m.expect([]string{"--permission-mode", "full"}, []string{"touch $OUT/new && cat ~/.ssh/id", sockets[0]}, nil)
 
+	m.expect([]string{"--permission-mode", "full"}, []string{"git worktree add -q ../linked"}, nil)
+	m.expect([]string{"-C", "../linked"}, []string{"touch new && git add new && git commit -qm new && git tag t && git tag -d t"}, []string{"touch ../project/new"})
+
 	for line, output := range m.try(nil, "touch $OUT/other", "cat ~/.ssh/id", sockets[0], "ls missing") {
 		if strings.Contains(output, "unsandboxed") == (line == "ls missing") {
 			t.Errorf("%s: %s", line, output)

@@ -61,9 +61,7 @@ func (c *Config) Secrets() *secret.Set {
 	}
 	for _, endpoint := range c.Profile.Tools.HTTP.Endpoints {
 		secrets.Add(string(endpoint.URL))
-		for name, value := range endpoint.Headers {
-			secrets.AddHeader(name, string(value))
-		}
+		secrets.AddPrivateHeaders(profile.Reveal(endpoint.Headers))
 	}
 	return &secrets
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/hooks"
@@ -37,6 +38,11 @@ func (b *Toolbox) buildPolicy(toolNames []string) (err error) {
 	for _, dir := range p.Workspaces[1:] {
 		if info, problem := os.Stat(dir); problem != nil || !info.IsDir() {
 			err = errors.Join(err, fmt.Errorf("cannot add %s to the workspace, as it is not a folder; create it first", dir))
+		}
+	}
+	for _, path := range slices.Concat(box.Hidden, box.Writable) {
+		if strings.ContainsAny(path, "*?") {
+			err = errors.Join(err, fmt.Errorf("the sandbox takes paths, not patterns like %s; name each file or its folder", path))
 		}
 	}
 	switch {
@@ -139,10 +145,10 @@ func (b *Toolbox) buildHooks(all tools.Set) error {
 	return nil
 }
 
-// hide masks secrets, and whatever a guardrail of the shell's would not let through.
-func (b *Toolbox) hide(s string) string {
+// hide masks secrets, and whatever a guardrail of the tool's would not let through.
+func (b *Toolbox) hide(tool, s string) string {
 	for _, stage := range []tools.Stage{tools.OnInput, tools.OnOutput} {
-		s, _ = b.gate.Guardrails.Check("shell", stage, s) // blocked text comes back empty
+		s, _ = b.gate.Guardrails.Check(tool, stage, s) // blocked text comes back empty
 	}
 	return b.secrets.Hide(s)
 }

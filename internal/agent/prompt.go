@@ -25,7 +25,7 @@ func (a *Agent) systemPrompt() string {
 		if _, ok := paths.RepoRoot(a.Workspace); ok {
 			kind = "a git repository"
 		}
-		sections = append(sections, fmt.Sprintf("Workspace: %s (%s). System: %s. Date: %s.",
+		sections = append(sections, fmt.Sprintf("Workspace: %s (%s); give paths relative to it. System: %s. Date: %s.",
 			a.Workspace, kind, runtime.GOOS, time.Now().Format(time.DateOnly)))
 	}
 	for _, path := range a.RuleFiles() {

@@ -14,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
 )
 
 // recordedTurn is a request, the model's replies to it, and what came of them.
@@ -165,7 +166,7 @@ func (a *Agent) replayTurn(ctx context.Context, p *player, t *recordedTurn) *eve
 func (p *player) compare(now event.ToolEnd) string {
 	then := p.results[now.ID].Result
 	before, after := steady(then.Text, then.IsError, p.Cwd), steady(now.Output, now.IsError, p.workspace)
-	if before == after {
+	if before, after = common(before, after); before == after {
 		return ""
 	}
 	_, hunks, _ := strings.Cut(text.Diff("", before, after), "\n@@")
@@ -173,10 +174,23 @@ func (p *player) compare(now event.ToolEnd) string {
 		now.Name, text.Clip(string(now.Input), 200), text.Abridge(strings.TrimSuffix(hunks, "\n"), 10_000))
 }
 
+// common reduces two trimmed results to the lines that both kept, and their number in all. Where the
+// cut falls depends on the length of paths and timings.
+func common(a, b string) (string, string) {
+	x, y := tools.Untrim(a), tools.Untrim(b)
+	if x == nil || y == nil {
+		return a, b
+	}
+	head, tail := min(len(x.Head), len(y.Head)), min(len(x.Tail), len(y.Tail))
+	join := func(t *tools.Trimmed) string {
+		return strings.Join(slices.Concat(t.Head[:head], []string{fmt.Sprintf("[cut here; %d lines in all]", t.Lines)}, t.Tail[len(t.Tail)-tail:]), "\n")
+	}
+	return join(x), join(y)
+}
+
 // steady rewrites a result without what differs between any two runs.
 func steady(result string, failed bool, workspace string) string {
 	result = movePaths(text.LF(result), workspace, "$WORKSPACE")
-	result = regexp.MustCompile(`cut here; .*\]`).ReplaceAllString(result, "cut here]")
 	result = regexp.MustCompile(`\b(\d+h)?(\d+m)?\d+([.,]\d+)? ?(ns|µs|us|ms|s|secs?|seconds?)\b|\(cached\)|\b\d\d:\d\d:\d\d(\.\d+)?`).ReplaceAllLiteralString(result, "$TIME")
 	if failed {
 		result = "(an error)\n" + result

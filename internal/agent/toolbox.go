@@ -68,10 +68,11 @@ func (b *Toolbox) buildTools() tools.Set {
 	b.files = &file.Files{
 		Workspace: b.Workspace, MaxOutput: settings.MaxOutputBytes,
 		MayList: func(path tools.Path) bool { return b.gate.Policy.MayList("file_search", path) },
+		Screen:  b.gate.Redact,
 	}
 	b.shell = &shell.Shell{
 		Workspace: b.Workspace, Env: b.environ(settings.Shell.Env), MaxOutput: settings.Shell.MaxOutputBytes,
-		Timeout: time.Duration(settings.Shell.Timeout), MaxTimeout: time.Duration(max(settings.Shell.MaxTimeout, settings.Shell.Timeout)),
+		Timeout: time.Duration(min(settings.Shell.Timeout, settings.Shell.MaxTimeout)), MaxTimeout: time.Duration(settings.Shell.MaxTimeout),
 	}
 	requests := &web.Web{
 		Endpoints: map[string]web.Endpoint{}, Network: web.SystemNetwork(),

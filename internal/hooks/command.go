@@ -101,6 +101,13 @@ func parseOutput(stdout string) (Output, error) {
 	if err := json.Unmarshal([]byte(stdout), &r); err != nil || stdout[0] != '{' {
 		return Output{}, fmt.Errorf("it printed %q; print nothing or one JSON object, and send the rest to stderr", text.Clip(stdout, 200))
 	}
+	var keys map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(stdout), &keys) // it is an object
+	for key := range keys {
+		if meant, near := text.Nearest(key, []string{"decision", "hookSpecificOutput"}); near && !strings.EqualFold(key, meant) {
+			return Output{}, fmt.Errorf("it printed the unknown key %q; did you mean %q?", key, meant)
+		}
+	}
 	specific := r.HookSpecificOutput
 	out := Output{
 		Reason:  said(cmp.Or(specific.PermissionDecisionReason, r.Reason, r.StopReason)),

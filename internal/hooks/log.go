@@ -14,11 +14,11 @@ import (
 // out prompts, replies and output, which the journal has.
 type Log struct {
 	handler slog.Handler
-	hide    func(string) string
+	hide    func(tool, text string) string
 }
 
 // NewLog returns a log that passes all text through hide.
-func NewLog(w io.Writer, hide func(string) string) *Log {
+func NewLog(w io.Writer, hide func(tool, text string) string) *Log {
 	return &Log{slog.NewJSONHandler(w, nil), hide}
 }
 
@@ -29,7 +29,7 @@ func (l *Log) Handle(ctx context.Context, in *Input) (Output, error) {
 	level, attrs := slog.LevelInfo, []slog.Attr{slog.String("session", in.Session), slog.String("agent", in.Agent)}
 	for _, field := range [][2]string{
 		{"model", in.Model}, {"tool", in.ToolName}, {"call", in.ToolUseID}, {"trigger", in.Trigger},
-		{"status", in.Status}, {"stop_reason", in.StopReason}, {"error", l.hide(in.Error)},
+		{"status", in.Status}, {"stop_reason", in.StopReason}, {"error", l.hide("", in.Error)},
 	} {
 		if field[1] != "" {
 			attrs = append(attrs, slog.String(field[0], field[1]))
@@ -39,7 +39,7 @@ func (l *Log) Handle(ctx context.Context, in *Input) (Output, error) {
 		attrs = append(attrs, slog.Int("iteration", in.Iteration))
 	}
 	if in.Event == PreToolUse {
-		brief := text.MapJSON(in.ToolInput, func(s string) string { return text.Clip(l.hide(s), 1000) })
+		brief := text.MapJSON(in.ToolInput, func(s string) string { return text.Clip(l.hide(in.ToolName, s), 1000) })
 		attrs = append(attrs, slog.Any("input", json.RawMessage(brief)))
 	}
 	if in.ToolResponse != nil {

@@ -85,3 +85,9 @@ func TestLargeImagesAreScaled(t *testing.T) {
 		t.Error("half an image was accepted")
 	}
 }
+
+func TestChineseIsNotUnderestimated(t *testing.T) {
+	if english, chinese := EstimateTokens(strings.Repeat("word", 100)), EstimateTokens(strings.Repeat("中文", 200)); english != 100 || chinese != 400 {
+		t.Errorf("400 letters are %d tokens, and 400 characters %d", english, chinese)
+	}
+}

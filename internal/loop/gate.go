@@ -171,7 +171,10 @@ func (g *Gate) run(ctx context.Context, p *passage, took *time.Duration) (tools.
 	}
 	started := time.Now()
 	result, err := recovered(func() (tools.Result, error) { return p.action.Run(ctx, permit) })
-	if *took = time.Since(started); err != nil {
+	*took = time.Since(started)
+	if stop, ok := errors.AsType[*event.Stop](err); ok && stop.Reason == event.ReasonGuardrail && ctx.Err() == nil {
+		return tools.Result{}, p.halt(stop.Reason, "guardrail", stop)
+	} else if err != nil {
 		result = tools.Result{Text: err.Error(), IsError: true}
 	}
 	result.Text = g.Secrets.Hide(text.Valid(result.Text))
@@ -196,13 +199,20 @@ func (g *Gate) run(ctx context.Context, p *passage, took *time.Duration) (tools.
 	return result, nil
 }
 
+// Redact masks secrets in a tool's output and applies the guardrails. Its error ends the turn.
+func (g *Gate) Redact(tool, output string) (string, error) {
+	output, err := g.Guardrails.Check(tool, tools.OnOutput, g.Secrets.Hide(output))
+	if err != nil {
+		return "", &event.Stop{Reason: event.ReasonGuardrail, Message: err.Error()}
+	}
+	return output, nil
+}
+
 // Clean makes output that no tool returned, such as a check's, fit to show and to store.
 func (g *Gate) Clean(tool, output string, limit int) (string, error) {
 	result := tools.Result{Text: output}
-	if err := g.clean(tool, &result, min(limit, g.MaxOutput)); err != nil {
-		return "", &event.Stop{Reason: event.ReasonGuardrail, Message: err.Error()}
-	}
-	return result.Text, nil
+	err := g.clean(tool, &result, min(limit, g.MaxOutput))
+	return result.Text, err
 }
 
 // clean redacts all of a result, and only then trims it, since trimming stores the whole.
@@ -215,7 +225,7 @@ func (g *Gate) clean(tool string, r *tools.Result, limit int) (err error) {
 		if *s == "" {
 			continue
 		}
-		if *s, err = g.Guardrails.Check(tool, tools.OnOutput, g.Secrets.Hide(text.Valid(*s))); err != nil {
+		if *s, err = g.Redact(tool, text.Valid(*s)); err != nil {
 			return err
 		}
 	}

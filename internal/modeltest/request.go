@@ -27,6 +27,8 @@ type Request struct {
 	problems []string
 	pending  []string // calls that await their results
 	seen     map[string]bool
+	chain    [sha256.Size]byte // a hash of the first `chained` items
+	chained  int
 }
 
 // Item is a piece of a history. Kind is user, assistant, thinking, image, call or result.
@@ -237,15 +239,15 @@ func (r *Request) think(thought, signature string) {
 }
 
 // sign binds a thought to the protocol, the prompt, the tools and every item read so far.
+// The journal in testdata holds such a signature, so the formula must stay as it is.
 func (r *Request) sign(thought string) string {
-	hash := sha256.New()
-	fmt.Fprintln(hash, thought, r.Protocol, r.System, r.Tools)
-	for _, item := range r.Items {
+	for _, item := range r.Items[r.chained:] {
 		if item.Kind != "thinking" {
-			fmt.Fprintln(hash, item.Kind, strings.Join(strings.Fields(item.Text), ""))
+			r.chain = sha256.Sum256(fmt.Appendln(r.chain[:], item.Kind, strings.Join(strings.Fields(item.Text), "")))
 		}
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	r.chained = len(r.Items)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(r.chain[:], thought, r.Protocol, r.System, r.Tools)))
 }
 
 func (r *Request) unquote(arguments json.RawMessage) json.RawMessage {

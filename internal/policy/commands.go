@@ -1,9 +1,12 @@
 package policy
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bamboo/bamboo/internal/tools"
 )
 
 // risky lists the commands that ask even inside the sandbox, because they destroy work, act on
@@ -12,30 +15,57 @@ var risky = strings.Split(`rm *|shred *|unlink *|find -delete *|sudo *|doas *|su
 	`mount *|umount *|shutdown *|reboot *|halt *|poweroff *|killall *|pkill *|crontab *|iptables *|nft *|chown -R *|chmod -R *|`+
 	`systemctl stop *|systemctl restart *|systemctl disable *|systemctl reboot *|systemctl poweroff *|`+
 	`git push *|git reset --hard *|git clean -f *|git clean --force *|git restore *|git checkout -- *|git checkout . *|git checkout -f *|git checkout --force *|`+
+	`git switch -f *|git switch --force *|git switch --discard-changes *|git rm -f *|git rm --force *|git branch -d -f *|git branch --delete --force *|`+
 	`git branch -D *|git stash drop *|git stash clear *|git filter-branch *|git reflog expire *|git update-ref -d *|`+
 	`npm publish *|cargo publish *|twine upload *|docker push *|docker rm *|docker system prune *|gh pr merge *|gh repo delete *|`+
 	`kubectl delete *|kubectl apply *|kubectl drain *|helm uninstall *|terraform apply *|terraform destroy *`, "|")
 
-// leadingValued lists, for programs with subcommands, the options before the subcommand that take a value.
-var leadingValued = map[string]string{
-	"git":     "-C -c --git-dir --work-tree --namespace --config-env",
-	"kubectl": "-n --namespace --context --kubeconfig --cluster -s --server",
-	"docker":  "-H --host -c --context --config",
-	"helm":    "-n --namespace --kube-context",
-	"npm":     "--prefix -w --workspace",
+// risk returns the entry of the risky list that the command matches, if any.
+func (c command) risk(l *line) string {
+	if args := c.arguments(); c.name() == "git" && len(args) > 1 {
+		switch {
+		case args[0] == "clean" && hasOption(args, "-n"),
+			args[0] == "restore" && hasOption(args, "--staged") && !mayUse(args, "-W --worktree"):
+			return ""
+		case args[0] == "checkout" && !mayUse(args, "-b -B") && slices.ContainsFunc(operands(args[1:]), l.exists):
+			return "git checkout FILE"
+		}
+	}
+	for _, pattern := range risky {
+		if pattern[0] == c.name()[0] && c.resembles(strings.Fields(pattern)) >= ifOperands {
+			return strings.TrimRight(pattern, " *")
+		}
+	}
+	return ""
 }
 
-// arguments returns those of the command, less the options before a subcommand and their values.
+func (l *line) exists(word string) bool {
+	return slices.ContainsFunc(l.resolve(word), func(p tools.Path) bool {
+		_, err := os.Lstat(p.Named)
+		return err == nil
+	})
+}
+
+// arguments returns those of the command, less git's options before its subcommand and their values.
 func (c command) arguments() []string {
 	args := c.words[1:]
-	valued, hasSubcommands := leadingValued[c.name()]
-	for hasSubcommands && len(args) > 1 && isOption(args[0]) {
-		if slices.Contains(strings.Fields(valued), args[0]) {
+	for c.name() == "git" && len(args) > 1 && isOption(args[0]) {
+		if slices.Contains(strings.Fields("-C -c --git-dir --work-tree --namespace --config-env"), args[0]) {
 			args = args[1:]
 		}
 		args = args[1:]
 	}
 	return args
+}
+
+// readsOnlyNames is true of commands that never show what is in the files that they are given.
+func (c command) readsOnlyNames() bool {
+	return len(c.words) > 1 && c.harmless() && (slices.Contains(strings.Fields("ls test [ stat du find realpath"), c.name()) && !slices.ContainsFunc(c.words, runsAnother) ||
+		c.name() == "git" && slices.Contains(strings.Fields("check-ignore status ls-files"), c.words[1]))
+}
+
+func runsAnother(option string) bool {
+	return slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, option)
 }
 
 // readers are the programs that change nothing, each with the options that would make it write or
@@ -53,7 +83,7 @@ var readers = func() map[string]string {
 	return all
 }()
 
-var gitReaders = strings.Fields("blame cat-file describe diff grep log ls-files ls-tree merge-base rev-list rev-parse shortlog show show-ref status version")
+var gitReaders = strings.Fields("blame cat-file check-ignore describe diff grep log ls-files ls-tree merge-base rev-list rev-parse shortlog show show-ref status version")
 
 // harmless reports whether the command is known to change nothing.
 func (c command) harmless() bool {
@@ -118,7 +148,12 @@ func (c command) files() (files []string) {
 	if c.wrapper || slices.Contains([]string{"echo", "printf"}, c.name()) {
 		return nil
 	}
-	for _, arg := range c.words[1:] {
+	args := c.words[1:]
+	if first := slices.IndexFunc(args, func(arg string) bool { return !isOption(arg) }); first >= 0 &&
+		slices.Contains([]string{"grep", "egrep", "fgrep", "rg"}, c.name()) && !mayUse(args, "-e -f --regexp --file --files") {
+		args = slices.Delete(slices.Clone(args), first, first+1) // the pattern
+	}
+	for _, arg := range args {
 		_, value, hasValue := strings.Cut(arg, "=")
 		switch {
 		case hasValue && isOption(arg):

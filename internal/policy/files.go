@@ -85,7 +85,7 @@ func (p *Policy) runsUnconfined(path tools.Path) bool {
 			file = paths.Show(workspace, file)
 		}
 		return slices.ContainsFunc(strings.Split(strings.ToLower(filepath.ToSlash(file)), "/"), func(name string) bool {
-			return name == ".git" || name == ".bamboo"
+			return slices.Contains([]string{".git", ".bamboo", ".githooks", ".husky"}, name)
 		})
 	})
 }

@@ -31,6 +31,8 @@ type line struct {
 	commands []command
 	// reads and writes are the files of redirections.
 	reads, writes []string
+	// mentions are words that may become paths by way of a variable.
+	mentions []string
 	// dirs are the folders in which its commands may run, the latest last.
 	dirs []string
 	// unclear says why some of what it runs cannot be worked out.
@@ -38,6 +40,7 @@ type line struct {
 	// tampered is true if it sets a variable or defines a function that can change what a name runs.
 	tampered bool
 
+	evaluates       bool // it does arithmetic, or takes the name of a variable
 	depth, listings int
 }
 
@@ -63,6 +66,10 @@ func (c command) String() string {
 func readLine(source, dir string) *line {
 	l := &line{dirs: []string{dir}}
 	l.script(source)
+	// Where bash evaluates an array's index, it runs a command even out of a quoted string.
+	if l.evaluates && (strings.Contains(source, "[$(") || strings.Contains(source, "[`")) {
+		l.doubt("it may run a command from inside an array index")
+	}
 	return l
 }
 
@@ -79,8 +86,7 @@ func (l *line) script(source string) {
 		l.doubt("it runs text that is not known in advance")
 		return
 	}
-	// Bash evaluates these late, so they can run a command out of a quoted string.
-	if strings.Contains(source, "[$(") || strings.Contains(source, "[`") || strings.Contains(source, "@P}") || strings.Contains(source, "\r") {
+	if strings.Contains(source, "@P}") || strings.Contains(source, "\r") {
 		l.doubt("it holds text that bash may read differently")
 	}
 	// Statement by statement, as bash reads it: what comes before a syntax error still runs. They
@@ -106,14 +112,24 @@ func (l *line) visit(node syntax.Node) bool {
 		if n.Name != nil {
 			l.assign(n.Name.Value)
 		}
+		if l.evaluates = l.evaluates || n.Index != nil; n.Value != nil {
+			l.mentions = append(l.mentions, l.fields(n.Value)...)
+		}
 	case *syntax.WordIter:
 		l.assign(n.Name.Value)
+		for _, item := range n.Items {
+			l.mentions = append(l.mentions, l.fields(item)...)
+		}
+	case *syntax.ArithmExp, *syntax.TestClause, *syntax.CStyleLoop:
+		l.evaluates = true
 	case *syntax.DeclClause:
+		l.evaluates = true
 		l.commands = append(l.commands, command{words: []string{n.Variant.Value}})
 		l.tampered = l.tampered || slices.ContainsFunc(n.Args, func(a *syntax.Assign) bool { return a.Name == nil })
 	case *syntax.FuncDecl, *syntax.LetClause, *syntax.ArithmCmd:
-		l.tampered = true
+		l.tampered, l.evaluates = true, true
 	case *syntax.ParamExp:
+		l.evaluates = l.evaluates || n.Index != nil || n.Slice != nil || n.Excl
 		l.tampered = l.tampered || n.Exp != nil && (n.Exp.Op == syntax.AssignUnset || n.Exp.Op == syntax.AssignUnsetOrNull)
 	case *syntax.BinaryArithm:
 		l.tampered = l.tampered || n.Op == syntax.Assgn
@@ -181,6 +197,9 @@ func (l *line) redirect(r *syntax.Redirect) {
 // fields expands a word as the shell would, braces and globs included.
 func (l *line) fields(word *syntax.Word) (fields []string) {
 	if !static(word.Parts) {
+		if dir, _ := path.Split(literalStart(word.Parts)); dir != "" {
+			l.mentions = append(l.mentions, dir+"…")
+		}
 		return []string{unknown}
 	}
 	config := &expand.Config{
@@ -202,6 +221,19 @@ func (l *line) fields(word *syntax.Word) (fields []string) {
 	return fields
 }
 
+// literalStart returns the text of a word up to its first expansion.
+func literalStart(parts []syntax.WordPart) string {
+	switch p := parts[0].(type) {
+	case *syntax.Lit:
+		return p.Value
+	case *syntax.DblQuoted:
+		if len(p.Parts) > 0 {
+			return literalStart(p.Parts)
+		}
+	}
+	return ""
+}
+
 func static(parts []syntax.WordPart) bool {
 	for _, part := range parts {
 		switch p := part.(type) {
@@ -220,21 +252,4 @@ func static(parts []syntax.WordPart) bool {
 		}
 	}
 	return true
-}
-
-// Scripts returns the files that a command line runs, directly or through an interpreter.
-func Scripts(source, dir string) (files []string) {
-	interpreters := append(strings.Fields("python python3 node ruby perl deno source ."), shells...)
-	for _, c := range readLine(source, dir).commands {
-		file := c.words[0]
-		if operands := operands(c.words[1:]); slices.Contains(interpreters, c.name()) && !c.wrapper && len(operands) > 0 {
-			file = operands[0]
-		} else if !strings.Contains(file, "/") {
-			continue
-		}
-		if info, err := os.Stat(paths.Real(dir, file)); err == nil && info.Mode().IsRegular() {
-			files = append(files, paths.Abs(dir, file))
-		}
-	}
-	return files
 }

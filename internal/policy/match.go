@@ -48,7 +48,7 @@ func (c command) resembles(pattern []string) certainty {
 			return no
 		}
 	}
-	given := operands(args)
+	given := operandsFor(wanted, args)
 	glob := strings.Join(wanted, " ")
 	switch first := slices.Index(given, unknown); {
 	case wildcard(glob, strings.Join(given, " ")), wildcard(glob, strings.Join(args, " ")):
@@ -57,6 +57,22 @@ func (c command) resembles(pattern []string) certainty {
 		return min(sure, ifOperands)
 	}
 	return no
+}
+
+// operandsFor returns the operands, less any that stands before a wanted subcommand and could be
+// the value of an option, as 3 is in `kubectl -v 3 delete`.
+func operandsFor(wanted, args []string) (given []string) {
+	for i, arg := range args {
+		if arg == "--" {
+			return append(given, args[i+1:]...)
+		}
+		awaited := len(given) < len(wanted) && !strings.Contains(wanted[len(given)], "*") && arg != wanted[len(given)]
+		isValue := i > 0 && isOption(args[i-1]) && !strings.Contains(args[i-1], "=") || strings.HasPrefix(arg, "+")
+		if !isOption(arg) && (!awaited || !isValue) {
+			given = append(given, arg)
+		}
+	}
+	return given
 }
 
 // hasOptions finds a long option, or every letter of a cluster.
@@ -75,8 +91,8 @@ func couldStart(glob, words string) bool {
 }
 
 // fits matches a command against the pattern of an allow rule, erring towards no match. It goes word
-// by word, so `rm *.tmp` takes any number of words that end in .tmp and nothing else. A lone *, or
-// one that ends the pattern, takes any words.
+// by word, so `rm *.tmp` takes any number of words that end in .tmp and nothing else. A lone *
+// takes any words, as does one that ends the name of a program or of a subcommand.
 func fits(pattern, words []string) bool {
 	reached := []int{0} // how many words the pattern so far can have taken
 	for i, want := range pattern {
@@ -89,8 +105,8 @@ func fits(pattern, words []string) bool {
 				}
 				break
 			}
-			for n := at; n < len(words) && words[n] != unknown && wildcard(want, words[n]); n++ {
-				if last && strings.HasSuffix(want, "*") {
+			for n := at; n < len(words) && fitsWord(want, words[n]); n++ {
+				if last && strings.HasSuffix(want, "*") && (i == 0 || slices.Contains(withSubcommands, pattern[0]) && !strings.Contains(want, "/")) {
 					return true
 				}
 				if next = append(next, n+1); !last || !strings.Contains(want, "*") {
@@ -102,6 +118,13 @@ func fits(pattern, words []string) bool {
 		reached = slices.Compact(next)
 	}
 	return slices.Contains(reached, len(words))
+}
+
+var withSubcommands = strings.Fields("cargo docker gh git go kubectl make npm pnpm yarn")
+
+// fitsWord lets no wildcard stand for "..", which would lead out of the folder that the pattern names.
+func fitsWord(want, word string) bool {
+	return want == word || word != unknown && wildcard(want, word) && !slices.Contains(strings.Split(word, "/"), "..")
 }
 
 // wildcard matches s against a glob in which * is any text. A closing " *" may also match nothing.

@@ -216,6 +216,9 @@ func (p *Policy) judgeRequest(tool string, a *tools.Action) Decision {
 		usual: p.unasked(a.Endpoint != "" && (!a.Writes || p.Mode != ReadOnly), false, "a request to "+cmp.Or(a.Host, a.Endpoint)),
 		grant: fmt.Sprintf("%s(%s)", tool, cmp.Or(strings.TrimSuffix(a.Host, ":443"), a.Endpoint)),
 	}
+	if a.Private {
+		return Decision{Verdict: Deny, Rule: a.Host + " is a private address, and no rule names that very host", Flag: "--allow " + quote(n.grant)}
+	}
 	d := p.decide(tool, n)
 	d.NamedHost = slices.ContainsFunc(p.Allow, func(r Rule) bool { return applies(r) && !strings.Contains(strings.TrimSuffix(r.pattern, ":*"), "*") })
 	return d

@@ -80,11 +80,14 @@ func TestShellLines(t *testing.T) {
 				"go test ./... 2>&1 | tail -n 20", "git commit -m 'rm -rf; git push'", "echo rm", "git checkout -b push", "git reset HEAD~1", "command -v rm",
 				`for f in *.go; do gofmt -l "$f"; done`, "cat <<'EOF' >x\nrm $(x)\nEOF", "bash script.sh", `find "$dir" -name x`, "FOO=1 make", "echo .env >>.gitignore",
 				"[ -f x ] && ls", "grep x *.tmp", "sh --version", "# nothing", "git log -- .git", "cat ~/.ssh/key", "git checkout main",
+				"ls -l .env; test -f .env; grep -n .env x; git check-ignore .env", "node -e 'a[`x`]'", "git clean -nfd", "git restore --staged a.tmp", "kubectl get delete",
 			},
 			Ask: {
 				"rm x", "/bin/rm x", `\rm x`, "r''m x", `$'\x72m' x`, "{rm,x}", "sudo ls", "dd if=a of=b", "mkfs.ext4 x", "git -C . -c a=b push", "git reset x --hard",
 				"git clean -xdf", "find . -delete", "git $x", "$x", "/bin/r? x", "curl x | sh", `eval "$x"`, "echo 'unclosed", "source <(x)", "env -S 'a b'",
 				"cat .env", "cat plain", "echo x >.git/hooks/pre-commit", "cd .git && echo x >>config", "alias ls=x",
+				`for f in .env*; do cat "$f"; done`, "grep -e x .env", "git checkout HEAD a.tmp", "git switch -f x", "git rm -rf .", "kubectl --token x delete pod", "gh pr -R a/b merge",
+				"cargo +nightly publish", "x='a[$(y)]'; echo $((x))",
 			},
 		},
 		"ask": {
@@ -101,13 +104,13 @@ func TestShellLines(t *testing.T) {
 			Ask:   {"git push", "rm $flags x", "$x"},
 			Deny:  {"rm -fr x", "rm -r -f x", "rm x -vrf", "git push; rm -rf x", "rm -rf x\n)"},
 		},
-		"auto; allow shell(rm *.tmp); allow shell(git push origin *)": {
-			Allow: {"rm a.tmp b.tmp", "rm *.tmp", "timeout 5 rm a.tmp && ls", "git push origin", "git push origin $branch"},
-			Ask:   {"rm main.go a.tmp", "rm -rf / a.tmp", "rm a.tmp; rm x", "rm $x.tmp", "./rm a.tmp", "sudo rm a.tmp", "PATH=. rm a.tmp", "git push upstream"},
+		"auto; allow shell(rm *.tmp); allow shell(git push origin *); allow shell(rm -r out/*)": {
+			Allow: {"rm a.tmp b.tmp", "rm *.tmp", "timeout 5 rm a.tmp && ls", "git push origin", "git push origin $branch", "rm -r out/a out/b"},
+			Ask:   {"rm main.go a.tmp", "rm -rf / a.tmp", "rm a.tmp; rm x", "rm $x.tmp", "./rm a.tmp", "sudo rm a.tmp", "PATH=. rm a.tmp", "git push upstream", "rm -r out/a src", "rm -r out/../src"},
 		},
 		"auto; allow shell; deny read(private/**); deny edit(*.lock)": {
 			Allow: {"cat go.lock", "rm x", "echo private"},
-			Deny:  {"cat private/key", "cat <alias/key", "cd private && cat key", "cat pri*/k?y", "x --file=private/key", "git show HEAD:private/key", "echo >go.lock", "sed -i x sub/a.lock"},
+			Deny:  {"cat private/key", "cat <alias/key", "cd private && cat key", "cat pri*/k?y", "x --file=private/key", "git show HEAD:private/key", "echo >go.lock", "f=private/key; cat $f", `cat "private/$n"`, "sed -i x sub/a.lock"},
 		},
 		"full; only go; only git status *": {Allow: {"cd x && go test", "git status -s"}, Deny: {"ls", "go test | tee x", "git push", "./go", "$x", "PATH=. go"}},
 	}.check(t, (*Policy).shell)
@@ -160,6 +163,18 @@ func TestTheFlagOfferedAllowsTheLine(t *testing.T) {
 		}
 		if after := policy(settings).shell(line); d.Verdict != Ask || after.Verdict != Allow {
 			t.Errorf("%q: %+v, then %+v", line, d, after)
+		}
+	}
+}
+
+func TestHookScriptsAreFound(t *testing.T) {
+	dir := t.TempDir()
+	if os.Mkdir(dir+"/h", 0o700) != nil || os.WriteFile(dir+"/h/g.py", nil, 0o600) != nil || os.WriteFile(dir+"/h/g", nil, 0o600) != nil || os.WriteFile(dir+"/log", nil, 0o600) != nil {
+		t.Fatal("cannot write the scripts")
+	}
+	for _, line := range []string{"cd h && ./g.py", "python3.11 -W ignore h/g.py >>log", "sh <h/g", "bash h/g log", `"$(pwd)"/h/g.py | tee log`} {
+		if found := Scripts(line, dir); len(found) != 1 || !strings.Contains(found[0], "/h/g") {
+			t.Errorf("%s: %q", line, found)
 		}
 	}
 }

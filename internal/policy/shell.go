@@ -59,11 +59,11 @@ func (p *Policy) lineNeeds(tool string, l *line, excepted bool) []need {
 		})
 	}
 	for _, c := range l.commands {
-		needs = append(needs, p.commandNeed(tool, c, l.tampered, excepted))
-		needs = append(needs, p.pathNeeds(tool, l, c.files(), !c.harmless(), c.words)...)
+		needs = append(needs, p.commandNeed(tool, l, c, excepted))
+		needs = append(needs, p.pathNeeds(tool, l, c.files(), !c.harmless(), c)...)
 	}
-	needs = append(needs, p.pathNeeds(tool, l, l.reads, false, nil)...)
-	needs = append(needs, p.pathNeeds(tool, l, l.writes, true, nil)...)
+	needs = append(needs, p.pathNeeds(tool, l, slices.Concat(l.reads, l.mentions), false, command{})...)
+	needs = append(needs, p.pathNeeds(tool, l, l.writes, true, command{})...)
 	for _, target := range l.writes {
 		n := p.pathNeed("", l.resolve(target)[0], true)
 		if n.usual = p.unasked(false, true, "it writes to a file"); target == unknown {
@@ -74,7 +74,8 @@ func (p *Policy) lineNeeds(tool string, l *line, excepted bool) []need {
 	return needs
 }
 
-func (p *Policy) commandNeed(tool string, c command, tampered, excepted bool) need {
+func (p *Policy) commandNeed(tool string, l *line, c command, excepted bool) need {
+	tampered := l.tampered
 	n := need{
 		opposedBy: func(r Rule) certainty {
 			if !r.names(tool) {
@@ -86,10 +87,8 @@ func (p *Policy) commandNeed(tool string, c command, tampered, excepted bool) ne
 		usual:     p.unasked(excepted || c.wrapper || !tampered && c.harmless(), true, fmt.Sprintf("`%s` may change something", c)),
 		grant:     c.grant(tool, tampered),
 	}
-	for _, pattern := range risky {
-		if !excepted && pattern[0] == c.name()[0] && c.resembles(strings.Fields(pattern)) >= ifOperands {
-			n.usual = p.unasked(false, false, strings.TrimRight(pattern, " *")+" is on the risky list")
-		}
+	if risk := c.risk(l); risk != "" && !excepted {
+		n.usual = p.unasked(false, false, risk+" is on the risky list")
 	}
 	return n
 }
@@ -114,27 +113,38 @@ func (c command) grant(tool string, tampered bool) string {
 
 // pathNeeds binds read and edit rules to the words of a line that may be paths. It also asks about
 // the delicate files that the sandbox does not keep from commands on every machine.
-func (p *Policy) pathNeeds(tool string, l *line, words []string, writes bool, of []string) (needs []need) {
+func (p *Policy) pathNeeds(tool string, l *line, words []string, writes bool, of command) (needs []need) {
 	for _, word := range words {
 		if word == "" || len(word) > 4096 || strings.Contains(word, unknown) {
 			continue
 		}
 		for _, path := range l.resolve(word) {
 			n := p.pathNeed("", path, writes)
-			if info, err := os.Stat(path.Real); err == nil && !info.IsDir() && isSecretFile(path) && (p.Sandbox != Confined || !within(p.Credentials, path.Real)) ||
-				p.Sandbox != Confined && within(p.Credentials, path.Real) {
+			if p.exposed(path) && !of.readsOnlyNames() {
 				n.usual = p.unasked(false, false, word+" may hold credentials")
 			} else if writes && p.hooksOrConfig(path) {
 				n.usual = p.unasked(false, false, word+" would later run outside the sandbox")
 			}
 			byPath := n.coveredBy
 			n.coveredBy = func(r Rule) bool { // a rule that names the file in the command is as good
-				return byPath(r) || r.names(tool) && slices.Contains(r.words, word) && fits(r.words, of)
+				return byPath(r) || r.names(tool) && slices.Contains(r.words, word) && fits(r.words, of.words)
 			}
 			needs = append(needs, n)
 		}
 	}
 	return needs
+}
+
+// exposed reports whether a path holds credentials that the sandbox does not hide.
+func (p *Policy) exposed(path tools.Path) bool {
+	if within(p.Credentials, path.Real) {
+		return p.Sandbox != Confined
+	}
+	if !isSecretFile(path) {
+		return false
+	}
+	info, err := os.Stat(path.Real)
+	return err == nil && !info.IsDir()
 }
 
 // hooksOrConfig is [Policy.runsUnconfined] less the parts of .git that commands commonly name.

@@ -50,6 +50,7 @@ func (l *line) command(words []string, input string) {
 		words = nil
 	}
 	defer func() { l.depth-- }()
+	l.evaluates = l.evaluates || slices.Contains([]string{"test", "[", "read", "unset", "printf", "wait"}, c.name()) && (c.name() != "printf" || slices.Contains(args, "-v"))
 	w, wraps := wrappers[c.name()]
 	switch name := c.name(); {
 	case words == nil:
@@ -191,7 +192,7 @@ func isStream(file string) bool {
 
 func (l *line) find(args []string) {
 	for i := 0; i < len(args); i++ {
-		if !slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i]) {
+		if !runsAnother(args[i]) {
 			continue
 		}
 		start := i + 1

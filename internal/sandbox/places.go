@@ -41,8 +41,12 @@ func caches() []string {
 	if runtime.GOOS == "darwin" {
 		cache = home + "/Library/Caches"
 	}
+	config, _ := os.UserConfigDir()
+	goSettings, _ := paths.ReadText(cmp.Or(os.Getenv("GOENV"), config+"/go/env"), 1e6) // from go env -w, if ever
 	from := func(variable, fallback string) string {
-		if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		_, written, _ := strings.Cut("\n"+goSettings, "\n"+variable+"=")
+		written, _, _ = strings.Cut(written, "\n")
+		if dir := cmp.Or(os.Getenv(variable), written); filepath.IsAbs(dir) {
 			return dir
 		}
 		return fallback
@@ -96,15 +100,7 @@ func (s Spec) complete() Spec {
 func gitPlaces(workspace string) (writable, guarded []string) {
 	dotGit := filepath.Join(workspace, ".git")
 	if info, err := os.Stat(dotGit); err == nil && info.IsDir() {
-		_ = os.Mkdir(filepath.Join(dotGit, "hooks"), 0o777) // so that there is something to guard
-		for _, name := range []string{"hooks", "config", "config.worktree"} {
-			guarded = append(guarded, paths.Real(dotGit, name))
-		}
-		modules, _ := filepath.Glob(filepath.Join(dotGit, "modules", "*", "config"))
-		for _, config := range modules {
-			guarded = append(guarded, paths.Real("", config), paths.Real(filepath.Dir(config), "hooks"))
-		}
-		return nil, guarded
+		return nil, gitSettings(dotGit)
 	}
 	// A linked worktree keeps its data in the main repository. Anyone can write a .git file, so it
 	// counts only if that repository points back at it.
@@ -117,6 +113,14 @@ func gitPlaces(workspace string) (writable, guarded []string) {
 		return nil, []string{dotGit}
 	}
 	common := filepath.Dir(filepath.Dir(own))
-	return []string{own, common + "/objects", common + "/refs", common + "/logs"},
-		[]string{dotGit, own + "/commondir", own + "/gitdir", own + "/config.worktree"}
+	return []string{common}, append(gitSettings(common), dotGit, own+"/commondir", own+"/gitdir", own+"/config.worktree")
+}
+
+func gitSettings(gitDir string) (places []string) {
+	_ = os.Mkdir(filepath.Join(gitDir, "hooks"), 0o777) // so that there is something to guard
+	configs, _ := filepath.Glob(filepath.Join(gitDir, "modules", "*", "config"))
+	for _, config := range append(configs, filepath.Join(gitDir, "config")) {
+		places = append(places, paths.Real("", config), paths.Real("", config+".worktree"), paths.Real(filepath.Dir(config), "hooks"))
+	}
+	return places
 }

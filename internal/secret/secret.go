@@ -51,6 +51,16 @@ func (s *Set) AddHeader(name, value string) {
 	}
 }
 
+// AddPrivateHeaders marks the values of all headers as secret, but for those that describe content.
+func (s *Set) AddPrivateHeaders(headers map[string]string) {
+	for name, value := range headers {
+		if !slices.Contains([]string{"accept", "content-type", "user-agent"}, strings.ToLower(name)) {
+			s.Add(value)
+			s.AddHeader(name, value)
+		}
+	}
+}
+
 // Suggested reports whether a header or variable of this name is likely to hold a credential.
 func Suggested(name string) bool {
 	return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "pass", "credential", "cookie", "dsn"},
@@ -70,12 +80,12 @@ func (s *Set) Hide(content string) string {
 // HideJSON is [Set.Hide] for the strings of a JSON document, however they are escaped.
 func (s *Set) HideJSON(data []byte) []byte { return text.MapJSON(data, s.Hide) }
 
-// Environ returns the process's environment without the secret variables.
+// Environ returns the process's environment without the variables that are, or hold, a secret.
 func (s *Set) Environ() []string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(s.variables, name)
+		name, value, _ := strings.Cut(entry, "=")
+		return slices.Contains(s.variables, name) || slices.Contains(s.values, value)
 	})
 }

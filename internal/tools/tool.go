@@ -25,6 +25,8 @@ type Action struct {
 	Command *Command
 	// Host, as HOST:PORT, or else Endpoint is where the call sends a request.
 	Host, Endpoint string
+	// Private is true if the host has turned out to have a private address, which the permit did not cover.
+	Private bool
 	// Writes is true if the call changes the path, or something at the host.
 	Writes bool
 	// MaxOutput lowers the size of result that the model gets, if it is not zero.

@@ -37,6 +37,26 @@ func Trim(result string, limit int, dir string) string {
 		strings.TrimSuffix(head, "\n"), text.Count(strings.Count(cut, "\n"), "line"), text.Size(len(cut)), rest, tail)
 }
 
+// Trimmed is what can be told of a result from its trimmed form.
+type Trimmed struct {
+	Head, Tail []string
+	Lines      int
+}
+
+// Untrim takes apart a result of [Trim]. It returns nil for one that was not cut.
+func Untrim(result string) *Trimmed {
+	lines := strings.Split(result, "\n")
+	for i, line := range lines {
+		var cut int
+		if !strings.Contains(line, ", cut here; ") {
+			continue
+		} else if _, err := fmt.Sscanf(line, "[%d line", &cut); err == nil {
+			return &Trimmed{lines[:i], lines[i+1:], len(lines) - 1 + cut}
+		}
+	}
+	return nil
+}
+
 // spill names the file after its content, so that the same output gives the same result.
 func spill(content, dir string) (string, error) {
 	old, _ := os.ReadDir(dir) // tidying is optional

@@ -3,16 +3,17 @@ package ui
 import (
 	"bufio"
 	"context"
-	"io"
+	"os"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// Ask shows a permission request in full and reads a line from the terminal. Anything but a yes is
+// Ask shows a permission request in full and reads a line from the terminal. Anything but a plain yes is
 // a refusal, and what follows a no is the reason.
-func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal io.Reader) (allow bool, reason string) {
+func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal *os.File) (allow bool, reason string) {
+	discardTyped(terminal) // what was typed before the question is no answer to it
 	p.question(request)
 	typed := make(chan string, 1)
 	go func() { // a terminal read cannot be cancelled, but ctx ends only when the process is about to
@@ -28,7 +29,9 @@ func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, term
 	word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
 	switch strings.ToLower(strings.TrimRight(word, ",.:")) {
 	case "y", "yes":
-		return reason == "", reason
+		if reason == "" || strings.EqualFold(reason, "please") {
+			return true, ""
+		}
 	case "n", "no":
 		return false, reason
 	}

@@ -38,7 +38,7 @@ type change struct {
 }
 
 func (f *Files) prepareWrite(a writeArgs) (*tools.Action, error) {
-	return f.changing(a.Path, func(name string, c *change) error {
+	return f.changing("file_write", a.Path, func(name string, c *change) error {
 		switch {
 		case !c.exists:
 			c.after, c.known, c.summary = a.Content, true, "Created "+name
@@ -66,11 +66,15 @@ func (f *Files) prepareEdit(a editArgs) (*tools.Action, error) {
 	case a.New:
 		return nil, errors.New("old_string and new_string are the same, so there is nothing to change")
 	}
-	return f.changing(a.Path, func(name string, c *change) (err error) {
+	return f.changing("file_edit", a.Path, func(name string, c *change) (err error) {
 		if !c.exists {
 			return fmt.Errorf("%s does not exist; find it with file_search, or create it with file_write", name)
 		}
 		if c.after, c.summary, err = edit(c.before, a.Old, a.New, a.All); err != nil {
+			if errors.Is(err, errNotFound) {
+				visible, _ := f.Screen("file_edit", c.before) // nothing, if it is blocked
+				err = fmt.Errorf("%w%s", err, nearest(text.LF(visible), text.LF(a.Old)))
+			}
 			return fmt.Errorf("%s was not changed: %w", name, err)
 		}
 		c.summary = "Edited " + name + c.summary
@@ -79,12 +83,20 @@ func (f *Files) prepareEdit(a editArgs) (*tools.Action, error) {
 }
 
 // changing builds the action of a tool that computes a file's new content from its old.
-func (f *Files) changing(named string, compute func(name string, c *change) error) (*tools.Action, error) {
+func (f *Files) changing(tool, named string, compute func(name string, c *change) error) (*tools.Action, error) {
 	path, err := f.resolve(named)
 	if err != nil {
 		return nil, err
 	}
 	name := f.show(path)
+	if strings.HasSuffix(named, "/") {
+		return nil, fmt.Errorf("%s names a folder; name a file, and its folders are created with it", named)
+	}
+	diff := func(c *change) string {
+		before, _ := f.Screen(tool, c.before) // nothing, if it is blocked
+		after, _ := f.Screen(tool, c.after)
+		return text.Diff(name, before, after)
+	}
 	plan := func() (*change, error) {
 		c, err := f.current(path)
 		if err != nil {
@@ -114,7 +126,7 @@ func (f *Files) changing(named string, compute func(name string, c *change) erro
 		if c.known {
 			f.remember(path, sha256.Sum256(content))
 		}
-		return tools.Result{Text: c.summary, Diff: text.Diff(name, c.before, c.after)}, nil
+		return tools.Result{Text: c.summary, Diff: diff(c)}, nil
 	}}, nil
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
+var errNotFound = errors.New("old_string was not found")
+
 // match is a stretch of a file with LF endings, and what replaces it.
 type match struct {
 	start, end int
@@ -28,7 +30,7 @@ func edit(content, old, replacement string, all bool) (result, where string, err
 	}
 	switch {
 	case len(matches) == 0:
-		return "", "", errors.New("old_string was not found" + nearest(view, old))
+		return "", "", errNotFound
 	case len(matches) > 1 && !all:
 		return "", "", fmt.Errorf("old_string matches %d places (lines %s); add neighbouring lines to pick one, or set replace_all",
 			len(matches), lineList(view, matches))

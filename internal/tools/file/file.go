@@ -24,6 +24,9 @@ type Files struct {
 	MaxOutput int
 	// MayList says whether a search may include a file that it comes across.
 	MayList func(tools.Path) bool
+	// Screen redacts a file's content for a tool. It must come before lines are numbered or clipped,
+	// after which a secret might no longer be recognised.
+	Screen func(tool, content string) (string, error)
 
 	mu   sync.Mutex
 	seen map[string]digest // by real path

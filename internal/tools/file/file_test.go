@@ -33,6 +33,7 @@ func newWorkspace(t testing.TB, files map[string]string) workspace {
 	must(t, err)
 	t.Setenv("XDG_CONFIG_HOME", dir)
 	w := workspace{Files: &Files{Workspace: dir, MaxOutput: 50_000, MayList: func(tools.Path) bool { return true }}, t: t}
+	w.Screen = func(_, content string) (string, error) { return content, nil }
 	w.tools = w.Tools()
 	for name, content := range files {
 		w.put(name, content)

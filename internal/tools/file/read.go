@@ -62,7 +62,10 @@ func (f *Files) read(ctx context.Context, path tools.Path, first, limit int) (to
 	case err != nil:
 		return result, fmt.Errorf("%w (%s); inspect it with a shell command", err, text.Size(info.Size()))
 	default:
-		result.Text, err = f.page(ctx, bufio.NewReaderSize(encoding.Reader(source), 64<<10), first, limit)
+		var content io.Reader
+		if content, err = f.screened(encoding.Reader(source), info.Size()); err == nil {
+			result.Text, err = f.page(ctx, bufio.NewReaderSize(content, 64<<10), first, limit)
+		}
 	}
 	if err == nil && info.Size() <= maxEditSize {
 		_, err = io.CopyN(io.Discard, source, maxEditSize+1)
@@ -72,6 +75,19 @@ func (f *Files) read(ctx context.Context, path tools.Path, first, limit int) (to
 		}
 	}
 	return result, err
+}
+
+// screened applies [Files.Screen] to a file that fits in memory. A larger one is left to the gate.
+func (f *Files) screened(source io.Reader, size int64) (io.Reader, error) {
+	if size > maxEditSize {
+		return source, nil
+	}
+	data, err := paths.ReadAll(source, 2*maxEditSize) // UTF-16 grows when decoded
+	if err != nil {
+		return nil, err
+	}
+	content, err := f.Screen("file_read", string(data))
+	return strings.NewReader(content), err
 }
 
 func (f *Files) readImage(path tools.Path, source io.Reader) (tools.Result, error) {

@@ -18,9 +18,10 @@ const (
 
 // finding is the result lines for one file, or why it was not searched.
 type finding struct {
-	name  string
-	lines []string
-	err   error
+	name    string
+	lines   []string
+	err     error
+	blocked error // by a guardrail
 }
 
 // scanner searches one file at a time, reusing its buffer and the folder of the last file.
@@ -44,6 +45,12 @@ func (s *scanner) scan(path string) finding {
 		return f
 	}
 	data, err := s.load(path)
+	for range s.pattern.lines(data) { // few files match, and only those need screening
+		var content string
+		content, f.blocked = s.Screen("file_search", string(data))
+		data = []byte(content)
+		break
+	}
 	if err != nil {
 		f.err = err
 		return f

@@ -73,6 +73,9 @@ func (s *search) run(ctx context.Context, _ tools.Permit) (tools.Result, error) 
 	var shown int
 	var skipped []string
 	for found := range s.scanAll(files) {
+		if found.blocked != nil {
+			return tools.Result{}, found.blocked
+		}
 		if found.err != nil && (!info.IsDir() || !errors.Is(found.err, text.ErrBinary)) {
 			skipped = append(skipped, fmt.Sprintf("%s (%v)", found.name, paths.Cause(found.err)))
 		}

@@ -96,11 +96,7 @@ func (e Endpoint) hide(response string) string {
 			}
 		}
 	}
-	for name, value := range e.Headers {
-		if secrets.AddHeader(name, value); !slices.Contains([]string{"accept", "content-type"}, strings.ToLower(name)) {
-			secrets.Add(value)
-		}
-	}
+	secrets.AddPrivateHeaders(e.Headers)
 	return secrets.Hide(response)
 }
 

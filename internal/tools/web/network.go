@@ -93,7 +93,7 @@ func (n Network) check(ctx context.Context, host string, allowPrivate bool) ([]n
 		}
 	}
 	if i := slices.IndexFunc(addrs, isPrivate); i >= 0 && !allowPrivate {
-		return nil, fmt.Errorf("%s is %w (%s); only a rule or an approval that names this very host allows it: --allow 'http_request(%[1]s)'", host, errPrivate, addrs[i].Unmap())
+		return nil, fmt.Errorf("%s is %w (%s)", host, errPrivate, addrs[i].Unmap())
 	}
 	return addrs, nil
 }

@@ -8,10 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	markdown "github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html/charset"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -61,14 +57,8 @@ func (r *response) text(page *url.URL) (string, error) {
 	if err != nil || mediaType != "text/html" && mediaType != "application/xhtml+xml" {
 		return strings.TrimPrefix(content, "\ufeff"), err
 	}
-	var domain string
-	if page != nil {
-		domain = page.String()
+	if page == nil {
+		return markdown(content, ""), nil
 	}
-	converter := markdown.NewConverter(markdown.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()),
-		markdown.WithEscapeMode(markdown.EscapeModeDisabled)) // a backslash in a secret would hide it from redaction
-	if converted, err := converter.ConvertString(content, markdown.WithDomain(domain)); err == nil {
-		content = converted
-	}
-	return content, nil
+	return markdown(content, page.String()), nil
 }

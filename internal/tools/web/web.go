@@ -113,6 +113,12 @@ func (r request) writes() bool { return r.method != http.MethodGet && r.method !
 func (w *Web) follow(ctx context.Context, r request, permit tools.Permit) (tools.Result, error) {
 	for range maxRedirects + 1 {
 		res, err := w.send(ctx, r, permit.NamedHost)
+		if action, _ := r.action(); errors.Is(err, errPrivate) { // so that the gate records a denial
+			action.Private = true
+			if _, denied := permit.Extend(ctx, action); denied != nil {
+				return tools.Result{}, denied
+			}
+		}
 		if err != nil {
 			return tools.Result{}, fmt.Errorf("%s %s failed: %w", r.method, r.url.Redacted(), err)
 		}

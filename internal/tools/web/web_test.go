@@ -143,3 +143,17 @@ func TestPrivateAddresses(t *testing.T) {
 		}
 	}
 }
+
+// Each of these took the converter minutes or gigabytes.
+func TestCostlyPagesAreReduced(t *testing.T) {
+	for _, page := range []string{
+		"<table><tr><td colspan=100000 rowspan=10000>x</td></tr></table>",
+		strings.Repeat("<ul><li>", 200) + strings.Repeat("<p>x</p>", 20_000),
+		strings.Repeat("<div><blockquote>", 300) + "<script>y</script>" + strings.Repeat("x<br>", 100_000),
+		"<table><tr>" + strings.Repeat("<td>x", 2000) + strings.Repeat("<tr><td>x", 2000),
+	} {
+		if got := markdown(page, ""); !strings.Contains(got, "x") || strings.Contains(got, "y") || len(got) > len(page) {
+			t.Errorf("%.40s: %d bytes became %d", page, len(page), len(got))
+		}
+	}
+}

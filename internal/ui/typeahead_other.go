@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package ui
+
+import "os"
+
+func discardTyped(*os.File) {}
