@@ -126,10 +126,10 @@ func (f *findings) examineSandbox(c *agent.Config) {
 		return
 	}
 	defer box.Close()
-	switch state, support, err := box.Sandbox(); {
-	case state == policy.Off:
+	switch state, support, err := box.Sandbox(); state {
+	case policy.Off:
 		f.warn("sandbox", "switched off, so commands run with all your rights")
-	case state == policy.Missing:
+	case policy.Missing:
 		f.add("sandbox", "", fmt.Errorf("%w; commands will ask, and an unattended run needs --sandbox none", err))
 	default:
 		f.add("sandbox", support.Backend, err)

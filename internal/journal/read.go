@@ -45,7 +45,7 @@ func (l line) decode() (*Record, error) {
 	switch {
 	case l.number == 1 && r.Version > Version:
 		return nil, fmt.Errorf("%s is in journal format %d, and this bamboo reads up to %d; upgrade bamboo", l.path, r.Version, Version)
-	case l.number == 1 && (err != nil || r.Type != TypeSession || r.Version < 1):
+	case l.number == 1 && (l.kind() != TypeSession || err == nil && r.Version < 1):
 		return nil, fmt.Errorf("%s is not a bamboo journal; `bamboo sessions export ID` prints one", l.path)
 	case err != nil:
 		return nil, fmt.Errorf("%s:%d: the record is damaged (%w); mend the line, or delete it and all after it", l.path, l.number, err)

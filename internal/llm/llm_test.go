@@ -91,3 +91,9 @@ func TestChineseIsNotUnderestimated(t *testing.T) {
 		t.Errorf("400 letters are %d tokens, and 400 characters %d", english, chinese)
 	}
 }
+
+func TestHalfASurrogatePairIsNotSentBack(t *testing.T) {
+	if got := string(NewCall("1", "t", `{"half": "\ud83d", "whole": "\ud83d\ude00"}`).Input); got != "{\"half\":\"\ufffd\","+`"whole":"\ud83d\ude00"}` {
+		t.Error(got)
+	}
+}

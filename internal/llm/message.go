@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // Role says who wrote a message.
@@ -105,7 +107,7 @@ func NewCall(id, name, arguments string) Call {
 	switch {
 	case arguments == "" || arguments == "null":
 	case arguments[0] == '{' && json.Compact(&compact, []byte(arguments)) == nil:
-		call.Input = compact.Bytes()
+		call.Input = text.MapJSON(compact.Bytes(), func(s string) string { return s })
 	default:
 		call.Malformed = arguments
 	}

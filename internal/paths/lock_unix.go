@@ -14,7 +14,7 @@ func tryLock(f *os.File, shared bool) (bool, error) {
 		how = unix.LOCK_SH
 	}
 	err := unix.Flock(int(f.Fd()), how|unix.LOCK_NB)
-	if err == unix.EWOULDBLOCK || err == unix.EINTR { //nolint:errorlint // a bare errno
+	if err == unix.EWOULDBLOCK || err == unix.EINTR {
 		return false, nil
 	}
 	return err == nil, os.NewSyscallError("flock", err)

@@ -155,12 +155,8 @@ func TestTheFlagOfferedAllowsTheLine(t *testing.T) {
 	policy := fixture(t)
 	for _, line := range []string{"rm 'a b' c", "rm $x", "touch x >y; git push", "cat .env", "$x", "A=1 make", "echo 'it'\\''s' | tee '*'"} {
 		d := policy("ask").shell(line)
-		settings := "ask"
-		for _, word := range readLine("x "+d.Flag, "/").commands[0].words[1:] {
-			if word != "--allow" {
-				settings += "; allow " + word
-			}
-		}
+		words := readLine("ask "+d.Flag, "/").commands[0].words
+		settings := strings.ReplaceAll(strings.Join(words, " "), " --allow ", "; allow ")
 		if after := policy(settings).shell(line); d.Verdict != Ask || after.Verdict != Allow {
 			t.Errorf("%q: %+v, then %+v", line, d, after)
 		}

@@ -52,7 +52,7 @@ func parseLayer(name string, data []byte) (*layer, error) {
 }
 
 // normalise undoes what editors and web pages do to a file: byte order marks, UTF-16, CRLF, and
-// no-break spaces as indentation.
+// no-break spaces where YAML needs plain ones.
 func normalise(name string, data []byte) (string, error) {
 	source, _, err := text.Decode(data)
 	if err != nil {
@@ -64,7 +64,7 @@ func normalise(name string, data []byte) (string, error) {
 			return "", fmt.Errorf("%s:%d: not UTF-8; save the file as UTF-8", name, i+1)
 		}
 		rest := strings.TrimLeft(line, " \u00a0")
-		lines[i] = strings.ReplaceAll(line[:len(line)-len(rest)], "\u00a0", " ") + rest
+		lines[i] = strings.ReplaceAll(line[:len(line)-len(rest)], "\u00a0", " ") + strings.NewReplacer(":\u00a0", ": ", "-\u00a0", "- ").Replace(rest)
 	}
 	return strings.Join(lines, "\n"), nil
 }

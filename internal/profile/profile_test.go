@@ -22,7 +22,7 @@ func load(t *testing.T, content string) (*Loaded, error) {
 
 func TestErrorsNameThePlaceAndTheFix(t *testing.T) {
 	for content, want := range map[string]string{
-		"modle: x":                                 `p.yaml:1: unknown key "modle"; did you mean "model"?`,
+		"modl: x":                                 `p.yaml:1: unknown key "modl"; did you mean "model"?`,
 		"limits:\n  zzz: 1":                        `p.yaml:2: unknown key "limits.zzz"; use one of: iterations, `,
 		"limits: {iterations: ten}":                `p.yaml:1: limits.iterations: "ten" is not a whole number`,
 		"limits: {iterations: 1.5}":                `"1.5" is not a whole number`,
@@ -65,7 +65,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"markers":  "---\n" + clean + "...\n---\n",
 		"loose":    strings.NewReplacer("5", `"5"`, "90s", "1m 30s", "[A]", "A").Replace(clean) + "model:\n",
 		"Latin-1":  strings.ReplaceAll(clean, "í", "\xed"),
-		"pasted":   strings.ReplaceAll(clean, "  ", "\u00a0\u00a0"),
+		"pasted":   strings.ReplaceAll(clean, " ", "\u00a0"),
 		"no final": strings.TrimSuffix(clean, "\n"),
 	} {
 		got, err := load(t, content)

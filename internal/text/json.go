@@ -3,10 +3,12 @@ package text
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 )
 
 // MapJSON applies change to every string in a valid JSON document, keys included, and leaves the
-// rest byte for byte, so numbers keep their digits and objects their order.
+// rest byte for byte, so numbers keep their digits and objects their order. Half of a surrogate pair,
+// which servers refuse, becomes U+FFFD.
 func MapJSON(data []byte, change func(string) string) []byte {
 	var out []byte
 	for {
@@ -23,7 +25,7 @@ func MapJSON(data []byte, change func(string) string) []byte {
 		literal := data[start : end+1]
 		var s string
 		if json.Unmarshal(literal, &s) == nil {
-			if changed := change(s); changed != s {
+			if changed := change(s); changed != s || strings.Contains(s, "\ufffd") {
 				literal, _ = json.Marshal(changed) // a string always encodes
 			}
 		}
