@@ -46,7 +46,7 @@ func TestKilledInMidCall(t *testing.T) {
 	t.Parallel()
 	round := modeltest.Turn{Thinking: "Three at once.", Calls: slices.Concat(
 		shell("echo finished").Calls, shell("echo once >>ran; sleep 600").Calls, shell("touch never").Calls)}
-	r := newRig(t, round, modeltest.Turn{Text: "Done"})
+	r := newRig(t, round, shell("touch later"), modeltest.Turn{Text: "Done"})
 	must(t, exec.Command("git", "init", "-q", r.dir).Run())
 	must(t, os.WriteFile(r.dir+"/serial.yaml", []byte("limits: {parallel_tools: 1}"), 0o600))
 	cmd := r.command("run", "--profile", "serial.yaml", "go")
@@ -67,9 +67,11 @@ func TestKilledInMidCall(t *testing.T) {
 	if ran := r.await("ran"); ran != "once" {
 		t.Errorf("the command ran again: %q", ran)
 	}
+	must(t, os.WriteFile(r.dir+"/later", []byte("mine"), 0o600))
+	includes(t, r.expect(0, "undo", "--force"), "conflict later")
 	includes(t, r.expect(4, "undo"), "-once", "--force")
 	r.expect(0, "undo", "--force")
-	if left, _ := filepath.Glob(r.dir + "/[a-z]*"); len(left) != 1 {
+	if left, _ := filepath.Glob(r.dir + "/[a-z]*"); len(left) != 2 || r.await("later") != "mine" {
 		t.Errorf("the workspace holds %q", left)
 	}
 }

@@ -18,6 +18,9 @@ import (
 // maxVerifyOutput is the most of a failed check's output that the model and the result get.
 const maxVerifyOutput = 10_000
 
+// verifyFailed opens the message about a failed check. A replay knows it by these words.
+const verifyFailed = "You are not done: the check"
+
 // fault is what a check found wrong with an answer.
 type fault struct {
 	stop   *event.Stop // how the turn ends if it is not put right
@@ -102,7 +105,7 @@ func (t *turn) verify(ctx context.Context) (*fault, error) {
 	}
 	return &fault{
 		&event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %s", line, cmp.Or(exit.Stopped, fmt.Sprint("exit code ", exit.Code)))},
-		fmt.Sprintf("You are not done: the check `%s` fails.\n%s\nFix the cause, without weakening the check.", line, t.verified.Output),
+		fmt.Sprintf("%s `%s` fails.\n%s\nFix the cause, without weakening the check.", verifyFailed, line, t.verified.Output),
 	}, nil
 }
 

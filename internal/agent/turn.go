@@ -50,7 +50,7 @@ func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 		r = t.result(loop.Objection(out))
 	}
 	if t.opened {
-		if err := a.journal.End(r); err != nil {
+		if err := a.journal.End(r, a.Workspace); err != nil {
 			r = t.result(err)
 		}
 	}

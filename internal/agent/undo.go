@@ -79,7 +79,7 @@ func (u *Undo) plan(ctx context.Context, id string) error {
 			continue
 		}
 		u.Partial = t.partial
-		changes, err := t.changes(ctx)
+		changes, err := t.changes(ctx, turns[i+1:])
 		if err != nil {
 			return err
 		}
@@ -92,13 +92,20 @@ func (u *Undo) plan(ctx context.Context, id string) error {
 	return nil
 }
 
-func (t savedTurn) changes(ctx context.Context) ([]snapshot.Change, error) {
+func (t savedTurn) changes(ctx context.Context, later []savedTurn) ([]snapshot.Change, error) {
 	if t.change != "" {
 		return snapshot.Open().Load(t.change)
 	}
 	turn, err := snapshot.Open().Reopen(t.before)
 	if err != nil {
 		return nil, err
+	}
+	for _, next := range later {
+		start, err := snapshot.Open().Reopen(next.before)
+		if err != nil {
+			return nil, err
+		}
+		turn.EndAt(start)
 	}
 	return turn.Changes(ctx)
 }
@@ -115,7 +122,7 @@ func (u *Undo) Apply() error {
 		return err
 	}
 	note := llm.Say(llm.User, fmt.Sprintf("(The user has undone the file changes that you made for request %d. Read files again before relying on them.)", u.Turn))
-	return u.journal.Append(journal.Record{Type: journal.TypeMessage, Message: note}, journal.Record{Type: journal.TypeUndo, Undone: u.Turn, Change: replaced})
+	return u.journal.Append(journal.Record{Type: journal.TypeMessage, Message: note}, journal.Record{Type: journal.TypeUndo, Turn: journal.Turn{Cwd: u.Cwd}, Undone: u.Turn, Change: replaced})
 }
 
 // Close releases the session.

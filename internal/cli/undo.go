@@ -23,7 +23,7 @@ type undoReport struct {
 	Message   string     `json:"message"`
 	Files     []undoFile `json:"files"`
 	Conflicts []string   `json:"conflicts"`
-	NotStored []string   `json:"not_stored"`
+	Kept      []string   `json:"kept"`
 }
 
 type undoFile struct {
@@ -52,6 +52,10 @@ nothing is done and the exit code is 4, unless --force is given to undo the rest
 		if err != nil {
 			return err
 		}
+		here, err := f.workspace()
+		if err != nil {
+			return err
+		}
 		u, err := agent.PrepareUndo(cmd.Context(), id)
 		if err != nil {
 			return err
@@ -60,14 +64,14 @@ nothing is done and the exit code is 4, unless --force is given to undo the rest
 		if u.Partial != "" {
 			a.ui().Warn("only changes made by the file tools are covered, not those of commands: " + u.Partial)
 		}
-		r := judgeUndo(u, *dryRun, *force)
+		r := judgeUndo(u, here, *dryRun, *force)
 		if r.Session = id; r.Status == "undone" {
 			err = u.Apply()
 		}
 		if err != nil {
 			return err
 		}
-		return a.reportUndo(u, r)
+		return a.reportUndo(u, here, r)
 	}
 	return cmd
 }
@@ -86,15 +90,15 @@ func (f *profileFlags) namedOrLatest(args []string) (string, error) {
 	return id, usage(err)
 }
 
-func judgeUndo(u *agent.Undo, dryRun, force bool) undoReport {
+func judgeUndo(u *agent.Undo, here string, dryRun, force bool) undoReport {
 	names := func(changes []snapshot.Change) []string {
 		shown := []string{}
 		for _, c := range changes {
-			shown = append(shown, paths.Show(u.Cwd, string(c.Path)))
+			shown = append(shown, paths.Show(here, string(c.Path)))
 		}
 		return shown
 	}
-	r := undoReport{Turn: u.Turn, Files: []undoFile{}, Conflicts: names(u.Conflicts), NotStored: names(u.Lost)}
+	r := undoReport{Turn: u.Turn, Files: []undoFile{}, Conflicts: names(u.Conflicts), Kept: names(u.Kept)}
 	switch {
 	case u.Turn == 0:
 		r.Status, r.Message = "nothing", "there is nothing to undo"
@@ -110,10 +114,10 @@ func judgeUndo(u *agent.Undo, dryRun, force bool) undoReport {
 	return r
 }
 
-func (a *app) reportUndo(u *agent.Undo, r undoReport) (err error) {
+func (a *app) reportUndo(u *agent.Undo, here string, r undoReport) (err error) {
 	var lines []string
 	for _, c := range u.Restore {
-		file := undoFile{Path: paths.Show(u.Cwd, string(c.Path)), Action: "restore"}
+		file := undoFile{Path: paths.Show(here, string(c.Path)), Action: "restore"}
 		if c.Before.Kind == "" {
 			file.Action = "remove"
 		}
@@ -132,8 +136,8 @@ func (a *app) reportUndo(u *agent.Undo, r undoReport) (err error) {
 	for _, name := range r.Conflicts {
 		lines = append(lines, "conflict "+text.OneLine(name)+" (changed since; left as it is)")
 	}
-	for _, name := range r.NotStored {
-		lines = append(lines, "skip "+text.OneLine(name)+" (too large or unreadable, so not stored)")
+	for _, name := range r.Kept {
+		lines = append(lines, "skip "+text.OneLine(name)+" (it held or holds something ignored, too large or unreadable, which was not stored)")
 	}
 	if err := a.print(r, strings.Join(append(lines, text.OneLine(r.Message)), "\n")); err != nil || r.Status != "blocked" {
 		return err

@@ -32,6 +32,17 @@ type Visit func(path string, entry fs.DirEntry, ignored bool, err error) Next
 // can neither loop nor leave its root.
 func Walk(root string, visit Visit) { ignoresAbove(root).walk(root, visit) }
 
+// Ignored reports whether a walk from root would leave out a file below it.
+func Ignored(root, file string) bool {
+	rules, steps := ignoresAbove(root), paths.Descend(root, file)
+	for i, dir := range steps[:len(steps)-1] {
+		if rules = rules.with(dir, filepath.Join(dir, ".gitignore")); rules.ignore(steps[i+1], steps[i+1] != file) {
+			return true
+		}
+	}
+	return false
+}
+
 func (rules ignores) walk(dir string, visit Visit) Next {
 	entries, err := os.ReadDir(dir)
 	if err != nil {

@@ -101,9 +101,9 @@ func (w *Writer) mend(s *Session, e extent) error {
 	w.size = e.whole
 	if e.torn {
 		s.Warnings = append(s.Warnings, "the session's last record was half written, and has been dropped")
-	}
-	if err := w.file.Truncate(e.whole); err != nil {
-		return cannotSave(err)
+		if err := w.file.Truncate(e.whole); err != nil {
+			return cannotSave(err)
+		}
 	}
 	if e.open {
 		if err := w.write([]byte("\n")); err != nil {

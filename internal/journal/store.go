@@ -69,7 +69,7 @@ func Find(prefix string) (string, error) {
 	return "", fmt.Errorf("%d sessions start with %q, such as %s and %s; give more of the id", len(ids), prefix, ids[0], ids[1])
 }
 
-// Latest returns the newest session that was started in cwd, by a person unless anyOrigin is set.
+// Latest returns the newest session that was last in cwd, and that a person started unless anyOrigin is set.
 func Latest(cwd string, anyOrigin bool) (string, error) {
 	all, err := List()
 	if i := slices.IndexFunc(all, func(s Summary) bool { return s.Cwd == cwd && (anyOrigin || s.Origin == "") }); i >= 0 {
@@ -137,14 +137,11 @@ func summarise(dir, id string, buf []byte) Summary {
 	}
 	s.Created, s.Cwd, s.Agent, s.Model, s.Title, s.Origin = header.Time, header.Cwd, header.Agent, header.Model, header.Title, header.Origin
 	if s.Bytes > int64(n) {
-		n, _ = f.ReadAt(buf[:1024], s.Bytes-1024)
+		n, _ = f.ReadAt(buf, s.Bytes-int64(len(buf)))
 	}
 	tail := bytes.TrimSpace(buf[:n])
-	last := line{data: tail[bytes.LastIndexByte(tail, '\n')+1:]}
-	if r, err := last.decode(); err == nil && r.Type == TypeEnd {
-		s.Status, s.Model = string(r.Status), cmp.Or(r.Model, s.Model)
-	} else if err == nil && r.Type == TypeUndo {
-		s.Status = "undone"
+	if last, err := (line{data: tail[bytes.LastIndexByte(tail, '\n')+1:]}).decode(); err == nil && (last.Type == TypeEnd || last.Type == TypeUndo) {
+		s.Status, s.Model, s.Cwd = cmp.Or(string(last.Status), "undone"), cmp.Or(last.Model, s.Model), cmp.Or(last.Cwd, s.Cwd)
 	} else if s.Status = "unfinished"; errors.Is(paths.Lock(f, true, 0), paths.ErrLocked) {
 		s.Status = "running"
 	}

@@ -132,8 +132,8 @@ func (w *Writer) Compact(messages []*llm.Message) error {
 }
 
 // End records how a turn ended, and waits for the disk.
-func (w *Writer) End(r *event.Result) error {
-	err := w.Append(Record{Type: TypeEnd, Turn: Turn{Model: r.Model}, Status: r.Status, StopReason: r.StopReason, Usage: &r.Usage, CostUSD: r.CostUSD})
+func (w *Writer) End(r *event.Result, cwd string) error {
+	err := w.Append(Record{Type: TypeEnd, Turn: Turn{Cwd: cwd, Model: r.Model}, Status: r.Status, StopReason: r.StopReason, Usage: &r.Usage, CostUSD: r.CostUSD})
 	if err != nil || w == nil {
 		return err
 	}

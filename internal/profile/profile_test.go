@@ -22,7 +22,7 @@ func load(t *testing.T, content string) (*Loaded, error) {
 
 func TestErrorsNameThePlaceAndTheFix(t *testing.T) {
 	for content, want := range map[string]string{
-		"modl: x":                                 `p.yaml:1: unknown key "modl"; did you mean "model"?`,
+		"modl: x":                                  `p.yaml:1: unknown key "modl"; did you mean "model"?`,
 		"limits:\n  zzz: 1":                        `p.yaml:2: unknown key "limits.zzz"; use one of: iterations, `,
 		"limits: {iterations: ten}":                `p.yaml:1: limits.iterations: "ten" is not a whole number`,
 		"limits: {iterations: 1.5}":                `"1.5" is not a whole number`,

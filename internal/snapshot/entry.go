@@ -37,7 +37,8 @@ type Entry struct {
 	Kind    Kind        `json:"kind,omitempty"`
 	Mode    fs.FileMode `json:"mode,omitempty"`
 	Content string      `json:"content,omitempty"` // an object: a file's bytes, or a link's target
-	// Stamp is the file's size, inode and times, if those can stand for its content.
+	// Stamp is the file's size, inode and times, if those can stand for its content. For what is
+	// ignored, it is enough to know it again under another name.
 	Stamp string `json:"stamp,omitempty"`
 }
 

@@ -4,10 +4,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -17,37 +19,58 @@ type Plan struct {
 	Restore []Change
 	// Conflicts have been changed again since.
 	Conflicts []Change
-	// Lost had content that was not stored.
-	Lost []Change
+	// Kept are left as they are, because they held or hold something that was not stored.
+	Kept []Change
 }
 
 // Plan looks at each changed path. One that is already as it was needs nothing, so an undo that was
 // itself cut short can be run again.
 func (s Store) Plan(changes []Change) (p Plan, err error) {
-	cleared := map[string]bool{} // links and files that the undo will remove
+	undone := map[string]Change{}
 	for _, c := range changes {
 		path := string(c.Path)
 		var now Entry
-		reachable := direct(path)
-		if reachable {
+		if direct(path) {
 			if now, err = s.look(path, c.After); err != nil {
 				return p, err
 			}
 		}
-		for dir := filepath.Dir(path); !reachable && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			reachable = cleared[dir]
-		}
 		switch {
 		case now.same(c.Before), now.Kind == Folder && c.After.Kind == Folder && c.Before.Kind == Folder && !now.same(c.After):
-		case c.Before.Kind == Opaque:
-			p.Lost = append(p.Lost, c)
-		case !reachable || !now.same(c.After):
+		case c.Before.Kind == Opaque || c.Before.Kind == Ignored || c.After.Kind == Opaque:
+			p.Kept = append(p.Kept, c)
+		case !now.same(c.After), undone[filepath.Dir(path)].Before.Kind != Folder && (!direct(path) || !isFolder(filepath.Dir(path))):
 			p.Conflicts = append(p.Conflicts, c)
 		default:
-			p.Restore, cleared[path] = append(p.Restore, c), true
+			undone[path] = c
 		}
 	}
+	// A folder can go only if everything in it does. If a file must take its place, and cannot,
+	// what is in it stays too: that may be the file.
+	for _, c := range slices.Backward(changes) {
+		path := string(c.Path)
+		if undone[path].After.Kind != Folder || c.Before.Kind == Folder || emptiedBy(undone, path) {
+			continue
+		}
+		if delete(undone, path); c.Before.Kind == "" {
+			p.Kept = append(p.Kept, c)
+		} else {
+			p.Conflicts = append(p.Conflicts, c)
+			maps.DeleteFunc(undone, func(other string, _ Change) bool { return paths.Within(path, other) })
+		}
+	}
+	p.Restore = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return undone[string(c.Path)].Path == "" })
 	return p, nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+func emptiedBy(undone map[string]Change, dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return undone[filepath.Join(dir, e.Name())].Path == "" })
 }
 
 // Restore puts back what was there before each change. It changes nothing unless all the content is at hand.
@@ -64,10 +87,7 @@ func (s Store) Restore(changes []Change) error {
 		if c.After.Kind == "" || c.Before.Kind != "" && (c.Before.Kind == Folder) == (c.After.Kind == Folder) {
 			continue
 		}
-		// A new folder stays if it holds something else, such as ignored files.
-		if err := os.Remove(string(c.Path)); err != nil && (c.After.Kind != Folder || c.Before.Kind != "") {
-			failures = append(failures, err)
-		}
+		failures = append(failures, os.Remove(string(c.Path)))
 	}
 	for _, c := range changes {
 		if c.Before.Kind != "" {
@@ -80,9 +100,6 @@ func (s Store) Restore(changes []Change) error {
 func (s Store) recreate(path string, e Entry) error {
 	if !direct(path) {
 		return fmt.Errorf("%s is now behind a symbolic link", path)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
 	}
 	owner, err := os.Lstat(path)
 	if err != nil {

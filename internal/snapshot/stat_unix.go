@@ -17,6 +17,8 @@ func stampOf(info fs.FileInfo) (stamp string, changed time.Time) {
 	return fmt.Sprintf("%x.%x.%x", info.Size(), stat.Ino, changed.UnixNano()), changed
 }
 
+func inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+
 // adopt gives a restored file the owner of like, as far as this user may.
 func adopt(path string, like fs.FileInfo) {
 	stat := like.Sys().(*syscall.Stat_t)

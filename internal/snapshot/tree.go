@@ -77,7 +77,7 @@ func (s Store) scan(ctx context.Context, root string, also []string, earlier, kn
 		case err != nil:
 			found[path] = Entry{Kind: Opaque}
 		case was == Ignored || ignored && was == "" || paths.Within(paths.Data(), path):
-			found[path] = Entry{Kind: Ignored}
+			found[path] = Entry{Kind: Ignored, Stamp: identity(path)}
 			return ignore.Skip
 		default:
 			if _, seen := known[path]; !seen && earlier == nil {
@@ -116,6 +116,15 @@ func (s Store) lookAll(ctx context.Context, found state, walked, others []string
 		found[path] = entries[i]
 	}
 	return errors.Join(append(errs, context.Cause(ctx))...)
+}
+
+// identity is what a rename leaves as it was, or empty if nothing is there.
+func identity(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x.%x", inode(info), info.ModTime().UnixNano())
 }
 
 // direct reports whether no folder above a path is a link.

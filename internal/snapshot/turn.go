@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/ignore"
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
@@ -24,6 +25,7 @@ type Turn struct {
 	store Store
 	root  string // empty if only single files are covered
 	tree  state
+	end   state // nil unless EndAt has set it
 	files state // those that file tools changed, where tree does not say what they were
 }
 
@@ -69,13 +71,13 @@ func (t *Turn) CoverTree(ctx context.Context, root string) (ref string, err erro
 // The reference is empty if they are covered already.
 func (t *Turn) CoverFile(path string) (ref string, err error) {
 	added := state{}
-	for at := path; ; at = filepath.Dir(at) {
+	for at := path; at != t.root; at = filepath.Dir(at) {
 		_, covered := t.files[at]
 		if kind := t.tree[at].Kind; covered || kind != "" && (kind != Ignored || at != path) {
 			break
 		}
 		var e Entry // what the tree would have shown, and does not, was not there
-		if t.root == "" || !paths.Within(t.root, at) || t.tree.unseen(at) || slices.Contains(splitPath(at), ".git") {
+		if !t.wouldShow(at) {
 			if e, err = t.store.look(at, Entry{}); err != nil {
 				return "", err
 			}
@@ -92,13 +94,22 @@ func (t *Turn) CoverFile(path string) (ref string, err error) {
 	return t.store.putList(added.list(""))
 }
 
-func splitPath(path string) []string { return strings.Split(path, string(filepath.Separator)) }
+func (t *Turn) wouldShow(path string) bool {
+	return t.root != "" && paths.Within(t.root, path) && !t.tree.unseen(path) && !ignore.Ignored(t.root, path) &&
+		!slices.Contains(strings.Split(path[len(t.root):], string(filepath.Separator)), ".git")
+}
+
+// EndAt takes the start of a later turn for the end of this one, which was killed.
+func (t *Turn) EndAt(later *Turn) {
+	if t.end == nil && later.root == t.root {
+		t.end = later.tree
+	}
+}
 
 // Changes compares all that is covered with how it is now, in path order.
-func (t *Turn) Changes(ctx context.Context) ([]Change, error) {
+func (t *Turn) Changes(ctx context.Context) (_ []Change, err error) {
 	now := state{}
-	var err error
-	if t.root != "" {
+	if maps.Copy(now, t.end); t.end == nil && t.root != "" {
 		if now, err = t.store.scan(ctx, t.root, nil, t.tree, t.tree); err != nil {
 			return nil, err
 		}
@@ -107,8 +118,15 @@ func (t *Turn) Changes(ctx context.Context) ([]Change, error) {
 	maps.Copy(before, t.tree)
 	maps.Copy(before, t.files)
 	var missed []string
+	vanished := map[string]bool{} // the identities of ignored paths that are no longer there
 	for path, e := range before {
-		if kind := now[path].Kind; e.Kind != Ignored && (kind == "" || kind == Ignored) {
+		switch kind := now[path].Kind; {
+		case e.Kind == Ignored && kind == "":
+			now[path], vanished[e.Stamp] = Entry{}, true
+		case e.Kind == Ignored:
+		case kind == "" && t.end != nil && t.tree[path].Kind != "" && !t.end.unseen(path):
+			now[path] = Entry{}
+		case kind == "" || kind == Ignored:
 			missed = append(missed, path)
 		}
 	}
@@ -116,11 +134,19 @@ func (t *Turn) Changes(ctx context.Context) ([]Change, error) {
 		return nil, err
 	}
 	var changes []Change
+	moved := state{}
 	for _, path := range slices.Sorted(maps.Keys(now)) {
 		was, covered := before[path]
-		if is := now[path]; !is.same(was) && is.Kind != Ignored && (covered || !t.tree.unseen(path)) {
-			changes = append(changes, Change{Name(path), was, is})
+		is := now[path]
+		if is.same(was) || is.Kind == Ignored || was.Kind == Ignored && is.Kind != "" || !covered && t.tree.unseen(path) || moved.unseen(path) {
+			continue
 		}
+		// Ignored data under a new name looks new. Undoing that would delete it, with nothing to put back.
+		if was.Kind == "" && len(vanished) > 0 && vanished[identity(path)] {
+			is = Entry{Kind: Opaque}
+			moved[path] = is
+		}
+		changes = append(changes, Change{Name(path), was, is})
 	}
 	return changes, nil
 }
