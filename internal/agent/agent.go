@@ -34,6 +34,8 @@ type Config struct {
 	Events event.Sink
 	// Approver is nil if there is nobody to ask.
 	Approver loop.Approver
+	// Inbox, if set, carries what the user says during a turn.
+	Inbox *loop.Inbox
 	// Hooks and Guardrails are written in Go, and follow the profile's.
 	Hooks      []hooks.Entry
 	Guardrails tools.Guardrails
@@ -106,17 +108,21 @@ type Agent struct {
 }
 
 // New builds an agent. It calls no model.
-func New(ctx context.Context, c *Config) (*Agent, error) {
-	return newAgent(ctx, c, func(a *Agent) ([]*llm.Model, error) {
-		resolver := a.Resolver(a.secrets)
-		if a.saved != nil {
-			resolver.Previous = a.saved.Model
-		}
-		return resolver.Models(ctx)
-	})
+func New(ctx context.Context, c *Config) (*Agent, error) { return newAgent(ctx, c, nil, findModels) }
+
+func findModels(ctx context.Context, a *Agent) ([]*llm.Model, error) {
+	resolver := a.Resolver(a.secrets)
+	if a.saved != nil {
+		resolver.Previous = a.saved.Model
+	}
+	return resolver.Models(ctx)
 }
 
-func newAgent(ctx context.Context, c *Config, findModels func(*Agent) ([]*llm.Model, error)) (*Agent, error) {
+// newAgent builds an agent that takes over the conversation of from, if that is not nil.
+func newAgent(ctx context.Context, c *Config, from *Agent, find func(context.Context, *Agent) ([]*llm.Model, error)) (*Agent, error) {
+	if from != nil {
+		c.Resume = from.id
+	}
 	box, err := NewToolbox(c)
 	if err != nil {
 		return nil, err
@@ -126,13 +132,16 @@ func newAgent(ctx context.Context, c *Config, findModels func(*Agent) ([]*llm.Mo
 		a.strategy = loop.Plan
 	}
 	var models []*llm.Model
-	if err = cmp.Or(a.requireSandbox(), a.openSession()); err == nil {
-		models, err = findModels(a)
+	if err = cmp.Or(a.requireSandbox(), a.openSession(from)); err == nil {
+		models, err = find(ctx, a)
 	}
 	if err == nil {
 		err = a.connect(models)
 	}
 	if err != nil {
+		if from != nil {
+			a.journal = nil // it stays with from
+		}
 		a.Close()
 		return nil, cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
 	}
@@ -161,7 +170,7 @@ func (a *Agent) connect(models []*llm.Model) error {
 	if a.Schema != nil {
 		asker.Options.Format = a.Schema.source
 	}
-	a.loop = &loop.Loop{Asker: asker, Gate: a.gate, Budget: budget, Emit: a.emit, Stages: compact.Stages(), MaxIterations: p.Limits.Iterations}
+	a.loop = &loop.Loop{Asker: asker, Gate: a.gate, Budget: budget, Emit: a.emit, Inbox: cmp.Or(a.Inbox, &loop.Inbox{}), Stages: compact.Stages(), MaxIterations: p.Limits.Iterations}
 	return nil
 }
 

@@ -52,7 +52,25 @@ func (b *Toolbox) buildPolicy(toolNames []string) (err error) {
 		p.Sandbox = policy.Missing
 	}
 	b.gate.Policy = p
-	return err
+	grant := func(rules []string) {
+		for _, written := range rules {
+			if rule, err := policy.ParseRule(written, profile.ApprovalsPath(b.Workspace), b.Workspace, toolNames); err == nil {
+				p.Grant(rule)
+			}
+		}
+	}
+	b.gate.Remember = func(rules []string) {
+		grant(rules)
+		if err := profile.Approve(b.Workspace, rules); err != nil {
+			b.warn("the approval holds for this run only: " + err.Error())
+		}
+	}
+	if p.Mode == policy.ReadOnly { // what was approved for other work must not widen a review
+		return err
+	}
+	saved, problem := profile.Approvals(b.Workspace)
+	grant(saved)
+	return errors.Join(err, problem)
 }
 
 func (b *Toolbox) real(written []string) (all []string) {

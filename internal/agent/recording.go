@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func readRecording(path, workspace string) (turns []*recordedTurn, warnings []st
 		case r.Type == journal.TypeEnd:
 			t.ended = r.StopReason
 		case r.Message.Kind == llm.KindRequest:
-			t.request = r.Message
+			t.request = cmp.Or(t.request, r.Message)
 		case r.Message.Role == llm.Assistant:
 			reply = &recordedReply{Message: r.Message.Neutral(), results: map[string]*journal.Record{}}
 			t.replies = append(t.replies, reply)

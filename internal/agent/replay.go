@@ -60,7 +60,7 @@ func Replay(ctx context.Context, c *Config, path string, check bool) (*event.Res
 		}
 	}
 	c.Profile.Limits.Revisions = 0 // those that there were are in the recording
-	a, err := newAgent(ctx, c, func(*Agent) ([]*llm.Model, error) {
+	a, err := newAgent(ctx, c, nil, func(context.Context, *Agent) ([]*llm.Model, error) {
 		return []*llm.Model{{Name: "replay", Client: p, Info: llm.Info{ContextWindow: math.MaxInt32, Price: &llm.Price{}}}}, nil
 	})
 	if err != nil {

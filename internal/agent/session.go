@@ -20,11 +20,25 @@ type session struct {
 }
 
 // openSession builds the history: a new one, or a saved one with its own prompt and tools.
-func (a *Agent) openSession() (err error) {
-	if a.Resume == "" {
+func (a *Agent) openSession(from *Agent) error {
+	switch {
+	case from != nil:
+		a.session, a.history = from.session, from.history
+	case a.Resume == "":
 		a.history = &loop.History{System: a.systemPrompt(), Tools: a.gate.Tools.Specs()}
-		return nil
+	default:
+		if err := a.resume(); err != nil {
+			return err
+		}
 	}
+	// The model is offered what it always was. What it can use is that, less what this run leaves out.
+	a.gate.Tools = slices.DeleteFunc(a.gate.Tools, func(t tools.Tool) bool {
+		return !slices.ContainsFunc(a.history.Tools, func(stored llm.ToolSpec) bool { return stored.Name == t.Name })
+	})
+	return nil
+}
+
+func (a *Agent) resume() (err error) {
 	if a.journal, a.saved, err = journal.Resume(a.Resume); err != nil {
 		return err
 	}
@@ -33,17 +47,14 @@ func (a *Agent) openSession() (err error) {
 		a.warn(warning)
 	}
 	a.history = &loop.History{System: s.System, Tools: s.Tools, Messages: s.Messages, Measured: s.Tokens, Counted: s.Counted}
-	// The model is offered what it always was. What it can use is that, less what this run leaves out.
-	a.gate.Tools = slices.DeleteFunc(a.gate.Tools, func(t tools.Tool) bool {
-		return !slices.ContainsFunc(s.Tools, func(stored llm.ToolSpec) bool { return stored.Name == t.Name })
-	})
 	return nil
 }
 
 // Unfinished reports whether the agent has resumed a session whose last turn did not end well.
 func (a *Agent) Unfinished() bool { return a.saved != nil && !a.saved.Finished }
 
-func (a *Agent) savedID() string {
+// SavedID is the session's id if there is a journal to resume, and otherwise empty.
+func (a *Agent) SavedID() string {
 	if a.journal == nil {
 		return ""
 	}

@@ -19,16 +19,19 @@ import (
 type turn struct {
 	*Agent
 	*loop.Turn
-	started  time.Time
-	output   json.RawMessage
-	verified *event.Verify
-	opened   bool // the request is in the history
+	started    time.Time
+	usedBefore llm.Usage // by earlier turns
+	costBefore *float64
+	output     json.RawMessage
+	verified   *event.Verify
+	opened     bool // the request is in the history
 }
 
 // Run works on one request until it is answered or something stops it. The result says which; it
 // is for the caller to emit, once it has finished its own work.
 func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 	t := &turn{Agent: a, Turn: &loop.Turn{Loop: a.loop, History: a.history}, started: time.Now()}
+	t.usedBefore, t.costBefore = t.Budget.Spent()
 	a.tally.reset()
 	err := t.run(ctx, request)
 	if t.opened {
@@ -62,12 +65,13 @@ func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 
 func (t *turn) result(err error) *event.Result {
 	r := event.NewResult(err)
-	r.Session, r.Model, r.Iterations = t.savedID(), t.Asker.Model().Name, t.Iterations
+	r.Session, r.Model, r.Iterations = t.SavedID(), t.Asker.Model().Name, t.Iterations
 	r.Text, r.Output, r.Verify = t.Answer, t.output, t.verified
 	r.ToolCalls, r.Denied = t.tally.calls, t.tally.denied
 	r.DurationMS = time.Since(t.started).Milliseconds()
-	if r.Usage, r.CostUSD = t.Budget.Spent(); t.Asker.Model().Price == nil {
-		r.CostUSD = nil
+	used, cost := t.Budget.Spent()
+	if r.Usage = used.Minus(t.usedBefore); cost != nil && t.Asker.Model().Price != nil {
+		r.CostUSD = new(llm.RoundCost(*cost - *t.costBefore))
 	}
 	if r.Message = t.secrets.Hide(r.Message); r.Error != nil {
 		r.Error.Message = r.Message

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/snapshot"
 )
 
@@ -108,6 +110,24 @@ func (t savedTurn) changes(ctx context.Context, later []savedTurn) ([]snapshot.C
 		turn.EndAt(start)
 	}
 	return turn.Changes(ctx)
+}
+
+// LastChanges returns the diff of the latest turn that changed files and has not been undone.
+func (a *Agent) LastChanges(ctx context.Context) (string, error) {
+	var u Undo
+	if a.journal == nil {
+		return "", nil
+	} else if err := u.plan(ctx, a.id); err != nil {
+		return "", err
+	}
+	var all strings.Builder
+	for _, c := range slices.Concat(u.Restore, u.Conflicts) {
+		diff, err := snapshot.Open().Diff(snapshot.Change{Before: c.After, After: c.Before}, paths.Show(a.Workspace, string(c.Path)))
+		if all.WriteString(diff); err != nil {
+			return "", err
+		}
+	}
+	return all.String(), nil
 }
 
 // Apply restores what can be restored, and leaves a note for the model. What it replaces stays in

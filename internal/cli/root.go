@@ -64,8 +64,9 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "bamboo",
 		Short: "A coding and ops agent that can be left alone with a job",
-		Long:  "bamboo gives a language model file and shell tools and sets it to work,\nin a terminal, a pipe, CI or cron. With piped input it acts as `bamboo run`.",
-		Example: `  bamboo run "why does TestParse fail?"
+		Long:  "bamboo gives a language model file and shell tools and sets it to work,\nin a terminal, a pipe, CI or cron. On its own it starts a conversation, and takes the\nflags of `bamboo run`; with piped input it acts as that.",
+		Example: `  bamboo
+  bamboo run "why does TestParse fail?"
   git diff | bamboo run --profile reviewer "review this"
   bamboo doctor`,
 		Version:       buildInfo().Version,
@@ -86,12 +87,12 @@ func (a *app) root() *cobra.Command {
 	run := a.runFlags(root.Flags())
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true }) // they are listed under run
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if term.IsTerminal(int(os.Stdin.Fd())) {
-			return cmd.Help()
+		if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && a.output == ui.FormatText && run.input == ui.FormatText {
+			return a.repl(cmd.Context(), run)
 		}
 		return a.run(cmd.Context(), run, "")
 	}
-	root.AddCommand(a.runCommand(), a.sessionsCommand(), a.undoCommand(), a.replayCommand())
+	root.AddCommand(a.runCommand(), a.sessionsCommand(), a.undoCommand(), a.replayCommand(), a.acpCommand())
 	root.AddCommand(a.toolsCommand(), a.policyCommand(), a.trustCommand(), a.profileCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand())
 	addCompletion(root)
 	return root

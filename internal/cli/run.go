@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/ui"
+	"github.com/bamboo/bamboo/internal/ui/pipe"
 )
 
 type runFlags struct {
@@ -19,6 +21,7 @@ type runFlags struct {
 	attach                []string
 	schema                string
 	stdin, noStdin, stats bool
+	input                 string
 	resume                string
 	latest, noSession     bool
 	resuming              func() bool
@@ -34,6 +37,7 @@ func (a *app) runFlags(flags *pflag.FlagSet) *runFlags {
 	flags.BoolVarP(&f.latest, "continue", "c", false, "continue this folder's latest session")
 	flags.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`, or its start")
 	flags.BoolVar(&f.noSession, "no-session", false, "save nothing, and so leave nothing to resume or undo")
+	flags.StringVar(&f.input, "input", ui.FormatText, "input `format`: text, or stream-json to hold a conversation")
 	f.resuming = func() bool { return f.latest || flags.Changed("resume") }
 	return f
 }
@@ -56,32 +60,43 @@ Exit codes: 0 done; 1 the provider, the disk or bamboo failed; 2 bad usage or co
 	return cmd
 }
 
+// configure returns the configuration that the flags ask for.
+func (f *runFlags) configure(sink event.Sink) (*agent.Config, error) {
+	c, _, err := f.load(sink)
+	if err != nil {
+		return nil, err
+	}
+	c.Stats, c.NoSession = f.stats, f.noSession
+	c.NewPrompt = len(*f.values["system-prompt"])+len(*f.values["append-system-prompt"]) > 0
+	if c.Resume, err = f.session(c.Workspace); err == nil && f.schema != "" {
+		c.Schema, err = agent.LoadSchema(f.schema)
+	}
+	return c, usage(err)
+}
+
 func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	if f.stdin && f.noStdin {
 		return usage(errors.New("--stdin and --no-stdin contradict each other; give one"))
 	}
-	c, _, err := f.load(a.ui().Print)
+	if err := oneOf("--input", f.input, ui.FormatText, ui.FormatStreamJSON); err != nil {
+		return usage(err)
+	} else if f.input == ui.FormatStreamJSON && a.output == ui.FormatText {
+		a.output = ui.FormatStreamJSON
+	}
+	c, err := f.configure(a.ui().Print)
 	if err != nil {
 		return err
 	}
-	c.Stats, c.Approver = f.stats, a.approver()
-	c.NoSession, c.OmitCalls = f.noSession, a.output == ui.FormatText
-	c.NewPrompt = len(*f.values["system-prompt"])+len(*f.values["append-system-prompt"]) > 0
-	if c.Resume, err = f.session(c.Workspace); err != nil {
-		return usage(err)
-	}
-	if f.schema != "" {
-		if c.Schema, err = agent.LoadSchema(f.schema); err != nil {
-			return usage(err)
-		}
-		a.ui().Structured = true
-	}
+	c.Approver, c.OmitCalls, a.ui().Structured = a.approver(), a.output == ui.FormatText, c.Schema != nil
 	ctx, cancel := c.WithTimeout(ctx)
 	defer cancel()
 	// Everything that can be refused is tried before stdin is read, since a pipe cannot be read twice.
 	request, err := agent.NewRequest(prompt, f.attach)
 	if err != nil {
 		return usage(err)
+	}
+	if f.input == ui.FormatStreamJSON {
+		return a.converse(ctx, c, request)
 	}
 	runner, err := agent.New(ctx, c)
 	if err != nil {
@@ -102,6 +117,27 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	result := runner.Run(ctx, request.Message())
 	runner.Close() // so that whoever reads the result finds nothing still running
 	return a.finish(c.Name, result)
+}
+
+// converse holds a conversation in JSON lines. A prompt on the command line is its first request.
+func (a *app) converse(ctx context.Context, c *agent.Config, first *agent.Request) error {
+	if a.output != ui.FormatStreamJSON {
+		return usage(errors.New("--input stream-json answers with events; leave out -o, or make it stream-json"))
+	}
+	front := pipe.New(c)
+	runner, err := agent.New(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer runner.Close()
+	if m := first.Message(); len(m.Parts) > 0 {
+		c.Inbox.Put(m)
+	}
+	last, err := front.Serve(ctx, runner, os.Stdin)
+	if last == nil {
+		return err
+	}
+	return exitCode(last.ExitCode)
 }
 
 // session returns the id of the session to resume, if any.

@@ -68,6 +68,8 @@ type profileFlags struct {
 	hooks                  []string
 	noHooks                bool
 	logFile                string
+	firstModel             string
+	typed                  map[string]string    // by key, in the REPL
 	values                 map[string]*[]string // by flag
 }
 
@@ -125,6 +127,9 @@ func (f *profileFlags) overrides() []profile.Override {
 		}
 		all = append(all, o)
 	}
+	for key, value := range f.typed {
+		all = append(all, profile.Override{Source: key, Key: key, Values: []string{value}})
+	}
 	return all
 }
 
@@ -168,6 +173,12 @@ func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, er
 	c := &agent.Config{
 		Name: strings.TrimSuffix(filepath.Base(src.Name), filepath.Ext(src.Name)), Profile: &loaded.Profile, Workspace: workspace,
 		BaseURL: cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), NoProjectConfig: f.noProjectConfig, Events: sink, LogFile: f.logFile,
+	}
+	// A base URL was given for one provider, and another's key must not go there.
+	if typed := f.typed["model"]; typed == "" {
+		f.firstModel = loaded.Model
+	} else if strings.Split(typed, "/")[0] != strings.Split(f.firstModel, "/")[0] && f.firstModel != "" {
+		c.BaseURL = ""
 	}
 	for _, path := range loaded.Untrusted {
 		sink(event.Event{Agent: c.Name, Body: event.Warning{Message: path + " is new or changed and so not trusted; only its deny and ask rules apply. Read it, then run `bamboo trust`"}})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -52,28 +53,40 @@ nothing is done and the exit code is 4, unless --force is given to undo the rest
 		if err != nil {
 			return err
 		}
-		here, err := f.workspace()
-		if err != nil {
-			return err
+		r, plain, err := a.undo(cmd.Context(), f, id, *dryRun, *force)
+		if err == nil {
+			err = a.print(r, plain)
 		}
-		u, err := agent.PrepareUndo(cmd.Context(), id)
-		if err != nil {
-			return err
+		if err == nil && r.Status == "blocked" {
+			return exitCode(event.ExitBlocked)
 		}
-		defer u.Close()
-		if u.Partial != "" {
-			a.ui().Warn("only changes made by the file tools are covered, not those of commands: " + u.Partial)
-		}
-		r := judgeUndo(u, here, *dryRun, *force)
-		if r.Session = id; r.Status == "undone" {
-			err = u.Apply()
-		}
-		if err != nil {
-			return err
-		}
-		return a.reportUndo(u, here, r)
+		return err
 	}
 	return cmd
+}
+
+// undo undoes a turn if it may, and describes the outcome as data and as text.
+func (a *app) undo(ctx context.Context, f *profileFlags, id string, dryRun, force bool) (r undoReport, plain string, err error) {
+	here, err := f.workspace()
+	if err != nil {
+		return r, "", err
+	}
+	u, err := agent.PrepareUndo(ctx, id)
+	if err != nil {
+		return r, "", err
+	}
+	defer u.Close()
+	r = judgeUndo(u, here, dryRun, force)
+	if r.Session = id; r.Status == "undone" {
+		err = u.Apply()
+	}
+	if u.Partial != "" {
+		r.Message += "; only changes made by the file tools are covered, since " + u.Partial
+	}
+	if err == nil {
+		plain, err = a.describeUndo(u, here, &r)
+	}
+	return r, plain, err
 }
 
 // namedOrLatest returns the session in args, or else the workspace's latest.
@@ -114,7 +127,8 @@ func judgeUndo(u *agent.Undo, here string, dryRun, force bool) undoReport {
 	return r
 }
 
-func (a *app) reportUndo(u *agent.Undo, here string, r undoReport) (err error) {
+// describeUndo fills in the report's files, and returns it as text.
+func (a *app) describeUndo(u *agent.Undo, here string, r *undoReport) (_ string, err error) {
 	var lines []string
 	for _, c := range u.Restore {
 		file := undoFile{Path: paths.Show(here, string(c.Path)), Action: "restore"}
@@ -126,7 +140,7 @@ func (a *app) reportUndo(u *agent.Undo, here string, r undoReport) (err error) {
 		}
 		if r.Status != "undone" {
 			if file.Diff, err = snapshot.Open().Diff(c, file.Path); err != nil {
-				return err
+				return "", err
 			}
 		}
 		if r.Files, lines = append(r.Files, file), append(lines, file.Action+" "+text.OneLine(file.Path)); file.Diff != "" {
@@ -139,8 +153,5 @@ func (a *app) reportUndo(u *agent.Undo, here string, r undoReport) (err error) {
 	for _, name := range r.Kept {
 		lines = append(lines, "skip "+text.OneLine(name)+" (it held or holds something ignored, too large or unreadable, which was not stored)")
 	}
-	if err := a.print(r, strings.Join(append(lines, text.OneLine(r.Message)), "\n")); err != nil || r.Status != "blocked" {
-		return err
-	}
-	return exitCode(event.ExitBlocked)
+	return strings.Join(append(lines, text.OneLine(r.Message)), "\n"), nil
 }

@@ -84,8 +84,12 @@ type ToolStart struct {
 type ToolEnd struct {
 	ToolCall
 	Ruling
-	Diff string `json:"diff,omitempty"` // of a file that was changed
+	Diff   string      `json:"diff,omitempty"` // of a file that was changed
+	Change *FileChange `json:"-"`
 }
+
+// FileChange is the whole text of a file before and after a call, for front ends that draw their own diff.
+type FileChange struct{ Path, Before, After string }
 
 // Ruling is what the gate decided about a call. It is empty if the call failed before that.
 type Ruling struct {
@@ -119,7 +123,9 @@ type PermissionRequest struct {
 	Reason string          `json:"reason"`
 	// Preview is the exact command, code, request or diff.
 	Preview string `json:"preview,omitempty"`
-	IsDiff  bool   `json:"-"`
+	// Always are the rules that would let such a call through from now on, if any can.
+	Always []string `json:"always,omitempty"`
+	IsDiff bool     `json:"-"`
 }
 
 // Usage counts one reply.

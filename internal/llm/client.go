@@ -111,6 +111,11 @@ func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite}
 }
 
+// Minus returns what has been counted since v.
+func (u Usage) Minus(v Usage) Usage {
+	return u.Plus(Usage{-v.Input, -v.Output, -v.CacheRead, -v.CacheWrite})
+}
+
 // InclusiveUsage converts from OpenAI's convention, in which prompt includes cached tokens.
 func InclusiveUsage(prompt, output, cacheRead, cacheWrite int) Usage {
 	return Usage{max(prompt-cacheRead-cacheWrite, 0), output, cacheRead, cacheWrite}

@@ -16,6 +16,7 @@ import (
 // What sets off a compaction.
 const (
 	triggerAuto     = "auto"
+	triggerManual   = "manual"
 	triggerOverflow = "overflow"
 )
 
@@ -50,6 +51,14 @@ func (t *Turn) request(ctx context.Context, purpose Purpose) (*llm.Reply, error)
 			return reply, err
 		}
 	}
+}
+
+// Compact makes room at the user's request, and reports whether there was any to make.
+func (t *Turn) Compact(ctx context.Context) (bool, error) {
+	if !t.hasWork() {
+		return false, nil
+	}
+	return t.compact(ctx, triggerManual)
 }
 
 // limit is the size at which to compact: with room left for a reply, and below where a price rises.

@@ -27,6 +27,8 @@ type Gate struct {
 	Policy     *policy.Policy
 	// Approver is nil if there is nobody to ask.
 	Approver Approver
+	// Remember is given the rules that a person has allowed for good.
+	Remember func(rules []string)
 	Journal  Journal
 	// BeforeRun, if set, is told of each call that is about to run. An error ends the turn.
 	BeforeRun func(context.Context, *tools.Action) error
@@ -149,7 +151,7 @@ func (g *Gate) complete(ctx context.Context, p *passage) {
 	}
 	interrupted := ctx.Err() != nil && p.result.IsError && !p.ruling.Denied()
 	p.stop = cmp.Or(p.stop, g.Journal.Result(p.answer(), p.result.After, p.ruling, interrupted))
-	g.Emit(event.ToolEnd{Diff: p.result.Diff, Ruling: p.ruling, ToolCall: event.ToolCall{
+	g.Emit(event.ToolEnd{Diff: p.result.Diff, Change: p.result.Change, Ruling: p.ruling, ToolCall: event.ToolCall{
 		ID: p.call.ID, Name: p.call.Name, Input: p.call.Input,
 		Output: p.result.Text, IsError: p.result.IsError, DurationMS: took.Milliseconds(),
 	}})
@@ -191,7 +193,7 @@ func (g *Gate) run(ctx context.Context, p *passage, took *time.Duration) (tools.
 	case ctx.Err() != nil && g.Hooks.Judges(hooks.PostToolUse):
 		return tools.Result{}, fmt.Errorf("interrupted before a hook had seen the output: %w", context.Cause(ctx))
 	case post.Output.Output != nil:
-		result = tools.Result{Text: *post.Output.Output, IsError: result.IsError, Diff: result.Diff}
+		result = tools.Result{Text: *post.Output.Output, IsError: result.IsError, Diff: result.Diff, Change: result.Change}
 	}
 	if post.Context != "" {
 		result.Text += "\n" + post.Context

@@ -25,6 +25,7 @@ type Loop struct {
 	Gate   *Gate
 	Budget *Budget
 	Emit   func(event.Body)
+	Inbox  *Inbox
 	// Stages make room when the conversation grows too large.
 	Stages []compact.Stage
 	// MaxIterations bounds the steps of one turn.
@@ -51,7 +52,8 @@ type Turn struct {
 // Run takes steps until the model has answered.
 func (t *Turn) Run(ctx context.Context) error {
 	for t.Iterations < t.MaxIterations {
-		if done, err := t.Step(ctx); done || err != nil {
+		// An answer is not the end while the user has said more, and there is a step left for it.
+		if done, err := t.Step(ctx); err != nil || done && (!t.Inbox.Waiting() || t.Iterations == t.MaxIterations) {
 			return err
 		}
 	}
@@ -63,6 +65,11 @@ func (t *Turn) Run(ctx context.Context) error {
 func (t *Turn) Step(ctx context.Context) (done bool, err error) {
 	if err := t.Budget.Check(ctx); err != nil {
 		return false, err
+	}
+	for t.Iterations > 0 && t.Inbox.Waiting() {
+		if err := t.History.Add(t.Inbox.Next()); err != nil {
+			return false, err
+		}
 	}
 	t.Iterations++
 	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreIteration}); err != nil {

@@ -18,7 +18,10 @@ type Approver func(context.Context, event.PermissionRequest) Approval
 // Approval is a person's answer.
 type Approval struct {
 	Allow  bool
+	Always bool   // allow the request's Always rules too
 	Reason string // for the model, with a refusal
+	// Unanswered is true if whoever was asked has gone.
+	Unanswered bool
 }
 
 // permit applies the policy to something that a call needs, asking if it must, and records the ruling.
@@ -44,11 +47,15 @@ func (g *Gate) permit(ctx context.Context, p *passage, action *tools.Action) (to
 		p.ruling.Decision, p.ruling.AllowFlag = event.Refused, d.Flag
 		return permit, fmt.Errorf("denied by policy (%s); do not try to get around it", d.Rule)
 	case g.Approver == nil:
-		p.ruling.Decision, p.ruling.AllowFlag = event.Unanswered, d.Flag
-		return permit, fmt.Errorf("denied: this needs approval (%s) and nobody is there to give it; go on without it, and say so in your answer", d.Rule)
+		return permit, p.unanswered(d)
 	}
 	permit.NamedHost = true // the question names it
 	return permit, g.ask(ctx, p, action, d)
+}
+
+func (p *passage) unanswered(d policy.Decision) error {
+	p.ruling.Decision, p.ruling.AllowFlag = event.Unanswered, d.Flag
+	return fmt.Errorf("denied: this needs approval (%s) and nobody is there to give it; go on without it, and say so in your answer", d.Rule)
 }
 
 func (g *Gate) ask(ctx context.Context, p *passage, action *tools.Action, d policy.Decision) (err error) {
@@ -59,6 +66,9 @@ func (g *Gate) ask(ctx context.Context, p *passage, action *tools.Action, d poli
 		return nil
 	}
 	request := event.PermissionRequest{ID: p.call.ID, Name: p.call.Name, Input: p.call.Input, Reason: d.Rule, IsDiff: action.Path.Real != "" && action.Writes}
+	if !d.Firm {
+		request.Always = d.Grants
+	}
 	if action.Preview != nil {
 		if request.Preview, err = action.Preview(); err != nil {
 			p.ruling = event.Ruling{}
@@ -75,12 +85,16 @@ func (g *Gate) ask(ctx context.Context, p *passage, action *tools.Action, d poli
 	case ctx.Err() != nil:
 		p.ruling = event.Ruling{}
 		return fmt.Errorf("not run: %w", context.Cause(ctx))
+	case answer.Unanswered:
+		return p.unanswered(d)
 	case !answer.Allow:
 		p.ruling.Decision, p.ruling.AllowFlag = event.Rejected, d.Flag
 		return fmt.Errorf("denied by the user: %s", cmp.Or(answer.Reason, "do not try to get around it"))
 	case action.Host != "":
 		g.approvedHosts.Store(action.Host, true)
 	}
-	p.ruling.Decision = event.Approved
+	if p.ruling.Decision = event.Approved; answer.Always && len(request.Always) > 0 {
+		g.Remember(request.Always)
+	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -42,6 +43,8 @@ type Decision struct {
 	Source string
 	// Flag, added to the command line, would allow the call. It is empty if none would.
 	Flag string
+	// Grants are the allow rules in Flag.
+	Grants []string
 	// Firm is true of a question that only a person can answer: no hook or earlier approval lifts it.
 	Firm bool
 	// Unconfined is true if a command is to run outside the sandbox.
@@ -75,6 +78,21 @@ type Policy struct {
 	Credentials, Scripts []string
 	// Hidden are further places that the user has hidden from commands, and that file tools ask about.
 	Hidden []string
+
+	mu sync.RWMutex // guards Allow, which alone may grow during a run
+}
+
+// Grant adds an allow rule.
+func (p *Policy) Grant(r Rule) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.Allow = append(p.Allow, r)
+}
+
+func (p *Policy) allowed() []Rule {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.Allow
 }
 
 // need is one thing that a call needs: to run a command, touch a path or reach a host. A call is
@@ -113,22 +131,22 @@ func (p *Policy) Harmless(a *tools.Action) bool {
 // decide returns the strictest decision among the needs.
 func (p *Policy) decide(tool string, needs ...need) Decision {
 	var strictest Decision
-	var flags []string
+	var flags, grants []string
 	liftable := true
 	for i, n := range needs {
 		d := p.decideNeed(tool, n)
 		if d.Verdict != Allow {
 			liftable = liftable && d.Flag != ""
 			if !slices.Contains(flags, d.Flag) {
-				flags = append(flags, d.Flag)
+				flags, grants = append(flags, d.Flag), append(grants, d.Grants...)
 			}
 		}
 		if i == 0 || d.outranks(strictest) {
 			strictest = d
 		}
 	}
-	if strictest.Flag = strings.Join(flags, " "); !liftable {
-		strictest.Flag = ""
+	if strictest.Flag, strictest.Grants = strings.Join(flags, " "), grants; !liftable {
+		strictest.Flag, strictest.Grants = "", nil
 	}
 	return strictest
 }
@@ -172,13 +190,13 @@ func (p *Policy) decideNeed(tool string, n need) Decision {
 	if n.usual.Firm {
 		return n.usual
 	}
-	for _, r := range p.Allow {
+	for _, r := range p.allowed() {
 		if r.pattern == "" && r.names(tool) || n.coveredBy != nil && n.coveredBy(r) {
 			return Decision{Rule: r.Text, Source: r.Source}
 		}
 	}
 	if n.usual.Verdict != Allow {
-		n.usual.Flag = "--allow " + quote(n.grant)
+		n.usual.Flag, n.usual.Grants = "--allow "+quote(n.grant), []string{n.grant}
 	}
 	return n.usual
 }
@@ -220,7 +238,7 @@ func (p *Policy) judgeRequest(tool string, a *tools.Action) Decision {
 		return Decision{Verdict: Deny, Rule: a.Host + " is a private address, and no rule names that very host", Flag: "--allow " + quote(n.grant)}
 	}
 	d := p.decide(tool, n)
-	d.NamedHost = slices.ContainsFunc(p.Allow, func(r Rule) bool { return applies(r) && !strings.Contains(strings.TrimSuffix(r.pattern, ":*"), "*") })
+	d.NamedHost = slices.ContainsFunc(p.allowed(), func(r Rule) bool { return applies(r) && !strings.Contains(strings.TrimSuffix(r.pattern, ":*"), "*") })
 	return d
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
@@ -68,8 +69,9 @@ type Result struct {
 	IsError bool
 	// After is user content to follow the results, which is how an image reaches every protocol.
 	After []llm.Part
-	// Diff shows people what changed. The model does not get it.
-	Diff string
+	// Diff and Change show people what changed. The model gets neither.
+	Diff   string
+	Change *event.FileChange
 }
 
 // Textf returns a successful result.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/text"
 )
 
 // Ask shows a permission request in full and reads a line from the terminal. Anything but a plain yes is
@@ -41,15 +40,8 @@ func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, term
 func (p *Printer) question(request event.PermissionRequest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.line(p.Log.Paint(Yellow, "? ") + p.Log.Paint(Bold, request.Name) + " needs your approval " + p.Log.Paint(Dim, "("+text.OneLine(request.Reason)+")"))
-	lines := strings.Split(text.Printable(request.Preview), "\n")
-	if request.Preview == "" {
-		lines = []string{Subject(request.Input)}
-	} else if request.IsDiff {
-		lines = p.Log.Diff(request.Preview)
-	}
-	for _, line := range lines {
-		p.line("  " + line)
+	for _, line := range p.Log.Question(request) {
+		p.line(line)
 	}
 	p.write(&p.Log, "Allow? [y, or n and a reason] ")
 	p.asking = true

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/text"
@@ -20,8 +17,6 @@ const (
 	FormatJSON       = "json"
 	FormatStreamJSON = "stream-json"
 )
-
-const maxDetailLines = 40 // of a diff or an output under a call's line
 
 // Printer shows a run that nobody types into. Answers and JSON go to Out, and all else to Log.
 type Printer struct {
@@ -73,7 +68,7 @@ func (p *Printer) Warn(message string) {
 }
 
 func (p *Printer) warn(message string) {
-	p.line(p.Log.Paint(Yellow, "warning: ") + text.Printable(message))
+	p.line(p.Log.Describe(event.Warning{Message: message}, false)[0])
 }
 
 func (p *Printer) progress() bool { return !p.Quiet && (p.Format == FormatText || p.Verbose) }
@@ -105,42 +100,9 @@ func (p *Printer) show(body event.Body) {
 		p.running = append(p.running, e)
 	case event.ToolEnd:
 		p.running = slices.DeleteFunc(p.running, func(s event.ToolStart) bool { return s.ID == e.ID })
-		p.toolLine(e)
-	case event.Verify:
-		p.toolLine(event.ToolEnd{ToolCall: event.ToolCall{Name: "verify", Output: e.Output, IsError: !e.Passed, DurationMS: e.DurationMS}})
-	case event.Compact:
-		p.line(p.Log.Paint(Dim, fmt.Sprintf("compacted from %s to %s tokens (%s)", Tokens(e.TokensBefore), Tokens(e.TokensAfter), strings.Join(e.Stages, ", "))))
-	case event.Retry:
-		wait := elapsed(time.Duration(e.DelayMS) * time.Millisecond)
-		p.line(p.Log.Paint(Yellow, "retrying in "+wait+": ") + text.OneLine(e.Reason))
 	}
-}
-
-func (p *Printer) toolLine(e event.ToolEnd) {
-	mark, took := p.Log.Paint(Green, "✓"), " "+elapsed(time.Duration(e.DurationMS)*time.Millisecond)
-	if e.IsError {
-		mark = p.Log.Paint(Red, "✗")
-	}
-	title := strings.TrimSpace(mark + " " + p.Log.Paint(Bold, text.OneLine(e.Name)) + " " + Subject(e.Input))
-	p.line(ansi.Truncate(title, p.Log.Width()-len(took)-1, "…") + p.Log.Paint(Dim, took))
-
-	var detail []string
-	switch output := strings.Split(strings.TrimRight(text.Printable(e.Output), "\n"), "\n"); {
-	case e.Diff != "" && (p.Log.Terminal || p.Log.Color || p.Verbose):
-		detail = p.Log.Diff(e.Diff)[2:] // the line above names the file
-	case p.Verbose:
-		detail = output
-	case e.IsError && strings.HasPrefix(output[len(output)-1], "["): // a command's closing note
-		detail = output[max(len(output)-3, 0):]
-	case e.IsError:
-		detail = output[:1]
-	}
-	for i, line := range detail {
-		if i == maxDetailLines {
-			p.line(p.Log.Paint(Dim, fmt.Sprintf("  … %s more", text.Count(len(detail)-i, "line"))))
-			break
-		}
-		p.line("  " + ansi.Truncate(strings.ReplaceAll(line, "\t", "    "), 3*p.Log.Width(), "…"))
+	for _, line := range p.Log.Describe(body, p.Verbose) {
+		p.line(line)
 	}
 }
 
@@ -177,10 +139,7 @@ func (p *Printer) piece(to *Stream, content string, style Style) {
 	if strings.HasSuffix(content, "\n") {
 		p.open = nil
 	}
-	if style != "" {
-		content = to.Paint(style, content)
-	}
-	p.write(to, content)
+	p.write(to, to.Paint(style, content))
 }
 
 func (p *Printer) line(content string) {

@@ -19,6 +19,12 @@ type spinner struct {
 	drawn   bool
 }
 
+// Frame returns a spinner's look at some age.
+func Frame(age time.Duration) string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return string(frames[age/frameTime%time.Duration(len(frames))])
+}
+
 func (p *Printer) startSpinner() {
 	if p.Log.Live && p.spinner.timer == nil {
 		p.spinner.started, p.spinner.timer = time.Now(), time.AfterFunc(frameTime, p.spin)
@@ -50,8 +56,8 @@ func (p *Printer) spin() {
 	if len(p.running) > 1 {
 		doing = fmt.Sprintf("%d calls: %s", len(p.running), doing)
 	}
-	frames, age := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.Since(p.spinner.started)
-	line := fmt.Sprintf("%c %s %s", frames[int(age/frameTime)%len(frames)], age.Truncate(time.Second), doing)
+	age := time.Since(p.spinner.started)
+	line := fmt.Sprintf("%s %s %s", Frame(age), age.Truncate(time.Second), doing)
 	_, _ = io.WriteString(p.Log, "\r"+p.Log.Paint(Dim, ansi.Truncate(line, p.Log.Width()-1, "…"))+ansi.EraseLineRight)
 	p.spinner.drawn = true
 }

@@ -53,6 +53,7 @@ type Style string
 const (
 	Bold   Style = "1"
 	Dim    Style = "2"
+	Italic Style = "3"
 	Red    Style = "31"
 	Green  Style = "32"
 	Yellow Style = "33"
@@ -61,7 +62,7 @@ const (
 
 // Paint styles text that is already printable.
 func (s Stream) Paint(style Style, content string) string {
-	if !s.Color || content == "" {
+	if !s.Color || content == "" || style == "" {
 		return content
 	}
 	return "\x1b[" + string(style) + "m" + content + "\x1b[0m"

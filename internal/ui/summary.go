@@ -39,15 +39,19 @@ func closingLine(r *event.Result) string {
 	if r.Usage.CacheRead > 0 {
 		tokens += ", " + Tokens(r.Usage.CacheRead) + " cached"
 	}
-	cost := "cost unknown"
-	if r.CostUSD != nil {
-		cost = fmt.Sprintf("$%.4f", *r.CostUSD)
-	}
-	parts := []string{text.OneLine(r.Model), "tokens: " + tokens, cost, elapsed(time.Duration(r.DurationMS) * time.Millisecond)}
+	parts := []string{text.OneLine(r.Model), "tokens: " + tokens, Cost(r.CostUSD), elapsed(time.Duration(r.DurationMS) * time.Millisecond)}
 	if r.Session != "" {
 		parts = append(parts, "session "+text.Head(r.Session, 8))
 	}
 	return strings.Join(parts, " · ")
+}
+
+// Cost spells an amount in dollars, which is nil if unknown.
+func Cost(usd *float64) string {
+	if usd == nil {
+		return "cost unknown"
+	}
+	return fmt.Sprintf("$%.4f", *usd)
 }
 
 func statsTable(s *event.Stats) string {

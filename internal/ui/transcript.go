@@ -42,9 +42,11 @@ func ReadOverview(id string) (*Overview, error) {
 			if r.Undone > 0 && r.Undone <= len(o.Turns) {
 				o.Turns[r.Undone-1].Undone = true
 			}
-		case m.Kind == llm.KindRequest:
-			t = &TurnOverview{Request: m.Text(), Calls: []string{}, Status: "unfinished"}
+		case r.Type == journal.TypeTurn:
+			t = &TurnOverview{Calls: []string{}, Status: "unfinished"}
 			o.Turns = append(o.Turns, t)
+		case m.Kind == llm.KindRequest: // the first, or one that joined the turn
+			t.Request = strings.TrimSpace(t.Request + "\n" + m.Text())
 		case m.Role == llm.Assistant:
 			t.Answer = m.Text()
 			for _, call := range m.Calls {
@@ -52,7 +54,7 @@ func ReadOverview(id string) (*Overview, error) {
 			}
 		}
 		return nil
-	}, journal.TypeMessage, journal.TypeEnd, journal.TypeUndo)
+	}, journal.TypeTurn, journal.TypeMessage, journal.TypeEnd, journal.TypeUndo)
 	return o, err
 }
 
@@ -102,10 +104,10 @@ func Transcript(out Stream, id string) error {
 			clear(names)
 			for _, call := range m.Calls {
 				names[call.ID] = call.Name
-				say("**Call** `%s`\n\n%s", llm.Name(call.Name), fenced(cmp.Or(call.Malformed, string(call.Input))))
+				say("**Call** `%s`\n\n%s", llm.Name(call.Name), Fenced(cmp.Or(call.Malformed, string(call.Input))))
 			}
 		case journal.TypeResult:
-			say("**%s** of `%s`\n\n%s", map[bool]string{true: "Error", false: "Result"}[r.Result.IsError], llm.Name(names[r.Result.CallID]), fenced(r.Result.Text))
+			say("**%s** of `%s`\n\n%s", map[bool]string{true: "Error", false: "Result"}[r.Result.IsError], llm.Name(names[r.Result.CallID]), Fenced(r.Result.Text))
 		case journal.TypeCompact:
 			say("*The conversation was compacted here.*")
 		case journal.TypeEnd:
@@ -116,8 +118,8 @@ func Transcript(out Stream, id string) error {
 	return cmp.Or(err, w.Flush())
 }
 
-// fenced puts text in a code fence that nothing in it can close.
-func fenced(content string) string {
+// Fenced puts text in a code fence that nothing in it can close.
+func Fenced(content string) string {
 	fence := "```"
 	for strings.Contains(content, fence) {
 		fence += fence

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -92,11 +93,6 @@ func (f *Files) changing(tool, named string, compute func(name string, c *change
 	if strings.HasSuffix(named, "/") {
 		return nil, fmt.Errorf("%s names a folder; name a file, and its folders are created with it", named)
 	}
-	diff := func(c *change) string {
-		before, _ := f.Screen(tool, c.before) // nothing, if it is blocked
-		after, _ := f.Screen(tool, c.after)
-		return text.Diff(name, before, after)
-	}
 	plan := func() (*change, error) {
 		c, err := f.current(path)
 		if err != nil {
@@ -126,7 +122,9 @@ func (f *Files) changing(tool, named string, compute func(name string, c *change
 		if c.known {
 			f.remember(path, sha256.Sum256(content))
 		}
-		return tools.Result{Text: c.summary, Diff: diff(c)}, nil
+		before, _ := f.Screen(tool, c.before) // nothing, if it is blocked
+		after, _ := f.Screen(tool, c.after)
+		return tools.Result{Text: c.summary, Diff: text.Diff(name, before, after), Change: &event.FileChange{Path: path.Named, Before: before, After: after}}, nil
 	}}, nil
 }
 

@@ -1,0 +1,180 @@
+// Package pipe holds a conversation in JSON lines: input on one stream, events on another.
+package pipe
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// input is one line from the client.
+type input struct {
+	Type   string `json:"type"`
+	Text   string `json:"text"`
+	ID     string `json:"id"`
+	Allow  *bool  `json:"allow"`
+	Reason string `json:"reason"`
+}
+
+// Pipe is the front end of `--input stream-json`.
+type Pipe struct {
+	config *agent.Config
+	show   event.Sink
+	wake   chan struct{} // there is something in the inbox
+	closed chan struct{} // the input has ended
+
+	mu        sync.Mutex
+	interrupt context.CancelCauseFunc // of the latest turn
+	early     bool                    // an interrupt came for a turn that has not begun
+	running   bool
+	asked     string // the id of the open question
+	answer    chan loop.Approval
+}
+
+// New connects a pipe to a configuration, from which the agent is then built.
+func New(c *agent.Config) *Pipe {
+	p := &Pipe{config: c, show: c.Events, wake: make(chan struct{}, 1), closed: make(chan struct{})}
+	c.Inbox, c.Approver, c.Events = &loop.Inbox{}, p.approve, p.observe
+	return p
+}
+
+// Serve runs turns until the input ends and all of it has been answered. It returns the last
+// result, which it has already emitted, or nil if there was no turn.
+func (p *Pipe) Serve(ctx context.Context, a *agent.Agent, in io.Reader) (last *event.Result, err error) {
+	go p.read(in) // a read of stdin cannot be cancelled, so this may outlive the function
+	for ended := false; ; {
+		for ctx.Err() == nil && p.config.Inbox.Waiting() {
+			last = p.turn(ctx, a)
+			if p.show(event.Event{Agent: p.config.Name, Body: last}); ctx.Err() != nil {
+				return last, nil
+			}
+		}
+		if ended {
+			return last, nil
+		}
+		select {
+		case <-p.wake:
+		case <-p.closed:
+			ended = true
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func (p *Pipe) turn(ctx context.Context, a *agent.Agent) *event.Result {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	p.mu.Lock()
+	if p.early {
+		cancel(agent.ErrInterrupted)
+	}
+	p.interrupt, p.running, p.early = cancel, true, false
+	request := p.config.Inbox.Next()
+	p.mu.Unlock()
+	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.running, p.asked = false, ""
+	}()
+	return a.Run(ctx, request)
+}
+
+func (p *Pipe) read(in io.Reader) {
+	defer close(p.closed)
+	lines := bufio.NewReader(in)
+	for number := 1; ; number++ {
+		line, err := readLine(lines)
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+			if problem := p.handle(line); problem != nil {
+				p.show(event.Event{Agent: p.config.Name, Body: event.Warning{Message: fmt.Sprintf("input line %d was skipped: %v", number, problem)}})
+			}
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// readLine keeps little more of a line than the limit, however long it is.
+func readLine(from *bufio.Reader) (line []byte, err error) {
+	for more := true; more; more = errors.Is(err, bufio.ErrBufferFull) {
+		var piece []byte
+		if piece, err = from.ReadSlice('\n'); len(line) <= agent.MaxInput {
+			line = append(line, piece...)
+		}
+	}
+	return line, err
+}
+
+func (p *Pipe) handle(line []byte) error {
+	var in input
+	if len(line) > agent.MaxInput {
+		return fmt.Errorf("it is over the limit of %s", text.Size(agent.MaxInput))
+	} else if err := json.Unmarshal(line, &in); err != nil {
+		return fmt.Errorf("it is not a JSON object like {\"type\":\"user\",\"text\":\"...\"}: %w", err)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch in.Type {
+	case "user":
+		if strings.TrimSpace(in.Text) == "" {
+			return errors.New("a user line needs text")
+		}
+		p.config.Inbox.Put((&agent.Request{Piped: text.Valid(in.Text)}).Message())
+		select {
+		case p.wake <- struct{}{}:
+		default:
+		}
+	case "interrupt":
+		if p.early = !p.running && p.config.Inbox.Waiting(); p.running {
+			p.interrupt(agent.ErrInterrupted)
+		}
+	case "permission_response":
+		if in.Allow == nil || in.ID == "" || in.ID != p.asked {
+			return errors.New("a permission_response needs allow, and the id of the open permission_request")
+		}
+		p.asked = ""
+		p.answer <- loop.Approval{Allow: *in.Allow, Reason: in.Reason}
+	default:
+		return fmt.Errorf("unknown type %q; %s", text.Clip(in.Type, 40), text.Suggest(in.Type, []string{"user", "interrupt", "permission_response"}))
+	}
+	return nil
+}
+
+// observe opens a question before the client can see it, so that no answer is too early.
+func (p *Pipe) observe(e event.Event) {
+	if request, ok := e.Body.(event.PermissionRequest); ok {
+		p.mu.Lock()
+		p.asked, p.answer = request.ID, make(chan loop.Approval, 1)
+		p.mu.Unlock()
+	}
+	p.show(e)
+}
+
+func (p *Pipe) approve(ctx context.Context, _ event.PermissionRequest) loop.Approval {
+	p.mu.Lock()
+	answer := p.answer
+	p.mu.Unlock()
+	select {
+	case approval := <-answer:
+		return approval
+	case <-ctx.Done():
+	case <-p.closed:
+	}
+	if len(answer) > 0 { // it was the last line
+		return <-answer
+	}
+	return loop.Approval{Unanswered: true}
+}
