@@ -14,6 +14,7 @@ test:
 	go test -race ./...
 
 test-live:
+	npm install --prefix test/live/acp --no-package-lock --no-audit --no-fund --ignore-scripts
 	scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live
 
 bench: build

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"log/slog"
 	"os"
 	"sync"
 
@@ -22,7 +23,8 @@ func (a *app) acpCommand() *cobra.Command {
 	}
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		a.output = ui.FormatText // standard output is the protocol's alone
+		a.output = ui.FormatText               // standard output is the protocol's alone
+		slog.SetLogLoggerLevel(slog.LevelWarn) // the library logs each connection
 		var mu sync.Mutex
 		return acp.Serve(cmd.Context(), os.Stdin, os.Stdout, buildInfo().Version, func(cwd string, sink event.Sink) (*agent.Config, error) {
 			mu.Lock()

@@ -23,9 +23,9 @@ func (s Stream) Describe(body event.Body, verbose bool) []string {
 	case event.Compact:
 		return []string{s.Paint(Dim, fmt.Sprintf("compacted from %s to %s tokens (%s)", Tokens(e.TokensBefore), Tokens(e.TokensAfter), strings.Join(e.Stages, ", ")))}
 	case event.Retry:
-		return []string{s.Paint(Yellow, "retrying in "+elapsed(time.Duration(e.DelayMS)*time.Millisecond)+": ") + text.OneLine(e.Reason)}
+		return []string{s.Paint(Accent, "retrying in "+elapsed(time.Duration(e.DelayMS)*time.Millisecond)+": ") + text.OneLine(e.Reason)}
 	case event.Warning:
-		return []string{s.Paint(Yellow, "warning: ") + text.Printable(e.Message)}
+		return []string{s.Paint(Accent, "warning: ") + text.Printable(e.Message)}
 	}
 	return nil
 }
@@ -67,7 +67,7 @@ func (s Stream) Question(r event.PermissionRequest) []string {
 	} else if r.IsDiff {
 		shown = s.Diff(r.Preview)
 	}
-	lines := []string{s.Paint(Yellow, "? ") + s.Paint(Bold, r.Name) + " needs your approval", s.Paint(Dim, "  "+text.OneLine(r.Reason))}
+	lines := []string{s.Paint(Accent, "? ") + s.Paint(Bold, r.Name) + " needs your approval", s.Paint(Dim, "  "+text.OneLine(r.Reason))}
 	for _, line := range shown {
 		lines = append(lines, "  "+line)
 	}

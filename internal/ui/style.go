@@ -51,13 +51,13 @@ type Style string
 
 // The styles.
 const (
-	Bold   Style = "1"
-	Dim    Style = "2"
-	Italic Style = "3"
-	Red    Style = "31"
-	Green  Style = "32"
-	Yellow Style = "33"
-	Cyan   Style = "36"
+	Bold      Style = "1"
+	Dim       Style = "2"
+	Italic    Style = "3"
+	Underline Style = "4"
+	Red       Style = "31"
+	Green     Style = "32"
+	Accent    Style = "35" // magenta: yellow and cyan are hard to read on white
 )
 
 // Paint styles text that is already printable.
@@ -86,7 +86,7 @@ func (s Stream) Diff(diff string) []string {
 		case strings.HasPrefix(line, "-"):
 			lines[i] = s.Paint(Red, line)
 		case strings.HasPrefix(line, "@@"):
-			lines[i] = s.Paint(Cyan, line)
+			lines[i] = s.Paint(Accent, line)
 		}
 	}
 	return lines

@@ -1,7 +1,7 @@
 //go:build live
 
-// Package live tests the built binary against a real model on a real server. `make test-live`
-// sets both up; without them these tests fail.
+// Package live tests the built binary against a real model, editor client and terminal. `make test-live`
+// sets them up; without them these tests fail.
 package live
 
 import (

@@ -115,7 +115,7 @@ func (f *feed) settle(n int) []string {
 	if f.pending = f.pending[n:]; strings.TrimSpace(done) == "" {
 		return nil
 	}
-	return append(prose(f.out, done, f.thinking, f.width()), "")
+	return append([]string{""}, prose(f.out, done, f.thinking, f.width())...)
 }
 
 func prose(out ui.Stream, content string, thinking bool, width int) []string {

@@ -45,7 +45,7 @@ func (m markdown) blocks(parent ast.Node, width int, spaced bool) (lines []strin
 func (m markdown) block(node ast.Node, width int) (lines []string) {
 	switch n := node.(type) {
 	case *ast.Heading:
-		return wrap(m.inline(n, ui.Bold+";"+ui.Cyan), width)
+		return wrap(m.inline(n, ui.Bold+";"+ui.Underline), width)
 	case *ast.FencedCodeBlock, *ast.CodeBlock, *ast.HTMLBlock:
 		for line := range strings.Lines(string(n.Lines().Value(m.source))) {
 			lines = append(lines, indent(hardWrap(strings.TrimSuffix(line, "\n"), width-2), "  ", "  ")...)
@@ -107,7 +107,7 @@ func (m markdown) inline(parent ast.Node, style ui.Style) string {
 			}
 		case *ast.CodeSpan:
 			if m.Color {
-				b.WriteString(m.inline(n, with(ui.Cyan)))
+				b.WriteString(m.inline(n, with(ui.Accent)))
 			} else {
 				b.WriteString("`" + m.inline(n, "") + "`")
 			}

@@ -202,7 +202,7 @@ func (c *conversation) converse(ctx context.Context, request *llm.Message) {
 		c.screen.event(event.Event{Body: result})
 		c.update(func() { c.steerable = false })
 		for request = c.inbox.Next(); request != nil && result.Status != event.StatusOK; request = c.inbox.Next() {
-			c.tell(ui.Yellow, "not sent: "+request.Text())
+			c.tell(ui.Accent, "not sent: "+request.Text())
 		}
 	}
 }

@@ -180,9 +180,9 @@ func (m *model) View() tea.View {
 	above = append(above[max(len(above)-max(m.height/3, 1), 0):], "")
 	switch {
 	case m.refusing:
-		above = append(above, m.out.Paint(ui.Yellow, "Tell the model why, or just press Enter."))
+		above = append(above, m.out.Paint(ui.Accent, "Tell the model why, or just press Enter."))
 	case m.question != nil:
-		above = append(above, wrap(m.out.Paint(ui.Yellow, text.Clip(choices(m.question.request), 400)), m.width-1)...)
+		above = append(above, wrap(m.out.Paint(ui.Accent, text.Clip(choices(m.question.request), 400)), m.width-1)...)
 	}
 	lines := append(append(above, strings.Split(m.editor.View(), "\n")...), m.out.Paint(ui.Dim, cmp.Or(m.editor.hint(), m.statusLine())))
 	for i := range lines {
@@ -205,7 +205,7 @@ func (m *model) progress() (lines []string) {
 	frame := ui.Frame(time.Duration(time.Now().UnixNano()))
 	for _, c := range m.running {
 		took := " " + time.Since(c.started).Truncate(time.Second).String()
-		lines = append(lines, ansi.Truncate(m.out.Paint(ui.Cyan, frame)+" "+c.title, m.width-len(took)-1, "…")+m.out.Paint(ui.Dim, took))
+		lines = append(lines, ansi.Truncate(m.out.Paint(ui.Accent, frame)+" "+c.title, m.width-len(took)-1, "…")+m.out.Paint(ui.Dim, took))
 	}
 	if len(lines) == 0 && m.state.busy {
 		lines = []string{m.out.Paint(ui.Dim, frame+" working · Esc stops")}
