@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
@@ -114,7 +115,8 @@ func TestREPLSteersStopsAndAsks(t *testing.T) {
 	r.await("second")
 	includes(t, r.lastRequest(), "result: [no output]\nuser: be brief")
 	term.then("\x03", "stopped by the user")
-	term.then("\x1b[A\x03go on\r", "rm -f a", "always allow shell(rm -f a)")
+	term.then("go on\r", "rm -f a", "always allow shell(rm -f a)")
+	time.Sleep(time.Second) // a key answers only after a pause in typing
 	term.then("a", "rm -f b", "always allow")
 	term.then("n", "Tell the model why")
 	term.then("keep it\r", "Done")
@@ -163,4 +165,16 @@ func TestREPLOnADumbTerminalWithNoModel(t *testing.T) {
 	if term.leave(); strings.Contains(term.output(), "\x1b") {
 		t.Errorf("%q", term.output())
 	}
+}
+
+func TestBaseURLStaysWithItsProvider(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, modeltest.Turn{Text: "From the vendor"})
+	other := modeltest.Start((&modeltest.Script{Turns: []modeltest.Turn{{Text: "From the lab"}}}).Next)
+	defer other.Close()
+	term := r.terminal("--base-url", other.URL+"/v1")
+	term.then("", "needs a model")
+	term.then("/model compat/x\rhi\r", "From the lab")
+	term.then("/model openai/gpt-6.2-sol\rhi\r", "From the vendor")
+	term.leave()
 }

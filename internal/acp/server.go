@@ -81,7 +81,10 @@ func (s *server) LoadSession(ctx context.Context, r protocol.LoadSessionRequest)
 	if err != nil || id != string(r.SessionId) {
 		return protocol.LoadSessionResponse{}, failure(event.UsageError{Err: fmt.Errorf("there is no session %q", r.SessionId)})
 	}
-	if earlier, err := s.find(r.SessionId); err == nil {
+	if earlier, err := s.find(r.SessionId); err == nil && filepath.IsAbs(r.Cwd) {
+		s.mu.Lock()
+		delete(s.sessions, r.SessionId)
+		s.mu.Unlock()
 		earlier.close()
 	}
 	opened, err := s.open(ctx, r.Cwd, id, len(r.McpServers))

@@ -133,11 +133,10 @@ func (a *app) converse(ctx context.Context, c *agent.Config, first *agent.Reques
 	if m := first.Message(); len(m.Parts) > 0 {
 		c.Inbox.Put(m)
 	}
-	last, err := front.Serve(ctx, runner, os.Stdin)
-	if last == nil {
-		return err
+	if last := front.Serve(ctx, runner, os.Stdin); last != nil {
+		return exitCode(last.ExitCode)
 	}
-	return exitCode(last.ExitCode)
+	return nil
 }
 
 // session returns the id of the session to resume, if any.

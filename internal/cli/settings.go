@@ -68,7 +68,7 @@ type profileFlags struct {
 	hooks                  []string
 	noHooks                bool
 	logFile                string
-	firstModel             string
+	firstProvider          string
 	typed                  map[string]string    // by key, in the REPL
 	values                 map[string]*[]string // by flag
 }
@@ -175,9 +175,9 @@ func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, er
 		BaseURL: cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), NoProjectConfig: f.noProjectConfig, Events: sink, LogFile: f.logFile,
 	}
 	// A base URL was given for one provider, and another's key must not go there.
-	if typed := f.typed["model"]; typed == "" {
-		f.firstModel = loaded.Model
-	} else if strings.Split(typed, "/")[0] != strings.Split(f.firstModel, "/")[0] && f.firstModel != "" {
+	if provider, _, _ := strings.Cut(loaded.Model, "/"); f.typed["model"] == "" {
+		f.firstProvider = provider
+	} else if provider != cmp.Or(f.firstProvider, "compat") {
 		c.BaseURL = ""
 	}
 	for _, path := range loaded.Untrusted {

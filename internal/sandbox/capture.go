@@ -14,7 +14,8 @@ type Captured struct {
 }
 
 // Capture runs one of the user's own commands, unconfined, with input on its standard input. A
-// command that outlasts ctx or the limit is stopped with all its children, and that is an error.
+// command that outlasts ctx or the limit is stopped with all its children, and that is an error,
+// which comes with the output so far.
 func Capture(ctx context.Context, c Command, input []byte, limit time.Duration) (Captured, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
 	defer cancel()
@@ -51,9 +52,9 @@ func Capture(ctx context.Context, c Command, input []byte, limit time.Duration) 
 	case <-p.Done():
 	case <-ctx.Done():
 		p.Stop()
-		return Captured{}, context.Cause(ctx)
+		err = context.Cause(ctx)
 	}
 	outputs[0].Drain()
 	outputs[1].Drain()
-	return Captured{outputs[0].Take(), outputs[1].Take(), p.Wait()}, nil
+	return Captured{outputs[0].Take(), outputs[1].Take(), p.Wait()}, err
 }

@@ -25,9 +25,11 @@ func scripted(t *testing.T, turns ...modeltest.Turn) []string {
 
 func inOrder(t *testing.T, got string, wants ...string) {
 	t.Helper()
-	for rest, found := got, false; len(wants) > 0; wants = wants[1:] {
-		if _, rest, found = strings.Cut(rest, wants[0]); !found {
-			t.Fatalf("no %q at its place in:\n%s", wants[0], got)
+	rest := got
+	for _, want := range wants {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("no %q at its place in:\n%s", want, got)
 		}
 	}
 }

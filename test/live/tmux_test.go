@@ -23,7 +23,7 @@ func TestREPLInTmux(t *testing.T) {
 	tmux := func(args ...string) string {
 		t.Helper()
 		cmd := exec.Command("tmux", append([]string{"-u", "-S", socket}, args...)...)
-		cmd.Env = append(env, "PATH="+os.Getenv("PATH"), "SHELL=/bin/sh")
+		cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "SHELL=/bin/sh"}, env...)
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("tmux %q: %v: %s", args, err, out)

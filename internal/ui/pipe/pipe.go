@@ -51,24 +51,27 @@ func New(c *agent.Config) *Pipe {
 
 // Serve runs turns until the input ends and all of it has been answered. It returns the last
 // result, which it has already emitted, or nil if there was no turn.
-func (p *Pipe) Serve(ctx context.Context, a *agent.Agent, in io.Reader) (last *event.Result, err error) {
+func (p *Pipe) Serve(ctx context.Context, a *agent.Agent, in io.Reader) (last *event.Result) {
 	go p.read(in) // a read of stdin cannot be cancelled, so this may outlive the function
 	for ended := false; ; {
 		for ctx.Err() == nil && p.config.Inbox.Waiting() {
 			last = p.turn(ctx, a)
 			if p.show(event.Event{Agent: p.config.Name, Body: last}); ctx.Err() != nil {
-				return last, nil
+				return last
 			}
 		}
 		if ended {
-			return last, nil
+			return last
 		}
 		select {
 		case <-p.wake:
 		case <-p.closed:
 			ended = true
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			last = event.NewResult(context.Cause(ctx))
+			last.Session, last.Model = a.SavedID(), a.Model().Name
+			p.show(event.Event{Agent: p.config.Name, Body: last})
+			return last
 		}
 	}
 }

@@ -199,7 +199,7 @@ func (c *conversation) runOwn(ctx context.Context, line string) error {
 	if ran.Stdout != "" {
 		c.tell("", text.Abridge(text.Valid(ran.Stdout), 50_000))
 	}
-	if ran.Code != 0 {
+	if err == nil && ran.Code != 0 {
 		return fmt.Errorf("exit code %d", ran.Code)
 	}
 	return err

@@ -3,6 +3,7 @@ package repl
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path"
@@ -30,7 +31,8 @@ type editor struct {
 	draft     string   // set aside while an entry is shown
 	searching bool
 	query     string
-	notice    string // shown until the next key
+	held      []string // pairs of a stand-in in the draft and the text that it stands for
+	notice    string   // shown until the next key
 }
 
 // edited carries a draft back from the user's own editor.
@@ -64,11 +66,12 @@ func (e *editor) update(msg tea.Msg) (cmd tea.Cmd) {
 		if m.err != nil {
 			e.notice = "the editor failed: " + m.err.Error()
 		} else {
-			e.SetValue(strings.TrimSuffix(m.content, "\n"))
+			e.replace(strings.TrimSuffix(m.content, "\n"))
 		}
 		return nil
 	case tea.PasteMsg: // terminals send line ends as CR
-		msg = tea.PasteMsg{Content: strings.ReplaceAll(text.LF(m.Content), "\r", "\n")}
+		e.insert(strings.ReplaceAll(text.LF(m.Content), "\r", "\n"))
+		return nil
 	case tea.KeyPressMsg:
 		switch e.notice = ""; {
 		case e.searching || m.String() == "ctrl+r":
@@ -91,13 +94,32 @@ func (e *editor) update(msg tea.Msg) (cmd tea.Cmd) {
 	return cmd
 }
 
+// insert adds text at the caret. The text area would change tabs and drop lines past its limit, so
+// such text is shown as a stand-in and sent as it came.
+func (e *editor) insert(s string) {
+	const maxLines, maxBytes = 100, 20_000
+	if lines := strings.Count(s, "\n") + 1; lines > maxLines || len(s) > maxBytes || strings.Contains(s, "\t") || text.Printable(s) != s {
+		standIn := fmt.Sprintf("[text %d: %s]", len(e.held)/2+1, text.Count(lines, "line"))
+		e.held, s = append(e.held, standIn, text.Valid(s)), standIn
+	}
+	e.Model, _ = e.Update(tea.PasteMsg{Content: s})
+}
+
+func (e *editor) replace(s string) {
+	e.Reset()
+	e.insert(s)
+}
+
+// content is the draft as it is to be sent.
+func (e *editor) content() string { return strings.NewReplacer(e.held...).Replace(e.Value()) }
+
 // accept clears the draft and remembers the line.
 func (e *editor) accept(line string) {
 	if len(e.history) == 0 || e.history[len(e.history)-1] != line {
 		e.history = append(e.history, line)
 		saveHistory(line)
 	}
-	e.at = len(e.history)
+	e.at, e.held = len(e.history), nil
 	e.Reset()
 }
 
@@ -108,7 +130,7 @@ func (e *editor) recall(at int) {
 	if e.at = at; at == len(e.history) {
 		e.SetValue(e.draft)
 	} else {
-		e.SetValue(e.history[at])
+		e.replace(e.history[at])
 	}
 }
 
@@ -187,7 +209,7 @@ func (e *editor) hint() string {
 func (e *editor) openOutside() tea.Cmd {
 	f, err := os.CreateTemp("", "bamboo-*.md")
 	if err == nil {
-		_, err = f.WriteString(e.Value())
+		_, err = f.WriteString(e.content())
 		err = errors.Join(err, f.Close())
 	}
 	if err != nil {

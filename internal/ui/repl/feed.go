@@ -26,7 +26,11 @@ type feed struct {
 	pending  string // text or thinking that is not yet printed
 	thinking bool
 	running  []call
+	answered time.Time // the last question
 }
+
+// questionGap lies between an answer and the next question, so that a key pressed twice answers one.
+const questionGap = 400 * time.Millisecond
 
 // call is a tool call under way.
 type call struct {
@@ -129,11 +133,13 @@ func (f *feed) approve(ctx context.Context, r event.PermissionRequest) loop.Appr
 	q := &question{r, make(chan loop.Approval, 1)}
 	f.mu.Lock() // other calls' lines wait, so that the command stays just above the question
 	defer f.mu.Unlock()
+	time.Sleep(time.Until(f.answered.Add(questionGap)))
 	f.print(f.out.Question(r))
 	f.program.Send(q)
 	defer f.program.Send((*question)(nil))
 	select {
 	case answer := <-q.answer:
+		f.answered = time.Now()
 		return answer
 	case <-ctx.Done():
 		return loop.Approval{}

@@ -2,7 +2,6 @@ package repl
 
 import (
 	"fmt"
-	"html"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -12,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	source "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
@@ -28,7 +28,9 @@ type markdown struct {
 // render returns lines no wider than width. Nothing in the text can reach the terminal as a control.
 func render(out ui.Stream, content string, width int) []string {
 	m := markdown{out, []byte(text.Printable(content))}
-	doc := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(source.NewReader(m.source))
+	// Link definitions stay as text, since the blocks that use them may have been printed already.
+	plain := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(parser.DefaultInlineParsers()...))
+	doc := goldmark.New(goldmark.WithParser(plain), goldmark.WithExtensions(extension.Table)).Parser().Parse(source.NewReader(m.source))
 	return m.blocks(doc, width, true)
 }
 
@@ -47,7 +49,11 @@ func (m markdown) block(node ast.Node, width int) (lines []string) {
 	case *ast.Heading:
 		return wrap(m.inline(n, ui.Bold+";"+ui.Underline), width)
 	case *ast.FencedCodeBlock, *ast.CodeBlock, *ast.HTMLBlock:
-		for line := range strings.Lines(string(n.Lines().Value(m.source))) {
+		code := string(n.Lines().Value(m.source))
+		if html, ok := n.(*ast.HTMLBlock); ok && html.HasClosure() {
+			code += string(html.ClosureLine.Value(m.source))
+		}
+		for line := range strings.Lines(code) {
 			lines = append(lines, indent(hardWrap(strings.TrimSuffix(line, "\n"), width-2), "  ", "  ")...)
 		}
 		return lines
@@ -100,7 +106,7 @@ func (m markdown) inline(parent ast.Node, style ui.Style) string {
 		case *ast.Text:
 			content := string(n.Value(m.source))
 			if !n.IsRaw() { // an entity can spell a control character
-				content = text.Printable(html.UnescapeString(string(util.UnescapePunctuations(n.Value(m.source)))))
+				content = text.Printable(string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(n.Value(m.source))))))
 			}
 			if b.WriteString(m.Paint(style, content)); n.SoftLineBreak() || n.HardLineBreak() {
 				b.WriteString("\n")
@@ -114,6 +120,8 @@ func (m markdown) inline(parent ast.Node, style ui.Style) string {
 		case *ast.Emphasis:
 			b.WriteString(m.inline(n, with([]ui.Style{ui.Italic, ui.Bold}[min(n.Level, 2)-1])))
 		case *ast.Link:
+			b.WriteString(m.inline(n, style) + m.Paint(ui.Dim, " ("+string(n.Destination)+")"))
+		case *ast.Image:
 			b.WriteString(m.inline(n, style) + m.Paint(ui.Dim, " ("+string(n.Destination)+")"))
 		case *ast.AutoLink:
 			b.Write(n.URL(m.source))

@@ -22,6 +22,14 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestNoWordsAreLost(t *testing.T) {
+	for content, want := range map[string]string{"<!-- a\nb --> kept": "kept", "?a=1&copy=2": "&copy=2", "[1]: http://x": "http://x", "![shot](x.png)": "x.png"} {
+		if got := strings.Join(render(ui.Stream{}, content, 40), "\n"); !strings.Contains(got, want) {
+			t.Errorf("%q became %q", content, got)
+		}
+	}
+}
+
 func TestAnyTextFitsAndHoldsNoControls(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"word ", "中文字符", "\n", "\n\n", "# ", "- ", "**", "`", "```\n", "\t", "\x1b[2J", "&#27;", "&#x9b;", "[a](\x07)", "|a|b|\n|-|-|\n", "<b>"})
 	rapid.Check(t, func(t *rapid.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/loop"
@@ -17,20 +18,28 @@ import (
 type plain struct {
 	printer *ui.Printer
 	typed   chan string // closed at the end of input
+	// asking is true while a question is shown. Only a line typed then goes to answers.
+	asking  atomic.Bool
+	answers chan string
 }
 
 func runPlain(ctx context.Context, c *conversation) {
-	p := plain{c.Printer, make(chan string)}
+	p := &plain{printer: c.Printer, typed: make(chan string, maxQueued), answers: make(chan string, 1)}
 	c.screen = p
 	go func() { // a terminal read cannot be cancelled, so this outlives the function
 		defer close(p.typed)
+		defer close(p.answers)
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-			p.typed <- text.Valid(strings.TrimSpace(lines.Text()))
+			if line := text.Valid(strings.TrimSpace(lines.Text())); p.asking.Swap(false) {
+				p.answers <- line
+			} else if line == "" || len(p.typed) > 0 || !c.steer(line) {
+				p.typed <- line
+			}
 		}
 	}()
 	for c.do(ctx, c.connect); !c.leave; {
 		fmt.Fprint(c.out, "> ")
-		line, ok := p.next(ctx)
+		line, ok := next(ctx, p.typed)
 		if !ok {
 			fmt.Fprintln(c.out)
 			return
@@ -40,21 +49,26 @@ func runPlain(ctx context.Context, c *conversation) {
 	}
 }
 
-func (p plain) next(ctx context.Context) (line string, ok bool) {
+func next(ctx context.Context, lines <-chan string) (line string, ok bool) {
 	select {
-	case line, ok = <-p.typed:
+	case line, ok = <-lines:
 	case <-ctx.Done():
 	}
 	return line, ok
 }
 
-func (p plain) event(e event.Event) { p.printer.Print(e) }
-func (p plain) say(lines ...string) { fmt.Fprintln(p.printer.Out, strings.Join(lines, "\n")) }
-func (plain) status(status)         {}
+func (p *plain) event(e event.Event) { p.printer.Print(e) }
+func (p *plain) say(lines ...string) { fmt.Fprintln(p.printer.Out, strings.Join(lines, "\n")) }
+func (*plain) status(status)         {}
 
-func (p plain) approve(ctx context.Context, r event.PermissionRequest) loop.Approval {
+func (p *plain) approve(ctx context.Context, r event.PermissionRequest) loop.Approval {
+	for len(p.answers) > 0 { // to a question that was interrupted
+		<-p.answers
+	}
+	p.asking.Store(true)
+	defer p.asking.Store(false)
 	p.say(append(p.printer.Out.Question(r), choices(r))...)
-	line, ok := p.next(ctx)
+	line, ok := next(ctx, p.answers)
 	key, reason, _ := strings.Cut(line, " ")
 	always := line == "a" && len(r.Always) > 0
 	if key != "n" {

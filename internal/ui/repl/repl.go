@@ -7,9 +7,9 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"regexp"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
@@ -17,6 +17,7 @@ import (
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/provider"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -196,11 +197,11 @@ func (c *conversation) converse(ctx context.Context, request *llm.Message) {
 		turn, cancel := c.agent.WithTimeout(ctx)
 		result := c.agent.Run(turn, request)
 		cancel()
+		c.update(func() { c.steerable = false })
 		if c.agent.MayRewriteAnswer() { // and so it was not streamed
 			c.screen.event(event.Event{Body: event.TextDelta{Text: result.Text}})
 		}
 		c.screen.event(event.Event{Body: result})
-		c.update(func() { c.steerable = false })
 		for request = c.inbox.Next(); request != nil && result.Status != event.StatusOK; request = c.inbox.Next() {
 			c.tell(ui.Accent, "not sent: "+request.Text())
 		}
@@ -223,18 +224,32 @@ func (c *conversation) steer(line string) bool {
 
 // request attaches each file that the line names with an @.
 func (c *conversation) request(line string, attach []string) (*llm.Message, error) {
-	for _, mention := range regexp.MustCompile(`(?:^|\s)@(\S+)`).FindAllStringSubmatch(line, -1) {
-		for _, name := range []string{mention[1], strings.TrimRight(mention[1], ".,;:?!)")} {
-			if info, err := os.Stat(paths.Abs(c.workspace, name)); err == nil && info.Mode().IsRegular() {
-				attach = append(attach, paths.Abs(c.workspace, name))
-				break
-			}
-		}
-	}
+	attach = append(attach, mentions(c.workspace, line)...)
 	request, err := agent.NewRequest("", attach)
 	if err != nil {
 		return nil, err
 	}
 	request.Piped = line
 	return request.Message(), nil
+}
+
+// mentions returns, for each @ that is not inside an address, the longest name of a file after it.
+// Names may hold spaces, and Chinese puts none around them.
+func mentions(workspace, line string) (files []string) {
+	const maxMentions, maxName = 50, 200
+	inWord := func(s string, i int) bool {
+		return i >= 0 && i < len(s) && s[i] < unicode.MaxASCII && (unicode.IsLetter(rune(s[i])) || unicode.IsDigit(rune(s[i])))
+	}
+	pieces := strings.Split(line, "@")
+	for i, rest := range pieces[1:min(len(pieces), maxMentions+1)] {
+		rest, _, _ = strings.Cut(rest, "\n")
+		for end := len(text.Head(rest, maxName)); end > 0 && !inWord(pieces[i], len(pieces[i])-1); end-- {
+			path := paths.Abs(workspace, rest[:end])
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !inWord(rest, end) {
+				files = append(files, path)
+				break
+			}
+		}
+	}
+	return files
 }

@@ -119,6 +119,9 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	switch {
 	case m.editor.searching:
 	case name == "esc" || name == "ctrl+c":
+		for _, line := range m.takeQueued() { // back to the draft, since they were meant to follow the turn
+			m.editor.insert(line + "\n")
+		}
 		if !m.conversation.interrupt() && name == "ctrl+c" {
 			m.editor.Reset()
 		}
@@ -126,26 +129,40 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+d" && m.editor.Value() == "":
 		return func() tea.Msg { return quit{} }
 	case m.refusing && name == "enter":
-		m.answer(loop.Approval{Reason: strings.TrimSpace(m.editor.Value())})
+		m.answer(loop.Approval{Reason: strings.TrimSpace(m.editor.content())})
 		return nil
-	case m.question != nil && !m.refusing && time.Since(m.lastTyped) > typingPause:
-		switch name {
-		case "y":
-			m.answer(loop.Approval{Allow: true})
-		case "a":
-			if len(m.question.request.Always) > 0 {
-				m.answer(loop.Approval{Allow: true, Always: true})
-			}
-		case "n":
-			m.refusing, m.draft = true, m.editor.Value()
-			m.editor.Reset()
-		}
+	case m.question != nil && !m.refusing && time.Since(m.lastTyped) > typingPause && m.choose(name):
 		return nil
 	case name == "enter":
 		return m.submit()
 	}
 	m.lastTyped = time.Now()
 	return m.editor.update(key)
+}
+
+// choose acts on a key that answers the question, and reports whether it was one.
+func (m *model) choose(key string) bool {
+	switch {
+	case key == "y", key == "a" && len(m.question.request.Always) > 0:
+		m.answer(loop.Approval{Allow: true, Always: key == "a"})
+	case key == "n":
+		m.refusing, m.draft = true, m.editor.Value()
+		m.editor.Reset()
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *model) takeQueued() (lines []string) {
+	for {
+		select {
+		case line := <-m.queue:
+			lines = append(lines, line)
+		default:
+			return lines
+		}
+	}
 }
 
 func (m *model) answer(approval loop.Approval) {
@@ -156,13 +173,15 @@ func (m *model) answer(approval loop.Approval) {
 }
 
 func (m *model) submit() tea.Cmd {
-	line := strings.TrimSpace(m.editor.Value())
+	line := strings.TrimSpace(m.editor.content())
 	if line == "" || len(m.queue) == cap(m.queue) {
 		return nil
 	}
 	m.editor.accept(line)
-	m.lastTyped = time.Time{}
-	if !m.conversation.steer(line) {
+	if m.lastTyped = time.Now(); len(m.queue) > 0 || !m.conversation.steer(line) { // it may not overtake a command
+		if !m.state.busy { // whoever starts a turn has finished typing
+			m.lastTyped = time.Time{}
+		}
 		m.queue <- line
 		return nil
 	}
@@ -209,6 +228,9 @@ func (m *model) progress() (lines []string) {
 	}
 	if len(lines) == 0 && m.state.busy {
 		lines = []string{m.out.Paint(ui.Dim, frame+" working · Esc stops")}
+	}
+	if waiting := len(m.queue); waiting > 0 && m.state.busy {
+		lines = append(lines, m.out.Paint(ui.Dim, text.Count(waiting, "line")+" queued"))
 	}
 	return lines
 }
