@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package bench measures the built binary against a scripted model that answers at once.
-// `make bench` runs each benchmark once, and docs/sessions.md has the figures.
+// `make bench` runs each benchmark once, and the manual has the figures.
 package bench
 
 import (
