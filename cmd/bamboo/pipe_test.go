@@ -68,7 +68,7 @@ func TestExampleClient(t *testing.T) {
 	client, err := os.ReadFile("../../examples/client.py")
 	must(t, err)
 	cmd := exec.Command("python3", "-c", string(client), "first", "second")
-	cmd.Dir, cmd.Env, cmd.Stdin = r.dir, append(os.Environ(), r.env...), strings.NewReader("y\n")
+	cmd.Dir, cmd.Env, cmd.Stdin = r.dir, r.env, strings.NewReader("y\n")
 	out, err := cmd.CombinedOutput()
 	must(t, err)
 	includes(t, string(out), "rm -f a", "One\n[ok]\nTwo\n[ok]")

@@ -20,7 +20,7 @@ func scripted(t *testing.T, turns ...modeltest.Turn) []string {
 			t.Errorf("invalid requests: %q", server.Violations())
 		}
 	})
-	return []string{"HOME=" + t.TempDir(), "ANTHROPIC_API_KEY=scripted", "ANTHROPIC_BASE_URL=" + server.URL, "LANG=C.UTF-8"}
+	return []string{"PATH=" + os.Getenv("PATH"), "SHELL=/bin/sh", "HOME=" + t.TempDir(), "ANTHROPIC_API_KEY=scripted", "ANTHROPIC_BASE_URL=" + server.URL, "LANG=C.UTF-8"}
 }
 
 func inOrder(t *testing.T, got string, wants ...string) {
@@ -36,11 +36,11 @@ func inOrder(t *testing.T, got string, wants ...string) {
 
 func TestOfficialACPClient(t *testing.T) {
 	client := exec.CommandContext(t.Context(), "node", "acp/client.js", binary, t.TempDir(), "--permission-mode", "ask")
-	client.Env = append(os.Environ(), scripted(t,
+	client.Env = scripted(t,
 		modeltest.Turn{Thinking: "Hm", Calls: []modeltest.Call{{Name: "file_write", Args: `{"file_path": "note", "content": "new\n"}`}}},
 		modeltest.Turn{Text: "Ok"},
 		modeltest.Turn{Calls: []modeltest.Call{{Name: "shell", Args: `{"command": "sleep 600"}`}}},
-		modeltest.Turn{Text: "On"})...)
+		modeltest.Turn{Text: "On"})
 	var complaints strings.Builder
 	client.Stderr = &complaints
 	out, err := client.Output()
