@@ -8,7 +8,7 @@ import (
 
 // This checks the text of the profile only. Seatbelt itself runs only on macOS.
 func TestSeatbeltProfile(t *testing.T) {
-	const odd = `/work/a") (allow default) ("`
+	const odd = `/src/a") (allow default) ("`
 	args := seatbelt(&Spec{Workspaces: []string{odd}, Temp: "/scratch", Hidden: []string{odd + "/keys"}})
 	profile := args[len(args)-2]
 	if strings.Contains(profile, "allow default") || !slices.Contains(args, "P1="+odd) || strings.Contains(profile, "network*") {

@@ -66,17 +66,25 @@ func (w workspace) run(args ...string) (result event.Result) {
 	return result
 }
 
-// brief keeps the prompt the same from run to run, so that a small model's choices are too.
+// brief keeps the prompt short, which a small model on a CPU needs.
 var brief = []string{"--allowed-tools", "file_read", "--system-prompt", "You answer questions about files by calling tools."}
 
 // The word is nowhere but in the file, so the model can only have it from the tool's result.
 func TestModelUsesAToolResult(t *testing.T) {
 	for protocol, word := range map[string]string{"chat": "walrus", "responses": "tangerine", "anthropic": "harpoon"} {
 		t.Run(protocol, func(t *testing.T) {
-			w := newWorkspace(t, protocol)
-			w.write("notes.txt", "The code word is "+word+".\n")
-			r := w.run(append(brief, "Read the file notes.txt and tell me the code word.")...)
-			if r.Status != "ok" || len(r.ToolCalls) == 0 || !strings.Contains(r.ToolCalls[0].Output, word) || !strings.Contains(r.Text, word) {
+			var r event.Result
+			used := func() bool {
+				return r.Status == "ok" && len(r.ToolCalls) > 0 && strings.Contains(r.ToolCalls[0].Output, word) && strings.Contains(r.Text, word)
+			}
+			// The prompt names the date and the folder, and a model this small can be thrown by either.
+			// Its mistakes get two more tries; an error of bamboo's or the server's gets none.
+			for try := 0; try < 3 && !used() && r.Status != "error"; try++ {
+				w := newWorkspace(t, protocol)
+				w.write("notes.txt", "The code word is "+word+".\n")
+				r = w.run(append(brief, "Read the file notes.txt and tell me the code word.")...)
+			}
+			if !used() {
 				t.Error("the model did not read the file and give the word")
 			}
 			if r.Usage.Output == 0 || r.Usage.CacheRead == 0 {
