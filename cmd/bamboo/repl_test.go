@@ -105,7 +105,7 @@ func TestREPLEditor(t *testing.T) {
 
 func TestREPLSteersStopsAndAsks(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, shell("echo >started; until test -e go; do sleep 0.01; done"), shell("echo up >second; sleep 600"),
+	r := newRig(t, shell("echo >started; until test -e go; do sleep 0.01; done"), shell("trap 'sleep 0.3' TERM; echo up >second; sleep 600"),
 		shell("rm -f a"), shell("rm -f b"), modeltest.Turn{Text: "Done"}, shell("rm -f a"), modeltest.Turn{Text: "Unasked"})
 	term := r.terminal()
 	term.then("", "% context")
@@ -114,8 +114,7 @@ func TestREPLSteersStopsAndAsks(t *testing.T) {
 	must(t, os.WriteFile(r.dir+"/go", nil, 0o600))
 	r.await("second")
 	includes(t, r.lastRequest(), "result: [no output]\nuser: be brief")
-	term.then("\x03", "stopped by the user")
-	term.then("go on\r", "rm -f a", "always allow shell(rm -f a)")
+	term.then("\x03go on\r", "stopped by the user", "rm -f a", "always allow shell(rm -f a)")
 	time.Sleep(time.Second) // a key answers only after a pause in typing
 	term.then("a", "rm -f b", "always allow")
 	term.then("n", "Tell the model why")

@@ -142,11 +142,12 @@ func (c *conversation) update(change func()) {
 	c.screen.status(state)
 }
 
-// interrupt stops what is under way, and reports whether anything was.
+// interrupt stops what is under way, and reports whether anything was. What is typed while the turn
+// winds down starts the next one.
 func (c *conversation) interrupt() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.cancel != nil {
+	if c.steerable = false; c.cancel != nil {
 		c.cancel(agent.ErrInterrupted)
 	}
 	return c.cancel != nil
@@ -193,7 +194,7 @@ func (c *conversation) enter(ctx context.Context, line string) {
 // converse runs a turn, and another for anything that was typed too late to join it.
 func (c *conversation) converse(ctx context.Context, request *llm.Message) {
 	for request != nil {
-		c.update(func() { c.steerable = true })
+		c.update(func() { c.steerable = ctx.Err() == nil })
 		turn, cancel := c.agent.WithTimeout(ctx)
 		result := c.agent.Run(turn, request)
 		cancel()
