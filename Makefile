@@ -14,8 +14,7 @@ test:
 	go test -race ./...
 
 test-live:
-	npm install --prefix test/live/acp --no-package-lock --no-audit --no-fund --ignore-scripts
-	scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live
+	scripts/live-peers.sh scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live $(ARGS)
 
 bench: build
 	go test ./bench -run "^$$" -bench . -benchtime 1x -timeout 30m

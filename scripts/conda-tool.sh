@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs a program from PATH or, failing that, from conda-forge, installing it once.
+# NOT_FROM_PATH=1 passes over a version on PATH that will not do.
 #
 #   conda-tool.sh PROGRAM PACKAGE [ARGUMENT...]
 #   conda-tool.sh PROGRAM PACKAGE --print-path
@@ -7,7 +8,7 @@ set -euo pipefail
 program=$1 package=$2
 shift 2
 
-if ! path=$(command -v "$program"); then
+if [[ -n ${NOT_FROM_PATH:-} ]] || ! path=$(command -v "$program"); then
   prefix=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev/conda/$package
   prefix=${prefix//=/-}
   path=$prefix/bin/$program

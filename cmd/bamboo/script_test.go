@@ -19,7 +19,7 @@ import (
 )
 
 // programs are what this test binary is when it is run under another name.
-var programs = map[string]func(){"bamboo": main}
+var programs = map[string]func(){"bamboo": main, "fake-mcp": fakeMCP}
 
 func TestMain(m *testing.M) { testscript.Main(m, programs) }
 

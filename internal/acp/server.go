@@ -63,13 +63,14 @@ func (s *server) Initialize(context.Context, protocol.InitializeRequest) (protoc
 		AgentInfo:       &protocol.Implementation{Name: "bamboo", Version: s.version},
 		AuthMethods:     []protocol.AuthMethod{},
 		AgentCapabilities: protocol.AgentCapabilities{
-			LoadSession: true, PromptCapabilities: protocol.PromptCapabilities{Image: true, EmbeddedContext: true},
+			McpCapabilities: protocol.McpCapabilities{Http: true, Sse: true},
+			LoadSession:     true, PromptCapabilities: protocol.PromptCapabilities{Image: true, EmbeddedContext: true},
 		},
 	}, nil
 }
 
 func (s *server) NewSession(ctx context.Context, r protocol.NewSessionRequest) (protocol.NewSessionResponse, error) {
-	opened, err := s.open(ctx, r.Cwd, "", len(r.McpServers))
+	opened, err := s.open(ctx, r.Cwd, "", r.McpServers)
 	if err != nil {
 		return protocol.NewSessionResponse{}, failure(err)
 	}
@@ -87,26 +88,24 @@ func (s *server) LoadSession(ctx context.Context, r protocol.LoadSessionRequest)
 		s.mu.Unlock()
 		earlier.close()
 	}
-	opened, err := s.open(ctx, r.Cwd, id, len(r.McpServers))
+	opened, err := s.open(ctx, r.Cwd, id, r.McpServers)
 	if err == nil {
 		err = opened.retell()
 	}
 	return protocol.LoadSessionResponse{}, failure(err)
 }
 
-func (s *server) open(ctx context.Context, cwd, resume string, mcpServers int) (*session, error) {
+func (s *server) open(ctx context.Context, cwd, resume string, servers []protocol.McpServer) (*session, error) {
 	if !filepath.IsAbs(cwd) {
 		return nil, event.UsageError{Err: errors.New("cwd must be an absolute path")}
-	}
-	if mcpServers > 0 {
-		s.warn("the editor's MCP servers are not used")
 	}
 	opened := &session{server: s}
 	c, err := s.configure(cwd, opened.observe)
 	if err != nil {
 		return nil, err
 	}
-	c.Resume, c.Approver, c.OmitCalls = resume, opened.approve, true
+	c.Resume, c.Approver, c.OmitCalls, c.SlashCommands = resume, opened.approve, true, true
+	addServers(c.Profile, servers)
 	if opened.agent, err = agent.New(ctx, c); err != nil {
 		return nil, err
 	}

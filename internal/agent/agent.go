@@ -7,6 +7,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/mcp"
+	"github.com/bamboo/bamboo/internal/setup"
+	"github.com/bamboo/bamboo/internal/text"
+
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
@@ -27,8 +31,12 @@ type Config struct {
 	Workspace string
 	// BaseURL replaces the address of the named model's provider.
 	BaseURL string
-	// NoProjectConfig leaves out the workspace's AGENTS.md.
-	NoProjectConfig bool
+	// Setup is the skills, commands and other agents' settings that were found.
+	Setup setup.Setup
+	// SlashCommands has a request that starts with /name expanded. It is for a person's own words, not for data.
+	SlashCommands bool
+	// Pool, if set, holds MCP servers that outlive the agent.
+	Pool *mcp.Pool
 	// Schema, if set, is what the answer must fit.
 	Schema *Schema
 	Events event.Sink
@@ -45,6 +53,8 @@ type Config struct {
 	// Resume is the id of a saved session to continue. It keeps its system prompt, unless NewPrompt is set.
 	Resume    string
 	NewPrompt bool
+	// Origin marks the session as one that no person started, which --continue passes over.
+	Origin string
 	// NoSession saves nothing, and so leaves nothing to resume or undo.
 	NoSession bool
 	// OmitCalls leaves the list of calls out of results, which is all of a run that grows without bound.
@@ -64,6 +74,17 @@ func (c *Config) Secrets() *secret.Set {
 	for _, endpoint := range c.Profile.Tools.HTTP.Endpoints {
 		secrets.Add(string(endpoint.URL))
 		secrets.AddPrivateHeaders(profile.Reveal(endpoint.Headers))
+	}
+	for _, server := range c.Profile.MCPServers {
+		secrets.Add(string(server.OAuth.ClientSecret))
+		for name, value := range server.Headers {
+			secrets.AddHeader(name, string(value))
+		}
+		for name, value := range server.Env {
+			if secret.Suggested(name) {
+				secrets.Add(string(value))
+			}
+		}
 	}
 	return &secrets
 }
@@ -98,6 +119,18 @@ func (c *Config) WithTimeout(ctx context.Context) (context.Context, context.Canc
 	})
 }
 
+// Once runs one prompt in an agent of its own, within the time budget.
+func (c *Config) Once(ctx context.Context, prompt string) *event.Result {
+	ctx, cancel := c.WithTimeout(ctx)
+	defer cancel()
+	a, err := New(ctx, c)
+	if err != nil {
+		return event.NewResult(err)
+	}
+	defer a.Close()
+	return a.Run(ctx, (&Request{Piped: text.Valid(prompt)}).Message())
+}
+
 // Agent is one conversation. Close it when done.
 type Agent struct {
 	*Toolbox
@@ -128,6 +161,9 @@ func newAgent(ctx context.Context, c *Config, from *Agent, find func(context.Con
 		return nil, err
 	}
 	a := &Agent{Toolbox: box, strategy: loop.ReAct}
+	if from != nil {
+		a.pool, a.standing = from.pool, from.standing
+	}
 	if c.Profile.Strategy == "plan" {
 		a.strategy = loop.Plan
 	}
@@ -138,18 +174,29 @@ func newAgent(ctx context.Context, c *Config, from *Agent, find func(context.Con
 	if err == nil {
 		err = a.connect(models)
 	}
+	if err == nil {
+		err = a.StartServers(ctx, "")
+	}
 	if err != nil {
 		if from != nil {
-			a.journal = nil // it stays with from
+			a.disown() // they stay with from
 		}
 		a.Close()
 		return nil, cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
 	}
+	a.offerTools()
 	return a, nil
 }
 
+// disown lets go of what passes from one agent to the next in a conversation.
+func (a *Agent) disown() { a.journal, a.pool, a.undo = nil, &mcp.Pool{}, nil }
+
 // Close ends the agent's processes and releases its session. It may be called again.
 func (a *Agent) Close() {
+	if a.undo != nil { // there has been a turn
+		a.undo = nil
+		a.gate.Hooks.Fire(context.Background(), hooks.Input{Event: hooks.Closing})
+	}
 	a.Toolbox.Close()
 	a.journal.Close()
 }
@@ -171,6 +218,12 @@ func (a *Agent) connect(models []*llm.Model) error {
 		asker.Options.Format = a.Schema.source
 	}
 	a.loop = &loop.Loop{Asker: asker, Gate: a.gate, Budget: budget, Emit: a.emit, Inbox: cmp.Or(a.Inbox, &loop.Inbox{}), Stages: compact.Stages(), MaxIterations: p.Limits.Iterations}
+	a.loop.Restore = func(messages []*llm.Message, tokens int) (missing []string) {
+		for _, instructions := range a.standing.missingFrom(messages, tokens) {
+			missing = append(missing, a.hide("file_read", instructions))
+		}
+		return missing
+	}
 	return nil
 }
 

@@ -37,7 +37,7 @@ func (a *Agent) Reconfigure(ctx context.Context, c *Config) (*Agent, error) {
 		return nil, err
 	}
 	next.loop.Budget.Charge(a.loop.Budget.Spent())
-	a.journal = nil // it is the next one's now
+	a.disown()
 	a.Close()
 	return next, nil
 }

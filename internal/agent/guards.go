@@ -20,11 +20,11 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-func (b *Toolbox) buildPolicy(toolNames []string) (err error) {
+func (b *Toolbox) buildPolicy() (err error) {
 	permissions, box := b.Profile.Permissions, b.Profile.Sandbox
 	parse := func(written []profile.Located) (rules []policy.Rule) {
 		for _, w := range written {
-			rule, problem := policy.ParseRule(w.Text, w.Source, cmp.Or(w.Base, b.Workspace), toolNames)
+			rule, problem := policy.ParseRule(w.Text, w.Source, cmp.Or(w.Base, b.Workspace), b.known)
 			rules, err = append(rules, rule), errors.Join(err, problem)
 		}
 		return rules
@@ -52,11 +52,10 @@ func (b *Toolbox) buildPolicy(toolNames []string) (err error) {
 		p.Sandbox = policy.Missing
 	}
 	b.gate.Policy = p
+	b.addForeignRules(p)
 	grant := func(rules []string) {
-		for _, written := range rules {
-			if rule, err := policy.ParseRule(written, profile.ApprovalsPath(b.Workspace), b.Workspace, toolNames); err == nil {
-				p.Grant(rule)
-			}
+		for _, rule := range b.parseQuietly(rules, profile.ApprovalsPath(b.Workspace)) {
+			p.Grant(rule)
 		}
 	}
 	b.gate.Remember = func(rules []string) {
@@ -107,7 +106,7 @@ func (b *Toolbox) requireSandbox() error {
 		"if this machine is itself disposable, pass --sandbox none", sandbox.Available())
 }
 
-func (b *Toolbox) buildGuardrails(all tools.Set) error {
+func (b *Toolbox) buildGuardrails() error {
 	for _, g := range b.Profile.Guardrails {
 		globs, on := g.Tools, tools.Stage(cmp.Or(g.On, string(tools.OnOutput)))
 		if len(globs) == 0 {
@@ -118,7 +117,7 @@ func (b *Toolbox) buildGuardrails(all tools.Set) error {
 			err = errors.New("it matches empty text, and so everything; use + rather than *")
 		}
 		if err == nil {
-			_, err = all.Filter(globs, nil)
+			err = tools.CheckGlobs(globs, b.known)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: guardrail: %w", g.Match.Source, err)
@@ -133,15 +132,23 @@ func (b *Toolbox) buildGuardrails(all tools.Set) error {
 	return nil
 }
 
-func (b *Toolbox) buildHooks(all tools.Set) error {
+func (b *Toolbox) buildHooks() error {
 	set := &hooks.Set{Run: hooks.Run{Session: b.id, Cwd: b.Workspace, Agent: b.Name, Mode: b.Profile.Permissions.Mode}, Warn: b.warn}
 	b.gate.Hooks = set
 	for _, name := range slices.Sorted(maps.Keys(b.Profile.Hooks)) {
 		for _, h := range b.Profile.Hooks[name] {
-			if err := b.addHook(name, h, all); err != nil {
+			if err := b.addHook(name, h); err != nil {
 				return fmt.Errorf("%s: %w", h.Command.Source, err)
 			}
 		}
+	}
+	for _, h := range b.Setup.Hooks {
+		if err := b.addForeignHook(h); err != nil {
+			return err
+		}
+	}
+	if set.Judges(hooks.Asking) {
+		b.gate.Approver = b.askHooksFirst
 	}
 	for _, entry := range b.Hooks {
 		if err := set.Add(entry); err != nil {
@@ -171,21 +178,26 @@ func (b *Toolbox) hide(tool, s string) string {
 	return b.secrets.Hide(s)
 }
 
-func (b *Toolbox) addHook(name string, h profile.Hook, all tools.Set) error {
+func (b *Toolbox) addHook(name string, h profile.Hook) error {
 	event, err := hooks.ParseEvent(name)
 	if err != nil {
 		return err
 	}
 	command := &hooks.Command{Line: h.Command.Text, Dir: cmp.Or(h.Command.Base, b.Workspace), Env: b.environ(h.Env), Timeout: time.Duration(h.Timeout)}
-	scripts := policy.Scripts(command.Line, command.Dir)
-	command.Pin(scripts)
-	b.gate.Policy.Scripts = append(b.gate.Policy.Scripts, b.real(scripts)...)
+	b.pin(command)
 	entry := hooks.Entry{Hook: command, Name: text.Clip(text.OneLine(h.Command.Text), 60), Event: event, Matcher: h.Matcher, FailOpen: h.OnError == "continue"}
 	if err := b.gate.Hooks.Add(entry); err != nil {
 		return err
 	}
-	if !entry.MatchesAny(all.Names()) { // a guard that can never fire guards nothing
+	if !entry.MatchesAny(b.known) { // a guard that can never fire guards nothing
 		b.warn(fmt.Sprintf("%s: the matcher %q matches no tool; `bamboo tools list` names them", h.Command.Source, h.Matcher))
 	}
 	return nil
+}
+
+// pin keeps the agent from rewriting a hook's scripts.
+func (b *Toolbox) pin(command *hooks.Command) {
+	scripts := policy.Scripts(strings.ReplaceAll(command.Line, "$CLAUDE_PROJECT_DIR", "."), command.Dir)
+	command.Pin(scripts)
+	b.gate.Policy.Scripts = append(b.gate.Policy.Scripts, b.real(scripts)...)
 }

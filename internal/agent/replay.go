@@ -67,7 +67,8 @@ func Replay(ctx context.Context, c *Config, path string, check bool) (*event.Res
 		return nil, err
 	}
 	defer a.Close()
-	a.origin, a.strategy = "replay", p.strategy(a)
+	a.foldServers() // the recording may have used either way of calling
+	a.Origin, a.strategy = "replay", p.strategy(a)
 	for _, warning := range warnings {
 		a.warn(warning)
 	}

@@ -2,7 +2,9 @@ package agent
 
 import (
 	"fmt"
+	"os"
 	"strings"
+	"unicode"
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
@@ -72,4 +74,25 @@ func attachment(path string) ([]llm.Part, error) {
 
 func enclose(tag, attributes, content string) string {
 	return "<" + tag + attributes + ">\n" + strings.TrimSuffix(content, "\n") + "\n</" + tag + ">"
+}
+
+// Mentions returns, for each @ that is not inside an address, the longest name of a file after it.
+// Names may hold spaces, and Chinese puts none around them.
+func Mentions(workspace, line string) (files []string) {
+	const maxMentions, maxName = 50, 200
+	inWord := func(s string, i int) bool {
+		return i >= 0 && i < len(s) && s[i] < unicode.MaxASCII && (unicode.IsLetter(rune(s[i])) || unicode.IsDigit(rune(s[i])))
+	}
+	pieces := strings.Split(line, "@")
+	for i, rest := range pieces[1:min(len(pieces), maxMentions+1)] {
+		rest, _, _ = strings.Cut(rest, "\n")
+		for end := len(text.Head(rest, maxName)); end > 0 && !inWord(pieces[i], len(pieces[i])-1); end-- {
+			path := paths.Abs(workspace, rest[:end])
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !inWord(rest, end) {
+				files = append(files, path)
+				break
+			}
+		}
+	}
+	return files
 }

@@ -29,12 +29,12 @@ type fault struct {
 
 // review sends the answer back, a bounded number of times, until it passes its checks.
 func (t *turn) review(ctx context.Context) error {
-	for revisions := 0; ; revisions++ {
+	for ; ; t.revisions++ {
 		found, err := t.check(ctx)
 		if err != nil || found == nil {
 			return err
 		}
-		if revisions == t.Profile.Limits.Revisions {
+		if t.revisions == t.Profile.Limits.Revisions {
 			return found.stop
 		}
 		t.warn("the answer goes back for revision: " + found.stop.Message)
@@ -110,7 +110,7 @@ func (t *turn) verify(ctx context.Context) (*fault, error) {
 }
 
 func (t *turn) decide(ctx context.Context) (*fault, error) {
-	out := t.Gate.Hooks.Fire(ctx, hooks.Input{Event: hooks.Decide, Text: new(t.Answer), Iteration: t.Iterations})
+	out := t.Gate.Hooks.Fire(ctx, hooks.Input{Event: hooks.Decide, Text: new(t.Answer), Iteration: t.Iterations, Revision: t.revisions})
 	switch {
 	case out.Decision == hooks.Halt:
 		t.Answer = ""

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/mcp"
+
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
@@ -15,27 +17,36 @@ import (
 type session struct {
 	journal *journal.Writer  // nil until the first request, and always if nothing is saved
 	saved   *journal.Session // as it was resumed, until the first request
-	origin  string
 	undo    *undoRecorder
 }
 
-// openSession builds the history: a new one, or a saved one with its own prompt and tools.
+// openSession takes up the conversation of from, or a saved one, if there is either.
 func (a *Agent) openSession(from *Agent) error {
-	switch {
-	case from != nil:
+	if from != nil {
 		a.session, a.history = from.session, from.history
-	case a.Resume == "":
-		a.history = &loop.History{System: a.systemPrompt(), Tools: a.gate.Tools.Specs()}
-	default:
-		if err := a.resume(); err != nil {
-			return err
-		}
+	} else if a.Resume != "" {
+		return a.resume()
 	}
-	// The model is offered what it always was. What it can use is that, less what this run leaves out.
-	a.gate.Tools = slices.DeleteFunc(a.gate.Tools, func(t tools.Tool) bool {
-		return !slices.ContainsFunc(a.history.Tools, func(stored llm.ToolSpec) bool { return stored.Name == t.Name })
-	})
 	return nil
+}
+
+// offerTools fixes the prompt and tools of a new conversation. In one that goes on, the model is offered
+// what it always was, and can use that less what this run leaves out.
+func (a *Agent) offerTools() {
+	offered := func(name string) bool {
+		return slices.ContainsFunc(a.history.Tools, func(stored llm.ToolSpec) bool { return stored.Name == name })
+	}
+	if a.history == nil {
+		if a.crowdedByServers(a.Model().ContextWindow) {
+			a.foldServers()
+		}
+		a.history = &loop.History{System: a.systemPrompt(), Tools: a.gate.Tools.Specs()}
+		return
+	}
+	if a.instructions.Opening(); offered(mcp.CallTool) { // the stored prompt has those already
+		a.foldServers()
+	}
+	a.gate.Tools = a.gate.Tools.Where(func(t tools.Tool) bool { return t.Unlisted || offered(t.Name) })
 }
 
 func (a *Agent) resume() (err error) {
@@ -80,7 +91,7 @@ func (a *Agent) beginTurn(request *llm.Message) (err error) {
 	}
 	records = append(records, journal.Record{Type: journal.TypeTurn, Turn: turn}, journal.Record{Type: journal.TypeMessage, Message: request})
 	if a.journal == nil && !a.NoSession {
-		header := journal.Header{ID: a.id, Title: text.Clip(text.OneLine(text.Head(request.Text(), 1000)), 100), Origin: a.origin}
+		header := journal.Header{ID: a.id, Title: text.Clip(text.OneLine(text.Head(request.Text(), 1000)), 100), Origin: a.Origin}
 		a.journal, err = journal.Create(header, turn, slices.Insert(records, 0, journal.Record{Type: journal.TypePrompt, System: h.System, Tools: h.Tools})...)
 	} else {
 		err = a.journal.Append(records...)

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/mcp"
+	"github.com/bamboo/bamboo/internal/setup"
+
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/journal"
@@ -38,6 +41,14 @@ type Toolbox struct {
 	shell   *shell.Shell
 	metrics *hooks.Metrics // nil unless asked for
 	log     io.Closer
+	known   []string // the names that rules and filters may use
+
+	instructions *setup.Instructions
+	standing     *standing
+	servers      []*mcp.Server
+	pool         *mcp.Pool
+	prompts      []mcp.Prompt
+	advice       []string // from the servers, for the system prompt
 }
 
 // NewToolbox builds the tools that the profile offers, and their guards. It starts nothing.
@@ -48,13 +59,19 @@ func NewToolbox(c *Config) (*Toolbox, error) {
 		Approver: c.Approver, Journal: (*journal.Writer)(nil), Parallel: c.Profile.Limits.ParallelTools, Secrets: b.secrets, Emit: b.emit,
 		MaxOutput: c.Profile.Tools.MaxOutputBytes, SpillDir: filepath.Join(paths.Cache(), "output"),
 	}
-	all := b.buildTools()
+	b.pool, b.standing = cmp.Or(c.Pool, &mcp.Pool{}), &standing{}
+	b.instructions = &setup.Instructions{Options: c.Setup.Options, MayRead: b.mayRead, Note: func(n setup.Note) {
+		if n.LeftOut != "" {
+			b.warn(n.String())
+		}
+	}}
+	b.instructions.Workspace = c.Workspace
+	all, filter := b.buildTools(), c.Profile.Tools
+	b.gate.Tools, b.known = all.Keep(filter.Allowed, filter.Disallowed), append(all.Names(), unconfigured(all)...)
 	var err error
-	if b.gate.Tools, err = all.Filter(c.Profile.Tools.Allowed, c.Profile.Tools.Disallowed); err == nil {
-		err = errors.Join(b.buildPolicy(all.Names()), b.buildGuardrails(all))
-	}
-	if err == nil {
-		err = b.buildHooks(all)
+	b.servers, err = c.Servers(b.secrets)
+	if err = errors.Join(err, tools.CheckGlobs(slices.Concat(filter.Allowed, filter.Disallowed), b.known), b.buildPolicy(), b.buildGuardrails()); err == nil {
+		err = b.buildHooks()
 	}
 	if err != nil {
 		return nil, event.UsageError{Err: err}
@@ -81,7 +98,18 @@ func (b *Toolbox) buildTools() tools.Set {
 	for name, e := range settings.HTTP.Endpoints {
 		requests.Endpoints[name] = web.Endpoint{URL: string(e.URL), Methods: e.Methods, Headers: profile.Reveal(e.Headers)}
 	}
-	return append(b.files.Tools(), b.shell.Tool(), requests.Tool(), code.Tool(b.shell))
+	files := b.files.Tools()
+	for i, t := range files {
+		if t.Name != "file_search" {
+			files[i] = b.withInstructions(t)
+		}
+	}
+	return slices.Concat(files, tools.Set{b.shell.Tool(), requests.Tool(), code.Tool(b.shell)}, b.skillTool())
+}
+
+// unconfigured names the tools that another profile could have, so that one set of rules suits them all.
+func unconfigured(have tools.Set) []string {
+	return slices.DeleteFunc([]string{"skill", "agent"}, func(name string) bool { return slices.Contains(have.Names(), name) })
 }
 
 // environ is the environment of a command or hook: bamboo's own less its secrets, plus extra.
@@ -137,6 +165,9 @@ func (b *Toolbox) Judge(call llm.Call) (policy.Decision, error) {
 func (b *Toolbox) Close() {
 	b.shell.Close()
 	b.shell.Sandbox.Close()
+	if b.Pool == nil {
+		b.pool.Close()
+	}
 	if b.log != nil {
 		_ = b.log.Close() // each line has been written already
 	}

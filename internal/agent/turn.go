@@ -24,6 +24,7 @@ type turn struct {
 	costBefore *float64
 	output     json.RawMessage
 	verified   *event.Verify
+	revisions  int
 	opened     bool // the request is in the history
 }
 
@@ -34,7 +35,7 @@ func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 	t.usedBefore, t.costBefore = t.Budget.Spent()
 	a.tally.reset()
 	err := t.run(ctx, request)
-	if t.opened {
+	if a.gate.Policy.Lend(nil); t.opened {
 		err = cmp.Or(a.undo.finish(), err)
 	}
 	r := t.result(err)
@@ -102,6 +103,9 @@ func (t *turn) run(ctx context.Context, request *llm.Message) error {
 
 // open adds the request to the history, as the preRun hooks leave it.
 func (t *turn) open(ctx context.Context, request *llm.Message) error {
+	if err := t.expand(ctx, request); err != nil {
+		return cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
+	}
 	m := t.Asker.Model()
 	if size := (&llm.Request{System: t.History.System, Tools: t.History.Tools, Messages: []*llm.Message{request}}).Tokens(); !m.Assumed && size > m.ContextWindow {
 		return event.UsageError{Err: fmt.Errorf("the request is about %d tokens, and the context window of %s is %d; "+

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +43,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check the set-up",
-		Long:    "Check the profile, the model's key and server, and the machine. It spends no tokens.\nThe exit code is 1 if a check fails.",
+		Long:    "Check the profile, the model's key and server, the machine, and what was found of\nother agents' files. It starts the MCP servers, and spends no tokens. The exit code is 1 if a check fails.",
 		Example: "  bamboo doctor\n  bamboo doctor -m ollama/qwen3 -o json",
 		Args:    cobra.NoArgs,
 	}
@@ -62,23 +61,39 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func examine(ctx context.Context, f *profileFlags) (found findings) {
 	found.add("version", buildInfo().String(), nil)
+	var warnings []string
 	c, loaded, err := f.load(func(e event.Event) {
-		if warning, ok := e.Body.(event.Warning); ok {
-			found.warn("profile", warning.Message)
+		if warning, ok := e.Body.(event.Warning); ok && !slices.Contains(warnings, warning.Message) {
+			warnings = append(warnings, warning.Message)
 		}
 	})
+	var box *agent.Toolbox
 	if err == nil {
 		err = c.Check()
+	}
+	if err == nil {
+		box, err = agent.NewToolbox(c)
 	}
 	if err != nil {
 		found.add("profile", "", err)
 		return found
 	}
+	defer box.Close()
 	found.add("profile", strings.Join(loaded.Files, ", "), nil)
 	found.add("workspace", c.Workspace, nil)
-	found.add("instructions", cmp.Or(strings.Join(c.RuleFiles(), ", "), "no AGENTS.md"), nil)
+	for _, note := range box.Notes() {
+		if warnings = slices.DeleteFunc(warnings, func(w string) bool { return w == note.String() }); note.LeftOut == "" {
+			found.add(note.Kind, note.String(), nil)
+		} else {
+			found.warn(note.Kind, note.String())
+		}
+	}
+	for _, warning := range warnings {
+		found.warn("profile", warning)
+	}
+	found.examineServers(ctx, c)
 	found.examineModel(ctx, c)
-	found.examineSandbox(c)
+	found.examineSandbox(box)
 	if shell := sandbox.Shell("")[0]; strings.Contains(shell, "bash") {
 		found.add("shell", shell, nil)
 	} else {
@@ -119,13 +134,21 @@ func (f *findings) examineModel(ctx context.Context, c *agent.Config) {
 	}
 }
 
-func (f *findings) examineSandbox(c *agent.Config) {
-	box, err := agent.NewToolbox(c)
-	if err != nil {
-		f.add("sandbox", "", err)
-		return
+func (f *findings) examineServers(ctx context.Context, c *agent.Config) {
+	rows, _ := serverRows(ctx, c) // the profile has been checked
+	for _, row := range rows {
+		switch detail := row.Name + ": " + row.summary(); {
+		case row.Error == "":
+			f.add("mcp", detail, nil)
+		case row.Required:
+			f.add("mcp", "", errors.New(detail))
+		default:
+			f.warn("mcp", detail)
+		}
 	}
-	defer box.Close()
+}
+
+func (f *findings) examineSandbox(box *agent.Toolbox) {
 	switch state, support, err := box.Sandbox(); state {
 	case policy.Off:
 		f.warn("sandbox", "switched off, so commands run with all your rights")

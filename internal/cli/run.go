@@ -95,7 +95,7 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	if err != nil {
 		return usage(err)
 	}
-	if f.input == ui.FormatStreamJSON {
+	if c.SlashCommands = request.HasPrompt() || f.input == ui.FormatStreamJSON; f.input == ui.FormatStreamJSON {
 		return a.converse(ctx, c, request)
 	}
 	runner, err := agent.New(ctx, c)

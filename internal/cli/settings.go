@@ -3,9 +3,13 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bamboo/bamboo/internal/setup"
 
 	"github.com/spf13/pflag"
 
@@ -65,7 +69,7 @@ var settings = []setting{
 type profileFlags struct {
 	name, cwd, baseURL     string
 	trust, noProjectConfig bool
-	hooks                  []string
+	hooks, mcpConfigs      []string
 	noHooks                bool
 	logFile                string
 	firstProvider          string
@@ -97,9 +101,10 @@ func newProfileFlags(flags *pflag.FlagSet) *profileFlags {
 		})
 	}
 	flags.StringArrayVar(&f.hooks, "hook", nil, "run a command at an event, as `EVENT[:MATCHER]=COMMAND`; repeatable")
+	flags.StringArrayVar(&f.mcpConfigs, "mcp-config", nil, "add the MCP servers of an mcpServers `FILE`; repeatable")
 	flags.BoolVar(&f.noHooks, "no-hooks", false, "run no command hooks")
 	flags.StringVar(&f.logFile, "log-file", "", "append a line of JSON for each event to `FILE`")
-	flags.BoolVar(&f.trust, "trust", false, "use this folder's .bamboo config for this run")
+	flags.BoolVar(&f.trust, "trust", false, "use this folder's config for this run")
 	flags.BoolVar(&f.noProjectConfig, "no-project-config", false, "ignore this folder's config and AGENTS.md")
 	return f
 }
@@ -167,12 +172,16 @@ func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, er
 	if err == nil {
 		err = f.applyHooks(&loaded.Profile)
 	}
+	var found *setup.Setup
+	if err == nil {
+		found, err = f.findSetup(workspace, &loaded.Profile)
+	}
 	if err != nil {
 		return nil, nil, usage(err)
 	}
 	c := &agent.Config{
 		Name: strings.TrimSuffix(filepath.Base(src.Name), filepath.Ext(src.Name)), Profile: &loaded.Profile, Workspace: workspace,
-		BaseURL: cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), NoProjectConfig: f.noProjectConfig, Events: sink, LogFile: f.logFile,
+		BaseURL: cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), Setup: *found, Events: sink, LogFile: f.logFile,
 	}
 	// A base URL was given for one provider, and another's key must not go there.
 	if provider, _, _ := strings.Cut(loaded.Model, "/"); f.typed["model"] == "" {
@@ -180,10 +189,32 @@ func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, er
 	} else if provider != cmp.Or(f.firstProvider, "compat") {
 		c.BaseURL = ""
 	}
-	for _, path := range loaded.Untrusted {
-		sink(event.Event{Agent: c.Name, Body: event.Warning{Message: path + " is new or changed and so not trusted; only its deny and ask rules apply. Read it, then run `bamboo trust`"}})
+	warn := func(message string) { sink(event.Event{Agent: c.Name, Body: event.Warning{Message: message}}) }
+	if untrusted := slices.Concat(loaded.Untrusted, found.Untrusted); len(untrusted) > 0 {
+		warn("new or changed, and so not trusted but for deny and ask rules: " + strings.Join(untrusted, ", ") + ". Read them, then run `bamboo trust`")
+	}
+	for _, note := range found.Notes {
+		if note.Urgent {
+			warn(note.String())
+		}
 	}
 	return c, loaded, nil
+}
+
+// findSetup reads other agents' files. Their MCP servers join the profile's, which win a clash
+// unless --mcp-config is on the other side of it.
+func (f *profileFlags) findSetup(workspace string, p *profile.Profile) (*setup.Setup, error) {
+	found := setup.Find(setup.Options{Workspace: workspace, NoProject: f.noProjectConfig, Trust: f.trust})
+	maps.Copy(found.Servers, p.MCPServers)
+	for _, path := range f.mcpConfigs {
+		if err := found.ReadServers(path, workspace); err != nil {
+			return nil, fmt.Errorf("--mcp-config: %w", err)
+		}
+	}
+	if p.MCPServers = found.Servers; f.noHooks {
+		found.Hooks = nil
+	}
+	return found, nil
 }
 
 func (f *profileFlags) applyHooks(p *profile.Profile) error {

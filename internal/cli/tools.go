@@ -52,6 +52,9 @@ func (a *app) withToolbox(cmd *cobra.Command, run func(context.Context, *agent.T
 		defer box.Close()
 		ctx, cancel := c.WithTimeout(cmd.Context())
 		defer cancel()
+		if err := box.StartServers(ctx, strings.Join(args[:min(len(args), 1)], "")); err != nil {
+			return err
+		}
 		return run(ctx, box, args)
 	}
 	return cmd

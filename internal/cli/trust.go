@@ -1,21 +1,19 @@
 package cli
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"github.com/bamboo/bamboo/internal/setup"
 
-	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/spf13/cobra"
 )
 
 func (a *app) trustCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trust",
-		Short: "Let this folder's .bamboo config run commands and change settings",
-		Long: `Until it is trusted, a folder's own config can only add deny and ask rules. Read it first:
-its hooks run outside the sandbox. Trust lasts until any of its files changes.`,
+		Short: "Let this folder's config run commands and change settings",
+		Long: `Until they are trusted, a folder's .bamboo, .claude, .agents and MCP files can only add deny and ask
+rules. Read them first: hooks and MCP servers run outside the sandbox. Trust in each lasts until it changes.`,
 		Example: "  bamboo trust\n  bamboo trust --revoke",
 		Args:    cobra.NoArgs,
 	}
@@ -26,18 +24,18 @@ its hooks run outside the sandbox. Trust lasts until any of its files changes.`,
 		if err != nil {
 			return err
 		}
-		files, said := []string{}, "no .bamboo folder is here, so there is nothing to trust"
-		for _, project := range profile.Projects(workspace) {
-			var covered map[string]string
+		files, said := []string{}, "there is nothing to trust in this folder"
+		for _, place := range setup.Places(workspace) {
+			var covered []string
 			if said = "trusted until one of these changes:"; *revoke {
-				said, err = "no longer trusted", profile.Distrust(project)
+				said, err = "no longer trusted", place.Distrust()
 			} else {
-				covered, err = profile.Trust(project)
+				covered, err = place.Trust()
 			}
 			if err != nil {
 				return err
 			}
-			files = append(files, slices.Sorted(maps.Keys(covered))...)
+			files = append(files, covered...)
 		}
 		return a.report(struct {
 			Trusted bool     `json:"trusted"`

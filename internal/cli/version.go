@@ -3,14 +3,11 @@ package cli
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
-	"strings"
+
+	"github.com/bamboo/bamboo/internal/version"
 
 	"github.com/spf13/cobra"
 )
-
-// version is that of a build that the Go tool has not stamped with one.
-var version = "0.1.0-dev"
 
 type build struct {
 	Version  string `json:"version"`
@@ -21,11 +18,7 @@ type build struct {
 func (b build) String() string { return fmt.Sprintf("bamboo %s (%s, %s)", b.Version, b.Go, b.Platform) }
 
 func buildInfo() build {
-	b := build{version, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		b.Version = info.Main.Version[1:]
-	}
-	return b
+	return build{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 }
 
 func (a *app) versionCommand() *cobra.Command {

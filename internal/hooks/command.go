@@ -47,19 +47,33 @@ func digest(path string) [sha256.Size]byte {
 	return sha256.Sum256(data)
 }
 
-// Handle implements [Hook].
-func (c *Command) Handle(ctx context.Context, in *Input) (Output, error) {
+func (c *Command) unchanged() error {
 	for path, was := range c.pinned {
 		if digest(path) != was {
-			return Output{}, fmt.Errorf("%s has changed since the run began", path)
+			return fmt.Errorf("%s has changed since the run began", path)
 		}
 	}
+	return nil
+}
+
+// run gives the command its input. Usual is the time limit if it has none of its own.
+func (c *Command) run(ctx context.Context, input []byte, usual time.Duration) (sandbox.Captured, error) {
 	command := sandbox.Command{Argv: sandbox.Shell(c.Line), Dir: c.Dir, Env: c.Env}
-	ran, err := sandbox.Capture(ctx, command, append(llm.JSON(in), '\n'), cmp.Or(c.Timeout, DefaultTimeout))
+	ran, err := sandbox.Capture(ctx, command, append(input, '\n'), cmp.Or(c.Timeout, usual))
+	ran.Stdout, ran.Stderr = strings.TrimSpace(strings.TrimPrefix(ran.Stdout, "\ufeff")), said(ran.Stderr)
+	return ran, err
+}
+
+// Handle implements [Hook].
+func (c *Command) Handle(ctx context.Context, in *Input) (Output, error) {
+	if err := c.unchanged(); err != nil {
+		return Output{}, err
+	}
+	ran, err := c.run(ctx, llm.JSON(in), DefaultTimeout)
 	if err != nil {
 		return Output{}, err
 	}
-	stdout, stderr := strings.TrimSpace(strings.TrimPrefix(ran.Stdout, "\ufeff")), said(ran.Stderr)
+	stdout, stderr := ran.Stdout, ran.Stderr
 	switch {
 	case ran.Code == exitBlock:
 		out, _ := parseOutput(stdout) // nothing printed can undo the exit code

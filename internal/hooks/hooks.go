@@ -33,7 +33,13 @@ const (
 	OnError       Event = "onError"
 )
 
-// Events lists them all.
+// Two more moments, which only hooks written for Claude Code are told of.
+const (
+	Asking  Event = "asking" // a call needs an approval
+	Closing Event = "closing"
+)
+
+// Events lists those that a profile can name.
 var Events = []Event{PreRun, PreIteration, PreModel, PostModel, PreToolUse, PostToolUse, PostIteration, PreCompact, PostCompact, Decide, PostRun, OnError}
 
 // ParseEvent reads an event's name in any letter case.
@@ -56,6 +62,8 @@ type Input struct {
 	Event Event `json:"hook_event_name"`
 	Run
 	Iteration int    `json:"iteration,omitempty"`
+	Revision  int    `json:"revision,omitempty"` // how often the answer has gone back
+	Attended  bool   `json:"-"`                  // there is a person to ask
 	Prompt    string `json:"prompt,omitempty"`
 	Model     string `json:"model,omitempty"`
 	// Text is the model's reply or answer.
@@ -83,6 +91,8 @@ type Run struct {
 	Cwd     string `json:"cwd"`
 	Agent   string `json:"agent"`
 	Mode    string `json:"permission_mode"`
+	// Caller is the agent that has delegated to this one, if any has.
+	Caller string `json:"caller,omitempty"`
 }
 
 // Decision is a hook's verdict. Of several, the greatest stands.
@@ -149,10 +159,10 @@ func (s *Set) Add(e Entry) (err error) {
 	return err
 }
 
-// MatchesAny reports whether the matcher selects one of the tools.
+// MatchesAny reports whether the matcher selects one of the tools, or may select an MCP server's.
 func (e Entry) MatchesAny(tools []string) bool {
 	matches, err := compileMatcher(e.Matcher)
-	return err == nil && slices.ContainsFunc(tools, matches)
+	return err == nil && (slices.ContainsFunc(tools, matches) || strings.Contains(e.Matcher, "mcp_"))
 }
 
 func compileMatcher(matcher string) (func(string) bool, error) {

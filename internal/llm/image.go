@@ -3,7 +3,9 @@ package llm
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"image"
 	_ "image/gif" // registers the decoder
 	"image/jpeg"
@@ -43,6 +45,7 @@ func IsImage(data []byte) bool {
 // NewImage checks an image file and scales it down if a provider would refuse it. A bad image
 // must be caught here: once in the history, it would fail every later request.
 func NewImage(data []byte) (*Image, error) {
+	data = withoutBadNotes(data)
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err == nil && size.Width*size.Height > maxImagePixels {
 		return nil, fmt.Errorf("the image is %d×%d, over the limit of 100 megapixels; scale it down", size.Width, size.Height)
@@ -68,4 +71,23 @@ func NewImage(data []byte) (*Image, error) {
 			return &Image{"image/jpeg", out.Bytes()}, err
 		}
 	}
+}
+
+// withoutBadNotes drops a PNG's optional chunks whose checksums are wrong. Viewers pass over those,
+// so such files are about, and Go's decoder refuses them.
+func withoutBadNotes(data []byte) []byte {
+	const signature, framing, optional = "\x89PNG\r\n\x1a\n", 12, 0x20
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	kept := []byte(signature)
+	for len(rest) >= framing && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-framing) {
+		end := int(binary.BigEndian.Uint32(rest)) + framing
+		if rest[4]&optional == 0 || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+			kept = append(kept, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return append(kept, rest...)
 }

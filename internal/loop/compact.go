@@ -127,6 +127,9 @@ func (t *Turn) compact(ctx context.Context, trigger string) (shrank bool, err er
 		return false, err
 	}
 	t.Emit(event.Compact{Trigger: trigger, Stages: stages, TokensBefore: before, TokensAfter: after})
+	if t.Restore != nil {
+		t.notes = append(t.notes, t.Restore(h.Messages, (limit-after)/3)...)
+	}
 	_, err = t.fire(ctx, hooks.Input{Event: hooks.PostCompact, Trigger: trigger, Tokens: after})
 	return err == nil, cmp.Or(err, t.tellNotes())
 }

@@ -56,6 +56,7 @@ type passage struct {
 
 // admit is the first half of the gate, which runs in call order: it settles what a call would do.
 func (g *Gate) admit(ctx context.Context, call llm.Call, planning bool) *passage {
+	call = g.Forward(call)
 	p := &passage{call: call, done: make(chan struct{})}
 	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
 	p.action, p.err = recovered(func() (*tools.Action, error) {
@@ -86,6 +87,14 @@ func (g *Gate) admit(ctx context.Context, call llm.Call, planning bool) *passage
 		p.action = nil
 	}
 	return p
+}
+
+// Forward returns the call that a call stands for, which is usually itself.
+func (g *Gate) Forward(call llm.Call) llm.Call {
+	if tool, err := g.Tools.Find(call.Name); err == nil && tool.Forward != nil {
+		call, _ = tool.Forward(call)
+	}
+	return call
 }
 
 // Validate works out what a call would do.
@@ -120,8 +129,9 @@ func (g *Gate) Screen(call llm.Call) (_ llm.Call, blocked error) {
 	if len(g.Guardrails) == 0 {
 		return call, nil
 	}
+	name := g.Forward(call).Name
 	check := func(s string) string {
-		checked, err := g.Guardrails.Check(call.Name, tools.OnInput, s)
+		checked, err := g.Guardrails.Check(name, tools.OnInput, s)
 		blocked = cmp.Or(blocked, err)
 		return checked
 	}

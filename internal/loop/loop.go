@@ -28,6 +28,8 @@ type Loop struct {
 	Inbox  *Inbox
 	// Stages make room when the conversation grows too large.
 	Stages []compact.Stage
+	// Restore, if set, returns what must be said again because the messages have lost it, in so many tokens.
+	Restore func(messages []*llm.Message, tokens int) []string
 	// MaxIterations bounds the steps of one turn.
 	MaxIterations int
 }

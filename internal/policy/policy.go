@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bamboo/bamboo/internal/shellword"
+
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -79,7 +81,8 @@ type Policy struct {
 	// Hidden are further places that the user has hidden from commands, and that file tools ask about.
 	Hidden []string
 
-	mu sync.RWMutex // guards Allow, which alone may grow during a run
+	mu   sync.RWMutex // guards Allow and lent, which alone may change during a run
+	lent []Rule
 }
 
 // Grant adds an allow rule.
@@ -89,10 +92,17 @@ func (p *Policy) Grant(r Rule) {
 	p.Allow = append(p.Allow, r)
 }
 
+// Lend adds allow rules until it is next called.
+func (p *Policy) Lend(rules []Rule) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.lent = rules
+}
+
 func (p *Policy) allowed() []Rule {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	return p.Allow
+	return append(slices.Clip(p.Allow), p.lent...)
 }
 
 // need is one thing that a call needs: to run a command, touch a path or reach a host. A call is
@@ -117,7 +127,12 @@ func (p *Policy) Judge(tool string, a *tools.Action) Decision {
 	case a.Host != "" || a.Endpoint != "":
 		return p.judgeRequest(tool, a)
 	}
-	return p.decide(tool, need{usual: p.unasked(!a.Writes, false, ""), grant: tool})
+	applies := func(r Rule) bool { return a.Subject != "" && r.names(tool) && wildcard(r.pattern, a.Subject) }
+	n := need{opposedBy: func(r Rule) certainty { return certain(applies(r)) }, coveredBy: applies, usual: p.unasked(!a.Writes, false, ""), grant: tool}
+	if a.Subject != "" {
+		n.grant += "(" + a.Subject + ")"
+	}
+	return p.decide(tool, n)
 }
 
 // Harmless reports whether a call is known to change nothing.
@@ -196,7 +211,7 @@ func (p *Policy) decideNeed(tool string, n need) Decision {
 		}
 	}
 	if n.usual.Verdict != Allow {
-		n.usual.Flag, n.usual.Grants = "--allow "+quote(n.grant), []string{n.grant}
+		n.usual.Flag, n.usual.Grants = "--allow "+shellword.Quote(n.grant), []string{n.grant}
 	}
 	return n.usual
 }
@@ -235,17 +250,9 @@ func (p *Policy) judgeRequest(tool string, a *tools.Action) Decision {
 		grant: fmt.Sprintf("%s(%s)", tool, cmp.Or(strings.TrimSuffix(a.Host, ":443"), a.Endpoint)),
 	}
 	if a.Private {
-		return Decision{Verdict: Deny, Rule: a.Host + " is a private address, and no rule names that very host", Flag: "--allow " + quote(n.grant)}
+		return Decision{Verdict: Deny, Rule: a.Host + " is a private address, and no rule names that very host", Flag: "--allow " + shellword.Quote(n.grant)}
 	}
 	d := p.decide(tool, n)
 	d.NamedHost = slices.ContainsFunc(p.allowed(), func(r Rule) bool { return applies(r) && !strings.Contains(strings.TrimSuffix(r.pattern, ":*"), "*") })
 	return d
-}
-
-// quote makes s one word for a shell.
-func quote(s string) string {
-	if s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./=:,+@%") == "" {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bamboo/bamboo/internal/shellword"
+
 	"pgregory.net/rapid"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -184,7 +186,7 @@ func disguise(t *rapid.T, line string) string {
 		"echo a | xargs -n 1 sh -c @", "echo a | xargs -0I @@@ sh -c @", "find . -maxdepth 0 -exec sh -c @ ';'", "command sh -c @", "bash <<< @", "nohup sh -c @", "time sh -c @",
 	}
 	for _, form := range rapid.SliceOfN(rapid.SampledFrom(forms), 1, 3).Draw(t, "forms") {
-		line = strings.NewReplacer("@@@", "HOLE", "%", line, "@", quote(line)).Replace(form)
+		line = strings.NewReplacer("@@@", "HOLE", "%", line, "@", shellword.Quote(line)).Replace(form)
 	}
 	return line
 }

@@ -52,7 +52,11 @@ func (r *Rule) parse(names []string) error {
 	if _, err := path.Match(r.tool, ""); err != nil || r.tool == "" || hasPattern && (!closed || r.pattern == "") {
 		return errors.New("write TOOL or TOOL(PATTERN), like shell(git push *)")
 	}
-	if !strings.HasPrefix(r.tool, "mcp__") && !slices.ContainsFunc(names, r.names) {
+	if rest, ok := strings.CutPrefix(r.tool, tools.MCPPrefix); ok {
+		if r.tool = tools.MCPGlob(rest); r.pattern != "" {
+			return errors.New("a rule about an MCP tool takes no pattern; a hook can look at the arguments")
+		}
+	} else if !slices.ContainsFunc(names, r.names) {
 		return fmt.Errorf("there is no tool %q; %s", r.tool, text.Suggest(r.tool, names))
 	}
 	switch {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/shellword"
+
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -29,7 +31,7 @@ func (p *Policy) judgeCommand(tool string, c *tools.Command) Decision {
 		needs = append(needs, p.firm(Deny, "allowed_commands does not include "+unlisted, ""))
 	}
 	if p.Mode != Full && !within(p.Workspaces, c.Dir.Real) {
-		needs = append(needs, p.firm(Deny, "cwd is outside the workspace", "--add-dir "+quote(c.Dir.Real)))
+		needs = append(needs, p.firm(Deny, "cwd is outside the workspace", "--add-dir "+shellword.Quote(c.Dir.Real)))
 	}
 	unconfined := excepted || c.Unsandboxed || p.Sandbox != Confined
 	switch held := p.heldCredentials(); {
@@ -105,7 +107,7 @@ func (c command) grant(tool string, tampered bool) string {
 	quoted := slices.Clone(words)
 	for i, word := range words {
 		if word != "*" {
-			quoted[i] = quote(word)
+			quoted[i] = shellword.Quote(word)
 		}
 	}
 	return fmt.Sprintf("%s(%s)", tool, strings.Join(quoted, " "))

@@ -14,28 +14,29 @@ package profile
 
 // Profile is the merged configuration of an agent.
 type Profile struct {
-	Extends            string              `json:"extends,omitempty" doc:"A profile name or file to start from"`
-	Description        string              `json:"description,omitempty" doc:"What this profile is for"`
-	Model              string              `json:"model,omitempty" doc:"PROVIDER/ID"`
-	FallbackModel      string              `json:"fallback_model,omitempty" doc:"Takes over when retries run out"`
-	SystemPrompt       string              `json:"system_prompt,omitempty" doc:"Replaces the system prompt"`
-	AppendSystemPrompt string              `json:"append_system_prompt,omitempty" doc:"Follows the system prompt"`
-	Thinking           string              `json:"thinking,omitempty" enum:"none,low,medium,high" doc:"Reasoning level; by default the model's own"`
-	Temperature        *float64            `json:"temperature,omitempty" max:"2" doc:"Sent only when set"`
-	MaxTokens          int                 `json:"max_tokens,omitempty" min:"1" doc:"Output cap of one reply"`
-	ContextWindow      int                 `json:"context_window,omitempty" min:"256" doc:"Overrides what is known of the model"`
-	Cache              string              `json:"cache,omitempty" enum:"none,5m,1h" doc:"How long the provider keeps the prompt"`
-	Strategy           string              `json:"strategy,omitempty" enum:"react,plan" doc:"plan adds a read-only planning pass before react"`
-	Limits             Limits              `json:"limits" doc:"Budgets for the run"`
-	Providers          map[string]Provider `json:"providers,omitempty" doc:"Model servers, by name"`
-	Models             map[string]Model    `json:"models,omitempty" doc:"Facts about models, by PROVIDER/ID"`
-	Secrets            []string            `json:"secrets,omitempty" merge:"add" doc:"Environment variables to mask in output and keep from commands"`
-	Tools              Tools               `json:"tools" doc:"Which tools are offered, and their settings"`
-	Permissions        Permissions         `json:"permissions" doc:"What may happen unasked"`
-	Sandbox            Sandbox             `json:"sandbox" doc:"What commands can reach"`
-	Guardrails         []Guardrail         `json:"guardrails,omitempty" merge:"add" doc:"Patterns to redact or block around tools"`
-	Hooks              map[string][]Hook   `json:"hooks,omitempty" merge:"add" doc:"Commands to run, by event"`
-	Verify             string              `json:"verify,omitempty" doc:"A command that must pass before the run is ok"`
+	Extends            string               `json:"extends,omitempty" doc:"A profile name or file to start from"`
+	Description        string               `json:"description,omitempty" doc:"What this profile is for"`
+	Model              string               `json:"model,omitempty" doc:"PROVIDER/ID"`
+	FallbackModel      string               `json:"fallback_model,omitempty" doc:"Takes over when retries run out"`
+	SystemPrompt       string               `json:"system_prompt,omitempty" doc:"Replaces the system prompt"`
+	AppendSystemPrompt string               `json:"append_system_prompt,omitempty" doc:"Follows the system prompt"`
+	Thinking           string               `json:"thinking,omitempty" enum:"none,low,medium,high" doc:"Reasoning level; by default the model's own"`
+	Temperature        *float64             `json:"temperature,omitempty" max:"2" doc:"Sent only when set"`
+	MaxTokens          int                  `json:"max_tokens,omitempty" min:"1" doc:"Output cap of one reply"`
+	ContextWindow      int                  `json:"context_window,omitempty" min:"256" doc:"Overrides what is known of the model"`
+	Cache              string               `json:"cache,omitempty" enum:"none,5m,1h" doc:"How long the provider keeps the prompt"`
+	Strategy           string               `json:"strategy,omitempty" enum:"react,plan" doc:"plan adds a read-only planning pass before react"`
+	Limits             Limits               `json:"limits" doc:"Budgets for the run"`
+	Providers          map[string]Provider  `json:"providers,omitempty" doc:"Model servers, by name"`
+	Models             map[string]Model     `json:"models,omitempty" doc:"Facts about models, by PROVIDER/ID"`
+	Secrets            []string             `json:"secrets,omitempty" merge:"add" doc:"Environment variables to mask in output and keep from commands"`
+	Tools              Tools                `json:"tools" doc:"Which tools are offered, and their settings"`
+	Permissions        Permissions          `json:"permissions" doc:"What may happen unasked"`
+	Sandbox            Sandbox              `json:"sandbox" doc:"What commands can reach"`
+	Guardrails         []Guardrail          `json:"guardrails,omitempty" merge:"add" doc:"Patterns to redact or block around tools"`
+	Hooks              map[string][]Hook    `json:"hooks,omitempty" merge:"add" doc:"Commands to run, by event"`
+	Verify             string               `json:"verify,omitempty" doc:"A command that must pass before the run is ok"`
+	MCPServers         map[string]MCPServer `json:"mcp_servers,omitempty" doc:"Servers of further tools, by name"`
 }
 
 // Permissions are the rules of the policy.

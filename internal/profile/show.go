@@ -21,6 +21,11 @@ func (p Profile) JSON(secrets *secret.Set) ([]byte, error) {
 		}
 	}
 	p.Hooks = hooks
+	p.MCPServers = maps.Clone(p.MCPServers)
+	for name, server := range p.MCPServers {
+		server.Env = masked(server.Env)
+		p.MCPServers[name] = server
+	}
 	data, err := json.Marshal(p)
 	return secrets.HideJSON(data), err
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/bamboo/bamboo/internal/paths"
 )
@@ -19,60 +20,71 @@ const (
 	maxTrustFile  = 10e6
 )
 
-// trustRecord is what the user has agreed to for one .bamboo folder.
+// trustRecord is what the user has agreed to for one place.
 type trustRecord struct {
 	Version int               `json:"version"`
 	Folder  string            `json:"folder"`
 	Files   map[string]string `json:"files"` // path to SHA-256
 }
 
-func trustPath(project string) string {
-	return filepath.Join(paths.Data(), "trust", fmt.Sprintf("%x.json", sha256.Sum256([]byte(project))))
+// Place is a file or folder of a project's that takes effect only once the user has trusted it.
+type Place struct {
+	Path string
+	// Files are the files and folders whose content the trust is tied to.
+	Files []string
 }
 
-// Trusted reports whether every one of the .bamboo folders is just as it was when the user trusted it.
+// Whole returns a place all of which counts.
+func Whole(path string) Place { return Place{path, []string{path}} }
+
+func (p Place) record() string {
+	return filepath.Join(paths.Data(), "trust", fmt.Sprintf("%x.json", sha256.Sum256([]byte(p.Path))))
+}
+
+// Trusted reports whether the place is just as it was when the user trusted it.
+func (p Place) Trusted() bool {
+	var record trustRecord
+	data, err := os.ReadFile(p.record())
+	if err != nil || json.Unmarshal(data, &record) != nil || record.Version != trustVersion {
+		return false
+	}
+	now, err := p.fingerprint()
+	return err == nil && maps.Equal(now, record.Files)
+}
+
+// Trusted reports whether every one of the .bamboo folders is trusted.
 func Trusted(projects []string) bool {
-	for _, project := range projects {
-		var record trustRecord
-		data, err := os.ReadFile(trustPath(project))
-		if err != nil || json.Unmarshal(data, &record) != nil || record.Version != trustVersion {
-			return false
-		}
-		if now, err := fingerprint(project); err != nil || !maps.Equal(now, record.Files) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(projects, func(project string) bool { return !Whole(project).Trusted() })
 }
 
-// Trust records the present content of a .bamboo folder as trusted, and returns the files covered.
-func Trust(project string) (map[string]string, error) {
-	files, err := fingerprint(project)
+// Trust records the present content of the place as trusted, and returns the files covered.
+func (p Place) Trust() ([]string, error) {
+	files, err := p.fingerprint()
 	if err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal(trustRecord{trustVersion, project, files})
+	data, err := json.Marshal(trustRecord{trustVersion, p.Path, files})
 	if err != nil {
 		return nil, err
 	}
-	return files, paths.WriteFile(trustPath(project), data)
+	return slices.Sorted(maps.Keys(files)), paths.WriteFile(p.record(), data)
 }
 
-// Distrust forgets a folder.
-func Distrust(project string) error {
-	if err := os.Remove(trustPath(project)); !errors.Is(err, fs.ErrNotExist) {
+// Distrust forgets the place.
+func (p Place) Distrust() error {
+	if err := os.Remove(p.record()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-// fingerprint hashes every file in a folder, through links, and every file that those extend.
-func fingerprint(project string) (map[string]string, error) {
+// fingerprint hashes every file, through links, and every file that those extend.
+func (p Place) fingerprint() (map[string]string, error) {
 	files := map[string]string{}
-	for todo, seen := []string{project}, 0; len(todo) > 0; todo, seen = todo[1:], seen+1 {
+	for todo, seen := slices.Clone(p.Files), 0; len(todo) > 0; todo, seen = todo[1:], seen+1 {
 		path := todo[0]
 		if seen > maxTrustFiles {
-			return nil, fmt.Errorf("%s holds over %d files, too many to trust; move some out", project, maxTrustFiles)
+			return nil, fmt.Errorf("%s holds over %d files, too many to trust; move some out", p.Path, maxTrustFiles)
 		}
 		info, err := os.Stat(path)
 		switch {
@@ -96,7 +108,9 @@ func fingerprint(project string) (map[string]string, error) {
 			return nil, err
 		}
 		files[path] = fmt.Sprintf("%x", sha256.Sum256(data))
-		if _, alone, err := (Entry{Path: path}).read(); err == nil && isPath(alone.Extends) {
+		if filepath.Base(p.Path) != ".bamboo" {
+			continue
+		} else if _, alone, err := (Entry{Path: path}).read(); err == nil && isPath(alone.Extends) {
 			todo = append(todo, paths.Abs(filepath.Dir(path), alone.Extends))
 		}
 	}

@@ -13,27 +13,36 @@ import (
 // Set is the tools of an agent, in the order in which they are offered.
 type Set []Tool
 
-// Filter keeps the tools that match a glob in allowed and none in disallowed. A plain name that
-// matches nothing is an error, since a misspelling would leave a tool on or off unnoticed.
-func (s Set) Filter(allowed, disallowed []string) (Set, error) {
-	for _, glob := range slices.Concat(allowed, disallowed) {
+// CheckGlobs refuses a plain name that is not among the known ones, since a misspelling would leave a
+// tool on or off unnoticed. What an MCP server offers is not known in advance.
+func CheckGlobs(globs, known []string) error {
+	for _, glob := range globs {
 		if _, err := path.Match(glob, ""); err != nil {
-			return nil, fmt.Errorf("the tool pattern %q is malformed; use names, or globs like file_*", glob)
+			return fmt.Errorf("the tool pattern %q is malformed; use names, or globs like file_*", glob)
 		}
-		if !strings.ContainsAny(glob, "*?[") {
-			if _, err := s.Find(glob); err != nil {
-				return nil, err
-			}
+		if !strings.ContainsAny(glob, "*?[") && !strings.HasPrefix(glob, MCPPrefix) && !slices.Contains(known, glob) {
+			return fmt.Errorf("unknown tool %q; the tools are %s", text.Clip(glob, 100), strings.Join(known, ", "))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(s), func(t Tool) bool {
-		return !Matches(allowed, t.Name) || Matches(disallowed, t.Name)
-	}), nil
+	return nil
+}
+
+// Keep returns the tools that match a glob in allowed and none in disallowed.
+func (s Set) Keep(allowed, disallowed []string) Set {
+	return s.Where(func(t Tool) bool { return Matches(allowed, t.Name) && !Matches(disallowed, t.Name) })
+}
+
+// Where returns the tools that pass a test.
+func (s Set) Where(test func(Tool) bool) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(t Tool) bool { return !test(t) })
 }
 
 // Matches reports whether any of the globs matches a tool's name.
 func Matches(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
+		if rest, ok := strings.CutPrefix(glob, MCPPrefix); ok {
+			glob = MCPGlob(rest)
+		}
 		ok, _ := path.Match(glob, name)
 		return ok
 	})
@@ -47,7 +56,7 @@ func (s Set) Find(name string) (Tool, error) {
 	if len(s) == 0 {
 		return Tool{}, fmt.Errorf("unknown tool %q: this agent has no tools", name)
 	}
-	return Tool{}, fmt.Errorf("unknown tool %q; the tools are %s", text.Clip(name, 100), strings.Join(s.Names(), ", "))
+	return Tool{}, fmt.Errorf("unknown tool %q; the tools are %s", text.Clip(name, 100), text.Clip(strings.Join(s.Names(), ", "), 1000))
 }
 
 // Names lists the tools' names.
@@ -59,11 +68,13 @@ func (s Set) Names() []string {
 	return names
 }
 
-// Specs describes the tools to a model.
+// Specs describes the listed tools to a model.
 func (s Set) Specs() []llm.ToolSpec {
-	specs := make([]llm.ToolSpec, len(s))
-	for i, t := range s {
-		specs[i] = t.ToolSpec
+	specs := make([]llm.ToolSpec, 0, len(s))
+	for _, t := range s {
+		if !t.Unlisted {
+			specs = append(specs, t.ToolSpec)
+		}
 	}
 	return specs
 }

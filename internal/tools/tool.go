@@ -16,6 +16,10 @@ type Tool struct {
 	llm.ToolSpec
 	// Prepare checks the arguments and works out what the call would do, without doing any of it.
 	Prepare func(input json.RawMessage) (*Action, error)
+	// Unlisted keeps the tool out of what the model is sent. It is reached through one that forwards.
+	Unlisted bool
+	// Forward, if set, turns a call into the call of another tool, which is what the gate then judges.
+	Forward func(llm.Call) (llm.Call, bool)
 }
 
 // Action is a call that is ready to run. What it declares is all that the gate knows of it.
@@ -28,7 +32,9 @@ type Action struct {
 	Host, Endpoint string
 	// Private is true if the host has turned out to have a private address, which the permit did not cover.
 	Private bool
-	// Writes is true if the call changes the path, or something at the host.
+	// Subject is what a rule's pattern is matched against, if the call has none of the above.
+	Subject string
+	// Writes is true if the call changes the path, or anything else.
 	Writes bool
 	// MaxOutput lowers the size of result that the model gets, if it is not zero.
 	MaxOutput int

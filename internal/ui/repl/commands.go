@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,27 +44,44 @@ func commands() []command {
 	}
 }
 
-// isCommand tells /undo from a request that starts with a path.
-func isCommand(line string) bool {
-	ok, _ := regexp.MatchString(`^/[a-z]+(\s|$)`, line)
-	return ok
+// builtIn returns the command that a line names, or nil.
+func builtIn(line string) (_ *command, arg string) {
+	name, arg := agent.SplitCommand(line)
+	for _, known := range commands() {
+		if known.name == "/"+name {
+			return &known, arg
+		}
+	}
+	return nil, ""
 }
 
-func (c *conversation) command(ctx context.Context, line string) error {
-	name := strings.Fields(line)[0]
-	var names []string
+func commandNames(found []agent.Command) (names []string) {
 	for _, known := range commands() {
-		if names = append(names, known.name); known.name != name {
-			continue
-		}
-		if c.agent == nil && !known.early {
-			if err := c.connect(ctx); err != nil {
-				return err
-			}
-		}
-		return known.run(c, ctx, strings.TrimSpace(line[len(name):]))
+		names = append(names, known.name)
 	}
-	return fmt.Errorf("unknown command %s; %s", name, text.Suggest(name, names))
+	for _, known := range found {
+		names = append(names, "/"+known.Name)
+	}
+	return names
+}
+
+func (c *conversation) command(ctx context.Context, known *command, arg string) error {
+	if c.agent == nil && !known.early {
+		if err := c.connect(ctx); err != nil {
+			return err
+		}
+	}
+	return known.run(c, ctx, arg)
+}
+
+// checkCommand catches a misspelling of any command. The agent knows only its own.
+func (c *conversation) checkCommand(line string) error {
+	name, _ := agent.SplitCommand(line)
+	names := commandNames(c.agent.Commands())
+	if _, err := os.Stat("/" + name); err == nil || slices.Contains(names, "/"+name) {
+		return nil
+	}
+	return fmt.Errorf("unknown command /%s; %s", name, text.Suggest("/"+name, names))
 }
 
 // tell shows text from anywhere.
@@ -80,6 +97,9 @@ func (c *conversation) help(context.Context, string) error {
 	var b strings.Builder
 	for _, known := range commands() {
 		fmt.Fprintf(&b, "%-22s%s\n", known.name+" "+known.args, known.help)
+	}
+	for _, found := range c.state.commands {
+		fmt.Fprintf(&b, "%-21s %s\n", text.OneLine("/"+found.Name+" "+found.Hint), text.Clip(text.OneLine(found.Description), 50))
 	}
 	c.tell("", b.String()+`!COMMAND              run it yourself, unsandboxed
 @FILE                 attach a file; Tab completes

@@ -26,6 +26,7 @@ const prompt = "› "
 type editor struct {
 	textarea.Model
 	workspace string
+	commands  []agent.Command
 	history   []string // oldest first
 	at        int      // the entry shown, or len(history) for the draft
 	draft     string   // set aside while an entry is shown
@@ -167,8 +168,8 @@ func (e *editor) candidates() (word string, all []string) {
 	word = string(line[:min(e.Column(), len(line))])
 	word = word[strings.LastIndexAny(word, " \t")+1:]
 	if word == e.Value() && strings.HasPrefix(word, "/") {
-		for _, c := range commands() {
-			all = append(all, c.name+" ")
+		for _, name := range commandNames(e.commands) {
+			all = append(all, name+" ")
 		}
 	} else if typed, ok := strings.CutPrefix(word, "@"); ok {
 		dir, name := path.Split(typed)

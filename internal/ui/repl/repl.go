@@ -9,15 +9,12 @@ import (
 	"os/signal"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
-	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/provider"
-	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -46,6 +43,7 @@ type status struct {
 	tokens, window int
 	cost           *float64 // nil if unknown
 	busy           bool
+	commands       []agent.Command // besides the built-in ones
 }
 
 // conversation acts on what the user enters, one line at a time.
@@ -104,6 +102,7 @@ func (c *conversation) connect(ctx context.Context) error {
 		return err
 	}
 	config.Approver, config.Inbox, config.OmitCalls, config.Resume = c.screen.approve, c.inbox, true, c.resume
+	config.SlashCommands = true
 	var next *agent.Agent
 	if c.agent != nil {
 		next, err = c.agent.Reconfigure(ctx, config)
@@ -114,6 +113,7 @@ func (c *conversation) connect(ctx context.Context) error {
 		return errors.New(err.Error() + "\nA key must be set before bamboo starts. For a local server, start it and type /model.")
 	} else if err == nil {
 		c.agent, c.resume = next, ""
+		c.update(func() { c.state.commands = next.Commands() })
 	}
 	return err
 }
@@ -173,13 +173,16 @@ func (c *conversation) enter(ctx context.Context, line string) {
 	c.do(ctx, func(ctx context.Context) error {
 		if command, ok := strings.CutPrefix(line, "!"); ok {
 			return c.runOwn(ctx, command)
-		} else if isCommand(line) {
-			return c.command(ctx, line)
+		} else if known, arg := builtIn(line); known != nil {
+			return c.command(ctx, known, arg)
 		}
 		if c.agent == nil {
 			if err := c.connect(ctx); err != nil {
 				return err
 			}
+		}
+		if err := c.checkCommand(line); err != nil {
+			return err
 		}
 		request, err := c.request(line, c.Attach)
 		if err != nil {
@@ -213,7 +216,7 @@ func (c *conversation) converse(ctx context.Context, request *llm.Message) {
 func (c *conversation) steer(line string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.steerable || isCommand(line) || strings.HasPrefix(line, "!") {
+	if name, _ := agent.SplitCommand(line); !c.steerable || name != "" || strings.HasPrefix(line, "!") {
 		return false
 	}
 	request, err := c.request(line, nil)
@@ -225,32 +228,11 @@ func (c *conversation) steer(line string) bool {
 
 // request attaches each file that the line names with an @.
 func (c *conversation) request(line string, attach []string) (*llm.Message, error) {
-	attach = append(attach, mentions(c.workspace, line)...)
+	attach = append(attach, agent.Mentions(c.workspace, line)...)
 	request, err := agent.NewRequest("", attach)
 	if err != nil {
 		return nil, err
 	}
 	request.Piped = line
 	return request.Message(), nil
-}
-
-// mentions returns, for each @ that is not inside an address, the longest name of a file after it.
-// Names may hold spaces, and Chinese puts none around them.
-func mentions(workspace, line string) (files []string) {
-	const maxMentions, maxName = 50, 200
-	inWord := func(s string, i int) bool {
-		return i >= 0 && i < len(s) && s[i] < unicode.MaxASCII && (unicode.IsLetter(rune(s[i])) || unicode.IsDigit(rune(s[i])))
-	}
-	pieces := strings.Split(line, "@")
-	for i, rest := range pieces[1:min(len(pieces), maxMentions+1)] {
-		rest, _, _ = strings.Cut(rest, "\n")
-		for end := len(text.Head(rest, maxName)); end > 0 && !inWord(pieces[i], len(pieces[i])-1); end-- {
-			path := paths.Abs(workspace, rest[:end])
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !inWord(rest, end) {
-				files = append(files, path)
-				break
-			}
-		}
-	}
-	return files
 }

@@ -91,7 +91,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case live:
 		m.live = msg
 	case status:
-		m.state = msg
+		m.state, m.editor.commands = msg, msg.commands
 	case *question:
 		if m.refusing {
 			m.editor.SetValue(m.draft)

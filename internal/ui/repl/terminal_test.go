@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/agent"
+
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/bamboo/bamboo/internal/loop"
@@ -46,7 +48,7 @@ func TestMentions(t *testing.T) {
 		t.Fatal("cannot write the files")
 	}
 	for line, want := range map[string]string{"see @a b.txt, ok": "/a b.txt", "看看@a，好吗": "/a", "me@a": "", "@ab": "", "no mention": ""} {
-		if got := strings.TrimPrefix(strings.Join(mentions(dir, line), ""), dir); got != want {
+		if got := strings.TrimPrefix(strings.Join(agent.Mentions(dir, line), ""), dir); got != want {
 			t.Errorf("%q: %q", line, got)
 		}
 	}
