@@ -34,3 +34,5 @@ permissions:
   mode: auto
 sandbox:
   mode: auto
+cron:
+  max_jobs: 10

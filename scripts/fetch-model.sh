@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Prints the path of a small open model in GGUF form, downloading it from Hugging Face the first time.
 # BAMBOO_LOCAL_MODEL picks one of the candidates below; otherwise the first that can be had is used.
+# With --embeddings it is an embedding model.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev
@@ -14,6 +15,11 @@ candidates=(
   "HuggingFaceTB/SmolLM2-1.7B-Instruct  3.4GB"
   "HuggingFaceTB/SmolLM2-135M-Instruct  0.3GB"
 )
+
+converter=to_gguf.py
+if [[ ${1:-} == --embeddings ]]; then
+  candidates=("sentence-transformers/all-MiniLM-L6-v2 0.1GB") converter=bert_to_gguf.py BAMBOO_LOCAL_MODEL=
+fi
 
 say() { echo "$*" >&2; }
 served() { curl --silent --fail --head --location --max-time 60 "$hub/$1/resolve/main/$2" >/dev/null; }
@@ -40,7 +46,7 @@ convert() {
     download "$repo" "$file" "$folder/$file"
   done
   say "Converting it to GGUF"
-  "$venv/bin/python" "$here/to_gguf.py" "$folder" "$target.part" >&2
+  "$venv/bin/python" "$here/$converter" "$folder" "$target.part" >&2
   mv "$target.part" "$target"
   rm -r "$folder"
 }

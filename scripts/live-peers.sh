@@ -17,4 +17,12 @@ if ! "$MCP_PYTHON" -c 'import mcp' 2>/dev/null; then
   "$MCP_PYTHON" -m pip install --quiet mcp==2.4.1 >&2
 fi
 
+LLAMA_SERVER=$("$here/conda-tool.sh" llama-server llama.cpp --print-path)
+EMBEDDING_MODEL=$("$here/fetch-model.sh" --embeddings)
+export LLAMA_SERVER EMBEDDING_MODEL
+
+# Debian keeps its database servers off the PATH.
+for dir in /usr/lib/postgresql/*/bin /usr/sbin; do
+  PATH=$PATH:$dir
+done
 exec "$@"

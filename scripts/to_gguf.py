@@ -33,13 +33,15 @@ def read_tensors(path: Path) -> Iterator[tuple[str, Weights]]:
     data = np.memmap(path, mode="r")
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     for name, info in json.loads(data[8:start].tobytes()).items():
-        if name == "__metadata__":
+        if name == "__metadata__" or name.endswith("position_ids"):
             continue
-        if info["dtype"] != "BF16":
-            sys.exit(f"{path}: {name} is {info['dtype']}; only BF16 checkpoints are supported")
         begin, end = info["data_offsets"]
-        halves = data[start + begin : start + end].view(np.uint16)
-        yield name, (halves.astype(np.uint32) << 16).view(np.float32).reshape(info["shape"])
+        raw = data[start + begin : start + end]
+        if info["dtype"] == "BF16":
+            raw = raw.view(np.uint16).astype(np.uint32) << 16
+        elif info["dtype"] != "F32":
+            sys.exit(f"{path}: {name} is {info['dtype']}; only BF16 and F32 checkpoints are supported")
+        yield name, raw.view(np.float32).reshape(info["shape"])
 
 
 def interleave(weights: Weights, heads: int) -> Weights:

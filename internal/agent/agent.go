@@ -9,7 +9,6 @@ import (
 
 	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/setup"
-	"github.com/bamboo/bamboo/internal/text"
 
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
@@ -59,6 +58,10 @@ type Config struct {
 	NoSession bool
 	// OmitCalls leaves the list of calls out of results, which is all of a run that grows without bound.
 	OmitCalls bool
+	// Files are those that the profile was read from, and Args the flags that would give it again.
+	Files, Args []string
+
+	ceiling *ceiling
 }
 
 // Secrets returns the secrets that the profile names.
@@ -85,6 +88,9 @@ func (c *Config) Secrets() *secret.Set {
 				secrets.Add(string(value))
 			}
 		}
+	}
+	for _, db := range c.Profile.Databases {
+		db.DSN.AddTo(&secrets)
 	}
 	return &secrets
 }
@@ -119,8 +125,8 @@ func (c *Config) WithTimeout(ctx context.Context) (context.Context, context.Canc
 	})
 }
 
-// Once runs one prompt in an agent of its own, within the time budget.
-func (c *Config) Once(ctx context.Context, prompt string) *event.Result {
+// Once runs one request in an agent of its own, within the time budget.
+func (c *Config) Once(ctx context.Context, request *llm.Message) *event.Result {
 	ctx, cancel := c.WithTimeout(ctx)
 	defer cancel()
 	a, err := New(ctx, c)
@@ -128,7 +134,7 @@ func (c *Config) Once(ctx context.Context, prompt string) *event.Result {
 		return event.NewResult(err)
 	}
 	defer a.Close()
-	return a.Run(ctx, (&Request{Piped: text.Valid(prompt)}).Message())
+	return a.Run(ctx, request)
 }
 
 // Agent is one conversation. Close it when done.

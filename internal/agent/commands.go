@@ -86,7 +86,11 @@ func (b *Toolbox) unknownCommand(name string) error {
 
 func (t *turn) expandSkill(ctx context.Context, k *setup.Skill, arguments string) ([]llm.Part, error) {
 	if t.gate.Policy.Mode != policy.ReadOnly {
-		t.gate.Policy.Lend(t.parseQuietly(k.Allow, k.Path))
+		rules := t.parseQuietly(k.Allow, k.Path)
+		for i := range rules {
+			rules[i].Foreign = true
+		}
+		t.gate.Policy.Lend(rules)
 	}
 	t.gate.Journal, t.gate.BeforeRun = (*journal.Writer)(nil), nil // no turn has begun
 	body, err := k.Expand(t.use(arguments, func(line string) (string, error) {
@@ -103,7 +107,8 @@ func (t *turn) expandSkill(ctx context.Context, k *setup.Skill, arguments string
 	if err != nil {
 		return nil, err
 	}
-	attach := slices.DeleteFunc(Mentions(t.Workspace, k.Body), func(path string) bool { return !t.mayRead(path) })
+	written, _ := k.Expand(t.use(arguments, func(string) (string, error) { return "", nil })) // what a command prints attaches nothing
+	attach := slices.DeleteFunc(Mentions(t.Workspace, written), func(path string) bool { return !t.mayRead(path) })
 	request, err := NewRequest("", attach)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,8 @@ import (
 func (b *Toolbox) addForeignRules(p *policy.Policy) {
 	parse := func(written []profile.Located, warn bool) (rules []policy.Rule) {
 		for _, w := range written {
-			if rule, err := policy.ParseRule(w.Text, w.Source, b.Workspace, b.known); err == nil {
+			if rule, err := policy.ParseRule(w.Text, w.Source, b.Workspace, builtIn); err == nil {
+				rule.Foreign = true
 				rules = append(rules, rule)
 			} else if warn {
 				b.warn(err.Error() + "; it is left out")
@@ -42,7 +43,7 @@ func (b *Toolbox) addForeignRules(p *policy.Policy) {
 // parseQuietly returns those of the rules that parse.
 func (b *Toolbox) parseQuietly(written []string, source string) (rules []policy.Rule) {
 	for _, w := range written {
-		if rule, err := policy.ParseRule(w, source, b.Workspace, b.known); err == nil {
+		if rule, err := policy.ParseRule(w, source, b.Workspace, builtIn); err == nil {
 			rules = append(rules, rule)
 		}
 	}
@@ -54,7 +55,7 @@ func (b *Toolbox) addForeignHook(h setup.Hook) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", h.Source, err)
 	}
-	hook.Line, hook.Dir, hook.Timeout = h.Line, h.Project, h.Timeout
+	hook.Line, hook.Dir, hook.Timeout, hook.Async = h.Line, h.Project, h.Timeout, h.Async
 	hook.Env = b.environ(map[string]profile.Expanded{"CLAUDE_PROJECT_DIR": profile.Expanded(h.Project)})
 	hook.Transcript, hook.Resumed = journal.Path(b.id), b.Resume != ""
 	b.pin(&hook.Command)
@@ -93,7 +94,7 @@ func (b *Toolbox) mayRead(path string) bool {
 
 // Notes lists what was found of the user's set-up, and what was left out.
 func (b *Toolbox) Notes() []setup.Note {
-	notes := slices.Clone(b.Setup.Notes)
+	notes := slices.Concat(b.Setup.Notes, b.Setup.Unread())
 	(&setup.Instructions{Options: b.instructions.Options, MayRead: b.mayRead, Note: func(n setup.Note) { notes = append(notes, n) }}).Opening()
 	return notes
 }

@@ -24,7 +24,7 @@ func (b *Toolbox) buildPolicy() (err error) {
 	permissions, box := b.Profile.Permissions, b.Profile.Sandbox
 	parse := func(written []profile.Located) (rules []policy.Rule) {
 		for _, w := range written {
-			rule, problem := policy.ParseRule(w.Text, w.Source, cmp.Or(w.Base, b.Workspace), b.known)
+			rule, problem := policy.ParseRule(w.Text, w.Source, cmp.Or(w.Base, b.Workspace), builtIn)
 			rules, err = append(rules, rule), errors.Join(err, problem)
 		}
 		return rules
@@ -45,21 +45,23 @@ func (b *Toolbox) buildPolicy() (err error) {
 			err = errors.Join(err, fmt.Errorf("the sandbox takes paths, not patterns like %s; name each file or its folder", path))
 		}
 	}
-	switch {
-	case p.Mode == policy.Full || box.Mode == "none":
-		p.Sandbox = policy.Off
-	case sandbox.Available() != nil:
-		p.Sandbox = policy.Missing
+	if p.Sandbox = confinement(p.Mode, box.Mode); b.ceiling != nil {
+		if p.Ceiling = b.ceiling.policy; p.Sandbox == policy.Off {
+			p.Sandbox = p.Ceiling.Sandbox
+		}
 	}
+	p.Scripts = b.real(b.Files) // a later run would obey a change to them
 	b.gate.Policy = p
 	b.addForeignRules(p)
-	grant := func(rules []string) {
+	grant := func(p *policy.Policy, rules []string) {
 		for _, rule := range b.parseQuietly(rules, profile.ApprovalsPath(b.Workspace)) {
 			p.Grant(rule)
 		}
 	}
 	b.gate.Remember = func(rules []string) {
-		grant(rules)
+		for held := p; held != nil; held = held.Ceiling { // a person has said so
+			grant(held, rules)
+		}
 		if err := profile.Approve(b.Workspace, rules); err != nil {
 			b.warn("the approval holds for this run only: " + err.Error())
 		}
@@ -68,8 +70,18 @@ func (b *Toolbox) buildPolicy() (err error) {
 		return err
 	}
 	saved, problem := profile.Approvals(b.Workspace)
-	grant(saved)
+	grant(p, saved)
 	return errors.Join(err, problem)
+}
+
+func confinement(mode policy.Mode, sandboxMode string) policy.Confinement {
+	switch {
+	case mode == policy.Full || sandboxMode == "none":
+		return policy.Off
+	case sandbox.Available() != nil:
+		return policy.Missing
+	}
+	return policy.Confined
 }
 
 func (b *Toolbox) real(written []string) (all []string) {
@@ -79,12 +91,16 @@ func (b *Toolbox) real(written []string) (all []string) {
 	return all
 }
 
+func specFor(p *policy.Policy, network bool, writable []string) sandbox.Spec {
+	return sandbox.Spec{
+		Workspaces: p.Workspaces, ReadOnly: p.Mode == policy.ReadOnly, Network: network,
+		Writable: writable, Hidden: slices.Concat(p.Credentials, p.Hidden), Guarded: p.Scripts,
+	}
+}
+
 func (b *Toolbox) buildSandbox() {
-	p := b.gate.Policy
-	b.shell.Sandbox = sandbox.New(sandbox.Spec{
-		Workspaces: p.Workspaces, ReadOnly: p.Mode == policy.ReadOnly, Network: b.Profile.Sandbox.Network,
-		Writable: b.real(b.Profile.Sandbox.Writable), Hidden: slices.Concat(p.Credentials, p.Hidden), Guarded: p.Scripts,
-	})
+	b.spec = b.ceiling.narrow(specFor(b.gate.Policy, b.Profile.Sandbox.Network, b.real(b.Profile.Sandbox.Writable)))
+	b.shell.Sandbox = sandbox.New(b.spec)
 }
 
 // Sandbox starts the sandbox to see what it can do.
@@ -117,7 +133,7 @@ func (b *Toolbox) buildGuardrails() error {
 			err = errors.New("it matches empty text, and so everything; use + rather than *")
 		}
 		if err == nil {
-			err = tools.CheckGlobs(globs, b.known)
+			err = tools.CheckGlobs(globs, builtIn)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: guardrail: %w", g.Match.Source, err)
@@ -126,13 +142,21 @@ func (b *Toolbox) buildGuardrails() error {
 		if g.Action == "block" {
 			guardrail = tools.Block(globs, on, match, g.Match.Source)
 		}
-		b.gate.Guardrails = append(b.gate.Guardrails, guardrail)
+		b.gate.Guardrails = append(b.gate.Guardrails, func(tool string, stage tools.Stage, text string) (string, error) {
+			if !tools.Matches(globs, tool) {
+				tool = b.gate.Tools.Alias(tool)
+			}
+			return guardrail(tool, stage, text)
+		})
 	}
 	b.gate.Guardrails = append(b.gate.Guardrails, b.Guardrails...)
 	return nil
 }
 
 func (b *Toolbox) buildHooks() error {
+	if lapsed := b.Setup.Lapsed; len(lapsed) > 0 {
+		return fmt.Errorf("the hooks of %s were trusted, and something there has changed since; read it and run `bamboo trust`, or pass --no-hooks to go on unguarded", lapsed[0])
+	}
 	set := &hooks.Set{Run: hooks.Run{Session: b.id, Cwd: b.Workspace, Agent: b.Name, Mode: b.Profile.Permissions.Mode}, Warn: b.warn}
 	b.gate.Hooks = set
 	for _, name := range slices.Sorted(maps.Keys(b.Profile.Hooks)) {
@@ -189,7 +213,7 @@ func (b *Toolbox) addHook(name string, h profile.Hook) error {
 	if err := b.gate.Hooks.Add(entry); err != nil {
 		return err
 	}
-	if !entry.MatchesAny(b.known) { // a guard that can never fire guards nothing
+	if !entry.MatchesAny(builtIn) { // a guard that can never fire guards nothing
 		b.warn(fmt.Sprintf("%s: the matcher %q matches no tool; `bamboo tools list` names them", h.Command.Source, h.Matcher))
 	}
 	return nil

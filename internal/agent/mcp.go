@@ -42,7 +42,8 @@ func (b *Toolbox) StartServers(ctx context.Context, only string) error {
 	var wanted []*mcp.Server
 	for _, s := range b.servers {
 		prefix := mcp.Prefix(s.Name)
-		if !s.Disabled && tools.MayInclude(filter.Allowed, filter.Disallowed, prefix) && (only == "" || strings.HasPrefix(only, prefix)) {
+		usable := tools.MayInclude(filter.Allowed, filter.Disallowed, prefix) || tools.MayInclude(filter.Allowed, filter.Disallowed, mcp.FullPrefix(s.Name))
+		if !s.Disabled && usable && (only == "" || strings.HasPrefix(only, prefix)) {
 			wanted = append(wanted, b.pool.Share(s))
 		}
 	}
@@ -65,7 +66,7 @@ func (b *Toolbox) StartServers(ctx context.Context, only string) error {
 			b.advice = append(b.advice, fmt.Sprintf("The MCP server %s says of its tools:\n%s", s.Name, text.Clip(advice, maxServerInstructions)))
 		}
 	}
-	b.gate.Tools = append(b.gate.Tools, bridged.Keep(filter.Allowed, filter.Disallowed)...)
+	b.gate.Tools = append(b.gate.Tools, bridged.Where(b.offers)...)
 	return nil
 }
 

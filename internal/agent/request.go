@@ -37,6 +37,9 @@ func NewRequest(prompt string, attach []string) (*Request, error) {
 	return r, nil
 }
 
+// Say returns a request of plain text.
+func Say(prompt string) *llm.Message { return (&Request{Piped: text.Valid(prompt)}).Message() }
+
 // HasPrompt reports whether a prompt was given. A lone "-" asks for standard input.
 func (r *Request) HasPrompt() bool { return strings.TrimSpace(r.Prompt) != "" && r.Prompt != "-" }
 

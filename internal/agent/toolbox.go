@@ -10,6 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/tools/knowledge"
+
 	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/setup"
 
@@ -29,6 +32,12 @@ import (
 	"github.com/bamboo/bamboo/internal/tools/web"
 )
 
+// builtIn names every tool that some profile could have, so that one set of rules suits them all.
+var builtIn = []string{
+	"file_read", "file_write", "file_edit", "file_search", "shell", "http_request", "code_exec", "skill", "database_execute",
+	"knowledge_search", "knowledge_load", "knowledge_think", "cron", "agent", "handoff", "message", "mcp_search", "mcp_call",
+}
+
 // Toolbox is an agent without a model: its tools, behind its gate. Close it when done.
 type Toolbox struct {
 	*Config
@@ -41,7 +50,9 @@ type Toolbox struct {
 	shell   *shell.Shell
 	metrics *hooks.Metrics // nil unless asked for
 	log     io.Closer
-	known   []string // the names that rules and filters may use
+	spec    sandbox.Spec
+	// Knowledge is nil unless the profile has it.
+	Knowledge *knowledge.Base
 
 	instructions *setup.Instructions
 	standing     *standing
@@ -66,11 +77,12 @@ func NewToolbox(c *Config) (*Toolbox, error) {
 		}
 	}}
 	b.instructions.Workspace = c.Workspace
-	all, filter := b.buildTools(), c.Profile.Tools
-	b.gate.Tools, b.known = all.Keep(filter.Allowed, filter.Disallowed), append(all.Names(), unconfigured(all)...)
+	all, misconfigured := b.buildTools()
+	b.gate.Tools = all.Where(b.offers)
 	var err error
 	b.servers, err = c.Servers(b.secrets)
-	if err = errors.Join(err, tools.CheckGlobs(slices.Concat(filter.Allowed, filter.Disallowed), b.known), b.buildPolicy(), b.buildGuardrails()); err == nil {
+	filters := slices.Concat(c.Profile.Tools.Allowed, c.Profile.Tools.Disallowed)
+	if err = errors.Join(err, misconfigured, tools.CheckGlobs(filters, builtIn), b.buildPolicy(), b.buildGuardrails()); err == nil {
 		err = b.buildHooks()
 	}
 	if err != nil {
@@ -80,7 +92,7 @@ func NewToolbox(c *Config) (*Toolbox, error) {
 	return b, nil
 }
 
-func (b *Toolbox) buildTools() tools.Set {
+func (b *Toolbox) buildTools() (tools.Set, error) {
 	settings := b.Profile.Tools
 	b.files = &file.Files{
 		Workspace: b.Workspace, MaxOutput: settings.MaxOutputBytes,
@@ -104,12 +116,8 @@ func (b *Toolbox) buildTools() tools.Set {
 			files[i] = b.withInstructions(t)
 		}
 	}
-	return slices.Concat(files, tools.Set{b.shell.Tool(), requests.Tool(), code.Tool(b.shell)}, b.skillTool())
-}
-
-// unconfigured names the tools that another profile could have, so that one set of rules suits them all.
-func unconfigured(have tools.Set) []string {
-	return slices.DeleteFunc([]string{"skill", "agent"}, func(name string) bool { return slices.Contains(have.Names(), name) })
+	ops, err := b.opsTools(requests)
+	return slices.Concat(files, tools.Set{b.shell.Tool(), requests.Tool(), code.Tool(b.shell)}, b.skillTool(), ops), err
 }
 
 // environ is the environment of a command or hook: bamboo's own less its secrets, plus extra.
@@ -165,6 +173,7 @@ func (b *Toolbox) Judge(call llm.Call) (policy.Decision, error) {
 func (b *Toolbox) Close() {
 	b.shell.Close()
 	b.shell.Sandbox.Close()
+	b.Knowledge.Close()
 	if b.Pool == nil {
 		b.pool.Close()
 	}

@@ -195,7 +195,7 @@ func (a *app) mcpServe() *cobra.Command {
 			ctx, interrupt := context.WithCancelCause(cmd.Context())
 			defer interrupt(nil)
 			defer context.AfterFunc(call, func() { interrupt(agent.ErrInterrupted) })()
-			return c.Once(ctx, task.Prompt)
+			return c.Once(ctx, agent.Say(task.Prompt))
 		})
 	}
 	return cmd

@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/mcp"
+	"github.com/bamboo/bamboo/internal/tools"
+
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -29,7 +32,7 @@ func (a *app) mcpAdd() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add NAME (URL | -- COMMAND [ARG...])", Short: "Add a server to this folder's config, or to your own",
 		Example: `  bamboo mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
-  bamboo mcp add --user issues https://mcp.example.com/mcp --header 'Authorization: Bearer ${ISSUES_TOKEN}'`,
+  bamboo mcp add --user issues https://mcp.example.com/mcp --header 'Authorization: Bearer ${ISSUES_TOKEN:-}'`,
 		Args: cobra.MinimumNArgs(2),
 	}
 	var entry serverEntry
@@ -48,8 +51,14 @@ func (a *app) mcpAdd() *cobra.Command {
 		if err == nil {
 			err = profile.MCPServer{Type: entry.Type, Command: profile.Expanded(entry.Command), URL: profile.URL(entry.URL)}.Check()
 		}
-		if err == nil && entry.URL != "" && !strings.HasPrefix(entry.URL, "http") {
+		switch {
+		case err != nil:
+		case entry.URL != "" && !strings.HasPrefix(entry.URL, "http"):
 			err = errors.New("a url must start with http:// or https://")
+		case entry.URL != "" && len(*env) > 0, entry.URL == "" && len(*headers) > 0:
+			err = errors.New("--env goes with a command, and --header with a url")
+		case mcp.Prefix(args[0]) != tools.MCPPrefix+args[0]+"__":
+			err = errors.New("name the server with up to 30 letters, digits, dashes and single underscores")
 		}
 		if err != nil {
 			return usage(err)

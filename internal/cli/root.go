@@ -92,7 +92,7 @@ func (a *app) root() *cobra.Command {
 		}
 		return a.run(cmd.Context(), run, "")
 	}
-	root.AddCommand(a.runCommand(), a.sessionsCommand(), a.undoCommand(), a.replayCommand(), a.acpCommand(), a.mcpCommand())
+	root.AddCommand(a.runCommand(), a.sessionsCommand(), a.undoCommand(), a.replayCommand(), a.acpCommand(), a.mcpCommand(), a.knowledgeCommand(), a.cronCommand())
 	root.AddCommand(a.toolsCommand(), a.policyCommand(), a.trustCommand(), a.profileCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand())
 	addCompletion(root)
 	return root

@@ -17,26 +17,21 @@ import (
 )
 
 type runFlags struct {
-	*profileFlags
-	attach                []string
-	schema                string
+	*taskFlags
 	stdin, noStdin, stats bool
 	input                 string
 	resume                string
-	latest, noSession     bool
+	latest                bool
 	resuming              func() bool
 }
 
 func (a *app) runFlags(flags *pflag.FlagSet) *runFlags {
-	f := &runFlags{profileFlags: newProfileFlags(flags)}
-	flags.StringArrayVar(&f.attach, "attach", nil, "add a text `FILE` or an image to the prompt; repeatable")
-	flags.StringVar(&f.schema, "output-schema", "", "the answer must fit the JSON Schema in `FILE`")
+	f := &runFlags{taskFlags: newTaskFlags(flags)}
 	flags.BoolVar(&f.stdin, "stdin", false, "wait for standard input however long it takes")
 	flags.BoolVar(&f.noStdin, "no-stdin", false, "leave standard input unread")
 	flags.BoolVar(&f.stats, "stats", false, "report calls, latency, tokens and cache hits at the end")
 	flags.BoolVarP(&f.latest, "continue", "c", false, "continue this folder's latest session")
 	flags.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`, or its start")
-	flags.BoolVar(&f.noSession, "no-session", false, "save nothing, and so leave nothing to resume or undo")
 	flags.StringVar(&f.input, "input", ui.FormatText, "input `format`: text, or stream-json to hold a conversation")
 	f.resuming = func() bool { return f.latest || flags.Changed("resume") }
 	return f
@@ -62,15 +57,13 @@ Exit codes: 0 done; 1 the provider, the disk or bamboo failed; 2 bad usage or co
 
 // configure returns the configuration that the flags ask for.
 func (f *runFlags) configure(sink event.Sink) (*agent.Config, error) {
-	c, _, err := f.load(sink)
+	c, err := f.taskFlags.configure(sink)
 	if err != nil {
 		return nil, err
 	}
-	c.Stats, c.NoSession = f.stats, f.noSession
+	c.Stats = f.stats
 	c.NewPrompt = len(*f.values["system-prompt"])+len(*f.values["append-system-prompt"]) > 0
-	if c.Resume, err = f.session(c.Workspace); err == nil && f.schema != "" {
-		c.Schema, err = agent.LoadSchema(f.schema)
-	}
+	c.Resume, err = f.session(c.Workspace)
 	return c, usage(err)
 }
 

@@ -174,7 +174,7 @@ func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, er
 	}
 	var found *setup.Setup
 	if err == nil {
-		found, err = f.findSetup(workspace, &loaded.Profile)
+		found, err = f.findSetup(workspace, loaded)
 	}
 	if err != nil {
 		return nil, nil, usage(err)
@@ -189,6 +189,7 @@ func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, er
 	} else if provider != cmp.Or(f.firstProvider, "compat") {
 		c.BaseURL = ""
 	}
+	c.Args, c.Files = f.args(src, c.BaseURL), append(absolute(f.mcpConfigs...), slices.DeleteFunc(slices.Clone(loaded.Files), func(file string) bool { return !filepath.IsAbs(file) })...)
 	warn := func(message string) { sink(event.Event{Agent: c.Name, Body: event.Warning{Message: message}}) }
 	if untrusted := slices.Concat(loaded.Untrusted, found.Untrusted); len(untrusted) > 0 {
 		warn("new or changed, and so not trusted but for deny and ask rules: " + strings.Join(untrusted, ", ") + ". Read them, then run `bamboo trust`")
@@ -203,7 +204,7 @@ func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, er
 
 // findSetup reads other agents' files. Their MCP servers join the profile's, which win a clash
 // unless --mcp-config is on the other side of it.
-func (f *profileFlags) findSetup(workspace string, p *profile.Profile) (*setup.Setup, error) {
+func (f *profileFlags) findSetup(workspace string, p *profile.Loaded) (*setup.Setup, error) {
 	found := setup.Find(setup.Options{Workspace: workspace, NoProject: f.noProjectConfig, Trust: f.trust})
 	maps.Copy(found.Servers, p.MCPServers)
 	for _, path := range f.mcpConfigs {
@@ -211,8 +212,8 @@ func (f *profileFlags) findSetup(workspace string, p *profile.Profile) (*setup.S
 			return nil, fmt.Errorf("--mcp-config: %w", err)
 		}
 	}
-	if p.MCPServers = found.Servers; f.noHooks {
-		found.Hooks = nil
+	if p.MCPServers, found.Lapsed = found.Servers, append(found.Lapsed, p.Lapsed...); f.noHooks {
+		found.Hooks, found.Lapsed = nil, nil
 	}
 	return found, nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/profile"
+
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/agent"
@@ -38,12 +40,17 @@ func (a *app) toolsCommand() *cobra.Command {
 
 // withToolbox gives cmd the profile flags, and has it run with the profile's tools.
 func (a *app) withToolbox(cmd *cobra.Command, run func(context.Context, *agent.Toolbox, []string) error) *cobra.Command {
+	return a.withTools(cmd, func(*profile.Profile) {}, run)
+}
+
+func (a *app) withTools(cmd *cobra.Command, adjust func(*profile.Profile), run func(context.Context, *agent.Toolbox, []string) error) *cobra.Command {
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, _, err := f.load(a.warnings)
 		if err != nil {
 			return err
 		}
+		adjust(c.Profile)
 		c.Approver = a.approver()
 		box, err := agent.NewToolbox(c)
 		if err != nil {

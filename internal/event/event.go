@@ -84,8 +84,9 @@ type ToolStart struct {
 type ToolEnd struct {
 	ToolCall
 	Ruling
-	Diff   string      `json:"diff,omitempty"` // of a file that was changed
-	Change *FileChange `json:"-"`
+	Diff   string          `json:"diff,omitempty"` // of a file that was changed
+	Change *FileChange     `json:"-"`
+	Data   json.RawMessage `json:"-"`
 }
 
 // FileChange is the whole text of a file before and after a call, for front ends that draw their own diff.

@@ -30,6 +30,8 @@ type Claude struct {
 	// Transcript is the path of the session's journal.
 	Transcript string
 	Resumed    bool
+	// Async starts the command, and neither waits for it nor heeds it.
+	Async bool
 	// Applies, if set, narrows the hook to some calls.
 	Applies func(llm.Call) bool
 
@@ -113,7 +115,7 @@ func (c *Claude) translate(in *Input) (_ claudeInput, applies bool) {
 		return out, in.Attended && c.matches(out.NotificationType)
 	}
 	out.ToolUseID, out.DurationMS = in.ToolUseID, in.DurationMS
-	out.ToolName, out.ToolInput = claudeCall(in.ToolName, in.ToolInput, in.Cwd)
+	out.ToolName, out.ToolInput = claudeCall(cmp.Or(in.ToolAlias, in.ToolName), in.ToolInput, in.Cwd)
 	switch {
 	case in.Event != PostToolUse:
 	case *in.IsError != (c.event == "PostToolUseFailure"):
@@ -136,7 +138,12 @@ func (c *Claude) Handle(ctx context.Context, in *Input) (Output, error) {
 		return c.verdict(in, Output{Decision: Block, Reason: err.Error()})
 	}
 	usual := cmp.Or(map[string]time.Duration{"UserPromptSubmit": 30 * time.Second, "SessionEnd": 1500 * time.Millisecond}[c.event], 10*time.Minute)
-	ran, err := c.run(ctx, llm.JSON(told), usual)
+	input := llm.JSON(told)
+	if c.Async {
+		go func() { _, _ = c.run(context.WithoutCancel(ctx), input, usual) }()
+		return Output{}, nil
+	}
+	ran, err := c.run(ctx, input, usual)
 	if err != nil {
 		return Output{}, err
 	}

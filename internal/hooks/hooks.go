@@ -72,6 +72,7 @@ type Input struct {
 	Usage *llm.Usage `json:"usage,omitempty"`
 
 	ToolName     string          `json:"tool_name,omitempty"`
+	ToolAlias    string          `json:"-"`
 	ToolUseID    string          `json:"tool_use_id,omitempty"`
 	ToolInput    json.RawMessage `json:"tool_input,omitempty"`
 	ToolResponse *string         `json:"tool_response,omitempty"`
@@ -217,7 +218,7 @@ func (o Outcome) Blocked() bool { return o.Decision >= Block }
 func (s *Set) Fire(ctx context.Context, in Input) (all Outcome) {
 	in.Run = s.Run
 	for _, e := range s.entries[in.Event] {
-		if _, watches := e.Hook.(watcher); all.Blocked() && !watches || in.ToolName != "" && !e.matches(in.ToolName) {
+		if _, watches := e.Hook.(watcher); all.Blocked() && !watches || in.ToolName != "" && !e.matches(in.ToolName) && !e.matches(cmp.Or(in.ToolAlias, in.ToolName)) {
 			continue
 		}
 		out, err := e.handle(ctx, &in)

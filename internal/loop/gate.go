@@ -106,11 +106,15 @@ func (g *Gate) Validate(call llm.Call) (*tools.Action, error) {
 	if call.Malformed != "" {
 		return nil, fmt.Errorf("bad arguments for %s: they are not a valid JSON object: %s", call.Name, text.Clip(call.Malformed, 200))
 	}
-	return tool.Prepare(call.Input)
+	action, err := tool.Prepare(call.Input)
+	if err == nil {
+		action.Alias = tool.Alias
+	}
+	return action, err
 }
 
 func (g *Gate) preHook(ctx context.Context, p *passage) error {
-	p.hook = g.Hooks.Fire(ctx, hooks.Input{Event: hooks.PreToolUse, ToolName: p.call.Name, ToolUseID: p.call.ID, ToolInput: p.call.Input})
+	p.hook = g.Hooks.Fire(ctx, hooks.Input{Event: hooks.PreToolUse, ToolName: p.call.Name, ToolAlias: g.Tools.Alias(p.call.Name), ToolUseID: p.call.ID, ToolInput: p.call.Input})
 	if p.hook.Blocked() {
 		p.ruling = event.Ruling{Decision: event.Refused, Rule: p.hook.By}
 		if p.hook.Decision == hooks.Halt {
@@ -161,7 +165,7 @@ func (g *Gate) complete(ctx context.Context, p *passage) {
 	}
 	interrupted := ctx.Err() != nil && p.result.IsError && !p.ruling.Denied()
 	p.stop = cmp.Or(p.stop, g.Journal.Result(p.answer(), p.result.After, p.ruling, interrupted))
-	g.Emit(event.ToolEnd{Diff: p.result.Diff, Change: p.result.Change, Ruling: p.ruling, ToolCall: event.ToolCall{
+	g.Emit(event.ToolEnd{Diff: p.result.Diff, Change: p.result.Change, Data: p.result.Data, Ruling: p.ruling, ToolCall: event.ToolCall{
 		ID: p.call.ID, Name: p.call.Name, Input: p.call.Input,
 		Output: p.result.Text, IsError: p.result.IsError, DurationMS: took.Milliseconds(),
 	}})
@@ -191,7 +195,7 @@ func (g *Gate) run(ctx context.Context, p *passage, took *time.Duration) (tools.
 	}
 	result.Text = g.Secrets.Hide(text.Valid(result.Text))
 	post := g.Hooks.Fire(ctx, hooks.Input{
-		Event: hooks.PostToolUse, ToolName: p.call.Name, ToolUseID: p.call.ID, ToolInput: p.call.Input,
+		Event: hooks.PostToolUse, ToolName: p.call.Name, ToolAlias: g.Tools.Alias(p.call.Name), ToolUseID: p.call.ID, ToolInput: p.call.Input,
 		ToolResponse: &result.Text, IsError: &result.IsError, DurationMS: new(took.Milliseconds()),
 	})
 	switch {
@@ -240,6 +244,12 @@ func (g *Gate) clean(tool string, r *tools.Result, limit int) (err error) {
 		if *s, err = g.Redact(tool, text.Valid(*s)); err != nil {
 			return err
 		}
+	}
+	if r.Data != nil {
+		r.Data = text.MapJSON(r.Data, func(s string) string {
+			s, _ = g.Redact(tool, s) // what a guardrail blocks comes back empty
+			return s
+		})
 	}
 	r.Text = tools.Trim(cmp.Or(r.Text, "[no output]"), limit, g.SpillDir)
 	return nil

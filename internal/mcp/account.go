@@ -86,7 +86,7 @@ func (a *account) save() error {
 	if err != nil {
 		return err
 	}
-	return paths.WriteFile(a.server.grantPath(), data)
+	return paths.WriteDurably(a.server.grantPath(), data)
 }
 
 // token returns the access token to send, if there is one.
@@ -113,13 +113,13 @@ func (a *account) token(ctx context.Context) (string, error) {
 
 // refresh replaces the token. A refresh token may work only once, so processes take turns.
 func (a *account) refresh(ctx context.Context) error {
-	lock, err := os.OpenFile(a.server.grantPath()+".lock", os.O_RDWR|os.O_CREATE, 0o600)
+	lock, err := paths.Acquire(a.server.grantPath()+".lock", oauthTimeout)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
 	stale := a.grant.Token.AccessToken
-	if err := errors.Join(paths.Lock(lock, false, oauthTimeout), a.load()); err != nil {
+	if err := a.load(); err != nil {
 		return err
 	}
 	g := a.grant

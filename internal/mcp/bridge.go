@@ -31,6 +31,9 @@ func Prefix(server string) string {
 	return tools.MCPPrefix + clean + "__"
 }
 
+// FullPrefix is [Prefix] as other agents spell it, however long.
+func FullPrefix(server string) string { return tools.MCPPrefix + tools.CleanName(server) + "__" }
+
 func distinguish(name, original string, limit int) string {
 	return fmt.Sprintf("%s_%.4x", text.Head(name, limit-9), sha256.Sum256([]byte(original)))
 }
@@ -66,6 +69,7 @@ func (s Started) Tools() (set tools.Set, problems []string) {
 			continue
 		}
 		set = append(set, tools.Tool{
+			Alias:    FullPrefix(s.Name) + tools.CleanName(t.Name),
 			ToolSpec: llm.ToolSpec{Name: name, Description: text.Clip(t.Description, maxDescription), Schema: schema},
 			Prepare: func(input json.RawMessage) (*tools.Action, error) {
 				return action(input, func(ctx context.Context) (tools.Result, error) { return s.Call(ctx, t.Name, input) }), nil
@@ -80,6 +84,7 @@ func (s Started) Tools() (set tools.Set, problems []string) {
 		set = append(set, tools.Typed(name, "Read one of this server's resources, or without uri list them.", func(a resourceArgs) (*tools.Action, error) {
 			return action(llm.JSON(a), func(ctx context.Context) (tools.Result, error) { return s.Resource(ctx, a.URI) }), nil
 		}))
+		set[len(set)-1].Alias = FullPrefix(s.Name) + resourcesTool
 	}
 	return set, problems
 }

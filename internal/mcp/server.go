@@ -79,6 +79,9 @@ func (s *Server) startup(ctx context.Context) (context.Context, context.CancelFu
 }
 
 func (s *Server) connect(ctx context.Context) (*link, error) {
+	if s.Fault != "" {
+		return nil, errors.New(s.Fault)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current != nil {

@@ -3,6 +3,7 @@ package paths
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -19,4 +20,29 @@ func Lock(f *os.File, shared bool, patience time.Duration) error {
 			return ErrLocked
 		}
 	}
+}
+
+// Acquire creates a lock file if need be, and locks it until it is closed.
+func Acquire(path string, patience time.Duration) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := Lock(f, false, patience); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// Held reports whether some process has acquired a lock file.
+func Held(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return errors.Is(Lock(f, true, 0), ErrLocked)
 }

@@ -110,3 +110,8 @@ func Descend(top, dir string) []string {
 	}
 	return append(Descend(top, filepath.Dir(dir)), dir)
 }
+
+// EscapeGlob makes a path match only itself in a pattern.
+func EscapeGlob(path string) string {
+	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)
+}

@@ -7,7 +7,12 @@ import (
 )
 
 // WriteFile replaces one of bamboo's own files, private to the user, all at once or not at all.
-func WriteFile(path string, data []byte) error {
+func WriteFile(path string, data []byte) error { return write(path, data, false) }
+
+// WriteDurably is [WriteFile] for a file that a power cut must not leave empty.
+func WriteDurably(path string, data []byte) error { return write(path, data, true) }
+
+func write(path string, data []byte, sync bool) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -15,7 +20,9 @@ func WriteFile(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
+	if _, err = f.Write(data); err == nil && sync {
+		err = f.Sync()
+	}
 	if err = errors.Join(err, f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}

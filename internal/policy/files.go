@@ -42,6 +42,9 @@ func (p *Policy) pathNeed(tool string, path tools.Path, writes bool) need {
 			return certain((r.tool == kind || r.tool == readRule || r.names(tool)) && r.touches(path))
 		},
 		coveredBy: func(r Rule) bool {
+			if r.Foreign && strings.Contains(r.pattern, "*") && (p.private(path) || writes && p.runsUnconfined(path)) {
+				return false
+			}
 			return (r.tool == kind || r.tool == editRule && r.pattern != "" && !p.private(path) || r.names(tool)) &&
 				(r.pattern == "" || r.holds(path.Real, false))
 		},
@@ -52,7 +55,9 @@ func (p *Policy) pathNeed(tool string, path tools.Path, writes bool) need {
 
 // MayList reports whether a search may look into a file unasked.
 func (p *Policy) MayList(tool string, path tools.Path) bool {
-	if len(p.Deny)+len(p.Ask) == 0 && !p.private(path) {
+	if p.Ceiling != nil && !p.Ceiling.MayList(tool, path) {
+		return false
+	} else if len(p.Deny)+len(p.Ask) == 0 && !p.private(path) {
 		return true // the usual case, for each file of a large tree
 	}
 	n := p.fileNeed(tool, path, false)

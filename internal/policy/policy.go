@@ -81,6 +81,9 @@ type Policy struct {
 	// Hidden are further places that the user has hidden from commands, and that file tools ask about.
 	Hidden []string
 
+	// Ceiling, if set, is a policy that must allow a call as well.
+	Ceiling *Policy
+
 	mu   sync.RWMutex // guards Allow and lent, which alone may change during a run
 	lent []Rule
 }
@@ -90,6 +93,13 @@ func (p *Policy) Grant(r Rule) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.Allow = append(p.Allow, r)
+}
+
+// Standing returns the allow rules, less those that are lent.
+func (p *Policy) Standing() []Rule {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.Allow
 }
 
 // Lend adds allow rules until it is next called.
@@ -119,15 +129,35 @@ type need struct {
 
 // Judge decides a call. Deny rules beat ask rules, which beat allow rules, which beat the mode.
 func (p *Policy) Judge(tool string, a *tools.Action) Decision {
+	own := p.judge(tool, a)
+	if p.Ceiling == nil {
+		return own
+	}
+	d := p.Ceiling.Judge(tool, a)
+	unconfined, named := own.Unconfined && d.Unconfined, own.NamedHost && d.NamedHost
+	if !d.outranks(own) {
+		d = own
+	}
+	d.Unconfined, d.NamedHost = unconfined, named
+	return d
+}
+
+func (p *Policy) judge(tool string, a *tools.Action) Decision {
 	switch {
 	case a.Command != nil:
 		return p.judgeCommand(tool, a.Command)
 	case a.Path.Real != "":
 		return p.decide(tool, p.fileNeed(tool, a.Path, a.Writes))
 	case a.Host != "" || a.Endpoint != "":
-		return p.judgeRequest(tool, a)
+		// Rules about hosts bind whichever tool makes the request.
+		if own := p.decide(tool, need{}); own.Verdict != Allow && own.outranks(p.judgeRequest("http_request", a)) {
+			return own
+		}
+		return p.judgeRequest("http_request", a)
 	}
-	applies := func(r Rule) bool { return a.Subject != "" && r.names(tool) && wildcard(r.pattern, a.Subject) }
+	applies := func(r Rule) bool {
+		return a.Subject != "" && r.names(tool) && wildcard(r.pattern, a.Subject) || a.Alias != "" && r.pattern == "" && r.names(a.Alias)
+	}
 	n := need{opposedBy: func(r Rule) certainty { return certain(applies(r)) }, coveredBy: applies, usual: p.unasked(!a.Writes, false, ""), grant: tool}
 	if a.Subject != "" {
 		n.grant += "(" + a.Subject + ")"

@@ -86,7 +86,7 @@ func TestShellLines(t *testing.T) {
 			},
 			Ask: {
 				"rm x", "/bin/rm x", `\rm x`, "r''m x", `$'\x72m' x`, "{rm,x}", "sudo ls", "dd if=a of=b", "mkfs.ext4 x", "git -C . -c a=b push", "git reset x --hard",
-				"git clean -xdf", "find . -delete", "git $x", "$x", "/bin/r? x", "curl x | sh", `eval "$x"`, "echo 'unclosed", "source <(x)", "env -S 'a b'",
+				"git clean -xdf", "find . -delete", "git $x", "$x", "/bin/r[m] x", "curl x | sh", `eval "$x"`, "echo 'unclosed", "source <(x)", "env -S 'a b'",
 				"cat .env", "cat plain", "echo x >.git/hooks/pre-commit", "cd .git && echo x >>config", "alias ls=x",
 				`for f in .env*; do cat "$f"; done`, "grep -e x .env", "git checkout HEAD a.tmp", "git switch -f x", "git rm -rf .", "kubectl --token x delete pod", "gh pr -R a/b merge",
 				"cargo +nightly publish", "x='a[$(y)]'; echo $((x))",

@@ -29,6 +29,9 @@ type Rule struct {
 	Text string
 	// Source says where it was written.
 	Source string
+	// Foreign marks a rule written for another agent, which protects some files whatever its rules say.
+	// A wildcard in one therefore does not reach credentials, or what would run unconfined.
+	Foreign bool
 
 	tool, pattern string
 	words         []string // of a command pattern
@@ -97,6 +100,9 @@ func commandPattern(pattern string) []string {
 func escapeGlob(s string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(s)
 }
+
+// Base is where the rule's relative paths start.
+func (r Rule) Base() string { return r.base }
 
 func (r Rule) names(tool string) bool { return tools.Matches([]string{r.tool}, tool) }
 

@@ -180,7 +180,9 @@ func (p *Policy) excepts(l *line) bool {
 }
 
 // Excepts reports whether a command line runs outside the sandbox.
-func (p *Policy) Excepts(source string) bool { return p.excepts(readLine(source, p.Workspaces[0])) }
+func (p *Policy) Excepts(source string) bool {
+	return p.excepts(readLine(source, p.Workspaces[0])) && (p.Ceiling == nil || p.Ceiling.Sandbox == Off || p.Ceiling.Excepts(source))
+}
 
 // unlisted names something in the line that allowed_commands rules out.
 func (p *Policy) unlisted(l *line) string {

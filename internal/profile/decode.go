@@ -188,7 +188,9 @@ func (l *layer) applyEntry(name string, node *yaml.Node, v reflect.Value, tag re
 func (l *layer) applyField(name, node *yaml.Node, v reflect.Value, key string) error {
 	var valid []string
 	for field, value := range v.Fields() {
-		if keyOf(field) == name.Value {
+		if keyOf(field) == "-" {
+			continue
+		} else if keyOf(field) == name.Value {
 			return l.apply(node, value, field.Tag, key)
 		}
 		valid = append(valid, keyOf(field))

@@ -1,7 +1,7 @@
 package profile
 
 import (
-	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
@@ -21,8 +22,8 @@ var (
 	ErrAbsent = errors.New("it is not there")
 )
 
-// SetEntry adds the entry section.name to a config file, or removes it if value is nil. The rest of the
-// file and its comments are kept, and nothing is written unless the result is a valid profile.
+// SetEntry adds the entry section.name, given as JSON, to a config file, or removes it if value is nil.
+// Every other line stays as it is, and nothing is written unless the result is a valid profile.
 func SetEntry(path, section, name string, value []byte) error {
 	data, err := paths.ReadFile(path, maxFileSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -32,70 +33,63 @@ func SetEntry(path, section, name string, value []byte) error {
 	if err != nil {
 		return err
 	}
-	var doc yaml.Node
-	var out bytes.Buffer
 	source, _ := normalise(path, data) // parseLayer has done so
-	if l.root == nil {
-		out.WriteString(strings.TrimLeft(strings.TrimSpace(source)+"\n", "\n")) // there may be comments
-		source = "{}"
+	if source != "" && !strings.HasSuffix(source, "\n") {
+		source += "\n"
 	}
-	if err := yaml.Unmarshal([]byte(source), &doc); err != nil || doc.Content[0].Kind != yaml.MappingNode {
-		return fmt.Errorf("%s is not `key: value` lines", path)
+	lines := slices.Collect(strings.Lines(source))
+	heading, entries := child(l.root, section)
+	key, _ := child(entries, name)
+	switch {
+	case value == nil && key == nil:
+		return ErrAbsent
+	case value != nil && key != nil:
+		return ErrExists
+	case l.root != nil && l.root.Style == yaml.FlowStyle, entries != nil && entries.Style == yaml.FlowStyle:
+		return fmt.Errorf("%s has %s between braces, which is left for you to edit; or put each entry on a line of its own", path, section)
+	case value == nil:
+		end := key.Line
+		for i := key.Line; i < len(lines) && (strings.TrimSpace(lines[i]) == "" || strings.HasPrefix(lines[i], strings.Repeat(" ", key.Column))); i++ {
+			if strings.TrimSpace(lines[i]) != "" {
+				end = i + 1
+			}
+		}
+		lines = slices.Delete(lines, key.Line-1, end)
+	default:
+		written, err := ToYAML(llm.JSON(map[string]json.RawMessage{name: value}))
+		if err != nil {
+			return err
+		}
+		indent, at := "  ", len(lines)+1
+		if heading == nil {
+			lines = append(lines, section+":\n")
+		} else if at = heading.Line; len(entries.Content) > 0 {
+			indent = strings.Repeat(" ", entries.Content[0].Column-1)
+		}
+		lines = slices.Insert(lines, at, indent+strings.ReplaceAll(strings.TrimSuffix(written, "\n"), "\n", "\n"+indent)+"\n")
 	}
-	if l.root == nil {
-		unstyle(&doc)
+	edited := strings.Join(lines, "")
+	if strings.Contains(string(data), "\r\n") {
+		edited = strings.ReplaceAll(edited, "\n", "\r\n")
 	}
-	if err := setEntry(doc.Content[0], section, name, value); err != nil {
-		return err
-	}
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(&doc), encoder.Close()); err != nil {
-		return err
-	}
-	if l, err = parseLayer(path, out.Bytes()); err != nil {
+	if l, err = parseLayer(path, []byte(edited)); err != nil {
 		return err
 	}
 	l.inert = true
 	if err := l.applyTo(&Profile{}); err != nil {
 		return err
 	}
-	return replaceFile(paths.Real("", path), out.Bytes())
+	return replaceFile(paths.Real("", path), []byte(edited))
 }
 
-func setEntry(root *yaml.Node, section, name string, value []byte) error {
-	key := func(s string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s} }
-	find := func(in *yaml.Node, key string) int {
-		for i := 0; i < len(in.Content); i += 2 {
-			if in.Content[i].Value == key {
-				return i
-			}
+// child finds a key of a mapping, which may be nil, and its value.
+func child(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	for i := 0; mapping != nil && i+1 < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == name {
+			return mapping.Content[i], mapping.Content[i+1]
 		}
-		return -1
 	}
-	if find(root, section) < 0 {
-		root.Content = append(root.Content, key(section), &yaml.Node{})
-	}
-	entries := root.Content[find(root, section)+1]
-	if len(entries.Content) == 0 {
-		*entries = yaml.Node{Kind: yaml.MappingNode}
-	}
-	switch at := find(entries, name); {
-	case value == nil && at < 0:
-		return ErrAbsent
-	case value == nil:
-		entries.Content = slices.Delete(entries.Content, at, at+2)
-	case at >= 0:
-		return ErrExists
-	default:
-		var entry yaml.Node
-		if err := yaml.Unmarshal(value, &entry); err != nil {
-			return err
-		}
-		unstyle(&entry)
-		entries.Content = append(entries.Content, key(name), entry.Content[0])
-	}
-	return nil
+	return nil, nil
 }
 
 // replaceFile keeps the mode of a file that the user owns. A new one is private, as it may hold a key.
@@ -104,7 +98,7 @@ func replaceFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	if err := paths.WriteFile(path, data); err != nil || absent != nil {
+	if err := paths.WriteDurably(path, data); err != nil || absent != nil {
 		return err
 	}
 	return os.Chmod(path, info.Mode())

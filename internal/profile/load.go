@@ -53,6 +53,8 @@ type Loaded struct {
 	Files []string // in the order applied
 	// Untrusted lists the project files whose settings wait for the folder to be trusted.
 	Untrusted []string
+	// Lapsed lists those of them that were once trusted, and have hooks.
+	Lapsed []string
 }
 
 // Load merges the layers: the defaults, the user's config, the project's, the named profile and
@@ -105,6 +107,9 @@ func (l *loader) config(path string, trusted bool) error {
 	if !reflect.DeepEqual(alone, &Profile{Permissions: rules}) {
 		l.Untrusted = append(l.Untrusted, path)
 	}
+	if len(alone.Hooks) > 0 && Whole(filepath.Dir(path)).WasTrusted() {
+		l.Lapsed = append(l.Lapsed, path)
+	}
 	return nil
 }
 
@@ -136,7 +141,7 @@ func (l *loader) file(e Entry, chain []string) error {
 // find resolves a path, starting from dir, or a name. A profile that extends its own name gets the
 // one that it hides.
 func (l *loader) find(name, dir string, from *Entry) (Entry, error) {
-	if isPath(name) {
+	if IsPath(name) {
 		dir, err := filepath.Abs(dir)
 		return Entry{Path: paths.Abs(dir, name)}, err
 	}
@@ -262,13 +267,14 @@ func PathFor(dir, name string) string {
 	switch {
 	case name == "":
 		return filepath.Join(dir, configName)
-	case isPath(name):
+	case IsPath(name):
 		return name
 	}
 	return filepath.Join(dir, "profiles", name+".yaml")
 }
 
-func isPath(name string) bool { return strings.ContainsAny(name, `/\`) || isYAML(name) }
+// IsPath tells a profile's file from its name.
+func IsPath(name string) bool { return strings.ContainsAny(name, `/\`) || isYAML(name) }
 
 func isYAML(name string) bool {
 	ext := strings.ToLower(filepath.Ext(name))

@@ -20,6 +20,8 @@ type MCPServer struct {
 	StartupTimeout Duration            `json:"startup_timeout,omitempty" doc:"By default 30s"`
 	Timeout        Duration            `json:"timeout,omitempty" doc:"For one call; by default 5m"`
 	Elicitation    string              `json:"elicitation,omitempty" enum:"none,defaults" doc:"defaults accepts the server's forms as it has filled them in"`
+	// Fault is why a server from another agent's file cannot start, if it cannot.
+	Fault string `json:"-"`
 }
 
 // OAuth identifies bamboo to a server's authorization server.
@@ -41,7 +43,7 @@ func (s MCPServer) Transport() string {
 // Check reports keys that do not go together.
 func (s MCPServer) Check() error {
 	switch {
-	case s.Disabled:
+	case s.Disabled, s.Fault != "":
 	case (s.Command == "") == (s.URL == ""):
 		return errors.New("give either a command or a url")
 	case (s.Transport() == "stdio") != (s.URL == ""):

@@ -37,6 +37,9 @@ type Profile struct {
 	Hooks              map[string][]Hook    `json:"hooks,omitempty" merge:"add" doc:"Commands to run, by event"`
 	Verify             string               `json:"verify,omitempty" doc:"A command that must pass before the run is ok"`
 	MCPServers         map[string]MCPServer `json:"mcp_servers,omitempty" doc:"Servers of further tools, by name"`
+	Databases          map[string]Database  `json:"databases,omitempty" doc:"What database_execute can query, by name"`
+	Knowledge          *Knowledge           `json:"knowledge,omitempty" doc:"Switches on the knowledge tools"`
+	Cron               Cron                 `json:"cron" doc:"The cron tool"`
 }
 
 // Permissions are the rules of the policy.

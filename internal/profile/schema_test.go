@@ -33,6 +33,9 @@ func schemaFor(t reflect.Type, tag reflect.StructTag) *jsonschema.Schema {
 		s.Type, s.Properties, s.AdditionalProperties = "object", map[string]*jsonschema.Schema{}, &jsonschema.Schema{Not: &jsonschema.Schema{}}
 		for field := range t.Fields() {
 			key := keyOf(field)
+			if key == "-" {
+				continue
+			}
 			s.Properties[key], s.PropertyOrder = schemaFor(field.Type, field.Tag), append(s.PropertyOrder, key)
 			s.Properties[key].Description = field.Tag.Get("doc")
 			if field.Tag.Get("required") == "true" {

@@ -52,6 +52,12 @@ func (p Place) Trusted() bool {
 	return err == nil && maps.Equal(now, record.Files)
 }
 
+// WasTrusted reports whether the user has trusted the place, as it is or as it was.
+func (p Place) WasTrusted() bool {
+	_, err := os.Stat(p.record())
+	return err == nil
+}
+
 // Trusted reports whether every one of the .bamboo folders is trusted.
 func Trusted(projects []string) bool {
 	return !slices.ContainsFunc(projects, func(project string) bool { return !Whole(project).Trusted() })
@@ -96,7 +102,9 @@ func (p Place) fingerprint() (map[string]string, error) {
 				return nil, err
 			}
 			for _, entry := range entries {
-				todo = append(todo, filepath.Join(path, entry.Name()))
+				if name := entry.Name(); name != "__pycache__" && name != "logs" && filepath.Ext(name) != ".log" { // which hooks write as they run
+					todo = append(todo, filepath.Join(path, name))
+				}
 			}
 			continue
 		case err != nil || !info.Mode().IsRegular():
@@ -110,7 +118,7 @@ func (p Place) fingerprint() (map[string]string, error) {
 		files[path] = fmt.Sprintf("%x", sha256.Sum256(data))
 		if filepath.Base(p.Path) != ".bamboo" {
 			continue
-		} else if _, alone, err := (Entry{Path: path}).read(); err == nil && isPath(alone.Extends) {
+		} else if _, alone, err := (Entry{Path: path}).read(); err == nil && IsPath(alone.Extends) {
 			todo = append(todo, paths.Abs(filepath.Dir(path), alone.Extends))
 		}
 	}

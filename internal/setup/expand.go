@@ -59,7 +59,7 @@ type expansion struct {
 
 // fill replaces the placeholders in a piece of the body. Quote is given for a piece that is shell.
 func (e *expansion) fill(piece string, quote func(...string) string) string {
-	return regexp.MustCompile(`\\?\$(ARGUMENTS\[\d+\]|\{CLAUDE_\w+\}|\d+|[A-Za-z_]\w*)`).ReplaceAllStringFunc(piece, func(use string) string {
+	return regexp.MustCompile(`\\?\$(ARGUMENTS\[\d+\]|\{CLAUDE_\w+\}|\d+(?:[.,]\d+)?|[A-Za-z_]\w*)`).ReplaceAllStringFunc(piece, func(use string) string {
 		name := strings.TrimLeft(use, `\$`)
 		values, known := e.lookUp(name)
 		switch {
@@ -95,7 +95,7 @@ func (e *expansion) lookUp(name string) (values []string, known bool) {
 	}
 	i, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]"))
 	// Both $0 and $1 have meant the first argument. A body that has no $0 is taken to count from 1.
-	if name[0] <= '9' && !regexp.MustCompile(`(^|[^\\])\$(0\b|ARGUMENTS\[0\])`).MatchString(e.Body) {
+	if name[0] <= '9' && !regexp.MustCompile(`(^|[^\\])\$(0([^\w.,]|[.,]\D|[.,]?$)|ARGUMENTS\[0\])`).MatchString(e.Body) {
 		i--
 	}
 	if err != nil || i < 0 || i >= len(e.words) {

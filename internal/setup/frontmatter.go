@@ -23,10 +23,10 @@ func splitHeader(content string) (h header, body string, err error) {
 		return h, parts[2], nil
 	}
 	// Most often a value holds a colon or brackets, and is meant as text.
-	pair := regexp.MustCompile(`(?m)^([\w-]+):[ \t]+([^'"|>\n].*?)[ \t]*$`)
+	pair := regexp.MustCompile(`(?m)^([\w-]+):[ \t]+([^|>\s].*(?:\n[ \t]+\S.*)*)`)
 	quoted := pair.ReplaceAllStringFunc(source, func(line string) string {
 		if m := pair.FindStringSubmatch(line); yaml.Unmarshal([]byte(line), new(header)) != nil {
-			return m[1] + ": " + strconv.Quote(m[2])
+			return m[1] + ": " + strconv.Quote(strings.Join(strings.Fields(m[2]), " "))
 		}
 		return line
 	})

@@ -48,10 +48,12 @@ func (s *Setup) readProjectServers(path, project string, trusted bool) {
 	}
 }
 
-// ReadServers adds the servers of a file. One that cannot be used is noted, or is an error if it is required.
+// ReadServers adds the servers of a file. One that cannot be used will say why when it is started.
 func (s *Setup) ReadServers(path, project string) error {
 	file, err := readJSON[serverFile](path)
-	if err != nil {
+	if _, ok := errors.AsType[wrongType](err); ok && file.MCPServers != nil {
+		s.warn("mcp", "a value", path, err)
+	} else if err != nil {
 		return err
 	}
 	if file.MCPServers == nil && file.Servers == nil {
@@ -59,15 +61,12 @@ func (s *Setup) ReadServers(path, project string) error {
 	}
 	for _, entries := range []map[string]serverEntry{file.Servers, file.MCPServers} {
 		for _, name := range slices.Sorted(maps.Keys(entries)) {
-			switch server, err := entries[name].resolve(project); {
-			case err == nil || server.Disabled:
-				s.Servers[name] = server
-				s.found("mcp", "the server "+name, path)
-			case server.Required:
-				return fmt.Errorf("%s: the server %s: %w", path, name, err)
-			default:
-				s.warn("mcp", "the server "+name, path, err)
+			server, err := entries[name].resolve(project)
+			if err != nil {
+				server.Fault = path + ": " + err.Error()
 			}
+			s.Servers[name] = server
+			s.found("mcp", "the server "+name, path)
 		}
 	}
 	return nil

@@ -26,6 +26,7 @@ type Hook struct {
 	// If are rules in bamboo's form, one of which a call must match, unless there are none.
 	If      []string
 	Timeout time.Duration
+	Async   bool
 	// Project is the folder that the hook takes to be the project's.
 	Project, Source string
 }
@@ -40,19 +41,20 @@ type settings struct {
 		Matcher string
 		Hooks   []handler
 	}
-	DisableAllHooks bool
-	Env             json.RawMessage
+	DisableAllHooks        *bool
+	DisabledMcpjsonServers []string
+	Env                    json.RawMessage
 }
 
 type handler struct {
 	Type, Command, If string
 	Args              []string
 	Timeout           float64
+	Async             bool
 }
 
-func settingsFiles(dir string) []string {
-	return slices.DeleteFunc([]string{filepath.Join(dir, "settings.json"), filepath.Join(dir, "settings.local.json")}, func(path string) bool { return !exists(path) })
-}
+// wrongType is the error of a file that has been read all the same, less one value.
+type wrongType struct{ error }
 
 // readJSON reads a file that may have comments and trailing commas, or be empty.
 func readJSON[T any](path string) (value T, _ error) {
@@ -66,22 +68,25 @@ func readJSON[T any](path string) (value T, _ error) {
 	}
 	err = json.Unmarshal(data, &value)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s: line %d: %s cannot be a JSON %s", path, 1+strings.Count(string(data[:wrong.Offset]), "\n"), strings.ToLower(wrong.Field), wrong.Value)
+		err = wrongType{fmt.Errorf("%s: line %d: %s cannot be a JSON %s", path, 1+strings.Count(string(data[:wrong.Offset]), "\n"), strings.ToLower(wrong.Field), wrong.Value)}
 	}
 	return value, err
 }
 
 func (s *Setup) readSettings(path, root string, trusted bool) {
 	file, err := readJSON[settings](path)
-	if err != nil {
+	if _, ok := errors.AsType[wrongType](err); ok {
+		s.warn("settings", "a value", path, err)
+	} else if err != nil {
 		s.warn("settings", "", path, err)
 		return
 	}
+	s.rejected = append(s.rejected, file.DisabledMcpjsonServers...)
 	p := file.Permissions
 	s.Deny, s.Ask = append(s.Deny, s.readRules("deny", p.Deny, path, root)...), append(s.Ask, s.readRules("ask", p.Ask, path, root)...)
 	if !trusted {
-		if len(p.Allow)+len(p.AdditionalDirectories)+len(file.Hooks) > 0 {
-			s.skip("settings", "all but the deny and ask rules", path, notTrusted)
+		if kind := map[bool]string{true: "hook", false: "settings"}[file.Hooks["PreToolUse"] != nil]; len(p.Allow)+len(p.AdditionalDirectories)+len(file.Hooks) > 0 {
+			s.skip(kind, "all but the deny and ask rules", path, notTrusted)
 		}
 		return
 	}
@@ -110,14 +115,15 @@ func (s *Setup) readSettings(path, root string, trusted bool) {
 			}
 		}
 	}
-	if file.DisableAllHooks && len(s.Hooks) > 0 {
-		s.Hooks = nil
-		s.skip("hook", "every hook so far", path, "it sets disableAllHooks")
+	if off := file.DisableAllHooks; off != nil && *off {
+		s.noHooks = &Note{Kind: "hook", What: "every hook, by a setting", Path: path, LeftOut: "it sets disableAllHooks"}
+	} else if off != nil {
+		s.noHooks = nil
 	}
 }
 
 func (s *Setup) readHook(hook Hook, h handler, root string) {
-	hook.Line, hook.Timeout = h.Command, time.Duration(h.Timeout*float64(time.Second))
+	hook.Line, hook.Async, hook.Timeout = h.Command, h.Async, time.Duration(h.Timeout*float64(time.Second))
 	if h.Args != nil { // run with no shell, so only the project's folder is filled in
 		var words []string
 		for _, word := range append([]string{h.Command}, h.Args...) {
@@ -190,6 +196,8 @@ func translateRule(rule, root string, strict bool) (rules []string, why string) 
 		return nil, ""
 	case tool == "Read":
 		return with("read", translatePath(pattern, root, strict)), ""
+	case (tool == "Write" || tool == "Edit" || tool == "MultiEdit") && pattern == "" && !strict:
+		return []string{"edit(./**)"}, ""
 	case tool == "Write" && pattern == "":
 		return []string{"file_write"}, ""
 	case tool == "Edit", tool == "MultiEdit", tool == "Write" && strict:
@@ -213,7 +221,7 @@ func translatePath(pattern, root string, strict bool) string {
 	case strings.HasPrefix(pattern, "//"):
 		return pattern[1:]
 	case strings.HasPrefix(pattern, "/"):
-		return filepath.ToSlash(root) + pattern
+		return regexp.MustCompile(`[*?[\]{}]`).ReplaceAllString(filepath.ToSlash(root), `\$0`) + pattern
 	case strict && rest == "**" && folder != "." && folder != "~":
 		return "**/" + pattern
 	}

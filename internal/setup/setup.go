@@ -33,7 +33,12 @@ type Setup struct {
 	AddDirs          []string
 	// Untrusted lists the places that wait for `bamboo trust`.
 	Untrusted []string
-	Notes     []Note
+	// Lapsed lists the files whose guards the user has come to count on, and that are no longer trusted.
+	Lapsed []string
+	Notes  []Note
+
+	noHooks  *Note    // the last word on disableAllHooks, if it is yes
+	rejected []string // names of servers
 }
 
 // Note records one thing that was found, and if it is not used, why.
@@ -73,36 +78,73 @@ func Find(o Options) *Setup {
 	for _, dir := range []string{filepath.Join(paths.Home(), ".agents"), claudeHome(), paths.Config()} {
 		s.readFolder(dir, dir, true)
 	}
-	if o.NoProject {
-		return s
-	}
-	for _, place := range configPlaces(o.Workspace) {
-		trusted, project := o.Trust || place.Trusted(), filepath.Dir(place.Path)
-		switch filepath.Base(place.Path) {
-		case "mcp.json":
-			s.readProjectServers(place.Path, filepath.Dir(project), trusted)
-		case ".mcp.json":
-			s.readProjectServers(place.Path, project, trusted)
-		default:
-			s.readFolder(place.Path, project, trusted)
+	if !o.NoProject {
+		for _, place := range configPlaces(o.Workspace) {
+			s.readPlace(place)
 		}
-		if !trusted && slices.ContainsFunc(s.Notes, func(n Note) bool { return n.LeftOut == notTrusted && paths.Within(place.Path, n.Path) }) {
-			s.Untrusted = append(s.Untrusted, place.Path)
+	}
+	if s.noHooks != nil {
+		s.Hooks, s.Notes = nil, append(s.Notes, *s.noHooks)
+	}
+	for _, name := range s.rejected {
+		if server, found := s.Servers[name]; found {
+			server.Disabled = true
+			s.Servers[name] = server
 		}
 	}
 	return s
 }
+
+func (s *Setup) readPlace(place profile.Place) {
+	trusted, dir := s.Trust || place.Trusted(), filepath.Dir(place.Path)
+	before := len(s.Notes)
+	switch filepath.Base(place.Path) {
+	case "mcp.json":
+		s.readProjectServers(place.Path, filepath.Dir(dir), trusted)
+	case ".mcp.json":
+		s.readProjectServers(place.Path, dir, trusted)
+	case localSettings:
+		s.readSettings(place.Path, filepath.Dir(dir), trusted)
+	default:
+		s.readFolder(place.Path, dir, trusted)
+	}
+	for _, n := range s.Notes[before:] {
+		if n.LeftOut == notTrusted && !slices.Contains(s.Untrusted, place.Path) {
+			s.Untrusted = append(s.Untrusted, place.Path)
+		}
+		if n.LeftOut == notTrusted && n.Kind == "hook" && place.WasTrusted() {
+			s.Lapsed = append(s.Lapsed, n.Path)
+		}
+	}
+}
+
+// localSettings is trusted on its own, since Claude Code adds to it all the time.
+const localSettings = "settings.local.json"
 
 const notTrusted = "it is new or changed, and so not trusted; read it, then run `bamboo trust`"
 
 // readFolder reads a folder like .claude. Root is where the rules in it start a path with a slash.
 func (s *Setup) readFolder(dir, root string, trusted bool) {
 	s.readSkills(dir, trusted)
-	if dir == claudeHome() || filepath.Base(dir) == ".claude" {
-		for _, path := range settingsFiles(dir) {
-			s.readSettings(path, root, trusted)
+	if path := filepath.Join(dir, "settings.json"); (dir == claudeHome() || filepath.Base(dir) == ".claude") && exists(path) {
+		s.readSettings(path, root, trusted)
+	}
+}
+
+// Unread notes the files that other agents would use here, and that bamboo does not.
+func (s *Setup) Unread() (notes []Note) {
+	if user, _ := readJSON[serverFile](filepath.Join(paths.Home(), ".claude.json")); len(user.MCPServers) > 0 {
+		notes = append(notes, Note{Kind: "mcp", Path: filepath.Join(paths.Home(), ".claude.json"), LeftOut: "name it with --mcp-config, or use `bamboo mcp add --user`"})
+	}
+	for _, dir := range projectFolders(s.Workspace) {
+		if agents := filepath.Join(dir, ".claude", "agents"); exists(agents) {
+			notes = append(notes, Note{Kind: "agents", Path: agents, LeftOut: "list sub-agents under `agents` in a profile"})
+		}
+		if own, theirs := filepath.Join(dir, "AGENTS.md"), filepath.Join(dir, "CLAUDE.md"); exists(own) && exists(theirs) && paths.Real("", own) != paths.Real("", theirs) {
+			notes = append(notes, Note{Kind: "instructions", Path: theirs, LeftOut: "AGENTS.md takes its place, unless that imports it with @CLAUDE.md"})
 		}
 	}
+	return notes
 }
 
 func claudeHome() string {
@@ -135,7 +177,7 @@ func Places(workspace string) []profile.Place {
 
 func configPlaces(workspace string) (places []profile.Place) {
 	for _, dir := range projectFolders(workspace) {
-		for _, name := range []string{".agents", ".claude", ".vscode/mcp.json", ".mcp.json", ".bamboo"} {
+		for _, name := range []string{".agents", ".claude", ".claude/" + localSettings, ".vscode/mcp.json", ".mcp.json", ".bamboo"} {
 			place := profile.Whole(filepath.Join(dir, name))
 			if !exists(place.Path) {
 				continue
@@ -144,9 +186,11 @@ func configPlaces(workspace string) (places []profile.Place) {
 				if dir == paths.Real("", paths.Home()) {
 					continue
 				}
-				place.Files = slices.Concat(skillFiles(place.Path), commandFiles(place.Path), settingsFiles(place.Path))
-				if hooks := filepath.Join(place.Path, "hooks"); exists(hooks) {
-					place.Files = append(place.Files, hooks)
+				place.Files = slices.Concat(skillFiles(place.Path), commandFiles(place.Path))
+				for _, name := range []string{"settings.json", "hooks"} {
+					if path := filepath.Join(place.Path, name); exists(path) {
+						place.Files = append(place.Files, path)
+					}
 				}
 			}
 			if len(place.Files) > 0 {

@@ -94,6 +94,7 @@ func (s *Setup) parseSkill(kind, name, path string) (*Skill, error) {
 		ForUser:     !strings.EqualFold(h.text("user-invocable"), "false"),
 	}
 	for _, rule := range h.list("allowed-tools") {
+		rule = strings.NewReplacer("${CLAUDE_SKILL_DIR}", filepath.Dir(path), "${CLAUDE_PROJECT_DIR}", s.Workspace).Replace(rule)
 		rules, _ := translateRule(rule, s.Workspace, false) // what has no counterpart grants nothing
 		k.Allow = append(k.Allow, rules...)
 	}

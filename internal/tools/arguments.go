@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,9 +17,14 @@ import (
 )
 
 func schemaOf[A any]() *jsonschema.Schema {
-	schema, err := jsonschema.For[A](nil)
+	schema, err := jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}}})
 	if err != nil {
 		panic(err) // A is not a struct that JSON can express
+	}
+	for _, property := range schema.Properties {
+		if slices.Contains(property.Types, "array") { // and null, which some servers refuse
+			property.Type, property.Types = "array", nil
+		}
 	}
 	schema.AdditionalProperties = nil // conform enforces it, and some servers refuse the keyword
 	return schema
@@ -69,6 +75,8 @@ func asType(kind string, value json.RawMessage) (json.RawMessage, bool) {
 		var n float64
 		ok := json.Unmarshal([]byte(bare), &n) == nil && (kind == "number" || n == float64(int32(n)))
 		return strconv.AppendFloat(nil, n, 'f', -1, 64), ok
+	case "array":
+		return json.RawMessage(bare), strings.HasPrefix(bare, "[") && json.Valid([]byte(bare))
 	case "object":
 		return json.RawMessage(bare), strings.HasPrefix(bare, "{") && json.Valid([]byte(bare))
 	}

@@ -27,11 +27,6 @@ func CheckGlobs(globs, known []string) error {
 	return nil
 }
 
-// Keep returns the tools that match a glob in allowed and none in disallowed.
-func (s Set) Keep(allowed, disallowed []string) Set {
-	return s.Where(func(t Tool) bool { return Matches(allowed, t.Name) && !Matches(disallowed, t.Name) })
-}
-
 // Where returns the tools that pass a test.
 func (s Set) Where(test func(Tool) bool) Set {
 	return slices.DeleteFunc(slices.Clone(s), func(t Tool) bool { return !test(t) })
@@ -77,4 +72,12 @@ func (s Set) Specs() []llm.ToolSpec {
 		}
 	}
 	return specs
+}
+
+// Alias returns a tool's other name, or else the same one.
+func (s Set) Alias(name string) string {
+	if i := slices.IndexFunc(s, func(t Tool) bool { return t.Name == name && t.Alias != "" }); i >= 0 {
+		return s[i].Alias
+	}
+	return name
 }

@@ -16,6 +16,8 @@ type Tool struct {
 	llm.ToolSpec
 	// Prepare checks the arguments and works out what the call would do, without doing any of it.
 	Prepare func(input json.RawMessage) (*Action, error)
+	// Alias is its name in full, if that had to be shortened. Rules, filters and hooks know it by either.
+	Alias string
 	// Unlisted keeps the tool out of what the model is sent. It is reached through one that forwards.
 	Unlisted bool
 	// Forward, if set, turns a call into the call of another tool, which is what the gate then judges.
@@ -34,6 +36,8 @@ type Action struct {
 	Private bool
 	// Subject is what a rule's pattern is matched against, if the call has none of the above.
 	Subject string
+	// Alias is the tool's; the gate fills it in.
+	Alias string
 	// Writes is true if the call changes the path, or anything else.
 	Writes bool
 	// MaxOutput lowers the size of result that the model gets, if it is not zero.
@@ -78,6 +82,8 @@ type Result struct {
 	// Diff and Change show people what changed. The model gets neither.
 	Diff   string
 	Change *event.FileChange
+	// Data is the result as JSON, for a command that makes the call itself.
+	Data json.RawMessage
 }
 
 // Textf returns a successful result.

@@ -62,3 +62,8 @@ func (r *response) text(page *url.URL) (string, error) {
 	}
 	return markdown(content, page.String()), nil
 }
+
+// Text decodes a body from its character set, and turns HTML into Markdown.
+func Text(body []byte, contentType string) (string, error) {
+	return (&response{header: http.Header{"Content-Type": {contentType}}, body: body}).text(nil)
+}

@@ -62,7 +62,7 @@ func (w *Web) Tool() tools.Tool {
 	return tools.Typed("http_request", description.String(), w.prepare)
 }
 
-func (w *Web) prepare(a args) (action *tools.Action, err error) {
+func (w *Web) prepare(a args) (*tools.Action, error) {
 	r := request{method: strings.ToUpper(a.Method), header: http.Header{"User-Agent": {"bamboo"}}, body: a.Body}
 	if json.Valid([]byte(a.Body)) {
 		r.header.Set("Content-Type", "application/json")
@@ -82,11 +82,35 @@ func (w *Web) prepare(a args) (action *tools.Action, err error) {
 		return w.prepareEndpoint(a, r)
 	}
 	r.method = cmp.Or(r.method, http.MethodGet)
-	if r.url, err = url.Parse(strings.TrimSpace(a.URL)); err != nil {
+	return w.prepareURL(a.URL, r, func(_ context.Context, res *response, page *url.URL) (tools.Result, error) {
+		return res.result(page), nil
+	})
+}
+
+// Fetch prepares a GET on behalf of another tool, which is given the body if it comes whole.
+func (w *Web) Fetch(address string, use func(ctx context.Context, contentType string, body []byte) (tools.Result, error)) (*tools.Action, error) {
+	r := request{method: http.MethodGet, header: http.Header{"User-Agent": {"bamboo"}}}
+	return w.prepareURL(address, r, func(ctx context.Context, res *response, page *url.URL) (tools.Result, error) {
+		if res.code/100 != 2 {
+			return tools.Result{}, fmt.Errorf("%s answers HTTP %d %s", page.Redacted(), res.code, http.StatusText(res.code))
+		} else if res.cut != nil {
+			return tools.Result{}, fmt.Errorf("%s: %w", page.Redacted(), res.cut)
+		}
+		return use(ctx, res.header.Get("Content-Type"), res.body)
+	})
+}
+
+// consumer makes a result of the response that came from a page.
+type consumer func(ctx context.Context, res *response, page *url.URL) (tools.Result, error)
+
+func (w *Web) prepareURL(address string, r request, consume consumer) (action *tools.Action, err error) {
+	if r.url, err = url.Parse(strings.TrimSpace(address)); err != nil {
 		return nil, fmt.Errorf("the url is malformed: %w", errors.Unwrap(err))
 	}
 	if action, err = r.action(); err == nil {
-		action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) { return w.follow(ctx, r, permit) }
+		action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
+			return w.follow(ctx, r, permit, consume)
+		}
 	}
 	return action, err
 }
@@ -110,7 +134,7 @@ func (r request) action() (*tools.Action, error) {
 func (r request) writes() bool { return r.method != http.MethodGet && r.method != http.MethodHead }
 
 // follow sends r and then each redirect that the gate allows.
-func (w *Web) follow(ctx context.Context, r request, permit tools.Permit) (tools.Result, error) {
+func (w *Web) follow(ctx context.Context, r request, permit tools.Permit, consume consumer) (tools.Result, error) {
 	for range maxRedirects + 1 {
 		res, err := w.send(ctx, r, permit.NamedHost)
 		if action, _ := r.action(); errors.Is(err, errPrivate) { // so that the gate records a denial
@@ -124,7 +148,7 @@ func (w *Web) follow(ctx context.Context, r request, permit tools.Permit) (tools
 		}
 		target, err := r.url.Parse(res.header.Get("Location"))
 		if res.code/100 != 3 || res.header.Get("Location") == "" || err != nil {
-			return res.result(r.url), nil
+			return consume(ctx, res, r.url)
 		}
 		r = r.redirected(res.code, target)
 		action, err := r.action()

@@ -135,7 +135,7 @@ func (p *Pipe) handle(line []byte) error {
 		if strings.TrimSpace(in.Text) == "" {
 			return errors.New("a user line needs text")
 		}
-		p.config.Inbox.Put((&agent.Request{Piped: text.Valid(in.Text)}).Message())
+		p.config.Inbox.Put(agent.Say(in.Text))
 		select {
 		case p.wake <- struct{}{}:
 		default:

@@ -1,0 +1,24 @@
+package profile
+
+// Rights is what a run was allowed, in a form that can be stored and later cap another. Its paths are absolute.
+type Rights struct {
+	Mode       string       `json:"mode"`
+	Workspaces []string     `json:"workspaces"`
+	Allow      []StoredRule `json:"allow,omitempty"`
+	Ask        []StoredRule `json:"ask,omitempty"`
+	Deny       []StoredRule `json:"deny,omitempty"`
+	Commands   []string     `json:"allowed_commands,omitempty"`
+	Sandbox    Sandbox      `json:"sandbox"`
+	Tools      []string     `json:"tools"`
+	// Reach is a digest of each thing in its configuration that the policy does not judge, such as a hook.
+	Reach []string `json:"reach,omitempty"`
+	// Budgets
+	CostUSD     float64 `json:"cost_usd,omitempty"`
+	TotalTokens int     `json:"total_tokens,omitempty"`
+}
+
+// StoredRule is a permission rule, and where its relative paths start.
+type StoredRule struct {
+	Text string `json:"rule"`
+	Base string `json:"base"`
+}
