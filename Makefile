@@ -5,7 +5,7 @@ export PROMPT
 .PHONY: build run test test-live bench lint generate
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/bamboo ./cmd/bamboo
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
 
 run: build
 	@scripts/run.sh $(ARGS)

@@ -19,7 +19,8 @@ fi
 
 LLAMA_SERVER=$("$here/conda-tool.sh" llama-server llama.cpp --print-path)
 EMBEDDING_MODEL=$("$here/fetch-model.sh" --embeddings)
-export LLAMA_SERVER EMBEDDING_MODEL
+TEMPORAL=$("$here/conda-tool.sh" temporal temporalio-cli --print-path)
+export TEMPORAL LLAMA_SERVER EMBEDDING_MODEL
 
 # Debian keeps its database servers off the PATH.
 for dir in /usr/lib/postgresql/*/bin /usr/sbin; do

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/bamboo/bamboo/internal/profile"
+
 	protocol "github.com/coder/acp-go-sdk"
 
 	"github.com/bamboo/bamboo/internal/agent"
@@ -105,7 +107,7 @@ func (s *server) open(ctx context.Context, cwd, resume string, servers []protoco
 		return nil, err
 	}
 	c.Resume, c.Approver, c.OmitCalls, c.SlashCommands = resume, opened.approve, true, true
-	addServers(c.Profile, servers)
+	c.Profile.Change(func(p *profile.Profile) { addServers(p, servers) })
 	if opened.agent, err = agent.New(ctx, c); err != nil {
 		return nil, err
 	}

@@ -53,6 +53,9 @@ func (s *session) update(u protocol.SessionUpdate) {
 }
 
 func (s *session) observe(e event.Event) {
+	if e.Aside() {
+		return
+	}
 	switch body := e.Body.(type) {
 	case event.TextDelta:
 		if !s.agent.MayRewriteAnswer() {

@@ -5,137 +5,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
-
-	"github.com/bamboo/bamboo/internal/mcp"
-	"github.com/bamboo/bamboo/internal/setup"
+	"slices"
 
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
-	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/provider"
-	"github.com/bamboo/bamboo/internal/secret"
-	"github.com/bamboo/bamboo/internal/tools"
 )
-
-// Config is what an agent is made from.
-type Config struct {
-	// Name labels the agent's events.
-	Name    string
-	Profile *profile.Profile
-	// Workspace is an absolute path with no links in it.
-	Workspace string
-	// BaseURL replaces the address of the named model's provider.
-	BaseURL string
-	// Setup is the skills, commands and other agents' settings that were found.
-	Setup setup.Setup
-	// SlashCommands has a request that starts with /name expanded. It is for a person's own words, not for data.
-	SlashCommands bool
-	// Pool, if set, holds MCP servers that outlive the agent.
-	Pool *mcp.Pool
-	// Schema, if set, is what the answer must fit.
-	Schema *Schema
-	Events event.Sink
-	// Approver is nil if there is nobody to ask.
-	Approver loop.Approver
-	// Inbox, if set, carries what the user says during a turn.
-	Inbox *loop.Inbox
-	// Hooks and Guardrails are written in Go, and follow the profile's.
-	Hooks      []hooks.Entry
-	Guardrails tools.Guardrails
-	// LogFile, if set, gets a line of JSON for each hook event. Stats adds metrics to the result.
-	LogFile string
-	Stats   bool
-	// Resume is the id of a saved session to continue. It keeps its system prompt, unless NewPrompt is set.
-	Resume    string
-	NewPrompt bool
-	// Origin marks the session as one that no person started, which --continue passes over.
-	Origin string
-	// NoSession saves nothing, and so leaves nothing to resume or undo.
-	NoSession bool
-	// OmitCalls leaves the list of calls out of results, which is all of a run that grows without bound.
-	OmitCalls bool
-	// Files are those that the profile was read from, and Args the flags that would give it again.
-	Files, Args []string
-
-	ceiling *ceiling
-}
-
-// Secrets returns the secrets that the profile names.
-func (c *Config) Secrets() *secret.Set {
-	var secrets secret.Set
-	secrets.AddVariables(provider.KeyVariables(c.Profile)...)
-	secrets.AddVariables(c.Profile.Secrets...)
-	for _, p := range c.Profile.Providers {
-		for name, value := range p.Headers {
-			secrets.AddHeader(name, string(value))
-		}
-	}
-	for _, endpoint := range c.Profile.Tools.HTTP.Endpoints {
-		secrets.Add(string(endpoint.URL))
-		secrets.AddPrivateHeaders(profile.Reveal(endpoint.Headers))
-	}
-	for _, server := range c.Profile.MCPServers {
-		secrets.Add(string(server.OAuth.ClientSecret))
-		for name, value := range server.Headers {
-			secrets.AddHeader(name, string(value))
-		}
-		for name, value := range server.Env {
-			if secret.Suggested(name) {
-				secrets.Add(string(value))
-			}
-		}
-	}
-	for _, db := range c.Profile.Databases {
-		db.DSN.AddTo(&secrets)
-	}
-	return &secrets
-}
-
-// Resolver finds the profile's models.
-func (c *Config) Resolver(secrets *secret.Set) provider.Resolver {
-	return provider.Resolver{Profile: c.Profile, BaseURL: c.BaseURL, Secrets: secrets}
-}
-
-// Check reports what is wrong with the profile, short of anything that needs a key or a server.
-func (c *Config) Check() error {
-	for _, name := range []string{c.Profile.Model, c.Profile.FallbackModel} {
-		if _, _, err := c.Resolver(nil).Parse(name); name != "" && err != nil {
-			return event.UsageError{Err: err}
-		}
-	}
-	box, err := NewToolbox(c)
-	if err == nil {
-		box.Close()
-	}
-	return err
-}
-
-// WithTimeout applies the profile's time budget to ctx.
-func (c *Config) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := time.Duration(c.Profile.Limits.Timeout)
-	if limit == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, limit, &event.Stop{
-		Reason: event.ReasonTimeout, Message: fmt.Sprintf("stopped at the time limit of %s; raise --timeout", limit),
-	})
-}
-
-// Once runs one request in an agent of its own, within the time budget.
-func (c *Config) Once(ctx context.Context, request *llm.Message) *event.Result {
-	ctx, cancel := c.WithTimeout(ctx)
-	defer cancel()
-	a, err := New(ctx, c)
-	if err != nil {
-		return event.NewResult(err)
-	}
-	defer a.Close()
-	return a.Run(ctx, request)
-}
 
 // Agent is one conversation. Close it when done.
 type Agent struct {
@@ -143,59 +20,63 @@ type Agent struct {
 	loop     *loop.Loop
 	history  *loop.History
 	strategy loop.Strategy
+	stepping *turn
 	session
 }
 
 // New builds an agent. It calls no model.
-func New(ctx context.Context, c *Config) (*Agent, error) { return newAgent(ctx, c, nil, findModels) }
+func New(ctx context.Context, c *Config) (*Agent, error) { return open(ctx, c, nil) }
 
-func findModels(ctx context.Context, a *Agent) ([]*llm.Model, error) {
-	resolver := a.Resolver(a.secrets)
-	if a.saved != nil {
-		resolver.Previous = a.saved.Model
-	}
-	return resolver.Models(ctx)
-}
-
-// newAgent builds an agent that takes over the conversation of from, if that is not nil.
-func newAgent(ctx context.Context, c *Config, from *Agent, find func(context.Context, *Agent) ([]*llm.Model, error)) (*Agent, error) {
-	if from != nil {
-		c.Resume = from.id
-	}
-	box, err := NewToolbox(c)
+// open builds an agent for a new conversation, a saved one, or that of from.
+func open(ctx context.Context, c *Config, from *Agent) (*Agent, error) {
+	a, err := newAgent(ctx, c, from)
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{Toolbox: box, strategy: loop.ReAct}
+	if len(a.holder) == 0 {
+		a.offerTools()
+	} else if err := a.findHolder(ctx); err != nil {
+		a.abandon(from)
+		return nil, err
+	}
+	return a, nil
+}
+
+// newAgent builds all but the prompt. It takes over the conversation of from, if that is not nil.
+func newAgent(ctx context.Context, c *Config, from *Agent) (*Agent, error) {
+	var before *Toolbox
 	if from != nil {
-		a.pool, a.standing = from.pool, from.standing
+		c.Resume, before = from.id, from.Toolbox
 	}
-	if c.Profile.Strategy == "plan" {
-		a.strategy = loop.Plan
+	box, err := newToolbox(c, before)
+	if err != nil {
+		return nil, err
 	}
-	var models []*llm.Model
+	a := &Agent{Toolbox: box, strategy: c.Strategy}
+	if a.strategy == nil {
+		a.strategy = map[string]loop.Strategy{"react": loop.ReAct, "plan": loop.Plan}[c.Profile.Strategy]
+	}
 	if err = cmp.Or(a.requireSandbox(), a.openSession(from)); err == nil {
-		models, err = find(ctx, a)
-	}
-	if err == nil {
-		err = a.connect(models)
+		err = a.connect(ctx)
 	}
 	if err == nil {
 		err = a.StartServers(ctx, "")
 	}
 	if err != nil {
-		if from != nil {
-			a.disown() // they stay with from
-		}
-		a.Close()
+		a.abandon(from)
 		return nil, cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
 	}
-	a.offerTools()
 	return a, nil
 }
 
-// disown lets go of what passes from one agent to the next in a conversation.
-func (a *Agent) disown() { a.journal, a.pool, a.undo = nil, &mcp.Pool{}, nil }
+// abandon closes an agent that could not be completed, leaving to from what was from's.
+func (a *Agent) abandon(from *Agent) {
+	if from != nil {
+		a.closeOwn()
+	} else {
+		a.Close()
+	}
+}
 
 // Close ends the agent's processes and releases its session. It may be called again.
 func (a *Agent) Close() {
@@ -207,28 +88,45 @@ func (a *Agent) Close() {
 	a.journal.Close()
 }
 
-func (a *Agent) connect(models []*llm.Model) error {
-	p := a.Profile
+func (a *Agent) findModels(ctx context.Context) ([]*llm.Model, error) {
+	if a.Extensions.Model != nil {
+		return []*llm.Model{new(*a.Extensions.Model)}, nil
+	}
+	resolver := a.Resolver(a.secrets)
+	if a.saved != nil {
+		resolver.Previous = a.saved.Model
+	}
+	return a.shared.find(ctx, resolver)
+}
+
+func (a *Agent) connect(ctx context.Context) error {
+	p, box := a.Profile, a.Toolbox
+	models, err := a.findModels(ctx)
+	if err != nil {
+		return err
+	}
 	for _, m := range models {
-		if p.Limits.CostUSD > 0 && m.Price == nil {
+		if a.budget.LimitsCost() && m.Price == nil {
 			return fmt.Errorf("a cost limit needs the price of %s, which is not known; set models.%[1]s.price in a profile, or use --max-total-tokens", m.Name)
 		}
 	}
 	a.fitOutput(models[0].ContextWindow)
-	budget := &loop.Budget{MaxCost: p.Limits.CostUSD, MaxTokens: p.Limits.TotalTokens}
 	asker := &loop.Asker{
-		Models: models, MaxTokens: p.MaxTokens, Retries: p.Limits.Retries, Budget: budget, Emit: a.emit,
+		Models: models, MaxTokens: p.MaxTokens, Retries: p.Limits.Retries, Budget: a.budget, Throttle: &a.shared.throttle, Emit: a.emit,
 		Options: llm.Options{Thinking: llm.Level(p.Thinking), Temperature: p.Temperature, Cache: llm.Cache(p.Cache), CacheKey: a.id},
 	}
 	if a.Schema != nil {
 		asker.Options.Format = a.Schema.source
 	}
-	a.loop = &loop.Loop{Asker: asker, Gate: a.gate, Budget: budget, Emit: a.emit, Inbox: cmp.Or(a.Inbox, &loop.Inbox{}), Stages: compact.Stages(), MaxIterations: p.Limits.Iterations}
-	a.loop.Restore = func(messages []*llm.Message, tokens int) (missing []string) {
-		for _, instructions := range a.standing.missingFrom(messages, tokens) {
-			missing = append(missing, a.hide("file_read", instructions))
-		}
-		return missing
+	a.loop = &loop.Loop{
+		Asker: asker, Gate: a.gate, Budget: a.budget, Emit: a.emit, Inbox: cmp.Or(a.Inbox, &loop.Inbox{}), MaxIterations: p.Limits.Iterations,
+		Stages: slices.Concat(a.Stages, compact.Stages()), Restore: box.restore,
+		AfterCalls: func() error {
+			if h := box.handingOver.Swap(nil); h != nil {
+				return h
+			}
+			return nil
+		},
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
@@ -26,7 +27,7 @@ type ceiling struct {
 func (b *Toolbox) Rights() *profile.Rights {
 	p, spec := b.gate.Policy, b.spec
 	r := &profile.Rights{
-		Mode: string(p.Mode), Workspaces: p.Workspaces, Commands: p.Commands, Tools: b.gate.Tools.Names(), Reach: b.reach(),
+		Mode: string(p.Mode), Workspaces: p.Workspaces, Commands: p.Commands, Tools: b.gate.Tools.Names(), Reach: b.reach(), Guards: b.guards(),
 		Sandbox: profile.Sandbox{Mode: "auto", Network: spec.Network, Writable: spec.Writable, Hidden: p.Hidden, Except: p.Except},
 		CostUSD: b.Profile.Limits.CostUSD, TotalTokens: b.Profile.Limits.TotalTokens,
 	}
@@ -43,20 +44,31 @@ func (b *Toolbox) Rights() *profile.Rights {
 	return r
 }
 
-// reach lists, as digests, what the configuration gives access to without the policy having a say.
-func (c *Config) reach() (digests []string) {
-	add := func(kind string, what ...any) {
-		digests = append(digests, fmt.Sprintf("%s %.8x", kind, sha256.Sum256(llm.JSON(what))))
-	}
-	p := c.Profile
-	for _, list := range p.Hooks {
+func digest(kind string, what ...any) string {
+	return fmt.Sprintf("%s %.8x", kind, sha256.Sum256(llm.JSON(what)))
+}
+
+// guards lists the hooks and guardrails, as digests.
+func (c *Config) guards() (digests []string) {
+	for event, list := range c.Profile.Hooks {
 		for _, h := range list {
-			add("a hook", h.Command.Text)
+			digests = append(digests, digest("a hook", event, h.Matcher, h.Command.Text))
 		}
 	}
 	for _, h := range c.Setup.Hooks {
-		add("a hook", h.Line)
+		digests = append(digests, digest("a hook", h.Event, h.Matcher, h.Line))
 	}
+	for _, g := range c.Profile.Guardrails {
+		digests = append(digests, digest("a guardrail", g))
+	}
+	return digests
+}
+
+// reach lists, as digests, what the configuration gives access to without the policy having a say.
+func (c *Config) reach() (digests []string) {
+	add := func(kind string, what ...any) { digests = append(digests, digest(kind, what...)) }
+	p := c.Profile
+	digests = c.guards()
 	for name, s := range p.MCPServers {
 		add("the MCP server "+name, s.Command, s.Args, s.URL)
 	}
@@ -66,11 +78,11 @@ func (c *Config) reach() (digests []string) {
 	for name := range p.Tools.Shell.Env {
 		add("the variable " + name)
 	}
-	for name := range p.Databases {
-		add("the database " + name)
+	for name, db := range p.Databases {
+		add("the database "+name, db.DSN, db.AllowWrite)
 	}
 	for name, e := range p.Tools.HTTP.Endpoints {
-		add("the endpoint "+name, e.Methods)
+		add("the endpoint "+name, string(e.URL), e.Methods)
 	}
 	slices.Sort(digests)
 	return digests
@@ -78,9 +90,10 @@ func (c *Config) reach() (digests []string) {
 
 // Cap keeps the agent within rights that were stored earlier.
 func (c *Config) Cap(r *profile.Rights) (err error) {
-	for _, digest := range c.reach() {
-		if !slices.Contains(r.Reach, digest) {
-			return fmt.Errorf("%s is new or has changed since these rights were given; add the job again", digest[:len(digest)-17])
+	for _, lists := range [][2][]string{{c.reach(), r.Reach}, {r.Guards, c.guards()}} {
+		if i := slices.IndexFunc(lists[0], func(d string) bool { return !slices.Contains(lists[1], d) }); i >= 0 {
+			kind := lists[0][i][:max(strings.LastIndex(lists[0][i], " "), 0)]
+			return fmt.Errorf("%s is new, changed or gone since these rights were given; add the job again", kind)
 		}
 	}
 	parse := func(stored []profile.StoredRule) (rules []policy.Rule) {
@@ -95,9 +108,20 @@ func (c *Config) Cap(r *profile.Rights) (err error) {
 		Except: r.Sandbox.Except, Credentials: sandbox.Credentials(), Hidden: r.Sandbox.Hidden, Sandbox: confinement(policy.Mode(r.Mode), r.Sandbox.Mode),
 	}
 	c.ceiling = &ceiling{p, specFor(p, r.Sandbox.Network, r.Sandbox.Writable), func(t tools.Tool) bool { return slices.Contains(r.Tools, t.Name) }}
-	limits := &c.Profile.Limits
-	limits.CostUSD, limits.TotalTokens = least(limits.CostUSD, r.CostUSD), least(limits.TotalTokens, r.TotalTokens)
+	c.Profile.Change(func(p *profile.Profile) {
+		p.Limits.CostUSD, p.Limits.TotalTokens = least(p.Limits.CostUSD, r.CostUSD), least(p.Limits.TotalTokens, r.TotalTokens)
+	})
 	return err
+}
+
+// CapBy keeps the agent within the rights and the limits of another.
+func (c *Config) CapBy(b *Toolbox) {
+	c.ceiling = &ceiling{b.gate.Policy, b.spec, b.offers}
+	c.Profile.Change(func(p *profile.Profile) {
+		own, most := &p.Limits, b.Profile.Limits
+		own.CostUSD, own.TotalTokens, own.Timeout = least(own.CostUSD, most.CostUSD), least(own.TotalTokens, most.TotalTokens), least(own.Timeout, most.Timeout)
+		own.Iterations, own.Revisions = min(own.Iterations, most.Iterations), min(own.Revisions, most.Revisions)
+	})
 }
 
 // least is the tighter of two limits, of which zero is none.
@@ -108,7 +132,8 @@ func (b *Toolbox) offers(t tools.Tool) bool {
 	matches := func(globs []string) bool {
 		return tools.Matches(globs, t.Name) || t.Alias != "" && tools.Matches(globs, t.Alias)
 	}
-	return matches(b.Profile.Tools.Allowed) && !matches(b.Profile.Tools.Disallowed) && (b.ceiling == nil || b.ceiling.offers(t))
+	passes := func(f profile.Tools) bool { return (f.Allowed == nil || matches(f.Allowed)) && !matches(f.Disallowed) }
+	return passes(b.Profile.Tools) && passes(b.Profile.Flagged().Tools) && (b.ceiling == nil || b.ceiling.offers(t))
 }
 
 // narrow returns what both a spec and the ceiling's allow.
@@ -121,7 +146,7 @@ func (c *ceiling) narrow(s sandbox.Spec) sandbox.Spec {
 			return !slices.ContainsFunc(slices.Concat(places...), func(dir string) bool { return paths.Within(dir, path) })
 		}
 	}
-	s.Workspaces = slices.DeleteFunc(slices.Clone(s.Workspaces), outside(c.spec.Workspaces))
+	s.Workspaces = append(s.Workspaces[:1:1], slices.DeleteFunc(slices.Clone(s.Workspaces[1:]), outside(c.spec.Workspaces))...)
 	s.Writable = slices.DeleteFunc(slices.Clone(s.Writable), outside(c.spec.Writable))
 	s.Hidden, s.Guarded = union(s.Hidden, c.spec.Hidden), union(s.Guarded, c.spec.Guarded)
 	s.ReadOnly, s.Network = s.ReadOnly || c.spec.ReadOnly, s.Network && c.spec.Network

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"syscall"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -29,15 +30,16 @@ func (a *Agent) Compact(ctx context.Context) (bool, error) {
 	return (&loop.Turn{Loop: a.loop, History: a.history}).Compact(ctx)
 }
 
-// Reconfigure returns an agent that carries on this conversation under another configuration, and
-// closes this one, ending its background jobs. After an error this one is unchanged.
+// Reconfigure returns an agent that carries on this conversation under another configuration, in place of
+// this one, whose background jobs end. After an error this one is unchanged.
 func (a *Agent) Reconfigure(ctx context.Context, c *Config) (*Agent, error) {
-	next, err := newAgent(ctx, c, a, findModels)
+	next, err := open(ctx, c, a)
 	if err != nil {
 		return nil, err
 	}
-	next.loop.Budget.Charge(a.loop.Budget.Spent())
-	a.disown()
-	a.Close()
+	a.closeOwn()
 	return next, nil
 }
+
+// Messages returns the conversation, which must not be changed. A tool may call this during a turn.
+func (a *Agent) Messages() []*llm.Message { return slices.Clone(a.history.Messages) }

@@ -22,8 +22,8 @@ import (
 // agent's business, so it is a warning and not an error.
 func (b *Toolbox) addForeignRules(p *policy.Policy) {
 	parse := func(written []profile.Located, warn bool) (rules []policy.Rule) {
-		for _, w := range written {
-			if rule, err := policy.ParseRule(w.Text, w.Source, b.Workspace, builtIn); err == nil {
+		for _, w := range b.mirrored(written) {
+			if rule, err := policy.ParseRule(w.Text, w.Source, b.Workspace, b.toolNames()); err == nil {
 				rule.Foreign = true
 				rules = append(rules, rule)
 			} else if warn {
@@ -43,7 +43,7 @@ func (b *Toolbox) addForeignRules(p *policy.Policy) {
 // parseQuietly returns those of the rules that parse.
 func (b *Toolbox) parseQuietly(written []string, source string) (rules []policy.Rule) {
 	for _, w := range written {
-		if rule, err := policy.ParseRule(w, source, b.Workspace, builtIn); err == nil {
+		if rule, err := policy.ParseRule(w, source, b.Workspace, b.toolNames()); err == nil {
 			rules = append(rules, rule)
 		}
 	}

@@ -4,27 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/sandbox"
-	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
 func (b *Toolbox) buildPolicy() (err error) {
 	permissions, box := b.Profile.Permissions, b.Profile.Sandbox
 	parse := func(written []profile.Located) (rules []policy.Rule) {
-		for _, w := range written {
-			rule, problem := policy.ParseRule(w.Text, w.Source, cmp.Or(w.Base, b.Workspace), builtIn)
+		for _, w := range b.mirrored(written) {
+			rule, problem := policy.ParseRule(w.Text, w.Source, cmp.Or(w.Base, b.Workspace), b.toolNames())
 			rules, err = append(rules, rule), errors.Join(err, problem)
 		}
 		return rules
@@ -50,7 +46,7 @@ func (b *Toolbox) buildPolicy() (err error) {
 			p.Sandbox = p.Ceiling.Sandbox
 		}
 	}
-	p.Scripts = b.real(b.Files) // a later run would obey a change to them
+	p.Scripts = b.real(b.Config.files()) // a later run would obey a change to them
 	b.gate.Policy = p
 	b.addForeignRules(p)
 	grant := func(p *policy.Policy, rules []string) {
@@ -72,6 +68,22 @@ func (b *Toolbox) buildPolicy() (err error) {
 	saved, problem := profile.Approvals(b.Workspace)
 	grant(p, saved)
 	return errors.Join(err, problem)
+}
+
+// mirrored adds, for each rule that is tied to the folder which the workspace copies, the same for the copy.
+func (c *Config) mirrored(rules []profile.Located) []profile.Located {
+	if c.CopyOf == "" {
+		return rules
+	}
+	from, _ := paths.RepoRoot(c.CopyOf)
+	to, _ := paths.RepoRoot(c.Workspace)
+	for _, rule := range rules {
+		moved := profile.Located{Text: movePaths(rule.Text, from, to), Source: rule.Source, Base: movePaths(rule.Base, from, to)}
+		if moved != rule {
+			rules = append(slices.Clip(rules), moved)
+		}
+	}
+	return rules
 }
 
 func confinement(mode policy.Mode, sandboxMode string) policy.Confinement {
@@ -133,7 +145,7 @@ func (b *Toolbox) buildGuardrails() error {
 			err = errors.New("it matches empty text, and so everything; use + rather than *")
 		}
 		if err == nil {
-			err = tools.CheckGlobs(globs, builtIn)
+			err = tools.CheckGlobs(globs, b.toolNames())
 		}
 		if err != nil {
 			return fmt.Errorf("%s: guardrail: %w", g.Match.Source, err)
@@ -149,47 +161,8 @@ func (b *Toolbox) buildGuardrails() error {
 			return guardrail(tool, stage, text)
 		})
 	}
-	b.gate.Guardrails = append(b.gate.Guardrails, b.Guardrails...)
-	return nil
-}
-
-func (b *Toolbox) buildHooks() error {
-	if lapsed := b.Setup.Lapsed; len(lapsed) > 0 {
-		return fmt.Errorf("the hooks of %s were trusted, and something there has changed since; read it and run `bamboo trust`, or pass --no-hooks to go on unguarded", lapsed[0])
-	}
-	set := &hooks.Set{Run: hooks.Run{Session: b.id, Cwd: b.Workspace, Agent: b.Name, Mode: b.Profile.Permissions.Mode}, Warn: b.warn}
-	b.gate.Hooks = set
-	for _, name := range slices.Sorted(maps.Keys(b.Profile.Hooks)) {
-		for _, h := range b.Profile.Hooks[name] {
-			if err := b.addHook(name, h); err != nil {
-				return fmt.Errorf("%s: %w", h.Command.Source, err)
-			}
-		}
-	}
-	for _, h := range b.Setup.Hooks {
-		if err := b.addForeignHook(h); err != nil {
-			return err
-		}
-	}
-	if set.Judges(hooks.Asking) {
-		b.gate.Approver = b.askHooksFirst
-	}
-	for _, entry := range b.Hooks {
-		if err := set.Add(entry); err != nil {
-			return err
-		}
-	}
-	if b.Stats {
-		b.metrics = &hooks.Metrics{}
-		set.Watch("stats", b.metrics)
-	}
-	if b.LogFile != "" {
-		log, err := os.OpenFile(b.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-		if err != nil {
-			return fmt.Errorf("cannot write the log file: %w; give a path in a folder that exists", err)
-		}
-		b.log = log
-		set.Watch("log", hooks.NewLog(log, b.hide))
+	if b.gate.Guardrails = append(b.gate.Guardrails, b.Guardrails...); b.caller != nil {
+		b.gate.Guardrails = append(b.gate.Guardrails, b.caller.gate.Guardrails...)
 	}
 	return nil
 }
@@ -200,28 +173,4 @@ func (b *Toolbox) hide(tool, s string) string {
 		s, _ = b.gate.Guardrails.Check(tool, stage, s) // blocked text comes back empty
 	}
 	return b.secrets.Hide(s)
-}
-
-func (b *Toolbox) addHook(name string, h profile.Hook) error {
-	event, err := hooks.ParseEvent(name)
-	if err != nil {
-		return err
-	}
-	command := &hooks.Command{Line: h.Command.Text, Dir: cmp.Or(h.Command.Base, b.Workspace), Env: b.environ(h.Env), Timeout: time.Duration(h.Timeout)}
-	b.pin(command)
-	entry := hooks.Entry{Hook: command, Name: text.Clip(text.OneLine(h.Command.Text), 60), Event: event, Matcher: h.Matcher, FailOpen: h.OnError == "continue"}
-	if err := b.gate.Hooks.Add(entry); err != nil {
-		return err
-	}
-	if !entry.MatchesAny(builtIn) { // a guard that can never fire guards nothing
-		b.warn(fmt.Sprintf("%s: the matcher %q matches no tool; `bamboo tools list` names them", h.Command.Source, h.Matcher))
-	}
-	return nil
-}
-
-// pin keeps the agent from rewriting a hook's scripts.
-func (b *Toolbox) pin(command *hooks.Command) {
-	scripts := policy.Scripts(strings.ReplaceAll(command.Line, "$CLAUDE_PROJECT_DIR", "."), command.Dir)
-	command.Pin(scripts)
-	b.gate.Policy.Scripts = append(b.gate.Policy.Scripts, b.real(scripts)...)
 }

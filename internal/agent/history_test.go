@@ -85,7 +85,7 @@ func TestEveryHistoryIsValid(t *testing.T) {
 				t.Fatal(err)
 			}
 			protocol := rapid.SampledFrom([]string{"anthropic", "responses", "chat"}).Draw(t, "protocol")
-			p := &loaded.Profile
+			p := loaded
 			p.Model, p.Limits.Iterations, p.Tools.Allowed = "lab/scripted", 8, []string{"file_read"}
 			p.ContextWindow = rapid.SampledFrom([]int{window, 3 * window}).Draw(t, "believed window")
 			p.Providers = map[string]profile.Provider{"lab": {Protocol: protocol, BaseURL: profile.URL(server.URL + "/v1")}}

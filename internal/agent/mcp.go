@@ -44,7 +44,7 @@ func (b *Toolbox) StartServers(ctx context.Context, only string) error {
 		prefix := mcp.Prefix(s.Name)
 		usable := tools.MayInclude(filter.Allowed, filter.Disallowed, prefix) || tools.MayInclude(filter.Allowed, filter.Disallowed, mcp.FullPrefix(s.Name))
 		if !s.Disabled && usable && (only == "" || strings.HasPrefix(only, prefix)) {
-			wanted = append(wanted, b.pool.Share(s))
+			wanted = append(wanted, b.shared.servers.Share(s))
 		}
 	}
 	var bridged tools.Set

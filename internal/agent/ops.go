@@ -51,12 +51,7 @@ func (b *Toolbox) newKnowledge(settings *profile.Knowledge, requests *web.Web) (
 			}
 			return b.gate.Policy.MayList("knowledge_search", action.Path)
 		},
-		Runner: func() sandbox.Runner {
-			if b.gate.Policy.Sandbox == policy.Confined {
-				return b.shell.Sandbox
-			}
-			return sandbox.Unconfined{}
-		},
+		Runner: func() sandbox.Runner { return b.Runner("") },
 	}
 	for _, source := range settings.Sources {
 		if !strings.Contains(source.Text, "://") {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -96,6 +97,9 @@ func (t *recordedTurn) dropUnrun() (unfinished int) {
 func (t *recordedTurn) moveTo(workspace string) (err error) {
 	for _, reply := range t.replies {
 		for i, call := range reply.Calls {
+			if call.Name == "agent" {
+				return errors.New("the recording gives a task to another agent, whose replies it does not hold; replay that agent's own session")
+			}
 			reply.Calls[i].Input = text.MapJSON(call.Input, func(s string) string {
 				moved := movePaths(s, t.Cwd, workspace)
 				if moved != s && (call.Name == "shell" || call.Name == "code_exec") && strings.ContainsAny(workspace, " \t\n'\"`$\\;&|<>()*?[]{}#!") {

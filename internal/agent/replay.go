@@ -29,15 +29,13 @@ func (p *player) Stream(_ context.Context, _ *llm.Request, onDelta func(llm.Delt
 }
 
 // strategy lets the recording decide how many steps there are, and where the checks between them were.
-func (p *player) strategy(a *Agent) loop.Strategy {
-	return func(ctx context.Context, t *loop.Turn) (err error) {
-		for err == nil && len(p.replies) > 0 {
-			if _, err = t.Step(ctx); err == nil && p.current.verified {
-				_, err = (&turn{Agent: a, Turn: t}).verify(ctx)
-			}
+func (p *player) strategy(ctx context.Context, t *loop.Turn) (err error) {
+	for err == nil && len(p.replies) > 0 {
+		if _, err = t.Step(ctx); err == nil && p.current.verified {
+			_, err = (&turn{Agent: Caller(ctx), Turn: t}).verify(ctx)
 		}
-		return err
 	}
+	return err
 }
 
 // Replay runs a journal's turns again with its replies, and this configuration's tools, policy and
@@ -60,15 +58,14 @@ func Replay(ctx context.Context, c *Config, path string, check bool) (*event.Res
 		}
 	}
 	c.Profile.Limits.Revisions = 0 // those that there were are in the recording
-	a, err := newAgent(ctx, c, nil, func(context.Context, *Agent) ([]*llm.Model, error) {
-		return []*llm.Model{{Name: "replay", Client: p, Info: llm.Info{ContextWindow: math.MaxInt32, Price: &llm.Price{}}}}, nil
-	})
+	c.Origin, c.Strategy = "replay", p.strategy
+	c.Extensions.Model = &llm.Model{Name: "replay", Client: p, Info: llm.Info{ContextWindow: math.MaxInt32, Price: &llm.Price{}}}
+	a, err := New(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	defer a.Close()
 	a.foldServers() // the recording may have used either way of calling
-	a.Origin, a.strategy = "replay", p.strategy(a)
 	for _, warning := range warnings {
 		a.warn(warning)
 	}

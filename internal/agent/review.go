@@ -41,7 +41,7 @@ func (t *turn) review(ctx context.Context) error {
 		if err := t.Tell(found.advice); err != nil {
 			return err
 		}
-		if err := t.Turn.Run(ctx); err != nil {
+		if err := t.handingOn(ctx, func() error { return t.Turn.Run(ctx) }); err != nil {
 			return err
 		}
 	}
@@ -63,7 +63,7 @@ func (t *turn) checkSchema(context.Context) (*fault, error) {
 		return nil, nil
 	}
 	var problem error
-	if t.output, problem = t.Schema.check(t.Answer); problem == nil {
+	if t.output, problem = t.Schema.Check(t.Answer); problem == nil {
 		return nil, nil
 	}
 	return &fault{
@@ -75,7 +75,7 @@ func (t *turn) checkSchema(context.Context) (*fault, error) {
 // verify runs the user's own command. The policy does not judge it, but it runs the agent's work,
 // so the sandbox holds it.
 func (t *turn) verify(ctx context.Context) (*fault, error) {
-	line, rules := t.Profile.Verify, t.Gate.Policy
+	line, rules := cmp.Or(t.command, t.Profile.Verify), t.Gate.Policy
 	if line == "" {
 		return nil, nil
 	}

@@ -25,14 +25,15 @@ func LoadSchema(path string) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the output schema %w", err)
 	}
-	s, err := parseSchema(source)
+	s, err := ParseSchema(source)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a usable JSON Schema (draft 2020-12 or draft-07, with no remote $ref): %w", path, err)
 	}
 	return s, nil
 }
 
-func parseSchema(source string) (*Schema, error) {
+// ParseSchema is [LoadSchema] for the text of one.
+func ParseSchema(source string) (*Schema, error) {
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, []byte(source)); err != nil {
 		return nil, err
@@ -55,13 +56,16 @@ func parseSchema(source string) (*Schema, error) {
 	return &Schema{compact.Bytes(), resolved}, err
 }
 
+// JSON is the schema as it was written.
+func (s *Schema) JSON() json.RawMessage { return s.source }
+
 func (s *Schema) instruction() string {
 	return "Your final answer must be JSON alone, with no other text, that fits this JSON Schema:\n" + string(s.source)
 }
 
-// check returns the JSON in an answer, digit for digit, if it fits the schema. The JSON may stand
+// Check returns the JSON in an answer, digit for digit, if it fits the schema. The JSON may stand
 // alone or in the answer's only code fence.
-func (s *Schema) check(answer string) (json.RawMessage, error) {
+func (s *Schema) Check(answer string) (json.RawMessage, error) {
 	if fenced := strings.Split(answer, "```"); !json.Valid([]byte(answer)) && len(fenced) >= 3 {
 		answer = strings.Join(fenced[1:len(fenced)-1], "```")
 		answer = strings.TrimPrefix(strings.TrimPrefix(answer, "json"), "JSON")

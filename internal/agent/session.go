@@ -18,6 +18,7 @@ type session struct {
 	journal *journal.Writer  // nil until the first request, and always if nothing is saved
 	saved   *journal.Session // as it was resumed, until the first request
 	undo    *undoRecorder
+	holder  []string // the handoffs by which the present agent came to hold it
 }
 
 // openSession takes up the conversation of from, or a saved one, if there is either.
@@ -54,6 +55,7 @@ func (a *Agent) resume() (err error) {
 		return err
 	}
 	s := a.saved
+	a.holder = s.Holder
 	for _, warning := range s.Warnings {
 		a.warn(warning)
 	}
@@ -101,6 +103,8 @@ func (a *Agent) beginTurn(request *llm.Message) (err error) {
 	}
 	h.Messages, h.Journal, a.gate.Journal = append(h.Messages, request), a.journal, a.journal
 	a.undo = &undoRecorder{Agent: a}
-	a.gate.BeforeRun = a.undo.beforeCall
+	if a.gate.BeforeRun = a.undo.beforeCall; a.caller != nil { // its changes are part of the caller's turn
+		a.gate.BeforeRun = a.caller.gate.BeforeRun
+	}
 	return nil
 }

@@ -111,3 +111,11 @@ func (s *standing) missingFrom(messages []*llm.Message, tokens int) (missing []s
 	}
 	return missing
 }
+
+// restore gives again, as the gate would have let it through, what a compaction has taken away.
+func (b *Toolbox) restore(messages []*llm.Message, tokens int) (missing []string) {
+	for _, instructions := range b.standing.missingFrom(messages, tokens) {
+		missing = append(missing, b.hide("file_read", instructions))
+	}
+	return missing
+}

@@ -39,7 +39,7 @@ func (u *undoRecorder) begun() bool {
 func (u *undoRecorder) cover(ctx context.Context, file string) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.journal == nil || u.turn != nil && file == "" {
+	if u.journal == nil || u.caller != nil || u.turn != nil && file == "" {
 		return nil
 	}
 	if u.turn == nil {

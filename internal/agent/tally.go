@@ -23,10 +23,11 @@ func (t *tally) reset() {
 	*t = tally{omitCalls: t.omitCalls, calls: []event.ToolCall{}, denied: []event.Denied{}}
 }
 
-func (t *tally) note(body event.Body) {
-	switch e := body.(type) {
+func (t *tally) note(from event.Event) {
+	own := from.Caller == "" // the calls of an agent that works for this one are not listed, but its denials are
+	switch e := from.Body.(type) {
 	case event.ToolStart:
-		if !t.omitCalls {
+		if own && !t.omitCalls {
 			t.calls = append(t.calls, event.ToolCall{ID: e.ID})
 		}
 	case event.ToolEnd:
@@ -36,6 +37,9 @@ func (t *tally) note(body event.Body) {
 		}
 		if e.Denied() {
 			t.denied = append(t.denied, denied)
+		}
+		if !own {
+			return
 		}
 		t.last = e
 		e.Output = text.Abridge(e.Output, maxCallOutput)

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/sandbox"
@@ -41,48 +45,81 @@ var builtIn = []string{
 // Toolbox is an agent without a model: its tools, behind its gate. Close it when done.
 type Toolbox struct {
 	*Config
-	id      string // of the session
-	secrets *secret.Set
-	emit    func(event.Body)
-	tally   tally
-	gate    *loop.Gate
-	files   *file.Files
-	shell   *shell.Shell
-	metrics *hooks.Metrics // nil unless asked for
-	log     io.Closer
-	spec    sandbox.Spec
+	*ledger
 	// Knowledge is nil unless the profile has it.
 	Knowledge *knowledge.Base
 
+	secrets *secret.Set
+	gate    *loop.Gate
+	files   *file.Files
+	shell   *shell.Shell
+	spec    sandbox.Spec
+	log     io.Closer
+
 	instructions *setup.Instructions
-	standing     *standing
 	servers      []*mcp.Server
-	pool         *mcp.Pool
 	prompts      []mcp.Prompt
 	advice       []string // from the servers, for the system prompt
+	handingOver  atomic.Pointer[handoff]
+}
+
+// ledger is what belongs to a conversation, whichever agent holds it.
+type ledger struct {
+	id       string // of the session
+	shared   *Shared
+	budget   *loop.Budget
+	metrics  *hooks.Metrics // nil unless asked for
+	standing standing
+	asking   *sync.Mutex // one question at a time, from any agent of the run
+
+	sending sync.Mutex // one event at a time
+	tally   tally
 }
 
 // NewToolbox builds the tools that the profile offers, and their guards. It starts nothing.
-func NewToolbox(c *Config) (*Toolbox, error) {
-	b := &Toolbox{Config: c, id: cmp.Or(c.Resume, journal.NewID()), secrets: c.Secrets(), tally: tally{omitCalls: c.OmitCalls}}
-	b.emit = event.Sink(b.report).Emitter(c.Name)
+func NewToolbox(c *Config) (*Toolbox, error) { return newToolbox(c, nil) }
+
+func newLedger(c *Config) *ledger {
+	limits := c.Profile.Limits
+	l := &ledger{
+		id: cmp.Or(c.Resume, journal.NewID()), shared: cmp.Or(c.Shared, &Shared{}), asking: &sync.Mutex{}, tally: tally{omitCalls: c.OmitCalls},
+		budget: &loop.Budget{MaxCost: limits.CostUSD, MaxTokens: limits.TotalTokens, Whole: c.Budget},
+	}
+	if c.caller != nil {
+		l.asking = c.caller.asking
+	}
+	return l
+}
+
+// newToolbox builds the toolbox that follows another in a conversation, or the first.
+func newToolbox(c *Config, before *Toolbox) (*Toolbox, error) {
+	b := &Toolbox{Config: c}
+	if before != nil {
+		b.ledger = before.ledger
+	} else {
+		b.ledger = newLedger(c)
+	}
+	b.secrets = &b.shared.secrets
+	c.addSecrets(b.secrets)
 	b.gate = &loop.Gate{
-		Approver: c.Approver, Journal: (*journal.Writer)(nil), Parallel: c.Profile.Limits.ParallelTools, Secrets: b.secrets, Emit: b.emit,
+		Approver: c.Approver, Asking: b.asking, Journal: (*journal.Writer)(nil), Parallel: c.Profile.Limits.ParallelTools, Secrets: b.secrets, Emit: b.emit,
 		MaxOutput: c.Profile.Tools.MaxOutputBytes, SpillDir: filepath.Join(paths.Cache(), "output"),
 	}
-	b.pool, b.standing = cmp.Or(c.Pool, &mcp.Pool{}), &standing{}
 	b.instructions = &setup.Instructions{Options: c.Setup.Options, MayRead: b.mayRead, Note: func(n setup.Note) {
-		if n.LeftOut != "" {
+		if n.LeftOut != "" && c.caller == nil {
 			b.warn(n.String())
 		}
 	}}
 	b.instructions.Workspace = c.Workspace
 	all, misconfigured := b.buildTools()
 	b.gate.Tools = all.Where(b.offers)
+	if names := b.gate.Tools.Names(); len(union(names, nil)) < len(names) {
+		misconfigured = fmt.Errorf("two tools have the same name: %s", strings.Join(names, ", "))
+	}
 	var err error
 	b.servers, err = c.Servers(b.secrets)
 	filters := slices.Concat(c.Profile.Tools.Allowed, c.Profile.Tools.Disallowed)
-	if err = errors.Join(err, misconfigured, tools.CheckGlobs(filters, builtIn), b.buildPolicy(), b.buildGuardrails()); err == nil {
+	if err = errors.Join(err, misconfigured, tools.CheckGlobs(filters, c.toolNames()), b.buildPolicy(), b.buildGuardrails()); err == nil {
 		err = b.buildHooks()
 	}
 	if err != nil {
@@ -90,6 +127,14 @@ func NewToolbox(c *Config) (*Toolbox, error) {
 	}
 	b.buildSandbox()
 	return b, nil
+}
+
+// toolNames are those that rules and filters may use.
+func (c *Config) toolNames() []string {
+	if c.caller != nil {
+		return append(c.caller.toolNames(), c.Extensions.Tools.Names()...)
+	}
+	return slices.Concat(builtIn, c.Extensions.Tools.Names())
 }
 
 func (b *Toolbox) buildTools() (tools.Set, error) {
@@ -116,8 +161,11 @@ func (b *Toolbox) buildTools() (tools.Set, error) {
 			files[i] = b.withInstructions(t)
 		}
 	}
-	ops, err := b.opsTools(requests)
-	return slices.Concat(files, tools.Set{b.shell.Tool(), requests.Tool(), code.Tool(b.shell)}, b.skillTool(), ops), err
+	ops, opsErr := b.opsTools(requests)
+	delegate, delegateErr := b.agentTool()
+	handoff, handoffErr := b.handoffTool()
+	return slices.Concat(files, tools.Set{b.shell.Tool(), requests.Tool(), code.Tool(b.shell)}, b.skillTool(), ops, delegate, handoff, b.Extensions.Tools),
+		errors.Join(opsErr, delegateErr, handoffErr)
 }
 
 // environ is the environment of a command or hook: bamboo's own less its secrets, plus extra.
@@ -135,8 +183,12 @@ func (b *Toolbox) fitOutput(windowTokens int) {
 	b.files.MaxOutput = b.gate.MaxOutput
 }
 
-// report passes an event on. A server's error may quote a key, so those are masked here.
-func (b *Toolbox) report(e event.Event) {
+func (b *Toolbox) emit(body event.Body) { b.send(event.Event{Agent: b.Name, Body: body}) }
+
+// send passes an event on, from any goroutine. A server's error may quote a key, so those are masked here.
+func (b *Toolbox) send(e event.Event) {
+	b.sending.Lock()
+	defer b.sending.Unlock()
 	switch body := e.Body.(type) {
 	case event.Warning:
 		e.Body = event.Warning{Message: b.secrets.Hide(body.Message)}
@@ -144,7 +196,7 @@ func (b *Toolbox) report(e event.Event) {
 		body.Reason = b.secrets.Hide(body.Reason)
 		e.Body = body
 	}
-	b.tally.note(e.Body)
+	b.tally.note(e)
 	b.Events(e)
 }
 
@@ -171,13 +223,31 @@ func (b *Toolbox) Judge(call llm.Call) (policy.Decision, error) {
 
 // Close ends the processes that the tools started. It may be called again.
 func (b *Toolbox) Close() {
+	if b.closeOwn(); b.Shared == nil {
+		b.shared.Close()
+	}
+}
+
+// closeOwn leaves what the conversation's next toolbox will need.
+func (b *Toolbox) closeOwn() {
 	b.shell.Close()
 	b.shell.Sandbox.Close()
 	b.Knowledge.Close()
-	if b.Pool == nil {
-		b.pool.Close()
-	}
 	if b.log != nil {
 		_ = b.log.Close() // each line has been written already
 	}
 }
+
+// Runner starts a command of the user's own: in the sandbox, unless that is off or the line is excepted from it.
+func (b *Toolbox) Runner(line string) sandbox.Runner {
+	if rules := b.gate.Policy; rules.Sandbox == policy.Off || line != "" && rules.Excepts(line) {
+		return sandbox.Unconfined{}
+	}
+	return b.shell.Sandbox
+}
+
+// Environ is the environment of commands.
+func (b *Toolbox) Environ() []string { return slices.Clip(b.shell.Env) }
+
+// Redact masks the secrets in a command's output, and applies the guardrails.
+func (b *Toolbox) Redact(output string) (string, error) { return b.gate.Redact("shell", output) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -25,16 +26,63 @@ type turn struct {
 	output     json.RawMessage
 	verified   *event.Verify
 	revisions  int
-	opened     bool // the request is in the history
+	passed     []string // the agents that have handed it on
+	command    string   // the verify command, which outlasts a handoff
+	opened     bool     // the request is in the history
 }
 
 // Run works on one request until it is answered or something stops it. The result says which; it
 // is for the caller to emit, once it has finished its own work.
 func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
-	t := &turn{Agent: a, Turn: &loop.Turn{Loop: a.loop, History: a.history}, started: time.Now()}
-	t.usedBefore, t.costBefore = t.Budget.Spent()
+	ctx = context.WithValue(ctx, callerKey{}, a)
+	t, err := a.begin(ctx, request)
+	if err == nil {
+		err = t.handingOn(ctx, func() error { return t.strategy(ctx, t.Turn) })
+	}
+	return t.end(ctx, err)
+}
+
+// Step is [Agent.Run] a step at a time, with no strategy. The result is nil until the turn has ended.
+// A request begins a turn or joins the one under way, and may otherwise be nil.
+func (a *Agent) Step(ctx context.Context, request *llm.Message) *event.Result {
+	ctx = context.WithValue(ctx, callerKey{}, a)
+	var err error
+	if a.stepping == nil {
+		a.stepping, err = a.begin(ctx, request)
+	} else if request != nil {
+		a.stepping.Inbox.Put(request)
+	}
+	t, done := a.stepping, false
+	if err == nil {
+		done, err = t.Advance(ctx)
+	}
+	if h, ok := errors.AsType[*handoff](err); ok {
+		err = t.handOver(ctx, h)
+	}
+	if err == nil && !done {
+		return nil
+	}
+	a.stepping = nil
+	return t.end(ctx, err)
+}
+
+// Stepping reports whether [Agent.Step] has a turn under way.
+func (a *Agent) Stepping() bool { return a.stepping != nil }
+
+func (a *Agent) begin(ctx context.Context, request *llm.Message) (*turn, error) {
+	t := &turn{Agent: a, Turn: &loop.Turn{Loop: a.loop, History: a.history}, started: time.Now(), command: cmp.Or(a.first, a.Config).Profile.Verify}
+	t.usedBefore, t.costBefore = a.budget.Spent()
 	a.tally.reset()
-	err := t.run(ctx, request)
+	a.handingOver.Store(nil)
+	return t, t.open(ctx, request)
+}
+
+// end checks the answer of a turn that has not failed, and records how it ended.
+func (t *turn) end(ctx context.Context, err error) *event.Result {
+	a := t.Agent
+	if err == nil {
+		err = cmp.Or(t.review(ctx), t.unanswered())
+	}
 	if a.gate.Policy.Lend(nil); t.opened {
 		err = cmp.Or(a.undo.finish(), err)
 	}
@@ -70,7 +118,7 @@ func (t *turn) result(err error) *event.Result {
 	r.Text, r.Output, r.Verify = t.Answer, t.output, t.verified
 	r.ToolCalls, r.Denied = t.tally.calls, t.tally.denied
 	r.DurationMS = time.Since(t.started).Milliseconds()
-	used, cost := t.Budget.Spent()
+	used, cost := t.budget.Spent()
 	if r.Usage = used.Minus(t.usedBefore); cost != nil && t.Asker.Model().Price != nil {
 		r.CostUSD = new(llm.RoundCost(*cost - *t.costBefore))
 	}
@@ -80,16 +128,8 @@ func (t *turn) result(err error) *event.Result {
 	return r
 }
 
-func (t *turn) run(ctx context.Context, request *llm.Message) error {
-	if err := t.open(ctx, request); err != nil {
-		return err
-	}
-	if err := t.strategy(ctx, t.Turn); err != nil {
-		return err
-	}
-	if err := t.review(ctx); err != nil {
-		return err
-	}
+// unanswered ends a turn as blocked if an approval was lacking, unless the verify command has passed.
+func (t *turn) unanswered() error {
 	if unanswered := t.tally.unanswered; len(unanswered) > 0 && t.verified == nil {
 		first := unanswered[0]
 		message := fmt.Sprintf("%s needed an approval that nobody could give, the first being %s (%s)", text.Count(len(unanswered), "call"), first.Name, first.Rule)

@@ -30,7 +30,7 @@ func (a *app) acpCommand() *cobra.Command {
 			mu.Lock()
 			defer mu.Unlock()
 			f.cwd = cwd
-			c, _, err := f.load(sink)
+			c, err := f.load(sink)
 			return c, err
 		}, a.ui().Warn)
 	}

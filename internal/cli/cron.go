@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/bamboo/bamboo/internal/agent"
 
 	"github.com/spf13/cobra"
 
@@ -79,7 +82,10 @@ func (a *app) cronAdd() *cobra.Command {
 			return err
 		}
 		now := time.Now()
-		j.Prompt, j.Cwd, j.Args = strings.Join(args, " "), c.Workspace, append(c.Args, f.ownArgs()...)
+		j.Prompt, j.Cwd, j.Args = strings.Join(args, " "), c.Workspace, slices.Concat(c.Args, f.ownArgs())
+		if _, err := agent.NewRequest(j.Prompt, f.attach); err != nil {
+			return usage(err)
+		}
 		if j.When, err = when.Parse(now); err == nil {
 			err = c.Storable(append([]string{j.Prompt, j.OnFailure}, j.Args...)...)
 		}
@@ -108,7 +114,7 @@ func (a *app) cronList() *cobra.Command {
 				rows = append(rows, newJobRow(j))
 			}
 			return list(a, rows, "NAME, SCHEDULE, NEXT, FOLDER, PROMPT", func(r jobRow) []string {
-				return []string{r.Name, r.When.String(), r.due(), r.Cwd, text.Clip(r.Prompt, 50)}
+				return []string{r.Name, r.String(), r.due(), r.Cwd, text.Clip(r.Prompt, 50)}
 			})
 		},
 	}

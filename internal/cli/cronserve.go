@@ -27,12 +27,15 @@ func (a *app) cronRun() *cobra.Command {
 	return &cobra.Command{
 		Use: "run NAME", Short: "Run a job now, with the output and exit code of `bamboo run`", Example: "  bamboo cron run morning", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			claim, err := schedule.Open().ClaimNow(args[0], time.Now())
+			claims, err := schedule.Open().ClaimNow(args[0], time.Now())
 			if err != nil {
 				return storeError(err)
 			}
+			claim := claims[len(claims)-1]
 			result := a.perform(cmd.Context(), claim, a.ui().Print)
-			a.notify(claim)
+			for _, ended := range claims {
+				a.notify(ended)
+			}
 			return a.finish(claim.Job.Name, result)
 		},
 	}

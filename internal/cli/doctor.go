@@ -62,7 +62,7 @@ func (a *app) doctorCommand() *cobra.Command {
 func examine(ctx context.Context, f *profileFlags) (found findings) {
 	found.add("version", buildInfo().String(), nil)
 	var warnings []string
-	c, loaded, err := f.load(func(e event.Event) {
+	c, err := f.load(func(e event.Event) {
 		if warning, ok := e.Body.(event.Warning); ok && !slices.Contains(warnings, warning.Message) {
 			warnings = append(warnings, warning.Message)
 		}
@@ -79,7 +79,7 @@ func examine(ctx context.Context, f *profileFlags) (found findings) {
 		return found
 	}
 	defer box.Close()
-	found.add("profile", strings.Join(loaded.Files, ", "), nil)
+	found.add("profile", strings.Join(c.Profile.Files, ", "), nil)
 	found.add("workspace", c.Workspace, nil)
 	for _, note := range box.Notes() {
 		if warnings = slices.DeleteFunc(warnings, func(w string) bool { return w == note.String() }); note.LeftOut == "" {

@@ -83,6 +83,8 @@ func call[T any](ctx context.Context, box *agent.Toolbox, name string, input jso
 		return context.Cause(ctx)
 	case made.Denied():
 		return &event.Stop{Reason: event.ReasonDenied, Message: strings.TrimSuffix("not allowed ("+made.Rule+"); pass "+made.AllowFlag, "; pass ")}
+	case made.IsError && made.Decision == "": // its arguments were refused
+		return usage(errors.New(made.Output))
 	case made.IsError || made.Data == nil:
 		return errors.New(made.Output)
 	default:

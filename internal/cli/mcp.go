@@ -92,7 +92,7 @@ func (a *app) mcpList() *cobra.Command {
 	}
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, _, err := f.load(a.warnings)
+		c, err := f.load(a.warnings)
 		if err != nil {
 			return err
 		}
@@ -120,7 +120,7 @@ func (a *app) mcpList() *cobra.Command {
 func (a *app) withServer(cmd *cobra.Command, run func(context.Context, *mcp.Server) (string, error)) *cobra.Command {
 	f := newProfileFlags(cmd.Flags())
 	cmd.Args, cmd.RunE = cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		c, _, err := f.load(a.warnings)
+		c, err := f.load(a.warnings)
 		if err != nil {
 			return err
 		}
@@ -177,15 +177,15 @@ func (a *app) mcpServe() *cobra.Command {
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		a.output = ui.FormatText // standard output is the protocol's alone
-		base, _, err := f.load(a.warnings)
+		base, err := f.load(a.warnings)
 		if err == nil {
 			err = base.Check()
 		}
 		if err != nil {
 			return err
 		}
-		base.Pool, base.Origin = &mcp.Pool{}, "mcp"
-		defer base.Pool.Close()
+		base.Shared, base.Origin = &agent.Shared{}, "mcp"
+		defer base.Shared.Close()
 		return mcp.Serve(cmd.Context(), os.Stdin, os.Stdout, base.Profile.Description, func(call context.Context, task mcp.Task, sink event.Sink) *event.Result {
 			c := *base
 			c.Events, c.Resume = sink, task.Session

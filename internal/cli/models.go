@@ -52,7 +52,7 @@ func (a *app) modelsCommand() *cobra.Command {
 	selected := cmd.Flags().Bool("selected", false, "list only the model that a run would use, and its fallback")
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, _, err := f.load(a.warnings)
+		c, err := f.load(a.warnings)
 		if err != nil {
 			return err
 		}

@@ -41,7 +41,7 @@ func (a *app) profileList() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return list(a, profile.List(f.sources(workspace)), "NAME, SOURCE, DESCRIPTION", func(e profile.Entry) []string {
+		return list(a, profile.List(f.source().Layers(workspace)), "NAME, SOURCE, DESCRIPTION", func(e profile.Entry) []string {
 			return []string{e.Name, e.Path, e.Description}
 		})
 	}
@@ -60,7 +60,7 @@ func (a *app) profileShow() *cobra.Command {
 		if len(args) > 0 {
 			f.name = args[0]
 		}
-		c, _, err := f.load(a.warnings)
+		c, err := f.load(a.warnings)
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (a *app) profileCheck() *cobra.Command {
 				f.name = "./" + f.name
 			}
 		}
-		c, loaded, err := f.load(a.warnings)
+		c, err := f.load(a.warnings)
 		if err == nil {
 			err = c.Check()
 		}
@@ -101,7 +101,7 @@ func (a *app) profileCheck() *cobra.Command {
 		return a.report(struct {
 			Status string   `json:"status"`
 			Files  []string `json:"files"`
-		}{"ok", loaded.Files}, args[0]+": ok")
+		}{"ok", c.Profile.Files}, args[0]+": ok")
 	}
 	return cmd
 }

@@ -23,7 +23,7 @@ It needs no key. With --check it exits 4 at the first result that differs from t
 	noSession := cmd.Flags().Bool("no-session", false, "save nothing, and so leave nothing to undo")
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, _, err := f.load(a.ui().Print)
+		c, err := f.load(a.ui().Print)
 		if err != nil {
 			return err
 		}

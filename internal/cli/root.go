@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/flow"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -24,6 +26,8 @@ type app struct {
 	output, color  string
 	quiet, verbose bool
 
+	args    []string
+	broker  flow.Broker
 	cancel  context.CancelCauseFunc
 	printer *ui.Printer
 	// begun is set once a command's flags and arguments have been accepted.
@@ -37,12 +41,12 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-// Main runs a command line and returns its exit code.
-func Main(args []string) int {
+// Main runs a command line and returns its exit code. Broker is nil in the program that links none.
+func Main(args []string, broker flow.Broker) int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	defer watchSignals(cancel)()
-	a := &app{cancel: cancel}
+	a := &app{args: args, broker: broker, cancel: cancel}
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -92,7 +96,7 @@ func (a *app) root() *cobra.Command {
 		}
 		return a.run(cmd.Context(), run, "")
 	}
-	root.AddCommand(a.runCommand(), a.sessionsCommand(), a.undoCommand(), a.replayCommand(), a.acpCommand(), a.mcpCommand(), a.knowledgeCommand(), a.cronCommand())
+	root.AddCommand(a.runCommand(), a.batchCommand(), a.flowCommand(), a.workerCommand(), a.sessionsCommand(), a.undoCommand(), a.replayCommand(), a.acpCommand(), a.mcpCommand(), a.knowledgeCommand(), a.cronCommand())
 	root.AddCommand(a.toolsCommand(), a.policyCommand(), a.trustCommand(), a.profileCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand())
 	addCompletion(root)
 	return root

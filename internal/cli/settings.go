@@ -2,20 +2,15 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bamboo/bamboo/internal/setup"
-
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
@@ -72,6 +67,7 @@ type profileFlags struct {
 	hooks, mcpConfigs      []string
 	noHooks                bool
 	logFile                string
+	withheld               []string // keys whose flags are not for the profile
 	firstProvider          string
 	typed                  map[string]string    // by key, in the REPL
 	values                 map[string]*[]string // by flag
@@ -138,100 +134,30 @@ func (f *profileFlags) overrides() []profile.Override {
 	return all
 }
 
-func (f *profileFlags) workspace() (string, error) {
-	dir, err := filepath.Abs(f.cwd)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err == nil {
-		_, err = os.Stat(dir + string(filepath.Separator) + ".")
-	}
-	if err != nil {
-		return "", usage(fmt.Errorf("cannot use %s as the workspace: %w; give -C an existing folder", cmp.Or(f.cwd, "this folder"), paths.Cause(err)))
-	}
-	return dir, nil
-}
+func (f *profileFlags) workspace() (string, error) { return agent.Workspace(f.cwd) }
 
-func (f *profileFlags) sources(workspace string) profile.Sources {
-	src := profile.Sources{Name: cmp.Or(f.name, os.Getenv("BAMBOO_PROFILE"), profile.Default), Overrides: f.overrides()}
-	if !f.noProjectConfig {
-		src.Projects = profile.Projects(workspace)
-		src.Trusted = f.trust || profile.Trusted(src.Projects)
+func (f *profileFlags) source() agent.Source {
+	return agent.Source{
+		Workspace: f.cwd, Profile: cmp.Or(f.name, os.Getenv("BAMBOO_PROFILE"), profile.Default), Hooks: f.hooks, MCPConfigs: f.mcpConfigs,
+		Trust: f.trust, NoProject: f.noProjectConfig, NoHooks: f.noHooks,
+		Overrides: slices.DeleteFunc(f.overrides(), func(o profile.Override) bool { return slices.Contains(f.withheld, o.Key) }),
 	}
-	return src
 }
 
 // load merges the profile and returns the configuration of an agent whose events go to sink.
-func (f *profileFlags) load(sink event.Sink) (*agent.Config, *profile.Loaded, error) {
-	workspace, err := f.workspace()
+func (f *profileFlags) load(sink event.Sink) (*agent.Config, error) {
+	source := f.source()
+	c, err := source.Load(sink)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	src := f.sources(workspace)
-	loaded, err := profile.Load(src)
-	if err == nil {
-		err = f.applyHooks(&loaded.Profile)
-	}
-	var found *setup.Setup
-	if err == nil {
-		found, err = f.findSetup(workspace, loaded)
-	}
-	if err != nil {
-		return nil, nil, usage(err)
-	}
-	c := &agent.Config{
-		Name: strings.TrimSuffix(filepath.Base(src.Name), filepath.Ext(src.Name)), Profile: &loaded.Profile, Workspace: workspace,
-		BaseURL: cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), Setup: *found, Events: sink, LogFile: f.logFile,
-	}
+	c.BaseURL, c.LogFile = cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), f.logFile
 	// A base URL was given for one provider, and another's key must not go there.
-	if provider, _, _ := strings.Cut(loaded.Model, "/"); f.typed["model"] == "" {
+	if provider, _, _ := strings.Cut(c.Profile.Model, "/"); f.typed["model"] == "" {
 		f.firstProvider = provider
 	} else if provider != cmp.Or(f.firstProvider, "compat") {
 		c.BaseURL = ""
 	}
-	c.Args, c.Files = f.args(src, c.BaseURL), append(absolute(f.mcpConfigs...), slices.DeleteFunc(slices.Clone(loaded.Files), func(file string) bool { return !filepath.IsAbs(file) })...)
-	warn := func(message string) { sink(event.Event{Agent: c.Name, Body: event.Warning{Message: message}}) }
-	if untrusted := slices.Concat(loaded.Untrusted, found.Untrusted); len(untrusted) > 0 {
-		warn("new or changed, and so not trusted but for deny and ask rules: " + strings.Join(untrusted, ", ") + ". Read them, then run `bamboo trust`")
-	}
-	for _, note := range found.Notes {
-		if note.Urgent {
-			warn(note.String())
-		}
-	}
-	return c, loaded, nil
-}
-
-// findSetup reads other agents' files. Their MCP servers join the profile's, which win a clash
-// unless --mcp-config is on the other side of it.
-func (f *profileFlags) findSetup(workspace string, p *profile.Loaded) (*setup.Setup, error) {
-	found := setup.Find(setup.Options{Workspace: workspace, NoProject: f.noProjectConfig, Trust: f.trust})
-	maps.Copy(found.Servers, p.MCPServers)
-	for _, path := range f.mcpConfigs {
-		if err := found.ReadServers(path, workspace); err != nil {
-			return nil, fmt.Errorf("--mcp-config: %w", err)
-		}
-	}
-	if p.MCPServers, found.Lapsed = found.Servers, append(found.Lapsed, p.Lapsed...); f.noHooks {
-		found.Hooks, found.Lapsed = nil, nil
-	}
-	return found, nil
-}
-
-func (f *profileFlags) applyHooks(p *profile.Profile) error {
-	for _, written := range f.hooks {
-		when, command, _ := strings.Cut(written, "=")
-		name, matcher, _ := strings.Cut(when, ":")
-		if strings.TrimSpace(command) == "" {
-			return fmt.Errorf("--hook %q has no command; write it like preToolUse:shell=./guard.sh", written)
-		}
-		if p.Hooks == nil {
-			p.Hooks = map[string][]profile.Hook{}
-		}
-		p.Hooks[name] = append(p.Hooks[name], profile.Hook{Matcher: matcher, Command: profile.Located{Text: command, Source: "--hook"}})
-	}
-	if f.noHooks {
-		p.Hooks = nil
-	}
-	return nil
+	c.Args = f.args(source, c.BaseURL)
+	return c, nil
 }

@@ -31,7 +31,7 @@ func newTaskFlags(flags *pflag.FlagSet) *taskFlags {
 }
 
 func (f *taskFlags) configure(sink event.Sink) (*agent.Config, error) {
-	c, _, err := f.load(sink)
+	c, err := f.load(sink)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +47,8 @@ func (f *taskFlags) ownArgs() []string {
 }
 
 // args returns flags that give the same settings from any folder, and without the BAMBOO_* variables.
-func (f *profileFlags) args(src profile.Sources, baseURL string) (args []string) {
-	name := src.Name
+func (f *profileFlags) args(src agent.Source, baseURL string) (args []string) {
+	name := src.Profile
 	if profile.IsPath(name) {
 		name = absolute(name)[0]
 	}

@@ -46,11 +46,11 @@ func (a *app) withToolbox(cmd *cobra.Command, run func(context.Context, *agent.T
 func (a *app) withTools(cmd *cobra.Command, adjust func(*profile.Profile), run func(context.Context, *agent.Toolbox, []string) error) *cobra.Command {
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, _, err := f.load(a.warnings)
+		c, err := f.load(a.warnings)
 		if err != nil {
 			return err
 		}
-		adjust(c.Profile)
+		c.Profile.Change(adjust)
 		c.Approver = a.approver()
 		box, err := agent.NewToolbox(c)
 		if err != nil {

@@ -6,6 +6,7 @@ package compact
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -84,3 +85,18 @@ func recent(messages []*llm.Message, budget int) int {
 
 // room is what the target leaves once the requests are counted.
 func (j *Job) room() int { return max(j.Target-Size(Requests(j.Messages)), 0) }
+
+// Check reports why a provider would refuse the messages as a conversation.
+func Check(messages []*llm.Message) error {
+	if len(messages) == 0 || slices.Contains(messages, nil) || messages[0].Role != llm.User || messages[len(messages)-1].Role != llm.User {
+		return errors.New("the messages must start and end with the user's")
+	}
+	var calls []llm.Call
+	for _, m := range messages {
+		if !slices.EqualFunc(calls, m.Results, func(c llm.Call, r llm.Result) bool { return c.ID == r.CallID }) {
+			return errors.New("a call has been parted from its result")
+		}
+		calls = m.Calls
+	}
+	return nil
+}

@@ -4,7 +4,6 @@ package event
 
 import (
 	"encoding/json"
-	"sync"
 
 	"github.com/bamboo/bamboo/internal/llm"
 )
@@ -12,7 +11,9 @@ import (
 // Event is something that happened to an agent.
 type Event struct {
 	Agent string
-	Body  Body
+	// Caller is the agent that this one is doing a task for, if any.
+	Caller string
+	Body   Body
 }
 
 // Body is one of the event types of this package.
@@ -24,26 +25,26 @@ type Body interface {
 // JSON encodes the event as one flat object.
 func (e Event) JSON() []byte {
 	head := llm.JSON(struct {
-		Type  string `json:"type"`
-		Agent string `json:"agent"`
-	}{e.Body.Type(), e.Agent})
+		Type   string `json:"type"`
+		Agent  string `json:"agent"`
+		Caller string `json:"caller,omitempty"`
+	}{e.Body.Type(), e.Agent, e.Caller})
 	head[len(head)-1] = ','
 	return append(head, llm.JSON(e.Body)[1:]...)
+}
+
+// Aside reports whether the event is the talk of an agent that works for another, which is no part of the answer.
+func (e Event) Aside() bool {
+	switch e.Body.(type) {
+	case TextDelta, ThinkingDelta, Message:
+		return e.Caller != ""
+	}
+	return false
 }
 
 // Sink consumes events. It is called for one event at a time, in order, and the run waits for it,
 // so none is ever dropped.
 type Sink func(Event)
-
-// Emitter returns a function that any goroutine may call to send the agent's events to s.
-func (s Sink) Emitter(agent string) func(Body) {
-	var mu sync.Mutex
-	return func(b Body) {
-		mu.Lock()
-		defer mu.Unlock()
-		s(Event{agent, b})
-	}
-}
 
 // RunStart opens a turn.
 type RunStart struct {
@@ -154,6 +155,13 @@ type Compact struct {
 	TokensAfter  int      `json:"tokens_after"`
 }
 
+// Handoff reports that another agent now holds the conversation.
+type Handoff struct {
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Reason string `json:"reason"`
+}
+
 // Warning is something that the user should know, and that does not end the run.
 type Warning struct {
 	Message string `json:"message"`
@@ -168,6 +176,7 @@ func (ToolEnd) Type() string           { return "tool_end" }
 func (PermissionRequest) Type() string { return "permission_request" }
 func (Verify) Type() string            { return "verify" }
 func (Compact) Type() string           { return "compact" }
+func (Handoff) Type() string           { return "handoff" }
 func (Usage) Type() string             { return "usage" }
 func (Retry) Type() string             { return "retry" }
 func (Warning) Type() string           { return "warning" }

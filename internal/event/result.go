@@ -148,6 +148,12 @@ func NewResult(err error) *Result {
 	return r
 }
 
+// Fail changes how the turn ended, and keeps the rest.
+func (r *Result) Fail(err error) {
+	ended := NewResult(err)
+	r.Status, r.StopReason, r.Message, r.Error, r.ExitCode = ended.Status, ended.StopReason, ended.Message, ended.Error, ended.ExitCode
+}
+
 func failure(err error) *Failure {
 	f := &Failure{Kind: "internal", Message: err.Error()}
 	switch e, fromModel := errors.AsType[*llm.Error](err); {

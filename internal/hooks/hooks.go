@@ -160,6 +160,14 @@ func (s *Set) Add(e Entry) (err error) {
 	return err
 }
 
+// Inherit starts the set with the hooks of the agent that has delegated to this one.
+func (s *Set) Inherit(caller *Set) {
+	s.Run.Caller, s.entries = caller.Run.Agent, map[Event][]Entry{}
+	for event, entries := range caller.entries {
+		s.entries[event] = slices.Clip(entries)
+	}
+}
+
 // MatchesAny reports whether the matcher selects one of the tools, or may select an MCP server's.
 func (e Entry) MatchesAny(tools []string) bool {
 	matches, err := compileMatcher(e.Matcher)

@@ -23,6 +23,7 @@ const (
 	TypeResult  = "result"
 	TypeStrip   = "strip"
 	TypeCompact = "compact"
+	TypeHandoff = "handoff"
 	TypeFiles   = "files"
 	TypeUndo    = "undo"
 	TypeEnd     = "end"
@@ -55,6 +56,9 @@ type Record struct {
 
 	// compact: the history from here on
 	Messages []*llm.Message `json:"messages,omitempty"`
+
+	// handoff: the names that lead from the profile to the agent that holds the conversation from here on
+	Holder []string `json:"holder,omitempty"`
 
 	// files and undo. The references name objects in the snapshot store.
 	Before  string `json:"before,omitempty"`

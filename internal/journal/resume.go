@@ -20,6 +20,8 @@ type Session struct {
 	Messages []*llm.Message
 	// Tokens is the reported size of the prompt, the tools and the first Counted messages.
 	Tokens, Counted int
+	// Holder is that of the last handoff.
+	Holder []string
 	// Finished is true if the last turn ended well.
 	Finished bool
 	// Warnings are about what had to be mended.
@@ -63,7 +65,7 @@ func (w *Writer) load() (*Session, error) {
 		switch kind := l.kind(); {
 		case kind == TypeCompact:
 			from = l
-		case l.number == 1, kind == TypePrompt, kind == TypeTurn, kind == TypeEnd, kind == "":
+		case l.number == 1, kind == TypePrompt, kind == TypeTurn, kind == TypeEnd, kind == TypeHandoff, kind == "":
 			return apply(l)
 		}
 		return nil
@@ -121,6 +123,8 @@ func (s *Session) apply(r *Record) {
 		s.System, s.Tools = r.System, r.Tools
 	case TypeTurn:
 		s.Turn, s.Finished = r.Turn, false
+	case TypeHandoff:
+		s.Holder, s.Model = r.Holder, r.Model
 	case TypeEnd:
 		s.Model, s.Finished = cmp.Or(r.Model, s.Model), r.Status == "ok"
 	case TypeMessage:

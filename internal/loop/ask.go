@@ -41,6 +41,7 @@ type Asker struct {
 	MaxTokens int // zero for the model's own default
 	Retries   int
 	Budget    *Budget
+	Throttle  *Throttle
 	Emit      func(event.Body)
 
 	reached, warnedOfCut bool
@@ -62,6 +63,9 @@ func (a *Asker) OutputCap() int {
 // request is sent again, after a pause, or to the next model.
 func (a *Asker) Ask(ctx context.Context, h *History, purpose Purpose) (*llm.Reply, error) {
 	for attempt, duds := 1, 0; ; attempt++ {
+		if err := cmp.Or(a.Throttle.wait(ctx, a.Model().Name), a.Budget.Check(ctx)); err != nil {
+			return nil, err
+		}
 		reply, err := a.attempt(ctx, h, purpose)
 		failure, ok := errors.AsType[*llm.Error](err)
 		if ctx.Err() != nil {
@@ -78,7 +82,9 @@ func (a *Asker) Ask(ctx context.Context, h *History, purpose Purpose) (*llm.Repl
 			m.TextOnly = true
 			a.Emit(event.Warning{Message: m.Name + " cannot see images, so they are left out"})
 		case failure.Retryable && attempt <= a.retries(failure) && duds < 2 && failure.RetryAfter <= maxRetryAfter:
-			delay = backOff(attempt, failure.RetryAfter)
+			if delay = backOff(attempt, failure.RetryAfter); failure.Fault == llm.FaultRateLimit {
+				a.Throttle.pause(m.Name, delay)
+			}
 		case len(a.Models) > 1 && (failure.Retryable || failure.Fault == llm.FaultQuota):
 			a.Models, attempt, duds, a.reached = a.Models[1:], 0, 0, false
 			a.Emit(event.Warning{Message: fmt.Sprintf("%s failed (%v), so %s takes over", m.Name, failure, a.Model().Name)})
@@ -89,10 +95,8 @@ func (a *Asker) Ask(ctx context.Context, h *History, purpose Purpose) (*llm.Repl
 			return nil, err
 		}
 		a.Emit(event.Retry{Attempt: attempt + 1, DelayMS: delay.Milliseconds(), Model: a.Model().Name, Reason: failure.Error()})
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+		if err := Sleep(ctx, delay); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -122,7 +126,10 @@ func (a *Asker) attempt(ctx context.Context, h *History, purpose Purpose) (*llm.
 	if err != nil {
 		return nil, err
 	}
-	a.reached = true
+	if reply == nil || reply.Message == nil { // from a client that is not bamboo's
+		return nil, errors.New("the model's client returned neither a message nor an error")
+	}
+	a.reached, reply.Message.Role = true, llm.Assistant
 	a.count(h, reply, size)
 	switch {
 	case reply.Stop == llm.StopOverflow:

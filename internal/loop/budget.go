@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -13,6 +14,8 @@ import (
 type Budget struct {
 	MaxCost   float64
 	MaxTokens int
+	// Whole, if set, is the budget of a larger run, which is charged and checked too.
+	Whole *Budget
 
 	mu       sync.Mutex
 	usage    llm.Usage
@@ -22,6 +25,9 @@ type Budget struct {
 
 // Charge adds one reply, whose cost is nil if unknown.
 func (b *Budget) Charge(usage llm.Usage, cost *float64) {
+	if b.Whole != nil {
+		b.Whole.Charge(usage, cost)
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.usage = b.usage.Plus(usage)
@@ -53,6 +59,24 @@ func (b *Budget) Check(ctx context.Context) error {
 		return &event.Stop{Reason: event.ReasonCost, Message: fmt.Sprintf("stopped after spending $%.4f of $%g; raise --max-cost", b.cost, b.MaxCost)}
 	case b.MaxTokens > 0 && b.usage.Total() >= b.MaxTokens:
 		return &event.Stop{Reason: event.ReasonTokens, Message: fmt.Sprintf("stopped after using %d tokens of %d; raise --max-total-tokens", b.usage.Total(), b.MaxTokens)}
+	case b.Whole != nil:
+		return b.Whole.Check(ctx)
 	}
 	return nil
+}
+
+// LimitsCost reports whether prices must be known.
+func (b *Budget) LimitsCost() bool { return b != nil && (b.MaxCost > 0 || b.Whole.LimitsCost()) }
+
+// Left lowers the limits of a part, of which zero is none, to what remains of this budget.
+func (b *Budget) Left(cost float64, tokens int) (float64, int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if left := max(llm.RoundCost(b.MaxCost-b.cost), 1e-9); b.MaxCost > 0 {
+		cost = min(cmp.Or(cost, left), left)
+	}
+	if left := max(b.MaxTokens-b.usage.Total(), 1); b.MaxTokens > 0 {
+		tokens = min(cmp.Or(tokens, left), left)
+	}
+	return cost, tokens
 }

@@ -27,6 +27,8 @@ type Gate struct {
 	Policy     *policy.Policy
 	// Approver is nil if there is nobody to ask.
 	Approver Approver
+	// Asking is held while a question is open.
+	Asking *sync.Mutex
 	// Remember is given the rules that a person has allowed for good.
 	Remember func(rules []string)
 	Journal  Journal
@@ -38,26 +40,26 @@ type Gate struct {
 	Secrets   *secret.Set
 	Emit      func(event.Body)
 
-	asking        sync.Mutex // one question at a time
 	approvedHosts sync.Map
 }
 
 // passage is one call on its way through the gate.
 type passage struct {
-	call   llm.Call
-	action *tools.Action // nil if it was turned away on admission
-	hook   hooks.Outcome
-	ruling event.Ruling
-	err    error // goes back to the model
-	stop   error // ends the turn
-	result tools.Result
-	done   chan struct{}
+	call     llm.Call
+	action   *tools.Action // nil if it was turned away on admission
+	planning bool
+	hook     hooks.Outcome
+	ruling   event.Ruling
+	err      error // goes back to the model
+	stop     error // ends the turn
+	result   tools.Result
+	done     chan struct{}
 }
 
 // admit is the first half of the gate, which runs in call order: it settles what a call would do.
 func (g *Gate) admit(ctx context.Context, call llm.Call, planning bool) *passage {
 	call = g.Forward(call)
-	p := &passage{call: call, done: make(chan struct{})}
+	p := &passage{call: call, planning: planning, done: make(chan struct{})}
 	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
 	p.action, p.err = recovered(func() (*tools.Action, error) {
 		action, err := g.Validate(call)

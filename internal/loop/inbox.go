@@ -10,6 +10,15 @@ import (
 type Inbox struct {
 	mu       sync.Mutex
 	messages []*llm.Message
+	source   <-chan string
+	wrap     func(string) *llm.Message
+}
+
+// Listen has the inbox also take what is ready on a channel, whenever it is asked whether anything is waiting.
+func (in *Inbox) Listen(source <-chan string, wrap func(string) *llm.Message) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.source, in.wrap = source, wrap
 }
 
 // Put adds a message.
@@ -33,5 +42,12 @@ func (in *Inbox) Next() (m *llm.Message) {
 func (in *Inbox) Waiting() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	select {
+	case said := <-in.source:
+		if m := in.wrap(said); len(m.Parts) > 0 {
+			in.messages = append(in.messages, m)
+		}
+	default:
+	}
 	return len(in.messages) > 0
 }

@@ -30,6 +30,8 @@ type Loop struct {
 	Stages []compact.Stage
 	// Restore, if set, returns what must be said again because the messages have lost it, in so many tokens.
 	Restore func(messages []*llm.Message, tokens int) []string
+	// AfterCalls, if set, can end the steps once a reply's calls have their results.
+	AfterCalls func() error
 	// MaxIterations bounds the steps of one turn.
 	MaxIterations int
 }
@@ -53,13 +55,21 @@ type Turn struct {
 
 // Run takes steps until the model has answered.
 func (t *Turn) Run(ctx context.Context) error {
-	for t.Iterations < t.MaxIterations {
-		// An answer is not the end while the user has said more, and there is a step left for it.
-		if done, err := t.Step(ctx); err != nil || done && (!t.Inbox.Waiting() || t.Iterations == t.MaxIterations) {
+	for {
+		if done, err := t.Advance(ctx); done || err != nil {
 			return err
 		}
 	}
-	return t.wrapUp(ctx)
+}
+
+// Advance is [Turn.Step] within the limit on steps.
+func (t *Turn) Advance(ctx context.Context) (done bool, err error) {
+	if t.Iterations >= t.MaxIterations {
+		return false, t.wrapUp(ctx)
+	}
+	// An answer is not the end while the user has said more, and there is a step left for it.
+	done, err = t.Step(ctx)
+	return done && (!t.Inbox.Waiting() || t.Iterations == t.MaxIterations), err
 }
 
 // Step asks the model once and runs the calls in its reply. Whatever it returns, the history is
@@ -80,7 +90,9 @@ func (t *Turn) Step(ctx context.Context) (done bool, err error) {
 	if done, err = t.step(ctx); err != nil {
 		return false, err
 	}
-	_, err = t.fire(ctx, hooks.Input{Event: hooks.PostIteration})
+	if _, err = t.fire(ctx, hooks.Input{Event: hooks.PostIteration}); err == nil && t.AfterCalls != nil {
+		err = t.AfterCalls()
+	}
 	return done, err
 }
 

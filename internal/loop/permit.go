@@ -38,7 +38,7 @@ func (g *Gate) permit(ctx context.Context, p *passage, action *tools.Action) (to
 		d.Verdict, d.Rule = policy.Allow, p.hook.By
 	}
 	p.ruling = event.Ruling{Decision: event.Allowed, Rule: d.Rule}
-	permit := tools.Permit{Unconfined: d.Unconfined, NamedHost: d.NamedHost}
+	permit := tools.Permit{Unconfined: d.Unconfined, NamedHost: d.NamedHost, Planning: p.planning}
 	permit.Extend = func(ctx context.Context, more *tools.Action) (tools.Permit, error) { return g.permit(ctx, p, more) }
 	switch {
 	case d.Verdict == policy.Allow:
@@ -59,8 +59,8 @@ func (p *passage) unanswered(d policy.Decision) error {
 }
 
 func (g *Gate) ask(ctx context.Context, p *passage, action *tools.Action, d policy.Decision) (err error) {
-	g.asking.Lock()
-	defer g.asking.Unlock()
+	g.Asking.Lock()
+	defer g.Asking.Unlock()
 	if _, approved := g.approvedHosts.Load(action.Host); approved && !d.Firm {
 		p.ruling.Decision = event.Approved
 		return nil

@@ -106,15 +106,20 @@ func (m *merger) add(part gjson.Result, binding bool, depth int) error {
 
 // withItems spells out that an array which says nothing of its items may hold anything.
 func withItems(schema json.RawMessage) json.RawMessage {
+	set := func(path, value string) {
+		if fixed, err := sjson.SetRawBytes(schema, path, []byte(value)); err == nil {
+			schema = fixed
+		}
+	}
 	var visit func(path string, node gjson.Result, depth int)
 	visit = func(path string, node gjson.Result, depth int) {
 		if node.Get("type").Str == "array" && !node.Get("items").Exists() {
-			if fixed, err := sjson.SetRawBytes(schema, path+"items", []byte("{}")); err == nil {
-				schema = fixed
-			}
+			set(path+"items", "{}")
 		}
 		node.ForEach(func(key, child gjson.Result) bool {
-			if child.Type == gjson.JSON && depth < maxSchemaDepth && !slices.Contains([]string{"default", "const", "enum", "examples"}, key.Str) {
+			if child.Type == gjson.True && (key.Str == "items" || strings.HasSuffix("."+path, ".properties.")) { // llama.cpp refuses this form of "anything"
+				set(path+gjson.Escape(key.Str), "{}")
+			} else if child.Type == gjson.JSON && depth < maxSchemaDepth && !slices.Contains([]string{"default", "const", "enum", "examples"}, key.Str) {
 				visit(path+gjson.Escape(key.String())+".", child, depth+1)
 			}
 			return true

@@ -22,6 +22,7 @@ import (
 type layer struct {
 	name  string
 	root  *yaml.Node // nil if the file is empty
+	dir   string     // where the paths in `extends` start
 	base  string     // the project that it belongs to, if any
 	inert bool
 	// adds makes every list extend the one before, as a repeatable flag does.
@@ -87,7 +88,11 @@ func (l *layer) applyTo(p *Profile) error {
 	if l.root == nil {
 		return nil
 	}
-	return l.apply(l.root, reflect.ValueOf(p).Elem(), "", "")
+	return l.applyAt(l.root, p, "")
+}
+
+func (l *layer) applyAt(node *yaml.Node, p *Profile, key string) error {
+	return l.apply(node, reflect.ValueOf(p).Elem(), "", key)
 }
 
 // apply checks node against the type and tag of v, the setting at the dotted key, and stores it.
@@ -103,6 +108,9 @@ func (l *layer) apply(node *yaml.Node, v reflect.Value, tag reflect.StructTag, k
 			v.Set(reflect.New(v.Type().Elem()))
 		}
 		v = v.Elem()
+	}
+	if tree, ok := v.Addr().Interface().(subtree); ok {
+		return tree.decode(l, node, key)
 	}
 	_, isScalar := v.Addr().Interface().(scalar)
 	switch {

@@ -13,7 +13,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bamboo/bamboo/configs"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -55,7 +54,23 @@ type Loaded struct {
 	Untrusted []string
 	// Lapsed lists those of them that were once trusted, and have hooks.
 	Lapsed []string
+
+	lineage
+	steps []func(*Profile) error // that build it again from nothing
+	scope map[string]Agent       // the agents of the profiles around it
 }
+
+// lineage is what a profile has in common with those of its agents.
+type lineage struct {
+	sources Sources
+	// defaults is the profile before the named one, and commonFiles the number of files that made it.
+	defaults    Profile
+	commonFiles int
+	flagged     Profile
+}
+
+// DefaultMode is the permission mode of a profile that names none.
+func (p *Loaded) DefaultMode() string { return p.defaults.Permissions.Mode }
 
 // Load merges the layers: the defaults, the user's config, the project's, the named profile and
 // the overrides.
@@ -69,6 +84,8 @@ func Load(src Sources) (*Loaded, error) {
 			return nil, err
 		}
 	}
+	flagged, _ := Only(src.Overrides) // a fault in them is found below
+	l.lineage, l.scope = lineage{src, l.Profile, len(l.Files), flagged}, map[string]Agent{}
 	named, err := l.find(cmp.Or(src.Name, Default), ".", nil)
 	if err == nil {
 		err = l.file(named, nil)
@@ -77,7 +94,7 @@ func Load(src Sources) (*Loaded, error) {
 		return nil, err
 	}
 	for _, o := range src.Overrides {
-		if err := o.layer().applyTo(&l.Profile); err != nil {
+		if err := l.step(o.layer().applyTo); err != nil {
 			return nil, err
 		}
 	}
@@ -88,6 +105,12 @@ func Load(src Sources) (*Loaded, error) {
 type loader struct {
 	Sources
 	Loaded
+}
+
+// step applies a change, and keeps it.
+func (l *loader) step(apply func(*Profile) error) error {
+	l.steps = append(l.steps, apply)
+	return apply(&l.Profile)
 }
 
 func (l *loader) config(path string, trusted bool) error {
@@ -103,7 +126,9 @@ func (l *loader) config(path string, trusted bool) error {
 	}
 	// Anyone may make the agent more careful.
 	rules := Permissions{Ask: alone.Permissions.Ask, Deny: alone.Permissions.Deny}
-	l.Permissions.Ask, l.Permissions.Deny = append(l.Permissions.Ask, rules.Ask...), append(l.Permissions.Deny, rules.Deny...)
+	l.Change(func(p *Profile) {
+		p.Permissions.Ask, p.Permissions.Deny = append(p.Permissions.Ask, rules.Ask...), append(p.Permissions.Deny, rules.Deny...)
+	})
 	if !reflect.DeepEqual(alone, &Profile{Permissions: rules}) {
 		l.Untrusted = append(l.Untrusted, path)
 	}
@@ -135,7 +160,7 @@ func (l *loader) file(e Entry, chain []string) error {
 		}
 	}
 	l.Files = append(l.Files, e.String())
-	return layer.applyTo(&l.Profile)
+	return l.step(layer.applyTo)
 }
 
 // find resolves a path, starting from dir, or a name. A profile that extends its own name gets the
@@ -176,120 +201,4 @@ func (o Override) layer() *layer {
 		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: key}, node}}
 	}
 	return &layer{name: o.Source, root: node, adds: o.Add}
-}
-
-// Entry is a profile that can be loaded.
-type Entry struct {
-	Name        string `json:"name"`
-	Path        string `json:"source"` // or "built-in"
-	Description string `json:"description"`
-}
-
-func (e Entry) String() string {
-	if e.Path == builtIn {
-		return builtIn + " " + e.Name
-	}
-	return e.Path
-}
-
-// read parses and checks the file, and also returns what it says on its own.
-func (e Entry) read() (*layer, *Profile, error) {
-	var data []byte
-	var err error
-	if e.Path == builtIn {
-		data, err = configs.Profiles.ReadFile(e.Name + ".yaml")
-	} else {
-		data, err = paths.ReadFile(e.Path, maxFileSize)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read the profile %w; name a YAML file", err)
-	}
-	l, err := parseLayer(e.String(), data)
-	if err != nil {
-		return nil, nil, err
-	}
-	if project, _, ok := strings.Cut(e.Path, string(filepath.Separator)+".bamboo"+string(filepath.Separator)); ok {
-		l.base = project
-	}
-	trial, alone := *l, &Profile{}
-	trial.inert = true
-	return l, alone, trial.applyTo(alone)
-}
-
-// List returns the profiles that can be loaded by name.
-func List(src Sources) []Entry {
-	var list []Entry
-	for _, e := range src.entries() {
-		if slices.ContainsFunc(list, func(other Entry) bool { return other.Name == e.Name }) {
-			continue
-		}
-		if _, alone, err := e.read(); err != nil {
-			e.Description = "broken: " + err.Error()
-		} else {
-			e.Description = alone.Description
-		}
-		list = append(list, e)
-	}
-	slices.SortFunc(list, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return list
-}
-
-// entries lists the named profiles, each before those that it hides.
-func (s Sources) entries() []Entry {
-	var all []Entry
-	for _, dir := range slices.Backward(s.Projects) {
-		if s.Trusted {
-			all = append(all, entriesIn(dir)...)
-		}
-	}
-	all = append(all, entriesIn(paths.Config())...)
-	files, _ := configs.Profiles.ReadDir(".")
-	for _, f := range files {
-		all = append(all, Entry{Name: strings.TrimSuffix(f.Name(), ".yaml"), Path: builtIn})
-	}
-	return all
-}
-
-func entriesIn(dir string) []Entry {
-	dir = filepath.Join(dir, "profiles")
-	files, _ := os.ReadDir(dir) // usually absent
-	var entries []Entry
-	for _, f := range files {
-		if name := f.Name(); isYAML(name) {
-			entries = append(entries, Entry{Name: strings.TrimSuffix(name, filepath.Ext(name)), Path: filepath.Join(dir, name)})
-		}
-	}
-	return entries
-}
-
-// PathFor returns the file in dir that holds the named profile, or the config if name is empty.
-func PathFor(dir, name string) string {
-	switch {
-	case name == "":
-		return filepath.Join(dir, configName)
-	case IsPath(name):
-		return name
-	}
-	return filepath.Join(dir, "profiles", name+".yaml")
-}
-
-// IsPath tells a profile's file from its name.
-func IsPath(name string) bool { return strings.ContainsAny(name, `/\`) || isYAML(name) }
-
-func isYAML(name string) bool {
-	ext := strings.ToLower(filepath.Ext(name))
-	return ext == ".yaml" || ext == ".yml"
-}
-
-// Projects returns the .bamboo folders from the root of the repository down to the workspace.
-func Projects(workspace string) []string {
-	root, _ := paths.RepoRoot(workspace)
-	var found []string
-	for _, dir := range paths.Descend(root, workspace) {
-		dir = filepath.Join(dir, ".bamboo")
-		if info, err := os.Stat(dir); err == nil && info.IsDir() {
-			found = append(found, dir)
-		}
-	}
-	return found
 }

@@ -23,8 +23,21 @@ type Database struct {
 
 // Knowledge switches on the knowledge tools.
 type Knowledge struct {
-	Sources    []Located `json:"sources,omitempty" doc:"Files, folders and URLs to keep indexed"`
-	Embeddings string    `json:"embeddings,omitempty" doc:"PROVIDER/ID of an embedding model, which makes search hybrid"`
+	Sources    []Source `json:"sources,omitempty" doc:"Files, folders and URLs to keep indexed"`
+	Embeddings string   `json:"embeddings,omitempty" doc:"PROVIDER/ID of an embedding model, which makes search hybrid"`
+}
+
+// Source is a path, or an [Expanded] URL.
+type Source struct{ Located }
+
+func (s *Source) parse(text string, at origin) error {
+	expanded := Expanded(text)
+	if strings.Contains(text, "://") || strings.HasPrefix(text, "${") {
+		if err := expanded.parse(text, at); err != nil || at.inert {
+			return err
+		}
+	}
+	return s.Located.parse(string(expanded), at)
 }
 
 // Cron configures the cron tool.
@@ -65,7 +78,7 @@ func (d *DSN) parse(text string, at origin) error {
 		d.Engine = "mysql"
 	}
 	// A raw / ? or # in a password would make the rest of it a path, which errors quote.
-	if parsed, err := url.Parse(d.Address); err != nil || d.Engine == "" || parsed.Opaque != "" || parsed.User == nil && strings.Contains(parsed.Path+parsed.Fragment, "@") {
+	if parsed, err := url.Parse(d.Address); err != nil || d.Engine == "" || parsed.Opaque != "" || strings.Contains(parsed.Path+parsed.Fragment, "@") {
 		return errors.New("write postgres://USER:PASSWORD@HOST/NAME, the same with mysql://, or sqlite:PATH; percent-encode any / ? # or % in the password")
 	}
 	return nil
@@ -82,8 +95,11 @@ func (d DSN) AddTo(secrets *secret.Set) {
 	for _, m := range regexp.MustCompile(passwordIn).FindAllStringSubmatch(d.Address, -1) {
 		password := m[2] + m[5]
 		plain, _ := url.PathUnescape(password)
-		for _, form := range []string{password, plain, m[0]} { // with its surroundings, even a short one is recognised
-			secrets.Add(form)
+		// With its surroundings, even a short one is recognised. One that is also the name of the user or
+		// the database is too common a word to mask on its own.
+		if secrets.Add(m[0]); strings.Count(d.Address, password) == 1 {
+			secrets.Add(password)
+			secrets.Add(plain)
 		}
 		for _, name := range d.variables {
 			if os.Getenv(name) == password {

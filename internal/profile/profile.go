@@ -40,6 +40,8 @@ type Profile struct {
 	Databases          map[string]Database  `json:"databases,omitempty" doc:"What database_execute can query, by name"`
 	Knowledge          *Knowledge           `json:"knowledge,omitempty" doc:"Switches on the knowledge tools"`
 	Cron               Cron                 `json:"cron" doc:"The cron tool"`
+	Agents             map[string]Agent     `json:"agents,omitempty" doc:"Profiles that the model can give tasks to, by name"`
+	Handoffs           []string             `json:"handoffs,omitempty" doc:"Agents or profiles that it can pass the conversation to"`
 }
 
 // Permissions are the rules of the policy.

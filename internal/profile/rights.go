@@ -12,7 +12,9 @@ type Rights struct {
 	Tools      []string     `json:"tools"`
 	// Reach is a digest of each thing in its configuration that the policy does not judge, such as a hook.
 	Reach []string `json:"reach,omitempty"`
-	// Budgets
+	// Guards are the digests of its hooks and guardrails, which must all still be there.
+	Guards []string `json:"guards,omitempty"`
+
 	CostUSD     float64 `json:"cost_usd,omitempty"`
 	TotalTokens int     `json:"total_tokens,omitempty"`
 }

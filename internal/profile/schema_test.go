@@ -26,6 +26,8 @@ func schemaFor(t reflect.Type, tag reflect.StructTag) *jsonschema.Schema {
 	switch {
 	case t == reflect.TypeFor[Duration]():
 		s.Type, s.Types, s.Pattern = "", []string{"string", "integer"}, `^(0|([0-9.]+ ?(ms|s|m|h) ?)+)$`
+	case t == reflect.TypeFor[Agent]():
+		s.Type, s.Ref = "", "#"
 	case t == reflect.TypeFor[Expanded]():
 		s.Type, s.Types = "", []string{"string", "number", "boolean"}
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[scalar]()):

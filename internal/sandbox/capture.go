@@ -17,6 +17,11 @@ type Captured struct {
 // command that outlasts ctx or the limit is stopped with all its children, and that is an error,
 // which comes with the output so far.
 func Capture(ctx context.Context, c Command, input []byte, limit time.Duration) (Captured, error) {
+	return CaptureIn(ctx, Unconfined{}, c, input, limit)
+}
+
+// CaptureIn is [Capture] with a choice of where the command runs.
+func CaptureIn(ctx context.Context, runner Runner, c Command, input []byte, limit time.Duration) (Captured, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
 	defer cancel()
 	var files Files
@@ -39,7 +44,7 @@ func Capture(ctx context.Context, c Command, input []byte, limit time.Duration) 
 		}
 		defer outputs[i].Close()
 	}
-	p, err := Unconfined{}.Start(c, files)
+	p, err := runner.Start(c, files)
 	if err != nil {
 		return Captured{}, err
 	}

@@ -54,25 +54,27 @@ func (j *Job) due(now time.Time, busy bool) (runs []*Run) {
 	if first.IsZero() || first.After(now) {
 		return nil
 	} else if busy && j.Overlap == Queue {
-		j.Queued = true
+		j.Queued = now.UTC()
 		return nil
 	}
 	last, slots, next := first, 1, j.slots()
 	for slot := next(last); !slot.IsZero() && !slot.After(now); slot = next(last) {
 		last, slots = slot, slots+1
 	}
-	wanted := now.Sub(last) <= grace || j.Missed == Once || j.Queued
+	queued := !j.Queued.Before(last) // a scheduler saw the slot, and held it back
+	wanted := now.Sub(last) <= grace || j.Missed == Once || queued
 	if wanted {
 		slots--
 	}
 	if slots > 0 {
 		r := &Run{Job: j.Name, Slot: first, Started: now.Add(-time.Millisecond), Status: Missed, Message: text.Count(slots, "slot") + " passed with no scheduler running"}
-		if j.Queued {
+		if queued {
 			r.Status, r.Message = Skipped, text.Count(slots, "slot")+" passed while the run before was still going"
 		}
 		runs = append(runs, r)
 	}
-	if j.Done, j.Queued = last.UTC(), false; !wanted {
+	j.Done, j.Queued = last.UTC(), time.Time{}
+	if !wanted {
 		return runs
 	}
 	r := &Run{Job: j.Name, Slot: last, Started: now, Status: Running}
@@ -82,20 +84,23 @@ func (j *Job) due(now time.Time, busy bool) (runs []*Run) {
 	return append(runs, r)
 }
 
-// ClaimNow records a run by hand, which leaves the schedule as it is.
-func (s Store) ClaimNow(name string, now time.Time) (c Claim, err error) {
-	err = s.update(func(jobs []*Job) (_ []*Job, err error) {
-		if c.Job, err = find(jobs, name); err != nil {
-			return nil, err
-		}
-		_, busy, err := s.reap(name)
+// ClaimNow records a run by hand, which leaves the schedule as it is. Any claims before the last are runs that were found dead.
+func (s Store) ClaimNow(name string, now time.Time) (claims []Claim, err error) {
+	err = s.update(func(jobs []*Job) ([]*Job, error) {
+		j, err := find(jobs, name)
 		if err != nil {
 			return nil, err
-		} else if busy && c.Job.Overlap != Allow {
+		}
+		lapsed, busy, err := s.reap(name)
+		if err != nil {
+			return nil, err
+		} else if busy && j.Overlap != Allow {
 			return nil, fmt.Errorf("%s is running already; wait for it, or give it --overlap allow", name)
 		}
-		c.Run = &Run{Job: name, Started: now, Status: Running}
-		return jobs, s.record(c.Run)
+		for _, r := range append(lapsed, &Run{Job: name, Started: now, Status: Running}) {
+			claims = append(claims, Claim{j, r})
+		}
+		return jobs, s.record(claims[len(lapsed)].Run)
 	})
-	return c, err
+	return claims, err
 }

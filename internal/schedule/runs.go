@@ -126,8 +126,7 @@ func (s Store) Runs(job string, limit int) (runs []*Run, err error) {
 // reap records the runs of a job whose processes have died and returns them, and reports whether any
 // other is under way. The store must be locked.
 func (s Store) reap(job string) (lapsed []*Run, busy bool, _ error) {
-	locks, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.runsDir(job)), "*.lock"))
-	for _, lock := range locks {
+	for _, lock := range s.locks(job) {
 		if paths.Held(lock) {
 			busy = true
 			continue
@@ -141,4 +140,17 @@ func (s Store) reap(job string) (lapsed []*Run, busy bool, _ error) {
 		_ = os.Remove(lock) // or its run has, just now
 	}
 	return lapsed, busy, nil
+}
+
+// anyLapsed reports whether some run's process has died unnoticed.
+func (s Store) anyLapsed() bool {
+	jobs, _ := s.Jobs()
+	return slices.ContainsFunc(jobs, func(j *Job) bool {
+		return slices.ContainsFunc(s.locks(j.Name), func(lock string) bool { return !paths.Held(lock) })
+	})
+}
+
+func (s Store) locks(job string) []string {
+	found, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.runsDir(job)), "*.lock"))
+	return found
 }

@@ -78,6 +78,8 @@ func TestClockChanges(t *testing.T) {
 		{"2027-11-06T12:00:00Z", "America/New_York", "30 1 * * *", 96, "07 01:30 -04, 08 01:30 -05"},
 		{"2027-10-30T12:00:00Z", "Europe/Berlin", "30 2 * * 7", 96, "31 02:30 +02"},
 		{"2027-11-07T04:30:00Z", "America/New_York", "0 * * * *", 6, "07 01:00 -04, 07 01:00 -05, 07 02:00 -05"},
+		{"2040-12-30T12:00:00Z", "Europe/Paris", "0 9 * * *", 96, "31 09:00 +01, 01 09:00 +01"},
+		{"2027-01-01T12:00:00Z", "UTC", "0 7 * * 3-7/4,sat-sun", 192, "02 07:00 +00, 03 07:00 +00"},
 		{"2027-09-04T12:00:00Z", "America/Santiago", "@daily", 96, "05 01:00 -03, 06 00:00 -03"},
 	} {
 		clock := start(t, c.from, Request{Cron: c.cron, Zone: c.zone}, Job{})
@@ -161,7 +163,7 @@ func TestFirstFormatOpens(t *testing.T) {
 	j, err := s.Job("morning")
 	must(t, err)
 	runs, err := s.Runs("", 10)
-	if must(t, err); j.When.String() != "30 7 * * 1-5 Europe/Paris" || !slices.Contains(j.Args, "--max-iterations=9") || len(runs) != 1 || !runs[0].Failed() {
+	if must(t, err); j.String() != "30 7 * * 1-5 Europe/Paris" || !slices.Contains(j.Args, "--max-iterations=9") || len(runs) != 1 || !runs[0].Failed() {
 		t.Errorf("%+v, %+v", j, runs)
 	}
 }

@@ -17,7 +17,7 @@ func (s Store) Serve(ctx context.Context, handle func(Claim), warn func(error)) 
 	var lastProblem string
 	for first := true; ctx.Err() == nil; first = false {
 		wait, err := s.untilDue(time.Now())
-		if err == nil && (wait <= 0 || first) {
+		if err == nil && (wait <= 0 || first || s.anyLapsed()) {
 			var claims []Claim
 			claims, err = s.Claim(time.Now())
 			for _, c := range claims {

@@ -53,8 +53,9 @@ type Job struct {
 	Rights  *profile.Rights `json:"rights,omitempty"`
 	Created time.Time       `json:"created"`
 	// Done is the time up to which slots have been dealt with.
-	Done   time.Time `json:"done"`
-	Queued bool      `json:"queued,omitempty"`
+	Done time.Time `json:"done"`
+	// Queued is when a slot was last seen to be waiting for the run before.
+	Queued time.Time `json:"queued,omitzero"`
 }
 
 // Upcoming returns the job's next slot, or the zero time.
@@ -204,8 +205,10 @@ func (s Store) Apply(change Change, name string, now time.Time, admit func(*Job)
 			return nil, err
 		case change == Remove:
 			return slices.DeleteFunc(jobs, func(other *Job) bool { return other == j }), nil
+		case change == Enable && !j.Enabled && j.Next(now).IsZero():
+			return nil, invalid("the time of %s has passed; run it now with `bamboo cron run`, or add it again", name)
 		case change == Enable && !j.Enabled: // the slots meanwhile were not wanted, so they were not missed
-			j.Done, j.Queued = now.UTC(), false
+			j.Done, j.Queued = now.UTC(), time.Time{}
 		}
 		j.Enabled = change == Enable
 		return jobs, nil

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -83,8 +84,8 @@ func parseTime(s string, now time.Time) (time.Time, error) {
 }
 
 func parseCron(expression string) (*cron.SpecSchedule, error) {
-	if fields := strings.Fields(expression); len(fields) == 5 { // Sunday is 7 as well as 0
-		fields[4] = regexp.MustCompile(`(^|,)7(,|$)`).ReplaceAllString(strings.ReplaceAll(fields[4], "-7", "-6,0"), "${1}0$2")
+	if fields := strings.Fields(expression); len(fields) == 5 {
+		fields[4] = withSunday(fields[4])
 		expression = strings.Join(fields, " ")
 	}
 	if strings.Contains(expression, "TZ=") || strings.HasPrefix(expression, "@every") {
@@ -95,6 +96,29 @@ func parseCron(expression string) (*cron.SpecSchedule, error) {
 		return nil, fmt.Errorf("bad cron expression: %w; write minute, hour, day, month and weekday, like \"30 7 * * 1-5\"", err)
 	}
 	return parsed.(*cron.SpecSchedule), nil
+}
+
+// withSunday rewrites the weekdays that end at 7 or SUN, which the library knows only as the start of the week.
+func withSunday(field string) string {
+	const names = "SUN MON TUE WED THU FRI SAT"
+	parts := strings.Split(field, ",")
+	for i, part := range parts {
+		m := regexp.MustCompile(`^(?:([0-7]|MON|TUE|WED|THU|FRI|SAT)-)?(?:7|SUN)(?:/([1-7]))?$`).FindStringSubmatch(strings.ToUpper(part))
+		if m == nil || m[1] == "" && m[2] != "" {
+			continue
+		}
+		first, err := strconv.Atoi(cmp.Or(m[1], "7"))
+		if err != nil {
+			first = strings.Index(names, m[1]) / 4
+		}
+		step, _ := strconv.Atoi(cmp.Or(m[2], "1"))
+		var days []string
+		for day := first; day <= 7; day += step {
+			days = append(days, strconv.Itoa(day%7))
+		}
+		parts[i] = strings.Join(days, ",")
+	}
+	return strings.Join(parts, ",")
 }
 
 func localZone() string {
@@ -158,7 +182,8 @@ func wallOf(t time.Time) time.Time {
 func onClock(wall time.Time, zone *time.Location) time.Time {
 	for t := wall.Add(-24 * time.Hour).In(zone); ; {
 		_, change := t.ZoneBounds()
-		if t = t.Add(max(wall.Sub(wallOf(t)), 0)); change.IsZero() || t.Before(change) {
+		settled := !change.After(t) // no change is to come; or, on the last day of a leap year, Go names one that is past
+		if t = t.Add(max(wall.Sub(wallOf(t)), 0)); settled || t.Before(change) {
 			return t
 		}
 		t = change

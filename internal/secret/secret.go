@@ -27,7 +27,7 @@ type Set struct {
 // AddVariables marks environment variables, and their present values, as secret.
 func (s *Set) AddVariables(names ...string) {
 	s.mu.Lock()
-	s.variables = append(s.variables, names...)
+	s.variables = slices.Compact(slices.Sorted(slices.Values(append(s.variables, names...))))
 	s.mu.Unlock()
 	for _, name := range names {
 		s.Add(os.Getenv(name))

@@ -61,6 +61,22 @@ func (l *Line) Bind(source string) (line string, env []string, err error) {
 	return line, env, err
 }
 
+// IsBinding reports whether a variable, as NAME=VALUE, is one that [Line.Bind] could have returned.
+func IsBinding(entry string) bool {
+	ok, _ := regexp.MatchString(`^`+slotName+`\d+=`, entry)
+	return ok
+}
+
+// Resolve undoes [Line.Bind], so that the line can be judged with its values in it.
+func Resolve(line string, env []string) string {
+	var pairs []string
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		pairs = append(pairs, `"${`+name+`}"`, "'"+strings.ReplaceAll(value, "'", `'\''`)+"'")
+	}
+	return strings.NewReplacer(pairs...).Replace(line)
+}
+
 // place is the quoting around a slot, written as what leaves and re-enters it.
 type place string
 

@@ -16,10 +16,23 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
+// CheckArguments reports why A cannot be the arguments of a [Typed] tool.
+func CheckArguments[A any]() error {
+	if reflect.TypeFor[A]().Kind() != reflect.Struct {
+		return errors.New("the arguments are not a struct")
+	}
+	_, err := jsonschema.For[A](nil)
+	return err
+}
+
 func schemaOf[A any]() *jsonschema.Schema {
-	schema, err := jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}}})
+	scalar := &jsonschema.Schema{Types: []string{"string", "number", "boolean", "null"}}
+	schema, err := jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): scalar}})
 	if err != nil {
-		panic(err) // A is not a struct that JSON can express
+		panic(err)
+	}
+	if schema.Properties == nil { // which some servers insist on
+		schema.Properties = map[string]*jsonschema.Schema{}
 	}
 	for _, property := range schema.Properties {
 		if slices.Contains(property.Types, "array") { // and null, which some servers refuse
@@ -72,6 +85,9 @@ func asType(kind string, value json.RawMessage) (json.RawMessage, bool) {
 	case "boolean":
 		return json.RawMessage(bare), bare == "true" || bare == "false"
 	case "integer", "number":
+		if _, err := strconv.ParseInt(bare, 10, 64); err == nil && json.Valid([]byte(bare)) {
+			return json.RawMessage(bare), true // with every digit
+		}
 		var n float64
 		ok := json.Unmarshal([]byte(bare), &n) == nil && (kind == "number" || n == float64(int32(n)))
 		return strconv.AppendFloat(nil, n, 'f', -1, 64), ok

@@ -54,6 +54,8 @@ type Permit struct {
 	Unconfined bool
 	// NamedHost is true if the host was allowed by name, and so may have a private address.
 	NamedHost bool
+	// Planning is true while the agent may only look.
+	Planning bool
 	// Extend puts a further need, such as a redirect, to the gate.
 	Extend func(context.Context, *Action) (Permit, error)
 }

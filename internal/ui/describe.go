@@ -14,8 +14,19 @@ import (
 const maxDetailLines = 40 // of a diff or an output under a call's line
 
 // Describe returns the lines that tell a person of an event, if it is one that has any.
-func (s Stream) Describe(body event.Body, verbose bool) []string {
+// Those of an agent that works for another start with its name.
+func (s Stream) Describe(e event.Event, verbose bool) []string {
+	lines := s.describe(e.Body, verbose)
+	if e.Caller != "" && len(lines) > 0 {
+		lines[0] = s.Paint(Dim, text.OneLine(e.Agent)+" › ") + lines[0]
+	}
+	return lines
+}
+
+func (s Stream) describe(body event.Body, verbose bool) []string {
 	switch e := body.(type) {
+	case event.Handoff:
+		return []string{s.Paint(Accent, "→ ") + text.OneLine(e.From+" hands over to "+e.To)}
 	case event.ToolEnd:
 		return s.toolLines(e, verbose)
 	case event.Verify:

@@ -55,8 +55,8 @@ func (p *Printer) Print(e event.Event) {
 		p.finish(result)
 	case isWarning:
 		p.warn(warning.Message)
-	case p.progress():
-		p.show(e.Body)
+	case p.progress() && !e.Aside():
+		p.show(e)
 	}
 }
 
@@ -67,8 +67,15 @@ func (p *Printer) Warn(message string) {
 	p.warn(message)
 }
 
+// Note writes a line to the log, whatever the format.
+func (p *Printer) Note(line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.line(p.Log.Paint(Dim, text.Printable(line)))
+}
+
 func (p *Printer) warn(message string) {
-	p.line(p.Log.Describe(event.Warning{Message: message}, false)[0])
+	p.line(p.Log.describe(event.Warning{Message: message}, false)[0])
 }
 
 func (p *Printer) progress() bool { return !p.Quiet && (p.Format == FormatText || p.Verbose) }
@@ -77,8 +84,8 @@ func (p *Printer) streaming() bool {
 	return p.Format == FormatText && p.Out.Terminal && !p.Quiet && !p.Structured && !p.Checked
 }
 
-func (p *Printer) show(body event.Body) {
-	switch e := body.(type) {
+func (p *Printer) show(from event.Event) {
+	switch e := from.Body.(type) {
 	case event.RunStart:
 		p.startSpinner()
 	case event.TextDelta:
@@ -101,7 +108,7 @@ func (p *Printer) show(body event.Body) {
 	case event.ToolEnd:
 		p.running = slices.DeleteFunc(p.running, func(s event.ToolStart) bool { return s.ID == e.ID })
 	}
-	for _, line := range p.Log.Describe(body, p.Verbose) {
+	for _, line := range p.Log.Describe(from, p.Verbose) {
 		p.line(line)
 	}
 }

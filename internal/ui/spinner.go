@@ -17,6 +17,7 @@ type spinner struct {
 	timer   *time.Timer // nil when stopped
 	started time.Time
 	drawn   bool
+	label   func() string // if set, says what is going on
 }
 
 // Frame returns a spinner's look at some age.
@@ -55,6 +56,9 @@ func (p *Printer) spin() {
 	}
 	if len(p.running) > 1 {
 		doing = fmt.Sprintf("%d calls: %s", len(p.running), doing)
+	}
+	if p.spinner.label != nil {
+		doing = p.spinner.label()
 	}
 	age := time.Since(p.spinner.started)
 	line := fmt.Sprintf("%s %s %s", Frame(age), age.Truncate(time.Second), doing)

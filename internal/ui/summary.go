@@ -17,13 +17,13 @@ import (
 // Subject says on one printable line what a call is about.
 func Subject(input json.RawMessage) string {
 	var args struct {
-		Command, Pattern, Path, Glob, URL, Endpoint, Code string
+		Command, Pattern, Path, Glob, URL, Endpoint, Code, Query, Source, Agent, Prompt string
 
 		File string `json:"file_path"`
 		Job  int
 	}
 	_ = json.Unmarshal(input, &args) // arguments of the wrong type are simply not shown
-	subject := cmp.Or(args.Command, args.File, args.URL, args.Endpoint, args.Code, strings.TrimSpace(args.Pattern+" "+args.Path+" "+args.Glob))
+	subject := cmp.Or(args.Command, args.File, args.URL, args.Endpoint, args.Code, args.Query, args.Source, strings.TrimSpace(args.Agent+" "+args.Prompt), strings.TrimSpace(args.Pattern+" "+args.Path+" "+args.Glob))
 	switch {
 	case args.Job != 0:
 		subject = fmt.Sprint("job ", args.Job)

@@ -132,9 +132,10 @@ func TestPostgres(t *testing.T) {
 	d.query(0, "rw", "CREATE EXTENSION dblink")
 	inOrder(t, d.query(0, "ro", "SELECT *, 'NaN'::numeric, pg_relation_size('t') > 0 FROM t"),
 		`[9223372036854775807,12345678901234567890.12345678900,"2027-01-02 02:04:05.123456+00",{"hex":"00ff"},"'; 世界",true,null,"NaN",true]`)
+	inOrder(t, d.query(0, "ro", "SELECT d + $1 FROM t WHERE b = $2", "0.01", `{"hex": "00ff"}`), "[12345678901234567890.13345678900]")
 	d.common("SELECT generate_series(1, 1e12) AS marker", "SELECT pg_sleep(600) AS marker",
 		"SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%AS mark' || 'er'",
-		"SELECT * INTO u FROM t", "SELECT pg_terminate_backend(1)", `SELECT "pg_reload_conf"/**/()`, "SELECT (1).pg_cancel_backend", "SELECT set_config('work_mem', '1MB', false)",
+		"SELECT * INTO u FROM t", "SELECT pg_terminate_backend(1)", `SELECT "pg_reload_conf"/**/()`, "SELECT (1).pg_cancel_backend", "SELECT g.pg_cancel_backend FROM generate_series(1, 1) g", "SELECT set_config('work_mem', '1MB', false)",
 		"SELECT lo_export(1, '"+d.files+"/stolen')", "COPY t TO '"+d.files+"/stolen'", "SELECT query_to_xml('SELECT pg_reload_conf()', true, true, '')",
 		"SELECT dblink_exec('"+d.dsn+"', 'DELETE FROM t')", "SELECT * FROM t FOR UPDATE", "SELECT pg_stat_reset()")
 }
@@ -149,6 +150,7 @@ func TestMariaDB(t *testing.T) {
 	const row = `[18446744073709551615,12345678901234567890.12345678900,"2027-01-02 03:04:05.123456",{"hex":"00ff"},"'; 世界",null]`
 	inOrder(t, d.query(0, "ro", "SELECT * FROM t"), row)
 	inOrder(t, d.query(0, "ro", "SELECT * FROM t WHERE n > ?", "0"), row)
+	inOrder(t, d.query(0, "ro", "SELECT d + ? FROM t WHERE b = ?", "0.01", `{"hex": "00ff"}`), "[12345678901234567890.13345678900]")
 	d.common("SELECT seq FROM seq_1_to_1000000000000 AS marker", "SELECT BENCHMARK(1e12, md5('x')) AS marker",
 		"SELECT count(*) FROM information_schema.processlist WHERE info LIKE concat('%AS mark', 'er')",
 		"SELECT 1 INTO OUTFILE '"+d.files+"/stolen'", "SELECT 1 /*!INTO OUTFILE '"+d.files+"/stolen' */", "SELECT NEXTVAL(counter)", "SELECT GET_LOCK('x', 0)", "ANALYZE DELETE FROM t")

@@ -53,7 +53,7 @@ var errReadOnly = errors.New("this database is read-only")
 
 type args struct {
 	Query    string            `json:"query"`
-	Params   []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders, in order"`
+	Params   []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders, in order; an array as text like {1,2}"`
 	Database string            `json:"database,omitempty"`
 }
 
@@ -124,6 +124,9 @@ func (d *Databases) run(ctx context.Context, db profile.Database, s *statement) 
 			err = fmt.Errorf("%w. Check whether it took effect before you repeat it", err)
 		}
 		return tools.Result{}, err
+	}
+	if s.sql == sqliteColumns && len(out.rows) == 0 {
+		return tools.Result{}, errors.New("there is no such table; SHOW TABLES lists them")
 	}
 	return tools.Result{Text: out.String()}, nil
 }

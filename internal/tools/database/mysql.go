@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	driver "github.com/go-sql-driver/mysql"
-	"github.com/tidwall/gjson"
 )
 
 // mysqlEffects are the functions, built in or commonly added, that a read-only transaction does not stop.
@@ -75,8 +74,8 @@ func runMySQL(ctx context.Context, address string, s *statement, out *table) err
 			}
 		}
 	}
-	// As text, a decimal reaches the server with all its digits.
-	err = readRows(ctx, conn, s.sql, s.values(func(number gjson.Result) any { return number.Raw }), s.writes, stop, out)
+	query, values := s.bind(true)
+	err = readRows(ctx, conn, query, values, s.writes, stop, out)
 	if failure, ok := errors.AsType[*driver.MySQLError](err); ok && failure.Number == 1792 {
 		return fmt.Errorf("%w: %s", errReadOnly, failure.Message)
 	} else if err == nil && s.writes && len(out.columns) == 0 {

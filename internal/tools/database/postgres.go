@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -35,16 +36,15 @@ var harmless = strings.Fields(`random random_normal gen_random_uuid clock_timest
 	pg_relation_size pg_table_size pg_indexes_size pg_total_relation_size pg_database_size pg_tablespace_size pg_blocking_pids pg_lock_status
 	pg_is_in_recovery pg_is_wal_replay_paused pg_current_wal_lsn pg_current_wal_insert_lsn pg_current_wal_flush_lsn pg_last_wal_receive_lsn
 	pg_last_wal_replay_lsn pg_last_xact_replay_timestamp pg_xact_commit_timestamp pg_partition_tree pg_partition_ancestors pg_stat_statements
-	pg_control_checkpoint pg_control_system pg_sequence_last_value current_query`)
+	pg_control_checkpoint pg_control_system pg_sequence_last_value current_query pg_ls_waldir pg_ls_logdir pg_ls_tmpdir pg_ls_archive_statusdir
+	pg_current_logfile pg_get_wal_replay_pause_state pg_xact_status txid_status uuid_generate_v1 uuid_generate_v4 uuidv4 uuidv7 gen_random_bytes`)
 
 func runPostgres(ctx context.Context, address string, s *statement, out *table) error {
 	config, err := pgconn.ParseConfig(address)
 	if err != nil { // it would quote the address
 		return errors.New("the dsn has an option that PostgreSQL's driver does not take, or names a file that cannot be read")
 	}
-	for name, value := range map[string]string{"standard_conforming_strings": "on", "client_encoding": "UTF8", "DateStyle": "ISO", "application_name": "bamboo"} {
-		config.RuntimeParams[name] = value
-	}
+	maps.Copy(config.RuntimeParams, map[string]string{"standard_conforming_strings": "on", "client_encoding": "UTF8", "DateStyle": "ISO", "application_name": "bamboo"})
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
@@ -64,6 +64,9 @@ func runPostgres(ctx context.Context, address string, s *statement, out *table) 
 	}
 	var params [][]byte
 	for _, p := range s.params {
+		if data, ok := binaryParam(p); ok {
+			p = llm.JSON(fmt.Sprintf(`\x%x`, data))
+		}
 		params = append(params, paramText(p))
 	}
 	result := conn.ExecParams(context.WithoutCancel(ctx), s.sql, params, nil, nil, nil)
@@ -82,13 +85,16 @@ func runPostgres(ctx context.Context, address string, s *statement, out *table) 
 		}
 	}
 	tag, err := result.Close()
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == "25006" {
+	switch failure, refused := errors.AsType[*pgconn.PgError](err); {
+	case refused && failure.Code == "25006":
 		return fmt.Errorf("%w: %s", errReadOnly, failure.Message)
-	} else if ok {
-		return fmt.Errorf("%s", strings.TrimSpace(failure.Error()+" "+failure.Detail+" "+failure.Hint))
-	} else if err != nil {
+	case refused:
+		return errors.New(strings.TrimSpace(failure.Error() + " " + failure.Detail + " " + failure.Hint))
+	case err != nil && strings.Contains(err.Error(), "invalid body length"):
+		return errors.New("a row is over the limit of 64 MB; select less of it")
+	case err != nil:
 		return err
-	} else if s.writes {
+	case s.writes:
 		out.affected = new(tag.RowsAffected())
 	}
 	_ = conn.Close(context.WithoutCancel(ctx)) // so that the server logs no lost connection

@@ -50,7 +50,7 @@ func sqlCell(kind string, value any) cell {
 	case string:
 		return textCell([]byte(v))
 	case time.Time:
-		return textCell([]byte(v.Format(time.RFC3339Nano)))
+		return textCell([]byte(strings.TrimSuffix(v.Format("2006-01-02 15:04:05.999999999Z07:00"), "Z")))
 	case float64:
 		return numberCell(strconv.AppendFloat(nil, v, 'g', -1, 64))
 	case []byte:

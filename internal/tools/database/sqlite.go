@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	driver "modernc.org/sqlite"
 	lib "modernc.org/sqlite/lib"
 
@@ -45,7 +44,7 @@ func runSQLite(ctx context.Context, path string, s *statement, out *table) error
 	if _, err := driver.Limit(conn, lib.SQLITE_LIMIT_LENGTH, maxValue); err != nil {
 		return err
 	}
-	query, values := s.sql, s.values(func(number gjson.Result) any { return number.Num })
+	query, values := s.bind(false)
 	if !s.writes && !s.has("EXPLAIN") {
 		query, err = wrap(ctx, conn, query, values, out)
 	}
@@ -64,6 +63,11 @@ func runSQLite(ctx context.Context, path string, s *statement, out *table) error
 // interrupted only until the first row, and it rewrites the text in columns that are declared as dates.
 func wrap(ctx context.Context, conn *sql.Conn, query string, values []any, out *table) (string, error) {
 	if err := readRows(ctx, conn, "SELECT * FROM (\n"+query+"\n) LIMIT 0", values, false, func() {}, out); err != nil {
+		if plain, problem := conn.PrepareContext(ctx, query); problem == nil { // whose error would not speak of the wrapping
+			_ = plain.Close()
+		} else {
+			err = problem
+		}
 		return "", err
 	}
 	names := make([]string, len(out.columns))

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,6 +26,13 @@ type statement struct {
 // param is a value as the model wrote it, so that no digit is lost.
 type param = json.RawMessage
 
+// binaryParam returns the bytes of a value that is written as results write them.
+func binaryParam(p param) ([]byte, bool) {
+	value := gjson.ParseBytes(p)
+	data, err := hex.DecodeString(value.Get("hex").Str)
+	return append([]byte{}, data...), err == nil && value.IsObject() && len(value.Map()) == 1 && value.Get("hex").Type == gjson.String
+}
+
 // paramText is how a server reads the value, or nil for NULL.
 func paramText(p param) []byte {
 	switch value := gjson.ParseBytes(p); value.Type {
@@ -37,22 +45,34 @@ func paramText(p param) []byte {
 	}
 }
 
-// values gives the parameters to a database/sql driver. Fraction is what a number with one becomes.
-func (s *statement) values(fraction func(gjson.Result) any) (all []any) {
-	for _, p := range s.params {
+// bind gives the parameters to a database/sql driver. A number that no int64 holds is bound as text if
+// the server has decimals, and then cast to one: as bare text it would be reckoned with as a float.
+func (s *statement) bind(hasDecimals bool) (query string, values []any) {
+	query = s.sql
+	marks := slices.DeleteFunc(slices.Clone(s.tokens), func(t token) bool { return !t.is("?") })
+	for i, p := range slices.Backward(s.params) {
 		var integer int64
+		var bound any
+		data, isBinary := binaryParam(p)
 		switch value := gjson.ParseBytes(p); {
+		case isBinary:
+			bound = data
 		case value.Type == gjson.Null || value.IsBool():
-			all = append(all, value.Value())
+			bound = value.Value()
 		case value.Type != gjson.Number:
-			all = append(all, string(paramText(p)))
+			bound = string(paramText(p))
 		case json.Unmarshal(p, &integer) == nil:
-			all = append(all, integer)
+			bound = integer
+		case !hasDecimals || strings.ContainsAny(value.Raw, "eE") || i >= len(marks):
+			bound = value.Num
 		default:
-			all = append(all, fraction(value))
+			_, fraction, _ := strings.Cut(value.Raw, ".")
+			bound, query = value.Raw, fmt.Sprintf("%sCAST(? AS DECIMAL(65, %d))%s", query[:marks[i].end-1], min(len(fraction), 30), query[marks[i].end:])
 		}
+		values = append(values, bound)
 	}
-	return all
+	slices.Reverse(values)
+	return query, values
 }
 
 func (s *statement) preview(database string) string {
@@ -91,7 +111,11 @@ func parse(engine, sql string, params []param) (*statement, error) {
 	case engine != mysql && s.describes(engine):
 	case first.is("SHOW"):
 	case first.is("EXPLAIN", "DESCRIBE", "DESC"):
-		if slices.ContainsFunc(tokens, func(t token) bool { return slices.Contains([]string{"ANALYZE", "ANALYSE"}, strings.ToUpper(t.text)) }) {
+		options := tokens // which end where the statement begins
+		if i := slices.IndexFunc(tokens, func(t token) bool { return t.is("SELECT", "WITH", "VALUES", "INSERT", "UPDATE", "DELETE") }); i >= 0 {
+			options = tokens[:i]
+		}
+		if slices.ContainsFunc(options, func(t token) bool { return slices.Contains([]string{"ANALYZE", "ANALYSE"}, strings.ToUpper(t.text)) }) {
 			s.writes, s.why = true, "EXPLAIN ANALYZE, which runs the statement,"
 		} else if engine == sqlite && s.has("PRAGMA") { // which takes effect as it is compiled
 			return nil, errors.New("PRAGMA is not allowed")
@@ -111,7 +135,8 @@ func (s *statement) has(keywords ...string) bool {
 // findWrite looks for a change inside what starts as a query.
 func (s *statement) findWrite() {
 	for i, t := range s.tokens[:len(s.tokens)-1] {
-		opens := i > 0 && s.tokens[i-1].is("(", ")") && !s.tokens[i+1].is("(", ")", ",")
+		next := s.tokens[i+1]
+		opens := i > 0 && s.tokens[i-1].is("(", ")") && next.kind != symbol && (!t.is("MERGE", "REPLACE") || next.is("INTO"))
 		if t.is("INTO") && !s.tokens[i-1].is(".", "AS") {
 			s.writes, s.why = true, "SELECT INTO"
 			return
@@ -144,8 +169,9 @@ func (s *statement) describes(engine string) bool {
 // calls lists the names that may be those of functions being called.
 func (s *statement) calls() (names []string) {
 	for i, t := range s.tokens {
-		// PostgreSQL also reads (x).f as f(x).
-		if i+1 < len(s.tokens) && s.tokens[i+1].is("(") || i > 0 && s.tokens[i-1].is(".") {
+		// PostgreSQL also reads (x).f as f(x); and t.f, if t is a function's result, of which there must then be a call.
+		dotted := i > 1 && s.tokens[i-1].is(".") && !s.tokens[i-2].is("pg_catalog") && s.has("(")
+		if i+1 < len(s.tokens) && s.tokens[i+1].is("(") || dotted {
 			if t.kind == word {
 				t.text = strings.ToLower(t.text)
 			}

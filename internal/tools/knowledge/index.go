@@ -161,15 +161,15 @@ func underArgs(source string) []any {
 }
 
 type known struct {
-	stamp   string
-	indexed int64
+	stamp, root string
+	indexed     int64
 }
 
 func (x index) known(ctx context.Context, source string) (map[string]known, error) {
 	all := map[string]known{}
 	var name string
 	var k known
-	return all, x.each(ctx, "SELECT source, stamp, indexed FROM documents WHERE "+under, underArgs(source), func() { all[name] = k }, &name, &k.stamp, &k.indexed)
+	return all, x.each(ctx, "SELECT source, root, stamp, indexed FROM documents WHERE "+under, underArgs(source), func() { all[name] = k }, &name, &k.root, &k.stamp, &k.indexed)
 }
 
 func (x index) remove(ctx context.Context, sources []string) (removed int, err error) {

@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/event"
-
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/sandbox"
@@ -26,6 +24,8 @@ const (
 	defaultHits = 5
 	maxHits     = 50
 	maxQuestion = 4000
+	// An index of fewDocuments is looked over whole before a search, and not just the profile's sources.
+	fewDocuments = 1000
 	// pageLifetime is how long a page among the profile's sources is taken to be unchanged.
 	pageLifetime = time.Hour
 	// Looking over the sources before a search may take this long, or else a twentieth of the time.
@@ -74,7 +74,8 @@ func (b *Base) Close() {
 func (b *Base) name(source string) string {
 	if address, err := url.Parse(source); isURL(source) && err == nil {
 		address.User, address.Fragment = nil, ""
-		return address.String()
+		masked, _ := b.Screen("knowledge_load", address.String()) // one that is blocked has no name, and will not load
+		return masked
 	}
 	return paths.Real(b.Workspace, source)
 }
@@ -95,12 +96,13 @@ type (
 
 // Tools returns knowledge_search, knowledge_load and knowledge_think.
 func (b *Base) Tools() tools.Set {
-	description := "Search the indexed documents, giving ranked passages with their source and lines."
+	description := []string{"Search the indexed documents, giving ranked passages with their source and lines."}
 	for _, source := range b.Sources {
-		description += " Indexed: " + paths.Show(b.Workspace, b.name(source)) + "."
+		shown, _, _ := strings.Cut(b.name(source), "?")
+		description = append(description, "Indexed: "+paths.Show(b.Workspace, shown)+".")
 	}
 	return tools.Set{
-		tools.Typed("knowledge_search", description, b.prepareSearch),
+		tools.Typed("knowledge_search", strings.Join(description, " "), b.prepareSearch),
 		tools.Typed("knowledge_load", "Add documents to the index: Markdown, text, HTML, code or PDF.", b.prepareLoad),
 		tools.Typed("knowledge_think", "Note a thought between searches: what you need, what the passages say, what is missing. It is no part of your answer.", b.prepareThink),
 	}
@@ -116,9 +118,9 @@ func (b *Base) prepareThink(a thinkArgs) (*tools.Action, error) {
 }
 
 func (b *Base) prepareLoad(a loadArgs) (*tools.Action, error) {
-	done := func(ctx context.Context, r *Report) (tools.Result, error) {
+	done := func(ctx context.Context, r *Report) tools.Result {
 		b.embedNew(ctx, b.index, func(note string) { r.Skipped = append(r.Skipped, note) })
-		return tools.Result{Text: r.String(), Data: llm.JSON(r)}, nil
+		return tools.Result{Text: r.String(), Data: llm.JSON(r)}
 	}
 	if source := strings.TrimSpace(a.Source); source == "" || strings.Contains(source, "\x00") {
 		return nil, errors.New("the source is empty or holds a NUL byte")
@@ -135,7 +137,7 @@ func (b *Base) prepareLoad(a loadArgs) (*tools.Action, error) {
 		if err != nil {
 			return tools.Result{}, err
 		}
-		return done(ctx, r)
+		return done(ctx, r), nil
 	}}, nil
 }
 
@@ -177,51 +179,6 @@ func (f Found) String() string {
 		parts = append(parts, "["+note+"]")
 	}
 	return strings.Join(parts, "\n\n")
-}
-
-// refresh brings the profile's sources up to date. One that fails is noted, and what is known of it is used.
-func (b *Base) refresh(ctx context.Context, x index, permit tools.Permit, note func(string)) error {
-	b.refreshes.Lock()
-	defer b.refreshes.Unlock()
-	started, changed := time.Now(), false
-	if started.Before(b.freshTill) {
-		return nil
-	}
-	for _, source := range b.Sources {
-		r, err := b.refreshSource(ctx, x, source, permit)
-		if _, blocked := errors.AsType[*event.Stop](err); blocked || ctx.Err() != nil {
-			return cmp.Or(context.Cause(ctx), err)
-		} else if err != nil {
-			note("a source could not be brought up to date: " + err.Error())
-		}
-		changed = changed || r == nil || r.Indexed > 0
-	}
-	if took := time.Since(started); took > cheapRefresh && !changed {
-		b.freshTill = started.Add(20 * took)
-	}
-	return nil
-}
-
-func (b *Base) refreshSource(ctx context.Context, x index, source string, permit tools.Permit) (r *Report, err error) {
-	name := b.name(source)
-	if !isURL(source) {
-		if !b.MayRead(name) {
-			return nil, fmt.Errorf("%s may not be read unasked", paths.Show(b.Workspace, name))
-		}
-		return b.loadPath(ctx, x, name)
-	}
-	known, err := x.known(ctx, name)
-	if err != nil || time.Since(time.Unix(known[name].indexed, 0)) < pageLifetime {
-		return &Report{}, err
-	}
-	action, err := b.urlAction(source, func(context.Context, *Report) (tools.Result, error) { return tools.Result{}, nil })
-	if err == nil {
-		permit, err = permit.Extend(ctx, action)
-	}
-	if err == nil {
-		_, err = action.Run(ctx, permit)
-	}
-	return nil, err
 }
 
 // Source is something that has been added to the index.

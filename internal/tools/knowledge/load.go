@@ -6,11 +6,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"html"
 	"io/fs"
 	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -88,6 +90,7 @@ func (b *Base) loadPath(ctx context.Context, x index, root string) (*Report, err
 			batch, size = nil, 0
 		}
 	}
+	maps.DeleteFunc(gone, func(path string, k known) bool { return k.root != root && stampOf(path) != "" }) // it was added on its own account
 	if len(batch) > 0 {
 		err = x.store(ctx, batch)
 	}
@@ -163,6 +166,11 @@ func (b *Base) read(ctx context.Context, source, title, contentType string, data
 	} else if content, err = web.Text(data, contentType); strings.Contains(contentType, "html") || strings.Contains(contentType, "markdown") || strings.HasSuffix(source, ".md") {
 		f = markdown
 	}
+	if err == nil && strings.Contains(contentType, "html") {
+		if m := regexp.MustCompile(`(?is)<title>(.*?)</title>`).FindSubmatch(data); m != nil {
+			title, err = b.Screen("knowledge_load", title+" "+html.UnescapeString(string(m[1])))
+		}
+	}
 	if err == nil {
 		content, err = b.Screen("knowledge_load", text.Valid(content))
 	}
@@ -173,7 +181,7 @@ func (b *Base) read(ctx context.Context, source, title, contentType string, data
 }
 
 // urlAction is the request for a page, which is indexed when it comes.
-func (b *Base) urlAction(address string, done func(context.Context, *Report) (tools.Result, error)) (*tools.Action, error) {
+func (b *Base) urlAction(address string, done func(context.Context, *Report) tools.Result) (*tools.Action, error) {
 	return b.Web.Fetch(address, func(ctx context.Context, contentType string, body []byte) (tools.Result, error) {
 		x, err := b.open(ctx)
 		if err != nil {
@@ -187,6 +195,6 @@ func (b *Base) urlAction(address string, done func(context.Context, *Report) (to
 		if err != nil {
 			return tools.Result{}, err
 		}
-		return done(ctx, &Report{Source: d.source, Indexed: 1, Skipped: []string{}})
+		return done(ctx, &Report{Source: d.source, Indexed: 1, Skipped: []string{}}), nil
 	})
 }

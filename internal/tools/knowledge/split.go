@@ -78,8 +78,13 @@ func split(content string, f format) []Passage {
 // heading starts a section if the line is the title of one, and reports whether it is.
 func (s *splitter) heading(line, next string, afterBlank bool) bool {
 	trimmed, under := strings.TrimSpace(line), strings.TrimSpace(next)
-	if mark := text.Head(trimmed, 3); (mark == "```" || mark == "~~~") && (s.fence == "" || s.fence == mark) {
-		s.fence = strings.TrimPrefix(mark, s.fence)
+	if strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~") {
+		switch rest := strings.TrimLeft(trimmed, trimmed[:1]); {
+		case s.fence == "" && !strings.Contains(rest, "`"):
+			s.fence = strings.TrimSuffix(trimmed, rest)
+		case rest == "" && strings.HasPrefix(trimmed, s.fence):
+			s.fence = ""
+		}
 		return false
 	}
 	title := strings.TrimLeft(line, "#")
@@ -97,7 +102,10 @@ func (s *splitter) heading(line, next string, afterBlank bool) bool {
 		s.end()
 	}
 	clear(s.titles[level-1:])
-	s.titles[level-1] = text.Clip(strings.Trim(title, " #"), 200)
+	if bare := strings.TrimRight(strings.TrimSpace(title), "#"); strings.HasSuffix(bare, " ") { // closing marks, unlike the one in C#
+		title = bare
+	}
+	s.titles[level-1] = text.Clip(strings.TrimSpace(title), 200)
 	s.open.Heading = strings.Join(slices.DeleteFunc(slices.Clone(s.titles[:]), func(t string) bool { return t == "" }), " > ")
 	return true
 }

@@ -5,8 +5,12 @@ import (
 	"context"
 	"database/sql"
 	"encoding/binary"
+	"errors"
 	"math"
+	"net/http"
 	"slices"
+
+	"github.com/bamboo/bamboo/internal/llm"
 )
 
 const embedBatch = 32
@@ -55,6 +59,12 @@ func (b *Base) embedNew(ctx context.Context, x index, note func(string)) {
 
 func (b *Base) embedAndStore(ctx context.Context, x index, ids []int64, texts []string) error {
 	vectors, err := b.Embed(ctx, texts)
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && (refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusUnprocessableEntity) {
+		if half := len(ids) / 2; half > 0 { // to find the passage that it will not take
+			return cmp.Or(b.embedAndStore(ctx, x, ids[:half], texts[:half]), b.embedAndStore(ctx, x, ids[half:], texts[half:]))
+		}
+		vectors, err = make([][]float32, 1), nil // which is found by its keywords alone
+	}
 	if err != nil {
 		return err
 	}
@@ -72,6 +82,7 @@ func (b *Base) embedAndStore(ctx context.Context, x index, ids []int64, texts []
 
 // pack scales a vector to length 1, and stores it as little-endian float32.
 func pack(vector []float32) (packed []byte) {
+	packed = []byte{}
 	var squares float64
 	for _, v := range vector {
 		squares += float64(v) * float64(v)

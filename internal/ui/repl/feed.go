@@ -89,15 +89,15 @@ func (f *feed) event(e event.Event) {
 		f.running = append(f.running, call{body.ID, text.OneLine(body.Name) + " " + ui.Subject(body.Input), time.Now()})
 	case event.ToolEnd:
 		f.running = slices.DeleteFunc(f.running, func(c call) bool { return c.id == body.ID })
-		lines = f.out.Describe(body, false)
+		lines = f.out.Describe(e, false)
 	case event.Retry:
-		f.pending, lines = "", f.out.Describe(body, false)
+		f.pending, lines = "", f.out.Describe(e, false)
 	case *event.Result:
 		if lines = f.settle(len(f.pending)); body.Message != "" {
 			lines = append(lines, wrap(f.out.Paint(ui.Red, text.Printable(body.Message)), f.width())...)
 		}
 	default:
-		lines = f.out.Describe(body, false)
+		lines = f.out.Describe(e, false)
 	}
 	f.program.Send(live{f.pending, f.thinking, slices.Clone(f.running)})
 	f.print(lines)

@@ -156,14 +156,17 @@ func (c *conversation) interrupt() bool {
 func (c *conversation) observe(e event.Event) {
 	if used, ok := e.Body.(event.Usage); ok {
 		c.update(func() {
-			if c.used, c.state.tokens = c.used.Plus(used.Usage), used.Total(); used.CostUSD == nil || c.state.cost == nil {
+			if e.Caller == "" {
+				c.state.tokens = used.Total()
+			}
+			if c.used = c.used.Plus(used.Usage); used.CostUSD == nil || c.state.cost == nil {
 				c.state.cost = nil
 			} else {
 				c.state.cost = new(*c.state.cost + *used.CostUSD)
 			}
 		})
 	}
-	if _, ok := e.Body.(event.TextDelta); !ok || !c.agent.MayRewriteAnswer() {
+	if _, ok := e.Body.(event.TextDelta); !e.Aside() && (!ok || !c.agent.MayRewriteAnswer()) {
 		c.screen.event(e)
 	}
 }

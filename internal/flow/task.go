@@ -1,0 +1,75 @@
+// Package flow runs many tasks: the steps of a graph, or the rows of a batch. It decides what runs when,
+// and keeps the record; an [Engine] does each task, here or elsewhere.
+package flow
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// MaxJobs is the most tasks that run at once.
+const MaxJobs = 256
+
+// Task is a prompt for an agent, or a shell line. It crosses between machines as JSON.
+type Task struct {
+	// Run identifies the flow's or the batch's run, and Name the task within it.
+	Run  string `json:"run"`
+	Name string `json:"name"`
+	// Origin is flow or batch.
+	Origin string `json:"origin"`
+
+	Agent  string     `json:"agent,omitempty"`
+	Prompt string     `json:"prompt,omitempty"`
+	Attach []llm.Part `json:"attach,omitempty"`
+	// Peers are the steps that it can exchange messages with.
+	Peers []string `json:"peers,omitempty"`
+
+	// Command refers to its values as the variables in Env.
+	Command string   `json:"command,omitempty"`
+	Env     []string `json:"env,omitempty"`
+
+	Cwd      string          `json:"cwd,omitempty"`
+	Worktree bool            `json:"worktree,omitempty"`
+	Verify   string          `json:"verify,omitempty"`
+	Schema   json.RawMessage `json:"schema,omitempty"`
+	Timeout  time.Duration   `json:"timeout,omitempty"`
+}
+
+// Outcome is how a task ended.
+type Outcome struct {
+	*event.Result
+	// Patch is what it changed in its worktree. One that is not UTF-8 is in RawPatch instead.
+	Patch    *string `json:"patch,omitempty"`
+	RawPatch []byte  `json:"patch_base64,omitempty"`
+}
+
+// Failed is the outcome of a task that could not be done.
+func Failed(err error) Outcome { return Outcome{Result: event.NewResult(err)} }
+
+// OK reports whether the task succeeded.
+func (o Outcome) OK() bool { return o.Status == event.StatusOK }
+
+// Engine does tasks, several at once, and charges them to the run's budget.
+type Engine interface {
+	// Check reports why no task like this one could succeed, before any is started.
+	Check(ctx context.Context, like *Task) error
+	// Do returns soon after ctx ends.
+	Do(ctx context.Context, t *Task) Outcome
+	Close()
+}
+
+// Progress is how far a run has come.
+type Progress struct {
+	// Total is zero if it is not known. Kept counts what an earlier run had done.
+	Total, Kept, OK, Failed, Skipped, Running int
+}
+
+// Observer is told how a run is going, one call at a time.
+type Observer interface {
+	Progress(Progress)
+	Finished(name string, o Outcome)
+}

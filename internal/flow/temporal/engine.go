@@ -1,0 +1,114 @@
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
+
+	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/flow"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+const (
+	// workerPatience is how long a run waits for its first worker.
+	workerPatience = time.Minute
+	// cancelTime is how long a task that has been cancelled has to say how it ended.
+	cancelTime = 6 * time.Second
+)
+
+type engine struct {
+	client client.Client
+	queue  flow.Queue
+	base   *agent.Config
+	warn   func(string)
+	boards sync.Map // of the runs whose agents may have opened one
+}
+
+// Dial implements [flow.Broker].
+func (Broker) Dial(ctx context.Context, q flow.Queue, base *agent.Config, warn func(string)) (flow.Engine, error) {
+	c, err := dial(ctx, q)
+	return &engine{client: c, queue: q, base: base, warn: warn}, err
+}
+
+func (e *engine) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	for run := range e.boards.Range {
+		_ = e.client.TerminateWorkflow(ctx, boardID(run.(string)), "", "the run has ended") // most have none
+	}
+	e.client.Close()
+}
+
+// Check waits for a worker. Whether that can do the task is for it to say.
+func (e *engine) Check(ctx context.Context, like *flow.Task) error {
+	if _, err := flow.NewOrder(e.base, like); err != nil {
+		return err
+	}
+	for start, warned := time.Now(), false; time.Since(start) < workerPatience; {
+		queue, err := e.client.DescribeTaskQueue(ctx, e.queue.Name, enums.TASK_QUEUE_TYPE_WORKFLOW)
+		if err != nil || len(queue.GetPollers()) > 0 {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		if !warned && time.Since(start) > 2*time.Second {
+			warned = true
+			e.warn(fmt.Sprintf("waiting for a worker on the queue %s; start one with `bamboo worker`", e.queue.Name))
+		}
+		if err := loop.Sleep(ctx, 250*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("no worker came to the queue %s in %s", e.queue.Name, workerPatience)
+}
+
+func (e *engine) Do(ctx context.Context, t *flow.Task) flow.Outcome {
+	order, err := flow.NewOrder(e.base, t)
+	if err != nil {
+		return flow.Failed(err)
+	} else if size := len(llm.JSON(order)); size > maxPayload {
+		return flow.Failed(event.UsageError{Err: fmt.Errorf("the task is %s, and Temporal carries %s; have it read a file on the worker", text.Size(size), text.Size(maxPayload))})
+	}
+	if len(t.Peers) > 0 {
+		e.boards.Store(t.Run, true)
+	}
+	// Once begun, a start is seen through, so that there is no task which nobody knows to cancel.
+	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelTime, giveUp) })()
+	id := fmt.Sprintf("bamboo/%s/%s/%.8x", t.Run, text.Clip(t.Name, 100), sha256.Sum256(llm.JSON(t)))
+	run, err := e.client.ExecuteWorkflow(patient, client.StartWorkflowOptions{
+		ID: id, TaskQueue: e.queue.Name,
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+	}, taskWorkflow, order)
+	var o flow.Outcome
+	if err == nil {
+		defer context.AfterFunc(ctx, func() { _ = e.client.CancelWorkflow(patient, id, "") })() // it may have ended
+		err = run.Get(patient, &o)
+	}
+	if failure, ok := errors.AsType[*sdk.ApplicationError](err); ok && failure.Type() == notOK {
+		err = failure.Details(&o)
+	} else if cancelled, ok := errors.AsType[*sdk.CanceledError](err); ok && cancelled.HasDetails() {
+		err = cancelled.Details(&o)
+	}
+	if err != nil || o.Result == nil {
+		return flow.Failed(cmp.Or(context.Cause(ctx), fmt.Errorf("no Temporal worker got it done: %w", err)))
+	}
+	if o.Usage.Total() > 0 {
+		e.base.Budget.Charge(o.Usage, o.CostUSD)
+	}
+	if o.Status == event.StatusInterrupted && ctx.Err() != nil {
+		o.Fail(context.Cause(ctx))
+	}
+	return o
+}

@@ -1,0 +1,64 @@
+// Package temporal carries tasks to workers through a Temporal server.
+//
+// Each task is a workflow of one activity, named after its run and its content. So no history grows with
+// the size of a run, and a run that is taken up again finds the tasks that workers have finished, or are
+// still doing, and pays for none twice. What runs when is decided by package flow, as for a local run.
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+
+	"github.com/bamboo/bamboo/internal/flow"
+)
+
+// The names are part of the interface between releases.
+const (
+	taskWorkflow  = "bamboo.task"
+	taskActivity  = "bamboo.do"
+	boardWorkflow = "bamboo.board"
+	// notOK is the type of the failure that carries an outcome. Since it is one, the task can be started again.
+	notOK = "bamboo.not_ok"
+)
+
+const (
+	// maxPayload is under Temporal's default limit of 2 MB.
+	maxPayload = 1_800_000
+	heartbeat  = time.Second
+	// workerSilence is how long a worker may miss its heartbeats before it is taken for dead.
+	workerSilence = 15 * time.Second
+	maxAttempts   = 5
+	dialTime      = 10 * time.Second
+)
+
+// Broker implements [flow.Broker].
+type Broker struct{}
+
+func dial(ctx context.Context, q flow.Queue) (client.Client, error) {
+	options := client.Options{HostPort: q.Address, Namespace: q.Namespace, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))}
+	if key := os.Getenv("TEMPORAL_API_KEY"); key != "" {
+		options.Credentials, options.ConnectionOptions.TLS = client.NewAPIKeyStaticCredentials(key), &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	if path := os.Getenv("TEMPORAL_TLS_CLIENT_CERT_PATH"); path != "" {
+		certificate, err := tls.LoadX509KeyPair(path, os.Getenv("TEMPORAL_TLS_CLIENT_KEY_PATH"))
+		if err != nil {
+			return nil, fmt.Errorf("cannot read Temporal's client certificate: %w", err)
+		}
+		options.ConnectionOptions.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	limited, cancel := context.WithTimeout(ctx, dialTime)
+	defer cancel()
+	c, err := client.DialContext(limited, options)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("cannot reach Temporal at %s: %w; start it, or pass --temporal-address", q.Address, err))
+	}
+	return c, nil
+}

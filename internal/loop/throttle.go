@@ -1,0 +1,50 @@
+package loop
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+)
+
+// Throttle makes the agents of a run back off together: when one is told to slow down, none asks
+// that model until the pause is over. The zero value is ready.
+type Throttle struct {
+	mu    sync.Mutex
+	until map[string]time.Time // by model
+}
+
+func (t *Throttle) pause(model string, d time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.until == nil {
+		t.until = map[string]time.Time{}
+	}
+	if end := time.Now().Add(d); end.After(t.until[model]) {
+		t.until[model] = end
+	}
+}
+
+// wait returns once there is no pause, a little later for some so that they do not all ask at once.
+func (t *Throttle) wait(ctx context.Context, model string) error {
+	for {
+		t.mu.Lock()
+		left := time.Until(t.until[model])
+		t.mu.Unlock()
+		if left <= 0 {
+			return nil
+		} else if err := Sleep(ctx, left+rand.N(left/4+1)); err != nil {
+			return err
+		}
+	}
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
