@@ -109,7 +109,7 @@ steps:
 	must(t, flow.Wait())
 	lines := gjson.Get(c.read("out.jsonl"), "..@this").Array()
 	for i, line := range lines {
-		if want := gjson.Get(rows, fmt.Sprintf("..%d.prompt", i)).Str; line.Get("id").Int() != int64(i+1) || line.Get("text").Str != want {
+		if want := gjson.Get(rows[i], "prompt").Str; line.Get("id").Int() != int64(i+1) || line.Get("text").Str != want {
 			t.Errorf("line %d is %s", i+1, line.Raw)
 		}
 	}
