@@ -49,7 +49,7 @@ func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
 	}
 	units = []*unit{}
 	for i, item := range all {
-		data["item"], data["index"] = decode(item), i
+		data["item"], data["index"] = decode(item), int64(i)
 		u, err := g.unit(s, fmt.Sprintf("%s[%d]", s.id, i), llm.JSON(item), data)
 		if err != nil {
 			return nil, false, fmt.Errorf("item %d: %w", i, err)

@@ -107,7 +107,7 @@ steps:
 	must(t, doomed.Process.Kill())
 	must(t, batch.Wait())
 	must(t, flow.Wait())
-	lines := gjson.Get(c.read("out.jsonl"), "..@this").Array()
+	lines := gjson.Get(c.read("out.jsonl"), "..#.{id,text}").Array()
 	for i, line := range lines {
 		if want := gjson.Get(rows[i], "prompt").Str; line.Get("id").Int() != int64(i+1) || line.Get("text").Str != want {
 			t.Errorf("line %d is %s", i+1, line.Raw)
