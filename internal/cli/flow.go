@@ -72,7 +72,7 @@ Exit codes: 0 no step failed; 1 one did; 2 the flow or the flags are wrong; 3 th
 		Example: "  bamboo flow run review.yaml --set base=main --jobs 3\n  bamboo flow run review.yaml --resume 3f2a", Args: cobra.MaximumNArgs(1),
 	}
 	f, flags := &flowFlags{}, cmd.Flags()
-	flags.StringArrayVar(&f.set, "set", nil, "give an input a value, as `NAME=VALUE`; repeatable")
+	flags.Var((*listFlag)(&f.set), "set", "give an input a value, as `NAME=VALUE`; repeatable")
 	flags.StringVarP(&f.resume, "resume", "r", "", "go on with the run that has this `ID`, redoing only what is not ok")
 	flags.BoolVar(&f.noSession, "no-session", false, "save no conversation of its agents")
 	f.profileFlags = newProfileFlags(flags)

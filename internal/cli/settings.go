@@ -73,6 +73,13 @@ type profileFlags struct {
 	values                 map[string]*[]string // by flag
 }
 
+// listFlag keeps every value of a flag. pflag's own takes a 4 kB buffer to print its default: 3 MB over the whole tree.
+type listFlag []string
+
+func (l *listFlag) Set(value string) error { *l = append(*l, value); return nil }
+func (l *listFlag) String() string         { return strings.Join(*l, ",") }
+func (*listFlag) Type() string             { return "stringArray" } // by which completion knows that it repeats
+
 // workspaceFlag is for commands that need only the workspace.
 func workspaceFlag(flags *pflag.FlagSet) *profileFlags {
 	f := &profileFlags{values: map[string]*[]string{}}
@@ -86,18 +93,18 @@ func newProfileFlags(flags *pflag.FlagSet) *profileFlags {
 	flags.StringVar(&f.name, "profile", "", "a profile's `NAME` or file (default coder)")
 	flags.StringVar(&f.baseURL, "base-url", "", "the `URL` of the named model's provider")
 	for _, s := range settings {
+		f.values[s.flag] = new([]string)
 		if s.form != toggle {
-			f.values[s.flag] = flags.StringArrayP(s.flag, s.short, nil, s.help)
+			flags.VarP((*listFlag)(f.values[s.flag]), s.flag, s.short, s.help)
 			continue
 		}
-		f.values[s.flag] = new([]string)
 		flags.BoolFunc(s.flag, s.help, func(value string) error {
 			*f.values[s.flag] = []string{value}
 			return nil
 		})
 	}
-	flags.StringArrayVar(&f.hooks, "hook", nil, "run a command at an event, as `EVENT[:MATCHER]=COMMAND`; repeatable")
-	flags.StringArrayVar(&f.mcpConfigs, "mcp-config", nil, "add the MCP servers of an mcpServers `FILE`; repeatable")
+	flags.Var((*listFlag)(&f.hooks), "hook", "run a command at an event, as `EVENT[:MATCHER]=COMMAND`; repeatable")
+	flags.Var((*listFlag)(&f.mcpConfigs), "mcp-config", "add the MCP servers of an mcpServers `FILE`; repeatable")
 	flags.BoolVar(&f.noHooks, "no-hooks", false, "run no command hooks")
 	flags.StringVar(&f.logFile, "log-file", "", "append a line of JSON for each event to `FILE`")
 	flags.BoolVar(&f.trust, "trust", false, "use this folder's config for this run")

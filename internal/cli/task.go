@@ -24,7 +24,7 @@ type taskFlags struct {
 
 func newTaskFlags(flags *pflag.FlagSet) *taskFlags {
 	f := &taskFlags{profileFlags: newProfileFlags(flags)}
-	flags.StringArrayVar(&f.attach, "attach", nil, "add a text `FILE` or an image to the prompt; repeatable")
+	flags.Var((*listFlag)(&f.attach), "attach", "add a text `FILE` or an image to the prompt; repeatable")
 	flags.StringVar(&f.schema, "output-schema", "", "the answer must fit the JSON Schema in `FILE`")
 	flags.BoolVar(&f.noSession, "no-session", false, "save nothing, and so leave nothing to resume or undo")
 	return f

@@ -5,6 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"io"
+	"net"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -44,22 +47,30 @@ func (r *Request) Encode(origin string, encode func(*Message, Form) []json.RawMe
 	return items
 }
 
-// Body encodes the non-empty object head with one more field, an array of items that are already JSON.
-func Body(head any, field string, items []json.RawMessage) []byte {
-	object := JSON(head)
-	size := len(object) + len(field) + len(`,"":[]`)
-	for _, item := range items {
-		size += len(item) + 1
-	}
-	body := append(make([]byte, 0, size), object[:len(object)-1]...)
-	body = append(body, `,"`+field+`":[`...)
+// Body is a request's JSON in pieces, which are sent without being joined, so that a step copies no history.
+type Body [][]byte
+
+// NewBody encodes the non-empty object head with one more field, an array of items that are already JSON.
+func NewBody(head any, field string, items []json.RawMessage) Body {
+	object, comma := JSON(head), []byte(",")
+	body := append(make(Body, 0, 2*len(items)+2), append(object[:len(object)-1], `,"`+field+`":[`...))
 	for i, item := range items {
 		if i > 0 {
-			body = append(body, ',')
+			body = append(body, comma)
 		}
-		body = append(body, item...)
+		body = append(body, item)
 	}
-	return append(body, "]}"...)
+	return append(body, []byte("]}"))
+}
+
+// Fill makes it the body of an HTTP request.
+func (b Body) Fill(req *http.Request) {
+	req.ContentLength = 0
+	for _, piece := range b {
+		req.ContentLength += int64(len(piece))
+	}
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(new(net.Buffers(slices.Clone(b)))), nil }
+	req.Body, _ = req.GetBody()
 }
 
 // Parts returns the message's parts, with a note in place of each image if the model cannot see.

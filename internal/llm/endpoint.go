@@ -62,14 +62,19 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 }
 
 // Streams returns an HTTP client for protocols that are always answered with an event stream.
-func (e *Endpoint) Streams() StreamClient { return StreamClient{e} }
+// It sends the given body in place of the one that a vendor's SDK has made.
+func (e *Endpoint) Streams(body Body) StreamClient { return StreamClient{e, body} }
 
 // StreamClient is an [Endpoint] that takes a plain JSON answer for the failure it is.
-type StreamClient struct{ endpoint *Endpoint }
+type StreamClient struct {
+	endpoint *Endpoint
+	body     Body
+}
 
 // Do is [Endpoint.Do]. It also ends the body with a blank line, without which the vendors'
 // readers lose a last event.
 func (c StreamClient) Do(req *http.Request) (*http.Response, error) {
+	c.body.Fill(req)
 	res, err := c.endpoint.Do(req)
 	if err != nil {
 		return nil, err

@@ -97,9 +97,7 @@ func commandPattern(pattern string) []string {
 	return words
 }
 
-func escapeGlob(s string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(s)
-}
+var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace
 
 // Base is where the rule's relative paths start.
 func (r Rule) Base() string { return r.base }

@@ -20,6 +20,7 @@ const ClassicVersion = "2023-06-01"
 // Client is an [llm.Client] for one model.
 type Client struct {
 	service   sdk.MessageService
+	endpoint  *llm.Endpoint
 	origin    string
 	model     string
 	reasoning llm.Reasoning
@@ -30,7 +31,6 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 	// A bare service reads nothing from the environment, so no stray key can reach this server.
 	options := []option.RequestOption{
 		option.WithBaseURL(endpoint.BaseURL),
-		option.WithHTTPClient(endpoint.Streams()),
 		option.WithMaxRetries(0),
 		option.WithStreamIdleTimeout(0),
 		option.WithoutOpenTelemetry(),
@@ -44,12 +44,12 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 	if endpoint.Key != "" {
 		options = append(options, option.WithAPIKey(endpoint.Key))
 	}
-	return &Client{sdk.NewMessageService(options...), origin, model, reasoning}
+	return &Client{sdk.NewMessageService(options...), endpoint, origin, model, reasoning}
 }
 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
-	options := []option.RequestOption{option.WithRequestBody("application/json", c.body(req))}
+	options := []option.RequestOption{option.WithHTTPClient(c.endpoint.Streams(c.body(req)))}
 	if req.Temperature != nil {
 		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))
 	}

@@ -68,7 +68,7 @@ type cacheControl struct {
 	TTL  llm.Cache `json:"ttl,omitempty"`
 }
 
-func (c *Client) body(req *llm.Request) []byte {
+func (c *Client) body(req *llm.Request) llm.Body {
 	head := request{Stream: true, Model: c.model, MaxTokens: req.MaxTokens, Temperature: req.Temperature}
 	head.Thinking, head.OutputConfig = c.think(req.Thinking, req.MaxTokens)
 	for _, t := range req.Tools {
@@ -92,7 +92,7 @@ func (c *Client) body(req *llm.Request) []byte {
 			marks++
 		}
 	}
-	return llm.Body(head, "messages", items)
+	return llm.NewBody(head, "messages", items)
 }
 
 func cacheMark(cache llm.Cache) *cacheControl {

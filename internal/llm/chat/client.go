@@ -2,7 +2,6 @@
 package chat
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -60,10 +59,11 @@ func (c *Client) post(ctx context.Context, req *llm.Request) (*http.Response, er
 	if err != nil {
 		return nil, err
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(c.body(req)))
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
 	if err != nil {
 		return nil, err
 	}
+	c.body(req).Fill(post)
 	post.Header.Set("Content-Type", "application/json")
 	if c.endpoint.Key != "" {
 		post.Header.Set("Authorization", "Bearer "+c.endpoint.Key)

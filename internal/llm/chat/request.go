@@ -83,7 +83,7 @@ type imageURL struct {
 // foreignSignature tells Gemini that another model made a call.
 const foreignSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func (c *Client) body(req *llm.Request) []byte {
+func (c *Client) body(req *llm.Request) llm.Body {
 	head := request{Stream: true, Model: c.model, Temperature: req.Temperature, thinking: c.dialect.think(req.Thinking)}
 	if !c.noStreamOptions.Load() {
 		head.StreamOptions = &streamOptions{IncludeUsage: true}
@@ -114,7 +114,7 @@ func (c *Client) body(req *llm.Request) []byte {
 	if req.System != "" {
 		items = slices.Insert(items, 0, llm.JSON(message{Role: "system", Content: llm.JSON(req.System)}))
 	}
-	return llm.Body(head, "messages", items)
+	return llm.NewBody(head, "messages", items)
 }
 
 // alternating joins user messages that follow one another, which some chat templates refuse.

@@ -15,6 +15,7 @@ import (
 // Client is an [llm.Client] for one model.
 type Client struct {
 	service   sdk.ResponseService
+	endpoint  *llm.Endpoint
 	origin    string
 	model     string
 	reasoning llm.Reasoning
@@ -25,18 +26,17 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 	// A bare service reads nothing from the environment, so no stray key can reach this server.
 	options := []option.RequestOption{
 		option.WithBaseURL(endpoint.BaseURL),
-		option.WithHTTPClient(endpoint.Streams()),
 		option.WithMaxRetries(0),
 	}
 	if endpoint.Key != "" {
 		options = append(options, option.WithAPIKey(endpoint.Key))
 	}
-	return &Client{sdk.NewResponseService(options...), origin, model, reasoning}
+	return &Client{sdk.NewResponseService(options...), endpoint, origin, model, reasoning}
 }
 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
-	stream := c.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithRequestBody("application/json", c.body(req)))
+	stream := c.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithHTTPClient(c.endpoint.Streams(c.body(req))))
 	defer stream.Close()
 	var done []sdk.ResponseOutputItemUnion
 	for stream.Next() {

@@ -49,7 +49,7 @@ type part struct {
 	ImageURL string `json:"image_url,omitempty"`
 }
 
-func (c *Client) body(req *llm.Request) []byte {
+func (c *Client) body(req *llm.Request) llm.Body {
 	head := request{Stream: true, Model: c.model, MaxTokens: max(req.MaxTokens, 16), Temperature: req.Temperature}
 	if head.Reasoning = c.think(req.Thinking); head.Reasoning != nil {
 		head.Include = []string{"reasoning.encrypted_content"}
@@ -69,7 +69,7 @@ func (c *Client) body(req *llm.Request) []byte {
 		system := item{Type: "message", Role: "developer", Content: []part{{Type: "input_text", Text: req.System}}}
 		items = slices.Insert(items, 0, llm.JSON(system))
 	}
-	return llm.Body(head, "input", items)
+	return llm.NewBody(head, "input", items)
 }
 
 func (c *Client) think(level llm.Level) *reasoning {

@@ -36,6 +36,10 @@ func (f *Files) openFolder(dir string, create bool) (*os.Root, error) {
 			return nil, err
 		}
 	}
+	return openChild(parent, name)
+}
+
+func openChild(parent *os.Root, name string) (*os.Root, error) {
 	root, err := parent.OpenRoot(name)
 	if err != nil {
 		return nil, err

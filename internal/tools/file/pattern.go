@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"iter"
 	"regexp"
@@ -83,6 +84,13 @@ func shortest(literals []string) int {
 	return len(slices.MinFunc(literals, func(a, b string) int { return len(a) - len(b) }))
 }
 
+func (p *pattern) occursIn(data []byte) bool {
+	for range p.lines(data) {
+		return true
+	}
+	return false
+}
+
 // lines yields the start of each line of data that matches.
 func (p *pattern) lines(data []byte) iter.Seq[int] {
 	return func(yield func(int) bool) {
@@ -126,14 +134,14 @@ func lineAt(data []byte, start int) (line []byte, next int) {
 	return bytes.TrimSuffix(line, []byte("\r")), start + len(line) + 1
 }
 
-// lowerASCII keeps every offset as it is, which bytes.ToLower does not.
+// lowerASCII keeps every offset as it is, which bytes.ToLower does not. It does eight bytes at a time.
 func lowerASCII(data []byte) []byte {
-	lower := make([]byte, len(data))
-	for i, c := range data {
-		if c-'A' < 26 {
-			c += 'a' - 'A'
-		}
-		lower[i] = c
+	const each, top = 0x0101010101010101, 0x8080808080808080
+	lower := append(append(make([]byte, 0, len(data)+7), data...), make([]byte, 7)...)
+	for rest := lower; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		fromA, pastZ := word&^top+(0x80-'A')*each, word&^top+(0x7f-'Z')*each // told by each byte's top bit
+		binary.LittleEndian.PutUint64(rest, word|fromA&^pastZ&^word&top>>2)
 	}
-	return lower
+	return lower[:len(data)]
 }

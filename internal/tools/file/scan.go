@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
@@ -24,18 +25,41 @@ type finding struct {
 	blocked error // by a guardrail
 }
 
-// scanner searches one file at a time, reusing its buffer and the folder of the last file.
+// scanner searches one file at a time, reusing its buffer and the folders above the last file.
 type scanner struct {
 	*search
-	buf        bytes.Buffer
-	folder     *os.Root
-	folderPath string
+	buf   bytes.Buffer
+	trail []openedFolder // each is the parent of the next
 }
 
-func (s *scanner) close() {
-	if s.folder != nil {
-		_ = s.folder.Close()
+type openedFolder struct {
+	*os.Root
+	path string
+}
+
+// leave closes all folders but the first few.
+func (s *scanner) leave(keep int) {
+	for _, folder := range s.trail[keep:] {
+		_ = folder.Close()
 	}
+	s.trail = s.trail[:keep]
+}
+
+// enter opens a folder as [Files.openFolder] does, but from the nearest one that is open.
+func (s *scanner) enter(dir string) (folder *os.Root, err error) {
+	if i := slices.IndexFunc(s.trail, func(f openedFolder) bool { return f.path == dir }); i >= 0 {
+		s.leave(i + 1)
+		return s.trail[i].Root, nil
+	}
+	if len(dir) <= len(s.root.Real) {
+		folder, err = s.openFolder(dir, false)
+	} else if folder, err = s.enter(filepath.Dir(dir)); err == nil {
+		folder, err = openChild(folder, filepath.Base(dir))
+	}
+	if err == nil {
+		s.trail = append(s.trail, openedFolder{folder, dir})
+	}
+	return folder, err
 }
 
 func (s *scanner) scan(path string) finding {
@@ -45,16 +69,11 @@ func (s *scanner) scan(path string) finding {
 		return f
 	}
 	data, err := s.load(path)
-	for range s.pattern.lines(data) { // few files match, and only those need screening
-		var content string
-		content, f.blocked = s.Screen("file_search", string(data))
-		data = []byte(content)
-		break
-	}
-	if err != nil {
-		f.err = err
+	if f.err = err; !s.pattern.occursIn(data) { // few files match, and only those need screening
 		return f
 	}
+	content, blocked := s.Screen("file_search", string(data))
+	data, f.blocked = []byte(content), blocked
 	next, number := 0, 1 // the first line not yet shown
 	show := func(mark byte) {
 		line, after := lineAt(data, next)
@@ -86,15 +105,11 @@ func (s *scanner) scan(path string) finding {
 
 // load returns a file's text, which is valid until the next call.
 func (s *scanner) load(path string) ([]byte, error) {
-	if dir := filepath.Dir(path); s.folder == nil || dir != s.folderPath {
-		folder, err := s.openFolder(dir, false)
-		if err != nil {
-			return nil, err
-		}
-		s.close()
-		s.folder, s.folderPath = folder, dir
+	folder, err := s.enter(filepath.Dir(path))
+	if err != nil {
+		return nil, err
 	}
-	file, info, err := openIn(s.folder, filepath.Base(path), os.O_RDONLY)
+	file, info, err := openIn(folder, filepath.Base(path), os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}

@@ -163,7 +163,7 @@ func (s *search) scanAll(files iter.Seq[string]) iter.Seq[finding] {
 		for range runtime.GOMAXPROCS(0) {
 			wg.Go(func() {
 				scanner := scanner{search: s}
-				defer scanner.close()
+				defer scanner.leave(0)
 				for t := range todo {
 					select {
 					case <-stop:

@@ -3,6 +3,7 @@
 package file
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"regexp"
@@ -74,6 +75,18 @@ func TestLiteralsMissNoMatch(t *testing.T) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
+}
+
+func TestLowerASCII(t *testing.T) {
+	for c := range 256 {
+		want := byte(c)
+		if c >= 'A' && c <= 'Z' {
+			want += 'a' - 'A'
+		}
+		if got := lowerASCII(bytes.Repeat([]byte{byte(c)}, 9)); !bytes.Equal(got, bytes.Repeat([]byte{want}, 9)) {
+			t.Errorf("%#x became %x", c, got)
+		}
+	}
 }
 
 func TestIgnoreRulesAgreeWithGit(t *testing.T) {
