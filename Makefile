@@ -2,7 +2,7 @@
 override PROMPT := $(value PROMPT)
 export PROMPT
 
-.PHONY: build run test test-live bench lint generate
+.PHONY: build run test test-live bench score fuzz lint cross snapshot generate
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -14,10 +14,13 @@ test:
 	go test -race ./...
 
 test-live:
-	scripts/live-peers.sh scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live $(ARGS)
+	scripts/live-peers.sh scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live ./bench/score $(ARGS)
 
 bench: build
 	go test ./bench -run "^$$" -bench . -benchtime 1x -timeout 30m
+
+score: build
+	go run ./bench/score bin/bamboo $(ARGS)
 
 lint:
 	go vet -tags live ./...
