@@ -2,7 +2,7 @@
 override PROMPT := $(value PROMPT)
 export PROMPT
 
-.PHONY: build run test test-live bench score fuzz lint cross snapshot generate
+.PHONY: build run test test-live bench score score-local fuzz lint cross snapshot generate
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -21,6 +21,20 @@ bench: build
 
 score: build
 	go run ./bench/score bin/bamboo $(ARGS)
+
+score-local: build
+	LLAMA_ARG_CACHE_REUSE=64 LLAMA_CHAT_TEMPLATE_KWARGS='{"many_steps":true}' scripts/local-model.sh \
+		go run ./bench/score bin/bamboo --jobs 1 --max-iterations 3 --max-tokens 250 --thinking none $(ARGS)
+
+fuzz:
+	scripts/fuzz.sh $(ARGS)
+
+cross:
+	for os in linux darwin windows; do for arch in amd64 arm64; do \
+		echo $$os/$$arch; CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath ./... || exit; done; done
+
+snapshot:
+	scripts/conda-tool.sh goreleaser goreleaser release --snapshot --clean $(ARGS)
 
 lint:
 	go vet -tags live ./...

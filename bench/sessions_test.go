@@ -1,7 +1,5 @@
 //go:build linux
 
-// Package bench measures the built binary against a scripted model that answers at once.
-// `make bench` runs each benchmark once, and the manual has the figures.
 package bench
 
 import (
@@ -12,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -20,63 +17,6 @@ import (
 
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
-
-// site is a workspace, a data folder and a model.
-type site struct {
-	b                 *testing.B
-	binary, dir, home string
-	url               string
-}
-
-func newSite(b *testing.B, script func(*modeltest.Request) (modeltest.Turn, error)) *site {
-	binary, err := filepath.Abs("../bin/bamboo")
-	must(b, err)
-	server := modeltest.Start(script)
-	b.Cleanup(func() {
-		if server.Close(); len(server.Violations()) > 0 {
-			b.Errorf("invalid requests: %q", server.Violations())
-		}
-	})
-	b.ReportMetric(0, "ns/op")
-	return &site{b, binary, b.TempDir(), b.TempDir(), server.URL}
-}
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
-func (s *site) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(s.binary, args...)
-	cmd.Dir, cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "ANTHROPIC_API_KEY=bench", "ANTHROPIC_BASE_URL=" + s.url}
-	return cmd
-}
-
-// time runs bamboo and returns the milliseconds that it took.
-func (s *site) time(args ...string) float64 {
-	start := time.Now()
-	if out, err := s.command(args...).CombinedOutput(); err != nil {
-		s.b.Fatalf("%v: %s", err, out)
-	}
-	return float64(time.Since(start).Microseconds()) / 1000
-}
-
-func medianOf5(measure func() float64) float64 {
-	return slices.Sorted(slices.Values([]float64{measure(), measure(), measure(), measure(), measure()}))[2]
-}
-
-func (s *site) journal() string {
-	files, _ := filepath.Glob(s.home + "/.local/share/bamboo/sessions/*.jsonl")
-	return files[0]
-}
-
-func shell(command string) modeltest.Turn {
-	return modeltest.Turn{Thinking: "Next.", Calls: []modeltest.Call{{Name: "shell", Args: `{"command":` + strconv.Quote(command) + `}`}}}
-}
-
-var done = modeltest.Turn{Text: "Done"}
 
 // Each command appends its own number to a file. A step is lost if a command ran and the model is
 // not shown it afterwards, or if a request lacks a result that an earlier request had.
@@ -136,13 +76,6 @@ func BenchmarkKills(b *testing.B) {
 	}
 }
 
-func residentMB(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	kB, _ := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-	return kB * 1024 / 1e6
-}
-
 // Each step prints about 1 kB, and the window is 128,000 tokens.
 func BenchmarkLongRun(b *testing.B) {
 	var pid, steps int
@@ -171,7 +104,7 @@ func BenchmarkLongRun(b *testing.B) {
 	b.ReportMetric(medianOf5(func() float64 {
 		start := time.Now()
 		s.time("run", "-c", "--context-window", "128000", "again")
-		return float64(resumed.Sub(start).Microseconds()) / 1000
+		return milliseconds(resumed.Sub(start))
 	}), "resume-ms")
 }
 

@@ -11,17 +11,31 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/cli"
+
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
+	"go.uber.org/goleak"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
 // programs are what this test binary is when it is run under another name.
-var programs = map[string]func(){"bamboo": main, "fake-mcp": fakeMCP}
+var programs = map[string]func(){"bamboo": main, "leak-checked-bamboo": leakChecked, "fake-mcp": fakeMCP}
 
 func TestMain(m *testing.M) { testscript.Main(m, programs) }
+
+// leakChecked is bamboo, but exits 99 if a goroutine outlives the command.
+func leakChecked() {
+	code := cli.Main(os.Args[1:], nil)
+	var leak error
+	if eventually(func() bool { leak = goleak.Find(); return leak == nil }) != nil {
+		fmt.Fprintln(os.Stderr, leak)
+		code = 99
+	}
+	os.Exit(code)
+}
 
 var models = map[modeltest.Protocol]string{
 	modeltest.Messages:  "anthropic/claude-sonnet-5-6",

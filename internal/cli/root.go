@@ -64,6 +64,9 @@ func Main(args []string, broker flow.Broker) int {
 	return int(code)
 }
 
+// Commands returns the command tree, to describe and not to run.
+func Commands() *cobra.Command { return new(app).root() }
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "bamboo",

@@ -3,7 +3,6 @@ package flow
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -99,11 +98,13 @@ func (b *Batch) job(row Row) *job {
 	case b.IDField != "" || id.Type != gjson.Null && id.Type != gjson.String:
 		j.err = fmt.Errorf("its %s must be a string or a number", cmp.Or(b.IDField, "id"))
 		return j
+	case id.Type == gjson.String: // a blank among real ids, one of which may be this line's number
+		j.id = llm.JSON(fmt.Sprint("line ", row.Line))
 	default:
 		j.id = llm.JSON(row.Line)
 	}
 	j.Name, j.err = gjson.ParseBytes(j.id).String(), b.fill(&j.Task, row)
-	j.hash = fmt.Sprintf("%.16x", sha256.Sum256(llm.JSON([]string{j.Prompt, j.Cwd, j.Verify})))
+	j.hash = j.digest()
 	return j
 }
 
@@ -258,7 +259,9 @@ func (g *batchRun) finish(j *job) error {
 	} else {
 		g.progress.Failed++
 	}
-	g.Observer.Finished(j.Name, j.outcome)
+	if g.Observer.Finished(j.Name, j.outcome); j.err != nil && g.results.lines[j.Name].ok {
+		return nil // a slip in the row or the template must not erase a result that was paid for
+	}
 	return g.results.write(j.Name, j.hash, j.outcome.OK(), llm.JSON(struct {
 		Type string          `json:"type"`
 		ID   json.RawMessage `json:"id"`

@@ -19,7 +19,11 @@ func (g *run) data(s *step) values {
 	}
 	for ancestor := range s.ancestors {
 		r := g.results[ancestor.id]
-		steps[identifier(ancestor.id)] = values{"status": r.Status, "text": r.Text, "output": decode(r.Output)}
+		fields := values{"status": r.Status, "text": r.Text}
+		if output := decode(r.Output); output != nil { // else reading it is an error, and not an empty word in a command
+			fields["output"] = output
+		}
+		steps[identifier(ancestor.id)] = fields
 	}
 	return values{"inputs": inputs, "steps": steps}
 }
@@ -31,12 +35,12 @@ func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
 		said, err := s.when.text(data)
 		if err != nil {
 			return nil, false, fmt.Errorf("if: %w", err)
-		} else if slices.Contains([]string{"", "false", "no", "0", "[]", "{}"}, strings.ToLower(strings.TrimSpace(said))) {
+		} else if slices.Contains([]string{"", "false", "no", "[]", "{}"}, strings.ToLower(strings.TrimSpace(said))) || compare(said, 0) == 0 {
 			return nil, false, nil
 		}
 	}
 	if s.ForEach.JSON == nil {
-		u, err := g.unit(s, s.id, nil, data)
+		u, err := g.unit(s, s.id, data)
 		return []*unit{u}, true, err
 	}
 	list := string(s.ForEach.JSON)
@@ -50,7 +54,7 @@ func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
 	units = []*unit{}
 	for i, item := range all {
 		data["item"], data["index"] = decode(item), int64(i)
-		u, err := g.unit(s, fmt.Sprintf("%s[%d]", s.id, i), llm.JSON(item), data)
+		u, err := g.unit(s, fmt.Sprintf("%s[%d]", s.id, i), data)
 		if err != nil {
 			return nil, false, fmt.Errorf("item %d: %w", i, err)
 		}
@@ -59,19 +63,19 @@ func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
 	return units, true, nil
 }
 
-func (g *run) unit(s *step, name string, item json.RawMessage, data values) (_ *unit, err error) {
+func (g *run) unit(s *step, name string, data values) (_ *unit, err error) {
 	t := &Task{Run: g.state.ID, Name: name, Origin: "flow", Agent: s.Agent, Verify: s.Verify, Schema: s.schema, Timeout: time.Duration(s.Timeout)}
 	if s.Run.Text != "" {
 		t.Command, t.Env, err = s.body.command(data)
-		return &unit{Task: t, step: s, item: item}, err
+		return &unit{Task: t, step: s}, err
 	}
 	for _, other := range g.flow.steps { // those that could be running at the same time
-		if other.Run.Text == "" && !s.ancestors[other] && !other.ancestors[s] && (other != s || item != nil) {
+		if other.Run.Text == "" && !s.ancestors[other] && !other.ancestors[s] && (other != s || s.ForEach.JSON != nil) {
 			t.Peers = append(t.Peers, other.id)
 		}
 	}
 	t.Prompt, err = s.body.text(data)
-	return &unit{Task: t, step: s, item: item}, err
+	return &unit{Task: t, step: s}, err
 }
 
 // combine gives a step the result of its task, or of all its items': their texts as lines, and their outputs as a list.

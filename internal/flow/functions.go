@@ -54,8 +54,8 @@ func comparison(orders ...int) function {
 // compare goes by number if it can, so that 1 can be compared with 1.5, or with the "1" of a CSV file.
 func compare(a, b any) int {
 	const digits = 256 // binary ones
-	if x, _, err := big.ParseFloat(show(a), 10, digits, big.ToNearestEven); err == nil {
-		if y, _, err := big.ParseFloat(show(b), 10, digits, big.ToNearestEven); err == nil {
+	if x, _, err := big.ParseFloat(strings.TrimSpace(show(a)), 10, digits, big.ToNearestEven); err == nil {
+		if y, _, err := big.ParseFloat(strings.TrimSpace(show(b)), 10, digits, big.ToNearestEven); err == nil {
 			return x.Cmp(y)
 		}
 	}

@@ -57,7 +57,7 @@ func OpenResults(path string) (*Results, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", path, paths.Cause(err))
 	}
 	r := Stream(f)
-	err = wholeLines(f, func(line []byte, offset int64) error {
+	err = wholeLines(f, `{"type":"result","id":`, func(line []byte, offset int64) error {
 		whole := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 		got := gjson.GetManyBytes(whole, "id", "input_hash", "status")
 		if len(whole) > 0 && (!json.Valid(whole) || !got[0].Exists() || !got[1].Exists()) {

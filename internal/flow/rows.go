@@ -73,7 +73,10 @@ func (r *Rows) readHeading(line string) (err error) {
 		r.separator = declared
 		line, err = r.nextFilled()
 	} else {
-		bare := regexp.MustCompile(`"[^"]*"`).ReplaceAllString(line, "")
+		for err == nil && strings.Trim(line, ",;\t ") == "" { // a spreadsheet's empty row
+			line, err = r.nextFilled()
+		}
+		bare := regexp.MustCompile(`"[^"]*"|, `).ReplaceAllString(line, "") // a comma before a space is prose, unless there is nothing else
 		r.separator = slices.MaxFunc([]string{",", ";", "\t"}, func(a, b string) int { return strings.Count(bare, a) - strings.Count(bare, b) })
 	}
 	if err == nil {

@@ -72,7 +72,6 @@ func (r *Runner) summarise(kind string, started time.Time, err error) Summary {
 type unit struct {
 	*Task
 	step    *step
-	item    json.RawMessage
 	result  *StepResult
 	outcome Outcome
 }
@@ -154,7 +153,7 @@ func (g *run) finish(u *unit) error {
 		return nil
 	}
 	g.progress.OK++
-	return g.state.append(llm.JSON(doneTask{u.Name, u.item, *u.result}))
+	return g.state.append(llm.JSON(doneTask{u.Name, u.digest(), *u.result}))
 }
 
 // advance ends the steps whose tasks have all ended and begins those that can be, and reports whether it did either.
@@ -193,7 +192,7 @@ func (g *run) begin(s *step) {
 		g.units[s] = units
 		g.progress.Total += len(units) - 1
 		for _, u := range units {
-			if earlier, ok := g.state.done[u.Name]; ok && string(earlier.Item) == string(u.item) {
+			if earlier, ok := g.state.done[u.Name]; ok && earlier.Hash == u.digest() {
 				u.result = &earlier.StepResult
 				g.progress.Kept++
 			} else {

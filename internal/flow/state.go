@@ -33,8 +33,8 @@ type Header struct {
 }
 
 type doneTask struct {
-	Name string          `json:"task"`
-	Item json.RawMessage `json:"item,omitempty"`
+	Name string `json:"task"`
+	Hash string `json:"input_hash"`
 	StepResult
 }
 
@@ -93,7 +93,7 @@ func ResumeState(prefix string) (*State, error) {
 	if s.file, err = paths.Acquire(found[0], 500*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("cannot open the run %s: %w", s.ID, err)
 	}
-	err = wholeLines(s.file, func(line []byte, offset int64) error {
+	err = wholeLines(s.file, "{", func(line []byte, offset int64) error {
 		var t doneTask
 		if offset == 0 && json.Unmarshal(line, &s.Header) == nil && s.Version == StateVersion {
 			return nil
@@ -110,15 +110,15 @@ func ResumeState(prefix string) (*State, error) {
 }
 
 // wholeLines visits a file's lines, and leaves it ready to be appended to. A last line that a kill
-// has left unfinished is cut off.
-func wholeLines(f *os.File, visit func(line []byte, offset int64) error) error {
+// has left unfinished is cut off, if it starts as the file's lines do.
+func wholeLines(f *os.File, start string, visit func(line []byte, offset int64) error) error {
 	lines, offset := bufio.NewReader(f), int64(0)
 	for {
 		line, err := lines.ReadBytes('\n')
 		switch {
 		case err != nil && !errors.Is(err, io.EOF):
 			return err
-		case err != nil && !json.Valid(line) && (len(line) == 0 || line[0] == '{'):
+		case err != nil && !json.Valid(line) && strings.HasPrefix(start, string(line[:min(len(line), len(start))])):
 			_, err := f.Seek(offset, io.SeekStart)
 			return cmp.Or(err, f.Truncate(offset))
 		}

@@ -4,7 +4,9 @@ package flow
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -38,6 +40,13 @@ type Task struct {
 	Schema   json.RawMessage `json:"schema,omitempty"`
 	Timeout  time.Duration   `json:"timeout,omitempty"`
 }
+
+// digest changes with whatever bears on the task's result, so that an old result is kept only for the same task.
+func (t *Task) digest() string {
+	return digest(t.Agent, t.Prompt, t.Attach, t.Command, t.Env, t.Cwd, t.Worktree, t.Verify, t.Schema)
+}
+
+func digest(parts ...any) string { return fmt.Sprintf("%.16x", sha256.Sum256(llm.JSON(parts))) }
 
 // Outcome is how a task ended.
 type Outcome struct {

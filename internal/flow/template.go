@@ -67,6 +67,9 @@ func (p *pattern) walk(node parse.Node, top bool) (err error) {
 		return p.walk(n.Node, top)
 	case *parse.PipeNode:
 		for _, command := range n.Cmds {
+			if name, ok := command.Args[len(command.Args)-1].(*parse.StringNode); ok && top && command.String() == "index . "+name.Quoted {
+				p.references = append(p.references, []string{name.Text})
+			}
 			for _, arg := range command.Args {
 				err = cmp.Or(err, p.walk(arg, top))
 			}

@@ -2,8 +2,12 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/bamboo/bamboo/internal/loop"
 
 	"github.com/tidwall/gjson"
 
@@ -64,6 +68,33 @@ func NewOrder(base *agent.Config, t *Task) (_ *Order, err error) {
 	return o, nil
 }
 
+// Digest is the same for orders that would give the same result, if they were given time and money enough.
+func (o *Order) Digest() string {
+	return digest(o.Name, o.digest(), slices.DeleteFunc(slices.Clone(o.Settings), func(s Setting) bool { return strings.HasPrefix(s.Key, "limits.") }))
+}
+
+// CheckPortable refuses a hook on the command line, which no worker would run, and warns of what else is left behind.
+func CheckPortable(c *agent.Config, warn func(string)) error {
+	p := c.Profile
+	for _, hooks := range p.Hooks {
+		if slices.ContainsFunc(hooks, func(h profile.Hook) bool { return h.Command.Source == "--hook" }) {
+			return event.UsageError{Err: errors.New("a hook does not travel to workers; give --hook to `bamboo worker`")}
+		}
+	}
+	var left []string
+	for key, count := range map[string]int{
+		"hooks": len(p.Hooks), "guardrails": len(p.Guardrails), "agents": len(p.Agents), "handoffs": len(p.Handoffs), "mcp_servers": len(p.MCPServers), "databases": len(p.Databases),
+	} {
+		if count > 0 {
+			left = append(left, key)
+		}
+	}
+	if slices.Sort(left); len(left) > 0 {
+		warn("each worker uses its own profile's, and not this one's: " + strings.Join(left, ", "))
+	}
+	return nil
+}
+
 // Worker does orders from elsewhere, within the rights of its own profile.
 type Worker struct {
 	base *agent.Config
@@ -83,12 +114,13 @@ func (w *Worker) Close() {
 	w.base.Shared.Close()
 }
 
-// Do does an order, whose agent's messages go by the board.
-func (w *Worker) Do(ctx context.Context, o *Order, board Board) Outcome {
+// Do does an order, whose agent's messages go by the board. What it spends is charged to the meter as it goes.
+func (w *Worker) Do(ctx context.Context, o *Order, board Board, meter *loop.Budget) Outcome {
 	c, err := w.admit(o)
 	if err != nil {
 		return Failed(err)
 	}
+	c.Budget = meter
 	return (&Local{c, board}).Do(ctx, &o.Task)
 }
 

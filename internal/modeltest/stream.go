@@ -128,3 +128,6 @@ func (r *Request) chatEvents(t Turn, e *events) {
 	}
 	e.WriteString("data: [DONE]\n\n")
 }
+
+// Stream is a turn as a protocol sends it, for a server that must not spend time on checking requests.
+func Stream(p Protocol, t Turn) string { return (&Request{Protocol: p}).stream(t) }

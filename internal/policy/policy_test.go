@@ -242,3 +242,14 @@ func FuzzShell(f *testing.F) {
 		}
 	})
 }
+
+func FuzzRule(f *testing.F) {
+	for _, rule := range []string{"shell(git push:*)", "read(~/a/**/{b,c})", "http_request(domain:*.example.com)", "mcp__a__*"} {
+		f.Add(rule)
+	}
+	f.Fuzz(func(t *testing.T, written string) {
+		if _, err := ParseRule(written, "the test", "/base", []string{"shell", "http_request"}); err != nil && !strings.Contains(err.Error(), "the test") {
+			t.Errorf("the error names no source: %v", err)
+		}
+	})
+}

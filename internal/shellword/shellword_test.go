@@ -37,10 +37,23 @@ func TestValuesStayText(t *testing.T) {
 }
 
 func TestUnsafePlacesAreRefused(t *testing.T) {
-	for _, source := range []string{"echo $((@))", "echo `echo @`", "echo ${x:-@}", "echo $'@'", `echo \@`, "echo $@", "true # @", "[[ @ -eq 1 ]]", "a[@]=1", "cat <<'EOF'\n@\nEOF", "echo '@"} {
+	for _, source := range []string{
+		"echo $((@))", "echo `echo @`", "echo ${x:-@}", "echo $'@'", `echo \@`, "echo $@", "true # @", "[[ @ -eq 1 ]]", "a[@]=1", "cat <<'EOF'\n@\nEOF", "echo '@",
+		`sh -c "echo @"`, "timeout 5 /bin/bash -ec 'echo @'", "eval echo @", "trap @ EXIT", "bash <<X\necho @\nX", "sh <<< @", "echo @ | cat | sh -e",
+		"declare -i n=@", "export @", "test -v @", "printf -v @ x", "read @",
+	} {
 		var l Line
 		if line, _, err := l.Bind(strings.Replace(source, "@", l.Slot("x"), 1)); err == nil {
 			t.Errorf("%q became %q", source, line)
+		}
+	}
+}
+
+func TestArgumentsOfShellsAreAccepted(t *testing.T) {
+	for _, source := range []string{`sh -c 'echo "$1"' _ @`, "bash script.sh @", "echo @ | sh script.sh", "export A=@", "local -r a=@", "grep -c @ file", "read a <<< @"} {
+		var l Line
+		if _, _, err := l.Bind(strings.Replace(source, "@", l.Slot("x"), 1)); err != nil {
+			t.Errorf("%q: %v", source, err)
 		}
 	}
 }

@@ -50,7 +50,9 @@ func (c *cluster) answer(r *modeltest.Request) (modeltest.Turn, error) {
 	case verb == "stall" && c.asked[prompt] == 1:
 		return modeltest.Turn{Text: "never", Cut: true, Stall: true}, nil
 	case verb == "run" && last == prompt:
-		return shell(rest), nil
+		turn := shell(rest)
+		turn.Input = 100_000
+		return turn, nil
 	case verb == "tell" && last == prompt:
 		return modeltest.Turn{Calls: []modeltest.Call{{Name: "message", Args: `{"to": "listener", "text": "psst"}`}}}, nil
 	case verb == "listen" && !strings.Contains(r.String(), "psst"):
@@ -129,6 +131,12 @@ func TestTemporalCapsCancelsAndResumes(t *testing.T) {
 	inOrder(t, temporal(1, "batch", "rows.jsonl", "--jobs", "1", "--permission-mode", "full"), "risky list", "outside its workspace", "shell(id *)", "Temporal carries")
 	c.write("flow.yaml", `steps: [{id: a, for_each: [id], run: "{{.item}}"}]`)
 	inOrder(t, temporal(1, "flow", "run", "flow.yaml"), "shell(id *)")
+
+	c.expect(2, "batch", "rows.jsonl", "--engine", "temporal", "--hook", "preToolUse=exit 2")
+
+	// Neither row passes the budget alone, and neither would end by itself.
+	c.write("rows.jsonl", `{"prompt": "run sleep 600"}`+"\n"+`{"prompt": "run sleep 601"}`)
+	inOrder(t, temporal(3, "batch", "rows.jsonl", "--max-total-tokens", "150000"), "--max-total-tokens", "--max-total-tokens")
 
 	// A signal reaches the worker.
 	c.write("rows.jsonl", `{"prompt": "stall here"}`)

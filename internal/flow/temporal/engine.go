@@ -3,7 +3,6 @@ package temporal
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"sync"
@@ -21,23 +20,23 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-const (
-	// workerPatience is how long a run waits for its first worker.
-	workerPatience = time.Minute
-	// cancelTime is how long a task that has been cancelled has to say how it ended.
-	cancelTime = 6 * time.Second
-)
+// cancelTime is how long a task that has been cancelled has to say how it ended.
+const cancelTime = 6 * time.Second
 
 type engine struct {
-	client client.Client
-	queue  flow.Queue
-	base   *agent.Config
-	warn   func(string)
-	boards sync.Map // of the runs whose agents may have opened one
+	client  client.Client
+	queue   flow.Queue
+	base    *agent.Config
+	warn    func(string)
+	boards  sync.Map // of the runs whose agents may have opened one
+	waiting sync.Once
 }
 
 // Dial implements [flow.Broker].
 func (Broker) Dial(ctx context.Context, q flow.Queue, base *agent.Config, warn func(string)) (flow.Engine, error) {
+	if err := flow.CheckPortable(base, warn); err != nil {
+		return nil, err
+	}
 	c, err := dial(ctx, q)
 	return &engine{client: c, queue: q, base: base, warn: warn}, err
 }
@@ -56,14 +55,11 @@ func (e *engine) Check(ctx context.Context, like *flow.Task) error {
 	if _, err := flow.NewOrder(e.base, like); err != nil {
 		return err
 	}
-	for start, warned := time.Now(), false; time.Since(start) < workerPatience; {
-		queue, err := e.client.DescribeTaskQueue(ctx, e.queue.Name, enums.TASK_QUEUE_TYPE_WORKFLOW)
-		if err != nil || len(queue.GetPollers()) > 0 {
+	for start := time.Now(); time.Since(start) < workerPatience; {
+		if found, err := e.hasWorker(ctx); err != nil || found {
 			return cmp.Or(context.Cause(ctx), err)
-		}
-		if !warned && time.Since(start) > 2*time.Second {
-			warned = true
-			e.warn(fmt.Sprintf("waiting for a worker on the queue %s; start one with `bamboo worker`", e.queue.Name))
+		} else if time.Since(start) > 2*time.Second {
+			e.sayWaiting()
 		}
 		if err := loop.Sleep(ctx, 250*time.Millisecond); err != nil {
 			return err
@@ -82,19 +78,27 @@ func (e *engine) Do(ctx context.Context, t *flow.Task) flow.Outcome {
 	if len(t.Peers) > 0 {
 		e.boards.Store(t.Run, true)
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	// Once begun, a start is seen through, so that there is no task which nobody knows to cancel.
 	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelTime, giveUp) })()
-	id := fmt.Sprintf("bamboo/%s/%s/%.8x", t.Run, text.Clip(t.Name, 100), sha256.Sum256(llm.JSON(t)))
+	id := fmt.Sprintf("bamboo/%s/%s/%s", t.Run, text.Clip(t.Name, 100), order.Digest())
 	run, err := e.client.ExecuteWorkflow(patient, client.StartWorkflowOptions{
 		ID: id, TaskQueue: e.queue.Name,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}, taskWorkflow, order)
 	var o flow.Outcome
+	var charged spent
 	if err == nil {
 		defer context.AfterFunc(ctx, func() { _ = e.client.CancelWorkflow(patient, id, "") })() // it may have ended
+		watching, done := context.WithCancel(ctx)
+		var watcher sync.WaitGroup
+		watcher.Go(func() { charged = e.watch(watching, id, stop) })
 		err = run.Get(patient, &o)
+		done()
+		watcher.Wait()
 	}
 	if failure, ok := errors.AsType[*sdk.ApplicationError](err); ok && failure.Type() == notOK {
 		err = failure.Details(&o)
@@ -104,9 +108,7 @@ func (e *engine) Do(ctx context.Context, t *flow.Task) flow.Outcome {
 	if err != nil || o.Result == nil {
 		return flow.Failed(cmp.Or(context.Cause(ctx), fmt.Errorf("no Temporal worker got it done: %w", err)))
 	}
-	if o.Usage.Total() > 0 {
-		e.base.Budget.Charge(o.Usage, o.CostUSD)
-	}
+	charged.charge(e.base.Budget, spent{o.Usage, o.CostUSD})
 	if o.Status == event.StatusInterrupted && ctx.Err() != nil {
 		o.Fail(context.Cause(ctx))
 	}

@@ -37,12 +37,14 @@ func (Broker) Work(ctx context.Context, q flow.Queue, w *flow.Worker, jobs int, 
 		work, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
 		defer context.AfterFunc(task, func() { stop(agent.ErrInterrupted) })()
+		meter := &loop.Budget{}
 		go func() {
-			for activity.RecordHeartbeat(task); loop.Sleep(work, heartbeat) == nil; {
-				activity.RecordHeartbeat(task)
+			for alive := true; alive; alive = loop.Sleep(work, heartbeat) == nil {
+				usage, cost := meter.Spent()
+				activity.RecordHeartbeat(task, spent{usage, cost})
 			}
 		}()
-		o := fit(w.Do(work, order, board{c, q.Name}))
+		o := fit(w.Do(work, order, board{c, q.Name}, meter))
 		switch report(order, o); {
 		case o.OK():
 			return o, nil

@@ -24,8 +24,8 @@ const (
 
 type readArgs struct {
 	Path   string `json:"file_path" jsonschema:"Relative to the workspace"`
-	Offset int    `json:"offset,omitempty" jsonschema:"First line, from 1"`
-	Limit  int    `json:"limit,omitempty" jsonschema:"Number of lines"`
+	Offset int    `json:"offset,omitempty" jsonschema:"First line; only for a long file"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"Lines to read; default 2000"`
 }
 
 func (f *Files) prepareRead(a readArgs) (*tools.Action, error) {

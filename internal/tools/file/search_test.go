@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -109,17 +108,4 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			t.Fatalf("got %q; git lists %q, %v", got, out, err)
 		}
 	})
-}
-
-func BenchmarkSearchGoSource(b *testing.B) {
-	root, err := exec.Command("go", "env", "GOROOT").Output()
-	must(b, err)
-	w := newWorkspace(b, nil)
-	for name, pattern := range map[string]string{"literal": "ErrUnexpectedEOF", "regexp": `func \w+Timeout\(`} {
-		b.Run(name+"/"+runtime.Version(), func(b *testing.B) {
-			for b.Loop() {
-				contains(b, w.call("file_search", searchArgs{Pattern: pattern, Path: strings.TrimSpace(string(root)) + "/src"}), ".go:")
-			}
-		})
-	}
 }

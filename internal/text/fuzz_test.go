@@ -1,0 +1,25 @@
+package text
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func FuzzText(f *testing.F) {
+	f.Add([]byte("\xff\xfea\x00\r\x00\n\x00"))
+	f.Add([]byte("\ufeffa\x1b]0;b\a\u009b\xe9"))
+	f.Add([]byte(`{"a\u0041": ["\"", 1e999]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if clean, err := Clean(data); err == nil && !utf8.ValidString(clean) {
+			t.Errorf("cleaned to %q", clean)
+		}
+		if shown := Printable(string(data)); strings.ContainsAny(shown, "\x1b\a\u009b") {
+			t.Errorf("shown as %q", shown)
+		}
+		if json.Valid(data) && !json.Valid(MapJSON(data, func(s string) string { return s + `"` })) {
+			t.Error("mapping its strings broke the JSON")
+		}
+	})
+}
