@@ -23,8 +23,8 @@ score: build
 	go run ./bench/score bin/bamboo $(ARGS)
 
 score-local: build
-	LLAMA_ARG_CACHE_REUSE=64 LLAMA_CHAT_TEMPLATE_KWARGS='{"many_steps":true}' scripts/local-model.sh \
-		go run ./bench/score bin/bamboo --jobs 1 --max-iterations 3 --max-tokens 250 --thinking none $(ARGS)
+	LLAMA_CHAT_TEMPLATE_KWARGS='{"many_steps":true}' scripts/local-model.sh \
+		go run ./bench/score bin/bamboo --jobs 1 --profile bench/score/small.yaml $(ARGS)
 
 fuzz:
 	scripts/fuzz.sh $(ARGS)

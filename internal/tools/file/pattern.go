@@ -13,27 +13,47 @@ import (
 )
 
 // pattern is a regular expression matched line by line. Go's engine is far slower than a substring
-// search, so it runs only on lines that hold one of the literals that any match must contain.
+// search, so it runs only on lines that hold one of the literals that any match must contain, and
+// that pass the sieve.
 type pattern struct {
 	re       *regexp.Regexp
+	sieve    *sieve
 	literals [][]byte // empty if every line must be tried
 	folded   bool     // the literals are lower case, to be found in lower-cased text
 }
 
 func compilePattern(expr string, ignoreCase bool) (*pattern, error) {
-	tree, err := syntax.Parse(expr, syntax.Perl)
+	flags := syntax.Perl
+	if ignoreCase {
+		flags |= syntax.FoldCase
+	}
+	tree, err := syntax.Parse(expr, flags)
 	if err != nil {
 		return nil, fmt.Errorf("the pattern is not valid RE2 (%w); put \\ before ( [ { . * + ? to match them as text", err)
 	}
 	if ignoreCase {
 		expr = "(?i)" + expr
 	}
-	p := &pattern{folded: ignoreCase || folds(tree)}
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	p := &pattern{sieve: newSieve(program), folded: folds(tree)}
 	for _, literal := range required(tree.Simplify(), p.folded) {
 		p.literals = append(p.literals, []byte(literal))
 	}
 	p.re, err = regexp.Compile(expr)
 	return p, err
+}
+
+// fork returns a copy for another goroutine.
+func (p *pattern) fork() *pattern {
+	if p == nil {
+		return nil
+	}
+	own := *p
+	own.sieve = newSieve(p.sieve.program)
+	return &own
 }
 
 func folds(re *syntax.Regexp) bool {
@@ -120,7 +140,7 @@ func (p *pattern) lines(data []byte) iter.Seq[int] {
 				at = bytes.LastIndexByte(data[:hit], '\n') + 1
 			}
 			line, after := lineAt(data, at)
-			if p.re.Match(line) && !yield(at) {
+			if p.sieve.mayMatch(line) && p.re.Match(line) && !yield(at) {
 				return
 			}
 			at = after

@@ -28,8 +28,9 @@ type finding struct {
 // scanner searches one file at a time, reusing its buffer and the folders above the last file.
 type scanner struct {
 	*search
-	buf   bytes.Buffer
-	trail []openedFolder // each is the parent of the next
+	pattern *pattern // its own fork
+	buf     bytes.Buffer
+	trail   []openedFolder // each is the parent of the next
 }
 
 type openedFolder struct {

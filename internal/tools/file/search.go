@@ -162,7 +162,7 @@ func (s *search) scanAll(files iter.Seq[string]) iter.Seq[finding] {
 		})
 		for range runtime.GOMAXPROCS(0) {
 			wg.Go(func() {
-				scanner := scanner{search: s}
+				scanner := scanner{search: s, pattern: s.pattern.fork()}
 				defer scanner.leave(0)
 				for t := range todo {
 					select {

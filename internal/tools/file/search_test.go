@@ -54,7 +54,7 @@ func TestSearch(t *testing.T) {
 }
 
 func TestLiteralsMissNoMatch(t *testing.T) {
-	atoms := rapid.SampledFrom([]string{"a", "ab", "K", "s", "é", ".", "^", "$", "b*", "a+", "(a|Ks)", "(b|)", "(?i:k)", "[ab]", "a{2}", "|", `\b`})
+	atoms := rapid.SampledFrom([]string{"a", "ab", "K", "s", "é", ".", "^", "$", "b*", "a+", "(a|Ks)", "(b|)", "(?i:k)", "[ab]", "a{2}", "|", `\b`, `\B`, "(?s:.)", "[^a]", `\w{2,3}?`})
 	rapid.Check(t, func(t *rapid.T) {
 		expr, fold := strings.Join(rapid.SliceOfN(atoms, 1, 4).Draw(t, "expr"), ""), rapid.Bool().Draw(t, "fold")
 		p, err := compilePattern(expr, fold)
