@@ -59,7 +59,7 @@ func Replay(ctx context.Context, c *Config, path string, check bool) (*event.Res
 	}
 	c.Profile.Limits.Revisions = 0 // those that there were are in the recording
 	c.Origin, c.Strategy = "replay", p.strategy
-	c.Extensions.Model = &llm.Model{Name: "replay", Client: p, Info: llm.Info{ContextWindow: math.MaxInt32, Price: &llm.Price{}}}
+	c.Model = &llm.Model{Name: "replay", Client: p, Info: llm.Info{ContextWindow: math.MaxInt32, Price: &llm.Price{}}}
 	a, err := New(ctx, c)
 	if err != nil {
 		return nil, err

@@ -132,9 +132,9 @@ func newToolbox(c *Config, before *Toolbox) (*Toolbox, error) {
 // toolNames are those that rules and filters may use.
 func (c *Config) toolNames() []string {
 	if c.caller != nil {
-		return append(c.caller.toolNames(), c.Extensions.Tools.Names()...)
+		return append(c.caller.toolNames(), c.Tools.Names()...)
 	}
-	return slices.Concat(builtIn, c.Extensions.Tools.Names())
+	return slices.Concat(builtIn, c.Tools.Names())
 }
 
 func (b *Toolbox) buildTools() (tools.Set, error) {

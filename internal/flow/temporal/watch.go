@@ -59,8 +59,11 @@ func (e *engine) sayWaiting() {
 // run's budget is used up, or if no worker is left.
 func (e *engine) watch(ctx context.Context, id string, stop func(error)) (charged spent) {
 	for active := time.Now(); loop.Sleep(ctx, heartbeat) == nil; {
-		state, _ := e.client.DescribeWorkflowExecution(ctx, id, "") // waiting for the result reports a lost server
-		for _, activity := range state.GetPendingActivities() {
+		state, err := e.client.DescribeWorkflow(ctx, id, "")
+		if err != nil {
+			continue // waiting for the result reports a lost server
+		}
+		for _, activity := range state.RawResponse.GetPendingActivities() {
 			var now spent
 			if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &now) == nil {
 				charged.charge(e.base.Budget, now)
