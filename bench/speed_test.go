@@ -51,7 +51,7 @@ func BenchmarkSteps(b *testing.B) {
 		size, _ := io.Copy(io.Discard, r.Body)
 		n := len(gaps)
 		turn := shell(fmt.Sprintf("seq %d %d", 1e6+1000*n, 1e6+1000*n+255))
-		if turn.Calls[0].ID, turn.Thinking = fmt.Sprint("call_", n), ""; n > steps {
+		if turn.Calls[0].ID, turn.Thinking, turn.Input = fmt.Sprint("call_", n), "", int(size/4); n > steps {
 			turn = done
 		}
 		if n == 100 || n == 1000 {

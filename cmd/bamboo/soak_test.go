@@ -73,7 +73,7 @@ func soak(t *testing.T, random *rand.Rand) {
 		if req.Number <= length {
 			turn = mishap(random, req.Number)
 		}
-		turn.Headers = map[string]string{"retry-after-ms": "5", "Connection": "close"} // an idle connection has goroutines, and is no leak
+		turn.Headers = map[string]string{"retry-after-ms": "5"}
 		return turn, nil
 	})
 	r.write("servers.json", `{"mcpServers": {"fake": {"command": "fake-mcp"}}}`)

@@ -23,8 +23,17 @@ type Shared struct {
 	models map[string][]*llm.Model
 }
 
-// Close ends the servers.
-func (s *Shared) Close() { s.servers.Close() }
+// Close ends the servers and the connections.
+func (s *Shared) Close() {
+	s.servers.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, models := range s.models {
+		for _, m := range models {
+			m.Disconnect()
+		}
+	}
+}
 
 // find resolves a profile's models once, and gives each agent copies of its own.
 func (s *Shared) find(ctx context.Context, r provider.Resolver) (models []*llm.Model, err error) {

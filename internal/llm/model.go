@@ -8,6 +8,8 @@ type Model struct {
 	Client Client
 	// Advice says what the user can do about a fault.
 	Advice map[Fault]string
+	// Disconnect, if set, closes the connections that are kept for later requests.
+	Disconnect func()
 	Info
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -133,7 +134,7 @@ func (r Resolver) connect(ctx context.Context, p *Provider, id string) (*llm.Mod
 	if m.Assumed && r.Profile.ContextWindow == 0 {
 		askLimits(ctx, p, endpoint, id, &m.Info)
 	}
-	m.Advice = p.advice()
+	m.Advice, m.Disconnect = p.advice(), (&http.Client{Transport: endpoint.Transport}).CloseIdleConnections
 	switch origin := p.Protocol + ":" + m.Name; p.Protocol {
 	case protocolMessages:
 		m.Client = anthropic.New(endpoint, origin, id, m.Reasoning)
