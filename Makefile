@@ -23,7 +23,7 @@ score: build
 	go run ./bench/score bin/bamboo $(ARGS)
 
 score-local: build
-	LLAMA_CHAT_TEMPLATE_KWARGS='{"many_steps":true}' scripts/local-model.sh \
+	BAMBOO_LOCAL_MODEL=$${BAMBOO_LOCAL_MODEL:-HuggingFaceTB/SmolLM3-3B} scripts/local-model.sh \
 		go run ./bench/score bin/bamboo --jobs 1 --profile bench/score/small.yaml $(ARGS)
 
 fuzz:

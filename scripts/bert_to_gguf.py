@@ -11,7 +11,7 @@ from pathlib import Path
 
 import gguf
 
-from to_gguf import read_tensors
+from to_gguf import read_tensors, save
 
 
 def spell(token: str) -> str:
@@ -37,13 +37,10 @@ def convert(folder: Path, target: Path) -> None:
     out.add_tokenizer_model("bert")
     out.add_token_list([spell(token) for token in sorted(vocabulary, key=vocabulary.get)])
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
-    for name, weights in read_tensors(folder / "model.safetensors"):
+    for name, weights in read_tensors(folder):
         if not name.startswith("pooler."):
             out.add_tensor(names.get_name(name, try_suffixes=(".weight", ".bias")), weights)
-    out.write_header_to_file()
-    out.write_kv_data_to_file()
-    out.write_tensors_to_file()
-    out.close()
+    save(out)
 
 
 if __name__ == "__main__":

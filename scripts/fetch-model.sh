@@ -15,6 +15,7 @@ candidates=(
   "HuggingFaceTB/SmolLM2-1.7B-Instruct  3.4GB"
   "HuggingFaceTB/SmolLM2-135M-Instruct  0.3GB"
 )
+[[ -z ${BAMBOO_LOCAL_MODEL:-} ]] || candidates+=("HuggingFaceTB/SmolLM3-3B 6.2GB") # too slow on a CPU to get unasked
 
 converter=to_gguf.py
 if [[ ${1:-} == --embeddings ]]; then
@@ -42,7 +43,12 @@ convert() {
     "$venv/bin/pip" install --quiet gguf==0.19.0 >&2
   fi
   mkdir -p "$folder"
-  for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
+  local weights=model.safetensors index=model.safetensors.index.json
+  if served "$repo" "$index"; then
+    download "$repo" "$index" "$folder/$index"
+    weights=$(grep -oE 'model-[0-9]+-of-[0-9]+\.safetensors' "$folder/$index" | sort -u)
+  fi
+  for file in config.json tokenizer.json tokenizer_config.json $weights; do
     download "$repo" "$file" "$folder/$file"
   done
   say "Converting it to GGUF"

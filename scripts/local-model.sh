@@ -8,7 +8,7 @@ server=$("$here/conda-tool.sh" llama-server llama.cpp --print-path)
 model=$("$here/fetch-model.sh")
 name=$(basename "$model" .gguf)
 template=()
-[[ $name == SmolLM2-* ]] && template=(--chat-template-file "$here/smollm2.jinja")
+[[ $name =~ ^SmolLM([23])- ]] && template=(--chat-template-file "$here/smollm${BASH_REMATCH[1]}.jinja")
 
 # A port that nothing listens on is found by letting the server try: it exits if the port is taken.
 log=$(mktemp) pid=

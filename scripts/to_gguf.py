@@ -1,4 +1,4 @@
-"""Converts a Hugging Face checkpoint (Llama, Qwen2 or Qwen3; one safetensors file) to 8-bit GGUF.
+"""Converts a Hugging Face checkpoint (Llama, SmolLM3, Qwen2 or Qwen3) to 8-bit GGUF.
 
     python to_gguf.py CHECKPOINT_FOLDER OUT.gguf
 
@@ -23,13 +23,21 @@ Weights = NDArray[np.float32]
 # model_type -> llama.cpp's architecture and its name for the tokenizer's splitting rule.
 FAMILIES = {
     "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
+    "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
     "qwen2": (gguf.MODEL_ARCH.QWEN2, "qwen2"),
     "qwen3": (gguf.MODEL_ARCH.QWEN3, "qwen2"),
 }
+INTERLEAVED = {gguf.MODEL_ARCH.LLAMA, gguf.MODEL_ARCH.SMOLLM3}
 
 
-def read_tensors(path: Path) -> Iterator[tuple[str, Weights]]:
-    """Yields each tensor as float32. The safetensors package cannot give numpy bfloat16."""
+def read_tensors(folder: Path) -> Iterator[tuple[str, Weights]]:
+    """Yields each tensor of a checkpoint as float32."""
+    for shard in sorted(folder.glob("*.safetensors")):
+        yield from read_shard(shard)
+
+
+def read_shard(path: Path) -> Iterator[tuple[str, Weights]]:
+    """The safetensors package cannot give numpy bfloat16."""
     data = np.memmap(path, mode="r")
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     for name, info in json.loads(data[8:start].tobytes()).items():
@@ -83,12 +91,19 @@ def add_vocabulary(out: gguf.GGUFWriter, folder: Path, size: int, splitter: str)
 def add_tensors(out: gguf.GGUFWriter, folder: Path, config: Config, arch: gguf.MODEL_ARCH) -> None:
     names = gguf.get_tensor_name_map(arch, config["num_hidden_layers"])
     rotary = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, weights in read_tensors(folder / "model.safetensors"):
-        if arch == gguf.MODEL_ARCH.LLAMA and (heads := rotary.get(name.split(".")[-2])):
+    for name, weights in read_tensors(folder):
+        if arch in INTERLEAVED and (heads := rotary.get(name.split(".")[-2])):
             weights = interleave(weights, heads)
         kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
         target = names.get_name(name, try_suffixes=(".weight", ".bias"))
         out.add_tensor(target, gguf.quants.quantize(weights, kind), raw_dtype=kind)
+
+
+def save(out: gguf.GGUFWriter) -> None:
+    out.write_header_to_file()
+    out.write_kv_data_to_file()
+    out.write_tensors_to_file()
+    out.close()
 
 
 def convert(folder: Path, target: Path) -> None:
@@ -98,10 +113,7 @@ def convert(folder: Path, target: Path) -> None:
     add_shape(out, config)
     add_vocabulary(out, folder, config["vocab_size"], splitter)
     add_tensors(out, folder, config, arch)
-    out.write_header_to_file()
-    out.write_kv_data_to_file()
-    out.write_tensors_to_file()
-    out.close()
+    save(out)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,4 @@
-# For a small model on a CPU, at a few tokens a second: two short replies, and no closing summary.
-max_tokens: 200
+# For a small model on a CPU, at a few tokens a second.
+max_tokens: 500
 thinking: none
-hooks:
-  postIteration:
-    - command: if grep -q '"iteration":2'; then echo two steps >&2; exit 2; fi
+limits: {iterations: 8, timeout: 4m}
