@@ -8,8 +8,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/text"
@@ -21,6 +23,8 @@ const (
 	lifetimeInIdles = 24
 	// drainGrace is how long a finished stream may take to close, so its connection can be reused.
 	drainGrace = 100 * time.Millisecond
+	// staleWithin is how soon a kept connection fails if the server had already closed it.
+	staleWithin = time.Second
 )
 
 // Endpoint is a model server and the way to reach it. As the HTTP client of every protocol it
@@ -49,7 +53,7 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 	for name, value := range e.Headers {
 		req.Header.Set(name, value)
 	}
-	res, err := e.Transport.RoundTrip(req)
+	res, err := e.send(req)
 	if err != nil {
 		defer body.release()
 		return nil, body.explain(connectionError(req.URL, err))
@@ -59,6 +63,23 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 		return res, nil
 	}
 	return nil, Reject(res)
+}
+
+// send makes the request a second time if it fails at once on a kept connection. Servers such as
+// llama.cpp close theirs without notice, and net/http repeats no POST by itself.
+func (e *Endpoint) send(req *http.Request) (*http.Response, error) {
+	var kept atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { kept.Store(c.Reused) }}
+	started := time.Now()
+	res, err := e.Transport.RoundTrip(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
+	if err == nil || !kept.Load() || req.GetBody == nil || time.Since(started) > staleWithin {
+		return res, err
+	}
+	again := *req
+	if again.Body, err = req.GetBody(); err != nil {
+		return nil, err
+	}
+	return e.Transport.RoundTrip(&again)
 }
 
 // Streams returns an HTTP client for protocols that are always answered with an event stream.

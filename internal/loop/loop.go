@@ -207,15 +207,14 @@ func (t *Turn) act(ctx context.Context, calls []llm.Call) error {
 // resume keeps the text of a reply that hit the output cap and asks for the rest. Its calls are
 // dropped, all of them: the last is incomplete, and the others may depend on it.
 func (t *Turn) resume(cut *llm.Message) error {
-	kept, nudge := llm.Say(llm.Assistant, cut.Text()), "Your reply was cut off at the output limit. Continue from exactly where it stopped, repeating nothing."
-	inAnswer := len(cut.Calls) == 0 && cut.Text() != ""
-	if !inAnswer {
-		kept = llm.Say(llm.Assistant, cut.Text()+"[cut off]")
-		nudge = "Your reply was cut off at the output limit, and none of its tool calls ran. Try again in smaller steps, such as a short file that you then extend."
+	nudge := "Your reply was cut off at the output limit, and none of its tool calls ran. Try again in smaller steps, such as a short file that you then extend."
+	var err error
+	if cut.Text() != "" { // no placeholder otherwise, since small models would answer with it
+		err = t.History.Add(llm.Say(llm.Assistant, cut.Text()))
 	}
-	err := t.History.Add(kept)
+	inAnswer := len(cut.Calls) == 0 && cut.Text() != ""
 	if inAnswer {
-		if !t.continuing {
+		if nudge = "Your reply was cut off at the output limit. Continue from exactly where it stopped, repeating nothing."; !t.continuing {
 			t.Answer = ""
 		}
 		t.Answer += cut.Text()

@@ -72,11 +72,7 @@ func (f *Files) prepareEdit(a editArgs) (*tools.Action, error) {
 			return fmt.Errorf("%s does not exist; find it with file_search, or create it with file_write", name)
 		}
 		if c.after, c.summary, err = edit(c.before, a.Old, a.New, a.All); err != nil {
-			if errors.Is(err, errNotFound) {
-				visible, _ := f.Screen("file_edit", c.before) // nothing, if it is blocked
-				err = fmt.Errorf("%w%s", err, nearest(text.LF(visible), text.LF(a.Old)))
-			}
-			return fmt.Errorf("%s was not changed: %w", name, err)
+			return fmt.Errorf("%s was not changed: %w", name, f.advise(err, c.before, a.Old))
 		}
 		c.summary = "Edited " + name + c.summary
 		return nil

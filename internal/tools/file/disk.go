@@ -1,14 +1,11 @@
 package file
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -151,28 +148,4 @@ func overwrite(file *os.File, info fs.FileInfo, content []byte) error {
 		return err
 	}
 	return errors.Join(file.Truncate(int64(len(content))), file.Sync())
-}
-
-// explain words a failure to reach a file for the model.
-func (f *Files) explain(verb string, path tools.Path, err error) error {
-	if !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot %s %s: %w", verb, f.show(path), paths.Cause(err))
-	}
-	if others := f.namesakes(filepath.Base(path.Named)); len(others) > 0 {
-		return fmt.Errorf("%s does not exist; did you mean %s?", f.show(path), strings.Join(others, " or "))
-	}
-	return fmt.Errorf("%s does not exist; find it with file_search", f.show(path))
-}
-
-// namesakes makes a short search for files of the same name, since models often guess the folder.
-func (f *Files) namesakes(name string) (found []string) {
-	left := 5000
-	(&search{Files: f, root: tools.Path{Named: f.Workspace, Real: f.Workspace}}).walk(context.Background(), func(path string) bool {
-		if strings.EqualFold(filepath.Base(path), name) {
-			found = append(found, paths.Show(f.Workspace, path))
-		}
-		left--
-		return left > 0 && len(found) < 3
-	})
-	return found
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-var errNotFound = errors.New("old_string was not found")
+var (
+	errNotFound  = errors.New("old_string was not found")
+	errAmbiguous = errors.New("and must match one")
+)
 
 // match is a stretch of a file with LF endings, and what replaces it.
 type match struct {
@@ -32,8 +35,7 @@ func edit(content, old, replacement string, all bool) (result, where string, err
 	case len(matches) == 0:
 		return "", "", errNotFound
 	case len(matches) > 1 && !all:
-		return "", "", fmt.Errorf("old_string matches %d places (lines %s); add neighbouring lines to pick one, or set replace_all",
-			len(matches), lineList(view, matches))
+		return "", "", fmt.Errorf("old_string matches %d places (lines %s), %w", len(matches), lineList(view, matches), errAmbiguous)
 	case !all && where == "" && strings.Contains(view[matches[0].start+1:], old):
 		return "", "", errors.New("old_string matches overlapping places; add neighbouring lines to pick one")
 	case len(content)+len(matches)*(len(replacement)-len(old)) > maxEditSize:
@@ -118,40 +120,5 @@ func lineList(view string, matches []match) string {
 	for _, m := range matches[:min(len(matches), 10)] {
 		numbers = append(numbers, strconv.Itoa(strings.Count(view[:m.start], "\n")+1))
 	}
-	return strings.Join(numbers, ", ")
-}
-
-// nearest shows the lines of the file that share the most with old, so that the next try can copy them.
-func nearest(view, old string) string {
-	const maxShown = 12
-	lines := strings.Split(view, "\n")
-	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
-	wanted = wanted[:min(len(wanted), maxShown)]
-	scores := make([]int, len(lines))
-	for i := range lines {
-		for j, want := range wanted[:min(len(wanted), len(lines)-i)] {
-			scores[i] += likeness(strings.TrimSpace(lines[i+j]), strings.TrimSpace(want))
-		}
-	}
-	best := slices.Index(scores, slices.Max(scores))
-	if scores[best] < 3 {
-		return ", nor anything like it; read the file again"
-	}
-	out := []string{"; the nearest lines are:"}
-	for i, line := range lines[best:min(best+len(wanted), len(lines))] {
-		out = append(out, fmt.Sprintf("%d\t%s", best+i+1, text.Valid(text.HeadWords(line, 300))))
-	}
-	return strings.Join(out, "\n")
-}
-
-// likeness counts the bytes that a and b share at their starts and ends.
-func likeness(a, b string) int {
-	shorter, front, back := min(len(a), len(b)), 0, 0
-	for front < shorter && a[front] == b[front] {
-		front++
-	}
-	for front+back < shorter && a[len(a)-1-back] == b[len(b)-1-back] {
-		back++
-	}
-	return front + back
+	return strings.Join(slices.Compact(numbers), ", ")
 }

@@ -102,6 +102,8 @@ func TestEdit(t *testing.T) {
 		"spaces as tabs":       {"a:\n    b\n", "a:\n\tb", "a:\n\tc", "a:\n    c\n", "own indentation"},
 		"trailing blanks":      {"a  \nb\n", "a\nb", "c\nd", "c\nd\n", "Edited"},
 		"tabs fit twice":       {"\ta\n\ta\n", "    a", "    b", "", "matches 2 places (lines 1, 2)"},
+		"inside words":         {"add(a)\nb\nsum(a)\n", "a", "x", "", "3 places (lines 1, 3), and must match one"},
+		"places are shown":     {"x = a\nb\ny = a\n", "a", "z", "", "every one must change\n1\tx = a\n3\ty = a"},
 		"twice":                {"a\nb\na\n", "a", "x", "", "matches 2 places (lines 1, 3)"},
 		"overlapping":          {"}\n}\n}\n", "}\n}\n", "", "", "overlapping"},
 		"not found":            {"one\n\treturn total + 1\nend\n", "return total + 2", "x", "", "nearest lines are:\n2\t\treturn total + 1"},
@@ -216,6 +218,8 @@ func TestRead(t *testing.T) {
 		{Path: "/dev/zero"}:                    "not a regular file",
 		{Path: "."}:                            "is a folder",
 		{Path: "many/x"}:                       "not a directory",
+		{Path: `.\sub`}:                        "does not exist; did you mean sub?",
+		{Path: "unheard-of"}:                   "file_search with no arguments",
 		{Path: "elsewhere/lost.go"}:            "does not exist; did you mean sub/lost.go?",
 	} {
 		contains(t, w.call("file_read", args), want)

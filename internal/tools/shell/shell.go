@@ -46,7 +46,7 @@ type args struct {
 
 // Tool returns the shell tool.
 func (s *Shell) Tool() tools.Tool {
-	description := fmt.Sprintf("Run a bash command; returns stdout and stderr. Each call is a fresh shell in the workspace "+
+	description := fmt.Sprintf("Run a bash command, such as tests, git, mv or chmod; returns stdout and stderr. Each call is a fresh shell in the workspace "+
 		"with no input or terminal, stopped after %.0fs by default. Processes end with this run unless started with setsid. "+
 		"It is usually sandboxed: no network, and writes only to the workspace and $TMPDIR. For reading, searching and editing, use the file tools.", s.Timeout.Seconds())
 	return tools.Typed("shell", description, s.prepare)
