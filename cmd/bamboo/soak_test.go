@@ -101,7 +101,7 @@ func soak(t *testing.T, random *rand.Rand) {
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); signal != syscall.SIGKILL || !status.Signaled() {
 		result, code := resultIn(t, stdout.Bytes()), status.ExitStatus()
 		t.Log("ended:", code)
-		if code != result.ExitCode && !status.Signaled() || !slices.Contains([]int{0, 1, 128 + int(signal)}, result.ExitCode) ||
+		if code != result.ExitCode || !slices.Contains([]int{0, 1, 128 + int(signal)}, result.ExitCode) ||
 			result.ExitCode == 0 && result.Text != "finished" || result.Error != nil && result.Error.Kind == "internal" {
 			t.Errorf("%v: %s\n%s", cmd.ProcessState, &stdout, &stderr)
 		}

@@ -41,8 +41,5 @@ func watchSignals(cancel context.CancelCauseFunc) (stop func()) {
 		}
 		os.Exit(code)
 	}()
-	return func() {
-		signal.Stop(signals)
-		close(done)
-	}
+	return func() { close(done) } // signals stay caught, so that a late one cannot change the exit code
 }

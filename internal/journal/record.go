@@ -41,7 +41,7 @@ type Record struct {
 	System string         `json:"system,omitempty"`
 	Tools  []llm.ToolSpec `json:"tools,omitempty"`
 
-	// message. Tokens is the reported size of the conversation before it.
+	// message. Tokens is the size of the conversation before it, if known.
 	Message *llm.Message `json:"message,omitempty"`
 	Tokens  int          `json:"tokens,omitempty"`
 

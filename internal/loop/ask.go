@@ -151,6 +151,7 @@ func (a *Asker) count(h *History, reply *llm.Reply, estimate int) {
 		h.Counted = len(h.Messages)
 	case prompt == 0:
 		used.Input, used.Output, used.Estimated = estimate, cmp.Or(used.Output, reply.Message.Tokens()), true
+		h.Measured, h.Counted = estimate, len(h.Messages) // so that no step goes over the whole history
 	case m.Truncates && prompt < estimate/2 && estimate > m.ContextWindow/2:
 		if !a.warnedOfCut {
 			a.warnedOfCut = true

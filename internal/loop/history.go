@@ -25,7 +25,7 @@ type History struct {
 	Tools    []llm.ToolSpec
 	Messages []*llm.Message
 	Journal  Journal
-	// Measured is the size of the prompt, the tools and the first Counted messages, as reported.
+	// Measured is the size of the prompt, the tools and the first Counted messages, as reported or else estimated.
 	Measured, Counted int
 }
 
