@@ -11,7 +11,6 @@ import (
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -20,28 +19,6 @@ const maxDepth = 3
 type delegateArgs struct {
 	Agent  string `json:"agent"`
 	Prompt string `json:"prompt" jsonschema:"The whole task; the agent sees nothing of this conversation"`
-}
-
-// roster loads the named agents, and lists them for a tool's description.
-func (b *Toolbox) roster(names []string) (all map[string]*Config, listed string, err error) {
-	all = map[string]*Config{}
-	var lines strings.Builder
-	for _, name := range names {
-		c, err := b.peer(name)
-		if err != nil {
-			return nil, "", err
-		}
-		all[c.Name] = c
-		fmt.Fprintf(&lines, "\n- %s: %s", c.Name, c.Profile.Description)
-	}
-	return all, lines.String(), nil
-}
-
-func pick(all map[string]*Config, name string) (*Config, error) {
-	if all[name] == nil {
-		return nil, fmt.Errorf("there is no agent %q; %s", name, text.Suggest(name, slices.Sorted(maps.Keys(all))))
-	}
-	return all[name], nil
 }
 
 // agentTool returns the tool by which the agent gives a task to one of its profile's.

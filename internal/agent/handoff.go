@@ -28,19 +28,6 @@ type handoff struct {
 
 func (*handoff) Error() string { return "the conversation is being handed over" }
 
-// peer is [Config.As], except that the agent with which the conversation began goes by its own name.
-func (c *Config) peer(name string) (*Config, error) {
-	first := cmp.Or(c.first, c)
-	if _, inline := c.Profile.Agents[name]; name == first.Name && !inline && c != first {
-		return first, nil
-	}
-	next, err := c.As(name)
-	if err == nil {
-		next.first = first
-	}
-	return next, err
-}
-
 // handoffTool returns the tool by which the agent passes the conversation on. One that works for another has none.
 func (b *Toolbox) handoffTool() (tools.Set, error) {
 	names := b.Profile.Handoffs

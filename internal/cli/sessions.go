@@ -6,8 +6,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -116,9 +114,9 @@ func (a *app) sessionsPrune() *cobra.Command {
 	olderThan := cmd.Flags().String("older-than", "30d", "remove those not used for this `AGE`, such as 12h or 7d")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only list them")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		age, err := parseAge(*olderThan)
-		if err != nil {
-			return usage(err)
+		age, err := text.ParseDuration(*olderThan)
+		if err != nil || age < 0 {
+			return usage(fmt.Errorf("--older-than: %q is not an age; write it like 12h or 7d", *olderThan))
 		}
 		all, err := journal.List()
 		if err != nil {
@@ -136,17 +134,6 @@ func (a *app) sessionsPrune() *cobra.Command {
 		return a.removeSessions(ids, true)
 	}
 	return cmd
-}
-
-func parseAge(s string) (time.Duration, error) {
-	age, err := time.ParseDuration(s)
-	if days, problem := strconv.ParseUint(strings.TrimSuffix(s, "d"), 10, 16); problem == nil && strings.HasSuffix(s, "d") {
-		age, err = time.Duration(days)*24*time.Hour, nil
-	}
-	if err != nil || age < 0 {
-		return 0, fmt.Errorf("--older-than: %q is not an age; write it like 12h or 7d", s)
-	}
-	return age, nil
 }
 
 func (a *app) removeSessions(ids []string, skipBusy bool) error {

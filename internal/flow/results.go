@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -83,7 +82,7 @@ func OpenResults(path string) (*Results, error) {
 // runPath keeps the run's id until it has been to the end, so that tasks which workers have finished
 // meanwhile can be found again.
 func (r *Results) runPath() string {
-	return filepath.Join(paths.Data(), "batches", fmt.Sprintf("%x", sha256.Sum256([]byte(r.file.Name()))))
+	return paths.Record("batches", r.file.Name(), "")
 }
 
 func (r *Results) recallRun() error {

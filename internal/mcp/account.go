@@ -2,14 +2,12 @@ package mcp
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -56,7 +54,7 @@ type account struct {
 }
 
 func (s *Server) grantPath() string {
-	return filepath.Join(paths.Data(), "mcp", fmt.Sprintf("%x.json", sha256.Sum256([]byte(s.URL))))
+	return paths.Record("mcp", string(s.URL), ".json")
 }
 
 // Logout forgets the server's login.

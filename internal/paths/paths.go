@@ -2,6 +2,8 @@
 package paths
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -114,4 +116,9 @@ func Descend(top, dir string) []string {
 // EscapeGlob makes a path match only itself in a pattern.
 func EscapeGlob(path string) string {
 	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)
+}
+
+// Record returns the file, in a folder of the user's data, that is about a subject such as a path or a URL.
+func Record(folder, subject, extension string) string {
+	return filepath.Join(Data(), folder, fmt.Sprintf("%x%s", sha256.Sum256([]byte(subject)), extension))
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -110,47 +109,4 @@ func unique[T any](list []T, key func(T) string) []T {
 		seen[key(item)] = true
 		return repeated
 	})
-}
-
-// Flagged returns what the overrides say on their own.
-func (p *Loaded) Flagged() Profile { return p.flagged }
-
-// Only returns a profile that has nothing but the overrides.
-func Only(overrides []Override) (p Profile, err error) {
-	for _, o := range overrides {
-		err = cmp.Or(err, o.layer().applyTo(&p))
-	}
-	return p, err
-}
-
-// Defaults is the built-in profile that lies under all others.
-var Defaults = sync.OnceValue(func() Profile {
-	_, p, err := Entry{Name: Default, Path: builtIn}.read()
-	if err != nil {
-		panic(err)
-	}
-	return *p
-})
-
-// With returns the profile with further overrides.
-func (p *Loaded) With(overrides ...Override) (*Loaded, error) {
-	l := loader{Loaded: *p}
-	l.Profile, l.steps = Profile{}, nil
-	steps := slices.Clone(p.steps)
-	for _, o := range overrides {
-		steps = append(steps, o.layer().applyTo)
-	}
-	for _, step := range steps {
-		if err := l.step(step); err != nil {
-			return nil, err
-		}
-	}
-	l.Extends = ""
-	return &l.Loaded, nil
-}
-
-// Change alters the profile, and those of its agents that are loaded afterwards.
-func (p *Loaded) Change(change func(*Profile)) {
-	change(&p.Profile)
-	p.steps = append(slices.Clip(p.steps), func(next *Profile) error { change(next); return nil })
 }

@@ -1,12 +1,10 @@
 package profile
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -24,7 +22,7 @@ type approvals struct {
 
 // ApprovalsPath returns the file of a workspace's saved rules.
 func ApprovalsPath(workspace string) string {
-	return filepath.Join(paths.Data(), "approvals", fmt.Sprintf("%x.json", sha256.Sum256([]byte(workspace))))
+	return paths.Record("approvals", workspace, ".json")
 }
 
 // Approvals returns a workspace's saved rules.

@@ -10,8 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
+	"sync"
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
@@ -36,14 +35,6 @@ type Sources struct {
 	Trusted bool
 	// Overrides come from variables and flags, weakest first.
 	Overrides []Override
-}
-
-// Override sets one dotted key. Source names the flag or variable, for errors.
-type Override struct {
-	Source, Key string
-	Values      []string // one value, unless the key is a list
-	List        bool
-	Add         bool // to the list, rather than replace it
 }
 
 // Loaded is a merged profile and how it came about.
@@ -189,16 +180,11 @@ func (l *loader) find(name, dir string, from *Entry) (Entry, error) {
 	return Entry{}, fmt.Errorf("no profile is named %q; %s", name, text.Suggest(name, names))
 }
 
-func (o Override) layer() *layer {
-	node := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, value := range o.Values {
-		node.Content = append(node.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: value})
+// Defaults is the built-in profile that lies under all others.
+var Defaults = sync.OnceValue(func() Profile {
+	_, p, err := Entry{Name: Default, Path: builtIn}.read()
+	if err != nil {
+		panic(err)
 	}
-	if !o.List {
-		node = node.Content[0]
-	}
-	for _, key := range slices.Backward(strings.Split(o.Key, ".")) {
-		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: key}, node}}
-	}
-	return &layer{name: o.Source, root: node, adds: o.Add}
-}
+	return *p
+})

@@ -38,7 +38,7 @@ type Place struct {
 func Whole(path string) Place { return Place{path, []string{path}} }
 
 func (p Place) record() string {
-	return filepath.Join(paths.Data(), "trust", fmt.Sprintf("%x.json", sha256.Sum256([]byte(p.Path))))
+	return paths.Record("trust", p.Path, ".json")
 }
 
 // Trusted reports whether the place is just as it was when the user trusted it.

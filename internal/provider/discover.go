@@ -1,19 +1,15 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/llm/anthropic"
 	"github.com/bamboo/bamboo/internal/llm/chat"
 )
 
@@ -117,27 +113,7 @@ func ollamaWindow(ctx context.Context, p *Provider, endpoint *llm.Endpoint, id s
 func fetch(ctx context.Context, p *Provider, endpoint *llm.Endpoint, path string, body []byte, limit time.Duration, into any) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, &llm.Error{Message: fmt.Sprintf("%s did not answer in %s", p.BaseURL, limit), Retryable: true})
 	defer cancel()
-	address, err := url.JoinPath(endpoint.BaseURL, path)
-	if err != nil {
-		return err
-	}
-	method := http.MethodGet
-	if body != nil {
-		method = http.MethodPost
-	}
-	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	switch {
-	case p.Protocol == protocolMessages:
-		req.URL.RawQuery = "limit=1000"
-		req.Header.Set("anthropic-version", anthropic.ClassicVersion)
-		req.Header.Set("x-api-key", endpoint.Key)
-	case endpoint.Key != "":
-		req.Header.Set("Authorization", "Bearer "+endpoint.Key)
-	}
-	res, err := endpoint.Do(req)
+	res, err := p.request(ctx, endpoint, path, body)
 	if err != nil {
 		return err
 	}

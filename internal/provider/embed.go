@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,7 +33,7 @@ func (r Resolver) Embedder(name string) (func(context.Context, []string) ([][]fl
 			return nil, err
 		}
 		for attempt := 1; ; attempt++ {
-			vectors, err = embed(ctx, endpoint, id, texts)
+			vectors, err = p.embed(ctx, endpoint, id, texts)
 			switch failure, ok := errors.AsType[*llm.Error](err); {
 			case !ok || attempt == embedAttempts:
 				return vectors, err
@@ -65,19 +64,12 @@ func halved(texts []string) (cut []string) {
 	return cut
 }
 
-func embed(ctx context.Context, endpoint *llm.Endpoint, model string, texts []string) ([][]float32, error) {
+func (p *Provider) embed(ctx context.Context, endpoint *llm.Endpoint, model string, texts []string) ([][]float32, error) {
 	body := llm.JSON(struct {
 		Model string   `json:"model"`
 		Input []string `json:"input"`
 	}{model, texts})
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(endpoint.BaseURL, "/")+"/embeddings", bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	if req.Header.Set("Content-Type", "application/json"); endpoint.Key != "" {
-		req.Header.Set("Authorization", "Bearer "+endpoint.Key)
-	}
-	res, err := endpoint.Do(req)
+	res, err := p.request(ctx, endpoint, "embeddings", body)
 	if err != nil {
 		return nil, err
 	}

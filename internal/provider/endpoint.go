@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -8,11 +9,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/llm/anthropic"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/sandbox"
@@ -98,4 +101,29 @@ func (p *Provider) transport() (*http.Transport, error) {
 	}
 	t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 	return t, nil
+}
+
+// request gets a path relative to the base URL or, with a body, posts JSON to it.
+func (p *Provider) request(ctx context.Context, endpoint *llm.Endpoint, path string, body []byte) (*http.Response, error) {
+	address, err := url.JoinPath(endpoint.BaseURL, path)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if body != nil {
+		req.Method = http.MethodPost
+		req.Header.Set("Content-Type", "application/json")
+	}
+	switch {
+	case p.Protocol == protocolMessages && body == nil:
+		req.URL.RawQuery = "limit=1000"
+		req.Header.Set("anthropic-version", anthropic.ClassicVersion)
+		req.Header.Set("x-api-key", endpoint.Key)
+	case endpoint.Key != "":
+		req.Header.Set("Authorization", "Bearer "+endpoint.Key)
+	}
+	return endpoint.Do(req)
 }

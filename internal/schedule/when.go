@@ -12,6 +12,8 @@ import (
 	_ "time/tzdata" // a container may have no zone files
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // When is a schedule: a cron expression, an interval or one time.
@@ -58,10 +60,7 @@ func (r Request) Parse(now time.Time) (w When, err error) {
 
 // ParseSpan reads a duration of at least a second, which may be in days.
 func ParseSpan(s string) (time.Duration, error) {
-	span, err := time.ParseDuration(s)
-	if days, problem := strconv.ParseUint(strings.TrimSuffix(s, "d"), 10, 16); problem == nil && strings.HasSuffix(s, "d") {
-		span, err = time.Duration(days)*24*time.Hour, nil
-	}
+	span, err := text.ParseDuration(s)
 	if err != nil || span < time.Second {
 		return 0, fmt.Errorf("%q is not a span of a second or more; write it like 30s, 15m, 2h or 7d", s)
 	}

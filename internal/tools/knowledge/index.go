@@ -35,7 +35,7 @@ const lockPatience = 30 * time.Second
 
 // IndexPath is the file of a workspace's index.
 func IndexPath(workspace string) string {
-	return filepath.Join(paths.Data(), "knowledge", fmt.Sprintf("%x.db", sha256.Sum256([]byte(workspace))))
+	return paths.Record("knowledge", workspace, ".db")
 }
 
 type index struct{ *sql.DB }
