@@ -22,10 +22,14 @@ func (f *Files) explain(verb string, path tools.Path, err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot %s %s: %w", verb, f.show(path), paths.Cause(err))
 	}
-	if others := f.namesakes(filepath.Base(strings.ReplaceAll(path.Named, `\`, "/"))); len(others) > 0 {
-		return fmt.Errorf("%s does not exist; did you mean %s?", f.show(path), strings.Join(others, " or "))
+	return f.missing(f.show(path))
+}
+
+func (f *Files) missing(name string) error {
+	if others := f.namesakes(filepath.Base(strings.ReplaceAll(name, `\`, "/"))); len(others) > 0 {
+		return fmt.Errorf("%s does not exist; did you mean %s?", name, strings.Join(others, " or "))
 	}
-	return fmt.Errorf("%s does not exist; file_search with no arguments lists what does", f.show(path))
+	return fmt.Errorf("%s does not exist; file_search with no arguments lists what does", name)
 }
 
 // namesakes makes a short search for files and folders of the same name, since models often guess where they are.
@@ -73,7 +77,7 @@ func numbered(n int, line string) string {
 
 // nearest shows the lines of the file that share the most with old, so that the next try can copy them.
 func nearest(view, old string) string {
-	lines := strings.Split(view, "\n")
+	lines := strings.Split(strings.TrimSuffix(view, "\n"), "\n")
 	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
 	wanted = wanted[:min(len(wanted), maxShown)]
 	scores := make([]int, len(lines))
@@ -83,11 +87,14 @@ func nearest(view, old string) string {
 		}
 	}
 	best := slices.Index(scores, slices.Max(scores))
+	out, end := []string{"; the nearest lines are:"}, min(best+len(wanted), len(lines))
 	if scores[best] < 3 {
-		return ", nor anything like it; copy it from what file_read shows"
+		if len(lines) > maxShown || strings.TrimSpace(view) == "" {
+			return ", nor anything like it; copy it from what file_read shows"
+		}
+		out[0], best, end = ", nor anything like it; the whole file is:", 0, len(lines)
 	}
-	out := []string{"; the nearest lines are:"}
-	for i, line := range lines[best:min(best+len(wanted), len(lines))] {
+	for i, line := range lines[best:end] {
 		out = append(out, numbered(best+i+1, line))
 	}
 	return strings.Join(out, "\n")

@@ -69,7 +69,7 @@ func (f *Files) prepareEdit(a editArgs) (*tools.Action, error) {
 	}
 	return f.changing("file_edit", a.Path, func(name string, c *change) (err error) {
 		if !c.exists {
-			return fmt.Errorf("%s does not exist; find it with file_search, or create it with file_write", name)
+			return f.missing(name)
 		}
 		if c.after, c.summary, err = edit(c.before, a.Old, a.New, a.All); err != nil {
 			return fmt.Errorf("%s was not changed: %w", name, f.advise(err, c.before, a.Old))

@@ -102,6 +102,8 @@ func TestEdit(t *testing.T) {
 		"spaces as tabs":       {"a:\n    b\n", "a:\n\tb", "a:\n\tc", "a:\n    c\n", "own indentation"},
 		"trailing blanks":      {"a  \nb\n", "a\nb", "c\nd", "c\nd\n", "Edited"},
 		"tabs fit twice":       {"\ta\n\ta\n", "    a", "    b", "", "matches 2 places (lines 1, 2)"},
+		"a guess":              {"a - b\nend\n", "subtract", "add", "", "the whole file is:\n1\ta - b\n2\tend"},
+		"a guess at more":      {strings.Repeat("a\n", 13), "subtract", "add", "", "copy it from what file_read shows"},
 		"inside words":         {"add(a)\nb\nsum(a)\n", "a", "x", "", "3 places (lines 1, 3), and must match one"},
 		"places are shown":     {"x = a\nb\ny = a\n", "a", "z", "", "every one must change\n1\tx = a\n3\ty = a"},
 		"twice":                {"a\nb\na\n", "a", "x", "", "matches 2 places (lines 1, 3)"},
@@ -224,4 +226,9 @@ func TestRead(t *testing.T) {
 	} {
 		contains(t, w.call("file_read", args), want)
 	}
+}
+
+func TestAnEditOfAMissingFileNamesItsNamesake(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"release.sh": "a"})
+	contains(t, w.call("file_edit", editArgs{Path: "steps/release.sh", Old: "a", New: "b"}), "did you mean release.sh?")
 }

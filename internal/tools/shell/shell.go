@@ -84,7 +84,7 @@ func (s *Shell) prepare(a args) (*tools.Action, error) {
 	}
 	action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
 		if info, err := os.Stat(dir.Real); err != nil || !info.IsDir() {
-			return tools.Result{}, fmt.Errorf("cwd %s is not a folder", dir.Named)
+			return tools.Result{}, fmt.Errorf("cwd %s is not a folder; leave cwd out to run in the workspace", dir.Named)
 		}
 		program := Program{sandbox.Shell(a.Command), dir.Real, permit.Unconfined}
 		if a.Background {
