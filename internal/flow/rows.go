@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -127,11 +128,14 @@ func (r *Rows) next() (line string, err error) {
 
 func (r *Rows) nextFilled() (string, error) {
 	for {
-		if line, err := r.next(); err != nil || strings.Trim(line, " \t\u00a0\x1a") != "" {
+		if line, err := r.next(); err != nil || strings.TrimFunc(line, isBlank) != "" {
 			return line, err
 		}
 	}
 }
+
+// isBlank includes the mark with which DOS ends a file.
+func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\x1a' }
 
 func (r *Rows) putBack(lines ...string) {
 	r.ahead, r.number = slices.Concat(lines, r.ahead), r.number-len(lines)

@@ -138,7 +138,9 @@ func (l *loader) file(e Entry, chain []string) error {
 		return nil // applying it again would undo the layers since, and repeat what adds up
 	}
 	layer, alone, err := e.read()
-	if err != nil {
+	if err != nil && len(chain) > 0 {
+		return fmt.Errorf("%s: extends: %w", chain[len(chain)-1], err)
+	} else if err != nil {
 		return err
 	}
 	if alone.Extends != "" {

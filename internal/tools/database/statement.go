@@ -104,6 +104,8 @@ func parse(engine, sql string, params []param) (*statement, error) {
 	switch verb := strings.ToUpper(first.text); {
 	case s.has(";"):
 		return nil, errors.New("give one statement in each call")
+	case tokens[len(tokens)-1].is("-"): // MySQL would take two of them, at the very end, for a comment
+		return nil, errors.New("the statement ends in a minus sign; put a space after -- to start a comment")
 	case first.is("PRAGMA"):
 		return nil, errors.New("PRAGMA is not allowed; for the schema, use SHOW TABLES and DESCRIBE name")
 	case first.is(never...), first.is("VACUUM") && s.has("INTO"), engine == mysql && s.has("INTO") && s.has("OUTFILE", "DUMPFILE"):
