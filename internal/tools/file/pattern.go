@@ -20,6 +20,7 @@ type pattern struct {
 	sieve    *sieve
 	literals [][]byte // empty if every line must be tried
 	folded   bool     // the literals are lower case, to be found in lower-cased text
+	lower    []byte   // room for that text
 }
 
 func compilePattern(expr string, ignoreCase bool) (*pattern, error) {
@@ -52,7 +53,7 @@ func (p *pattern) fork() *pattern {
 		return nil
 	}
 	own := *p
-	own.sieve = newSieve(p.sieve.program)
+	own.sieve, own.lower = newSieve(p.sieve.program), nil
 	return &own
 }
 
@@ -116,7 +117,8 @@ func (p *pattern) lines(data []byte) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		haystack, literals := data, p.literals
 		if p.folded && len(literals) > 0 {
-			if haystack = lowerASCII(data); bytes.Contains(data, []byte("\u017f")) || bytes.Contains(data, []byte("\u212a")) {
+			p.lower = lowerASCII(p.lower, data)
+			if haystack = p.lower; bytes.Contains(data, []byte("\u017f")) || bytes.Contains(data, []byte("\u212a")) {
 				literals = nil // the long s and the Kelvin sign fold to ASCII letters
 			}
 		}
@@ -155,9 +157,9 @@ func lineAt(data []byte, start int) (line []byte, next int) {
 }
 
 // lowerASCII keeps every offset as it is, which bytes.ToLower does not. It does eight bytes at a time.
-func lowerASCII(data []byte) []byte {
+func lowerASCII(room, data []byte) []byte {
 	const each, top = 0x0101010101010101, 0x8080808080808080
-	lower := append(append(make([]byte, 0, len(data)+7), data...), make([]byte, 7)...)
+	lower := append(append(room[:0], data...), make([]byte, 7)...)
 	for rest := lower; len(rest) >= 8; rest = rest[8:] {
 		word := binary.LittleEndian.Uint64(rest)
 		fromA, pastZ := word&^top+(0x80-'A')*each, word&^top+(0x7f-'Z')*each // told by each byte's top bit

@@ -36,12 +36,21 @@ type scanner struct {
 type openedFolder struct {
 	*os.Root
 	path string
+	self *os.File // for openListed, once it has been needed
+}
+
+func (f *openedFolder) open(name string) (io.ReadCloser, int64, error) {
+	file, info, err := openIn(f.Root, name, os.O_RDONLY)
+	if err != nil {
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
 }
 
 // leave closes all folders but the first few.
 func (s *scanner) leave(keep int) {
 	for _, folder := range s.trail[keep:] {
-		_ = folder.Close()
+		_, _ = folder.Close(), folder.self.Close()
 	}
 	s.trail = s.trail[:keep]
 }
@@ -58,7 +67,7 @@ func (s *scanner) enter(dir string) (folder *os.Root, err error) {
 		folder, err = openChild(folder, filepath.Base(dir))
 	}
 	if err == nil {
-		s.trail = append(s.trail, openedFolder{folder, dir})
+		s.trail = append(s.trail, openedFolder{Root: folder, path: dir})
 	}
 	return folder, err
 }
@@ -106,11 +115,15 @@ func (s *scanner) scan(path string) finding {
 
 // load returns a file's text, which is valid until the next call.
 func (s *scanner) load(path string) ([]byte, error) {
-	folder, err := s.enter(filepath.Dir(path))
-	if err != nil {
+	if _, err := s.enter(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	file, info, err := openIn(folder, filepath.Base(path), os.O_RDONLY)
+	folder := &s.trail[len(s.trail)-1]
+	open := folder.openListed
+	if path == s.root.Real { // no walk has seen that it is a regular file
+		open = folder.open
+	}
+	file, size, err := open(filepath.Base(path))
 	if err != nil {
 		return nil, err
 	}
@@ -123,10 +136,10 @@ func (s *scanner) load(path string) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case info.Size() > maxSearchFile:
+	case size > maxSearchFile:
 		return nil, fmt.Errorf("over %s; use grep", text.Size(maxSearchFile))
 	case s.buf.Len() == text.SniffLen:
-		s.buf.Grow(int(info.Size()))
+		s.buf.Grow(int(size))
 		if _, err := s.buf.ReadFrom(io.LimitReader(file, maxSearchFile)); err != nil {
 			return nil, err
 		}

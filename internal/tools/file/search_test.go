@@ -4,8 +4,11 @@ package file
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
 )
 
 func TestSearch(t *testing.T) {
@@ -82,7 +86,7 @@ func TestLowerASCII(t *testing.T) {
 		if c >= 'A' && c <= 'Z' {
 			want += 'a' - 'A'
 		}
-		if got := lowerASCII(bytes.Repeat([]byte{byte(c)}, 9)); !bytes.Equal(got, bytes.Repeat([]byte{want}, 9)) {
+		if got := lowerASCII(nil, bytes.Repeat([]byte{byte(c)}, 9)); !bytes.Equal(got, bytes.Repeat([]byte{want}, 9)) {
 			t.Errorf("%#x became %x", c, got)
 		}
 	}
@@ -108,4 +112,17 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			t.Fatalf("got %q; git lists %q, %v", got, out, err)
 		}
 	})
+}
+
+func TestAFileSwappedAfterItWasListedIsNotRead(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"secret": "x"})
+	if err := errors.Join(os.Symlink("secret", filepath.Join(w.Workspace, "link")), syscall.Mkfifo(filepath.Join(w.Workspace, "pipe"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	s := scanner{search: &search{Files: w.Files, root: tools.Path{Real: w.Workspace}}}
+	defer s.leave(0)
+	for name, want := range map[string]string{"secret": "x <nil>", "link": "symbolic link", "pipe": "not a regular file"} {
+		data, err := s.load(filepath.Join(w.Workspace, name))
+		contains(t, fmt.Sprint(string(data), " ", err), want)
+	}
 }
