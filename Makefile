@@ -17,7 +17,8 @@ test-live:
 	scripts/live-peers.sh scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live ./bench/score $(ARGS)
 
 bench: build
-	go test ./bench -run "^$$" -bench . -benchtime 1x -timeout 30m
+	rg=$$(scripts/conda-tool.sh rg ripgrep --print-path) && PATH=$${rg%/*}:$$PATH \
+		go test ./bench -run "^$$" -bench . -benchtime 1x -timeout 30m
 
 score: build
 	go run ./bench/score bin/bamboo $(ARGS)
