@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -88,6 +89,9 @@ func resultIn(t testing.TB, output []byte) (r event.Result) {
 }
 
 func TestSignalsStopChildrenAndAreReported(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) { // under nohup, which children would inherit
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
