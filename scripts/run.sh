@@ -5,7 +5,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 bamboo=$here/../bin/bamboo
 
 if [[ -z ${PROMPT:-} ]]; then
-  echo "Give a task: make run PROMPT='Read go.mod and tell me the module name'" >&2
+  echo "Give a task: make run PROMPT='Read the file LICENSE and tell me which license it is.'" >&2
   exit 2
 fi
 # Any other fault of the set-up is for the run itself to report.
