@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/policy"
-	"github.com/bamboo/bamboo/internal/setup"
 	"github.com/bamboo/bamboo/internal/shellword"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -84,7 +84,7 @@ func (b *Toolbox) unknownCommand(name string) error {
 	return fmt.Errorf("unknown command /%s; `bamboo doctor` lists those found and left out, and a prompt that starts with a space is sent as it is", name)
 }
 
-func (t *turn) expandSkill(ctx context.Context, k *setup.Skill, arguments string) ([]llm.Part, error) {
+func (t *turn) expandSkill(ctx context.Context, k *foreign.Skill, arguments string) ([]llm.Part, error) {
 	if t.gate.Policy.Mode != policy.ReadOnly {
 		rules := t.parseQuietly(k.Allow, k.Path)
 		for i := range rules {

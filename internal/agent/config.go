@@ -7,13 +7,13 @@ import (
 
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/provider"
 	"github.com/bamboo/bamboo/internal/secret"
-	"github.com/bamboo/bamboo/internal/setup"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -29,7 +29,7 @@ type Config struct {
 	// BaseURL replaces the address of the named model's provider.
 	BaseURL string
 	// Setup is the skills, commands and other agents' settings that were found.
-	Setup setup.Setup
+	Setup foreign.Setup
 	// Args are the flags that would give this configuration again.
 	Args []string
 

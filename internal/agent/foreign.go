@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -13,7 +14,6 @@ import (
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/setup"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -37,7 +37,7 @@ func (b *Toolbox) addForeignRules(p *policy.Policy) {
 		p.Allow = append(p.Allow, parse(b.Setup.Allow, false)...)
 	}
 	p.Workspaces = append(p.Workspaces, b.Setup.AddDirs...)
-	p.Scripts = append(p.Scripts, b.real(setup.Runnable(b.Workspace))...)
+	p.Scripts = append(p.Scripts, b.real(foreign.Runnable(b.Workspace))...)
 }
 
 // parseQuietly returns those of the rules that parse.
@@ -50,7 +50,7 @@ func (b *Toolbox) parseQuietly(written []string, source string) (rules []policy.
 	return rules
 }
 
-func (b *Toolbox) addForeignHook(h setup.Hook) error {
+func (b *Toolbox) addForeignHook(h foreign.Hook) error {
 	hook, err := hooks.NewClaude(h.Event, h.Matcher)
 	if err != nil {
 		return fmt.Errorf("%s: %w", h.Source, err)
@@ -93,8 +93,8 @@ func (b *Toolbox) mayRead(path string) bool {
 }
 
 // Notes lists what was found of the user's set-up, and what was left out.
-func (b *Toolbox) Notes() []setup.Note {
+func (b *Toolbox) Notes() []foreign.Note {
 	notes := slices.Concat(b.Setup.Notes, b.Setup.Unread())
-	(&setup.Instructions{Options: b.instructions.Options, MayRead: b.mayRead, Note: func(n setup.Note) { notes = append(notes, n) }}).Opening()
+	(&foreign.Instructions{Options: b.instructions.Options, MayRead: b.mayRead, Note: func(n foreign.Note) { notes = append(notes, n) }}).Opening()
 	return notes
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/setup"
 )
 
 // Source says which profile to load, and what to change in it.
@@ -105,7 +105,7 @@ func (s Source) addHooks(p *profile.Loaded) error {
 // findSetup reads other agents' files. Their MCP servers join the profile's, which win a clash
 // unless --mcp-config is on the other side of it.
 func (s Source) findSetup(c *Config) error {
-	found := setup.Find(setup.Options{Workspace: c.Workspace, NoProject: s.NoProject, Trust: s.Trust})
+	found := foreign.Find(foreign.Options{Workspace: c.Workspace, NoProject: s.NoProject, Trust: s.Trust})
 	maps.Copy(found.Servers, c.Profile.MCPServers)
 	for _, path := range s.MCPConfigs {
 		if err := found.ReadServers(path, c.Workspace); err != nil {

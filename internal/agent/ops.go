@@ -10,8 +10,8 @@ import (
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/tools"
 	"github.com/bamboo/bamboo/internal/tools/cron"
@@ -51,7 +51,7 @@ func (b *Toolbox) newKnowledge(settings *profile.Knowledge, requests *web.Web) (
 			}
 			return b.gate.Policy.MayList("knowledge_search", action.Path)
 		},
-		Runner: func() sandbox.Runner { return b.Runner("") },
+		Runner: func() proc.Runner { return b.Runner("") },
 	}
 	for _, source := range settings.Sources {
 		if !strings.Contains(source.Text, "://") {

@@ -11,7 +11,7 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/policy"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
@@ -92,7 +92,7 @@ func (t *turn) verify(ctx context.Context) (*fault, error) {
 		return nil, err
 	}
 	started := time.Now()
-	exit, err := t.shell.Run(ctx, shell.Program{Argv: sandbox.Shell(line), Dir: t.Workspace, Unconfined: unconfined}, t.shell.MaxTimeout)
+	exit, err := t.shell.Run(ctx, shell.Program{Argv: proc.Shell(line), Dir: t.Workspace, Unconfined: unconfined}, t.shell.MaxTimeout)
 	if err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/setup"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -48,11 +48,11 @@ func (b *Toolbox) skillTool() tools.Set {
 	})}
 }
 
-func (b *Toolbox) use(arguments string, run func(string) (string, error)) setup.Use {
-	return setup.Use{Arguments: arguments, Workspace: b.Workspace, Session: b.id, Run: run}
+func (b *Toolbox) use(arguments string, run func(string) (string, error)) foreign.Use {
+	return foreign.Use{Arguments: arguments, Workspace: b.Workspace, Session: b.id, Run: run}
 }
 
-func withFolder(k *setup.Skill, body string) string {
+func withFolder(k *foreign.Skill, body string) string {
 	if filepath.Base(k.Path) != "SKILL.md" {
 		return body
 	}

@@ -14,11 +14,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/tools/knowledge"
 
+	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/mcp"
-	"github.com/bamboo/bamboo/internal/setup"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
@@ -56,7 +57,7 @@ type Toolbox struct {
 	spec    sandbox.Spec
 	log     io.Closer
 
-	instructions *setup.Instructions
+	instructions *foreign.Instructions
 	servers      []*mcp.Server
 	prompts      []mcp.Prompt
 	advice       []string // from the servers, for the system prompt
@@ -105,7 +106,7 @@ func newToolbox(c *Config, before *Toolbox) (*Toolbox, error) {
 		Approver: c.Approver, Asking: b.asking, Journal: (*journal.Writer)(nil), Parallel: c.Profile.Limits.ParallelTools, Secrets: b.secrets, Emit: b.emit,
 		MaxOutput: c.Profile.Tools.MaxOutputBytes, SpillDir: filepath.Join(paths.Cache(), "output"),
 	}
-	b.instructions = &setup.Instructions{Options: c.Setup.Options, MayRead: b.mayRead, Note: func(n setup.Note) {
+	b.instructions = &foreign.Instructions{Options: c.Setup.Options, MayRead: b.mayRead, Note: func(n foreign.Note) {
 		if n.LeftOut != "" && c.caller == nil {
 			b.warn(n.String())
 		}
@@ -212,11 +213,11 @@ func (b *Toolbox) Call(ctx context.Context, call llm.Call) event.ToolEnd {
 }
 
 // Judge returns what the policy says of a call. It runs nothing, not even hooks.
-func (b *Toolbox) Judge(call llm.Call) (policy.Decision, error) {
+func (b *Toolbox) Judge(call llm.Call) (policy.Judgement, error) {
 	call, blocked := b.gate.Screen(call)
 	action, err := b.gate.Validate(call)
 	if err != nil || blocked != nil {
-		return policy.Decision{Verdict: policy.Deny, Rule: cmp.Or(err, blocked).Error()}, err
+		return policy.Judgement{Verdict: policy.Deny, Rule: cmp.Or(err, blocked).Error()}, err
 	}
 	return b.gate.Policy.Judge(call.Name, action), nil
 }
@@ -239,9 +240,9 @@ func (b *Toolbox) closeOwn() {
 }
 
 // Runner starts a command of the user's own: in the sandbox, unless that is off or the line is excepted from it.
-func (b *Toolbox) Runner(line string) sandbox.Runner {
+func (b *Toolbox) Runner(line string) proc.Runner {
 	if rules := b.gate.Policy; rules.Sandbox == policy.Off || line != "" && rules.Excepts(line) {
-		return sandbox.Unconfined{}
+		return proc.Unconfined{}
 	}
 	return b.shell.Sandbox
 }

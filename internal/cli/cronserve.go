@@ -15,7 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -112,12 +112,12 @@ func (a *app) notify(claim schedule.Claim) {
 	if j.OnFailure == "" || !r.Failed() {
 		return
 	}
-	command := sandbox.Command{Argv: sandbox.Shell(j.OnFailure), Env: append(os.Environ(),
+	command := proc.Command{Argv: proc.Shell(j.OnFailure), Env: append(os.Environ(),
 		"BAMBOO_JOB="+r.Job, "BAMBOO_STATUS="+string(r.Status), "BAMBOO_SESSION="+r.Session, "BAMBOO_MESSAGE="+text.OneLine(r.Message))}
 	if _, err := os.Stat(j.Cwd); err == nil { // its absence may be the failure
 		command.Dir = j.Cwd
 	}
-	ran, err := sandbox.Capture(context.Background(), command, append(llm.JSON(r), '\n'), notifyTime)
+	ran, err := proc.Capture(context.Background(), command, append(llm.JSON(r), '\n'), notifyTime)
 	if err == nil && ran.Code != 0 {
 		err = fmt.Errorf("exit code %d: %s", ran.Code, text.Clip(text.OneLine(ran.Stderr), 500))
 	}

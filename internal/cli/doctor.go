@@ -15,8 +15,8 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/provider"
-	"github.com/bamboo/bamboo/internal/sandbox"
 )
 
 // finding is the outcome of one of doctor's checks.
@@ -94,7 +94,7 @@ func examine(ctx context.Context, f *profileFlags) (found findings) {
 	found.examineServers(ctx, c)
 	found.examineModel(ctx, c)
 	found.examineSandbox(box)
-	if shell := sandbox.Shell("")[0]; strings.Contains(shell, "bash") {
+	if shell := proc.Shell("")[0]; strings.Contains(shell, "bash") {
 		found.add("shell", shell, nil)
 	} else {
 		found.warn("shell", "bash is not installed, so commands run in "+shell)

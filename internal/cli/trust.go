@@ -3,7 +3,7 @@ package cli
 import (
 	"strings"
 
-	"github.com/bamboo/bamboo/internal/setup"
+	"github.com/bamboo/bamboo/internal/foreign"
 
 	"github.com/spf13/cobra"
 )
@@ -25,7 +25,7 @@ rules. Read them first: hooks and MCP servers run outside the sandbox. Trust in 
 			return err
 		}
 		files, said := []string{}, "there is nothing to trust in this folder"
-		for _, place := range setup.Places(workspace) {
+		for _, place := range foreign.Places(workspace) {
 			var covered []string
 			if said = "trusted until one of these changes:"; *revoke {
 				said, err = "no longer trusted", place.Distrust()

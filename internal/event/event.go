@@ -95,9 +95,9 @@ type FileChange struct{ Path, Before, After string }
 
 // Ruling is what the gate decided about a call. It is empty if the call failed before that.
 type Ruling struct {
-	Decision  Decision `json:"decision,omitempty"`
-	Rule      string   `json:"rule,omitempty"`
-	AllowFlag string   `json:"allow_flag,omitempty"`
+	Decision  GateDecision `json:"decision,omitempty"`
+	Rule      string       `json:"rule,omitempty"`
+	AllowFlag string       `json:"allow_flag,omitempty"`
 }
 
 // Denied reports whether the call was not allowed.
@@ -105,16 +105,16 @@ func (r Ruling) Denied() bool {
 	return r.Decision == Refused || r.Decision == Rejected || r.Decision == Unanswered
 }
 
-// Decision is the fate of a call at the gate.
-type Decision string
+// GateDecision is the fate of a call at the gate.
+type GateDecision string
 
 // The decisions.
 const (
-	Allowed    Decision = "allow"
-	Approved   Decision = "approved" // by a person
-	Refused    Decision = "deny"
-	Rejected   Decision = "rejected"   // by a person
-	Unanswered Decision = "unanswered" // there was nobody to ask
+	Allowed    GateDecision = "allow"
+	Approved   GateDecision = "approved" // by a person
+	Refused    GateDecision = "deny"
+	Rejected   GateDecision = "rejected"   // by a person
+	Unanswered GateDecision = "unanswered" // there was nobody to ask
 )
 
 // PermissionRequest reports that a call is waiting for a person's approval.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -46,9 +46,9 @@ func runCommand(ctx context.Context, c *agent.Config, t *Task) Outcome {
 
 // shell runs a line that the flow's author wrote. As with --verify, the sandbox holds it and the policy has no say.
 func shell(ctx context.Context, box *agent.Toolbox, t *Task, line string) (stdout string, _ error) {
-	command := sandbox.Command{Argv: sandbox.Shell(line), Dir: box.Workspace, Env: append(box.Environ(), t.Env...)}
+	command := proc.Command{Argv: proc.Shell(line), Dir: box.Workspace, Env: append(box.Environ(), t.Env...)}
 	limit := cmp.Or(2*t.Timeout, time.Duration(box.Profile.Tools.Shell.MaxTimeout)) // a step's own is on ctx
-	ran, err := sandbox.CaptureIn(ctx, box.Runner(line), command, nil, limit)
+	ran, err := proc.CaptureIn(ctx, box.Runner(line), command, nil, limit)
 	if err == nil && ran.Code != 0 {
 		said := slices.DeleteFunc([]string{ran.Stderr, ran.Stdout}, func(s string) bool { return strings.TrimSpace(s) == "" })
 		why, _ := box.Redact(strings.TrimSpace(strings.Join(said[:min(len(said), 1)], "")))

@@ -17,8 +17,8 @@ import (
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -33,7 +33,7 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 	if err != nil {
 		return "", errors.New("--worktree needs git; install it")
 	}
-	ran, err := sandbox.Capture(ctx, sandbox.Command{Argv: append([]string{program, "-c", "core.hooksPath=" + os.DevNull}, args...), Dir: dir, Env: os.Environ()}, nil, gitTime)
+	ran, err := proc.Capture(ctx, proc.Command{Argv: append([]string{program, "-c", "core.hooksPath=" + os.DevNull}, args...), Dir: dir, Env: os.Environ()}, nil, gitTime)
 	if err == nil && ran.Code != 0 {
 		err = fmt.Errorf("git %s failed: %s", args[0], text.OneLine(ran.Stderr))
 	}
@@ -131,7 +131,7 @@ func (w *worktree) patch(c *agent.Config) (string, error) {
 	}
 	defer box.Close()
 	line := "git add --all && git diff --cached --binary --no-color --no-ext-diff --no-textconv --no-relative --src-prefix=a/ --dst-prefix=b/ " + w.base
-	ran, err := sandbox.CaptureIn(context.Background(), box.Runner(""), sandbox.Command{Argv: sandbox.Shell(line), Dir: w.dir, Env: box.Environ()}, nil, gitTime)
+	ran, err := proc.CaptureIn(context.Background(), box.Runner(""), proc.Command{Argv: proc.Shell(line), Dir: w.dir, Env: box.Environ()}, nil, gitTime)
 	switch {
 	case err != nil:
 		return "", err

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -57,9 +57,9 @@ func (c *Command) unchanged() error {
 }
 
 // run gives the command its input. Usual is the time limit if it has none of its own.
-func (c *Command) run(ctx context.Context, input []byte, usual time.Duration) (sandbox.Captured, error) {
-	command := sandbox.Command{Argv: sandbox.Shell(c.Line), Dir: c.Dir, Env: c.Env}
-	ran, err := sandbox.Capture(ctx, command, append(input, '\n'), cmp.Or(c.Timeout, usual))
+func (c *Command) run(ctx context.Context, input []byte, usual time.Duration) (proc.Captured, error) {
+	command := proc.Command{Argv: proc.Shell(c.Line), Dir: c.Dir, Env: c.Env}
+	ran, err := proc.Capture(ctx, command, append(input, '\n'), cmp.Or(c.Timeout, usual))
 	ran.Stdout, ran.Stderr = strings.TrimSpace(strings.TrimPrefix(ran.Stdout, "\ufeff")), said(ran.Stderr)
 	return ran, err
 }

@@ -53,12 +53,12 @@ func (g *Gate) permit(ctx context.Context, p *passage, action *tools.Action) (to
 	return permit, g.ask(ctx, p, action, d)
 }
 
-func (p *passage) unanswered(d policy.Decision) error {
+func (p *passage) unanswered(d policy.Judgement) error {
 	p.ruling.Decision, p.ruling.AllowFlag = event.Unanswered, d.Flag
 	return fmt.Errorf("denied: this needs approval (%s) and nobody is there to give it; go on without it, and say so in your answer", d.Rule)
 }
 
-func (g *Gate) ask(ctx context.Context, p *passage, action *tools.Action, d policy.Decision) (err error) {
+func (g *Gate) ask(ctx context.Context, p *passage, action *tools.Action, d policy.Judgement) (err error) {
 	g.Asking.Lock()
 	defer g.Asking.Unlock()
 	if _, approved := g.approvedHosts.Load(action.Host); approved && !d.Firm {

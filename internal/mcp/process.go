@@ -15,7 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -24,13 +24,13 @@ const exitGrace = 200 * time.Millisecond
 
 // process is a server's program, with whatever that starts. A nil one is a remote server's.
 type process struct {
-	*sandbox.Process
+	*proc.Process
 	stdin, stdout *os.File
-	stderr        *sandbox.Output
+	stderr        *proc.Output
 }
 
 func (s *Server) start() (*process, error) {
-	command := sandbox.Command{Argv: []string{string(s.Command)}, Dir: paths.Abs(s.Workspace, s.Cwd)}
+	command := proc.Command{Argv: []string{string(s.Command)}, Dir: paths.Abs(s.Workspace, s.Cwd)}
 	for _, arg := range s.Args {
 		command.Argv = append(command.Argv, string(arg))
 	}
@@ -53,16 +53,16 @@ func (s *Server) start() (*process, error) {
 	return spawn(command)
 }
 
-func spawn(command sandbox.Command) (*process, error) {
+func spawn(command proc.Command) (*process, error) {
 	var p process
-	var theirs sandbox.Files
+	var theirs proc.Files
 	var errs [3]error
 	theirs[0], p.stdin, errs[0] = os.Pipe()
 	p.stdout, theirs[1], errs[1] = os.Pipe()
-	p.stderr, theirs[2], errs[2] = sandbox.NewOutput()
+	p.stderr, theirs[2], errs[2] = proc.NewOutput()
 	err := errors.Join(errs[:]...)
 	if err == nil {
-		p.Process, err = sandbox.Unconfined{}.Start(command, theirs)
+		p.Process, err = proc.Unconfined{}.Start(command, theirs)
 	}
 	for _, f := range theirs {
 		_ = f.Close() // the child has its own copies

@@ -36,8 +36,8 @@ const (
 
 func (v Verdict) String() string { return [...]string{"allow", "ask", "deny"}[v] }
 
-// Decision is a verdict and the reason for it.
-type Decision struct {
+// Judgement is a verdict and the reason for it.
+type Judgement struct {
 	Verdict Verdict
 	// Rule is the rule that decided as it was written, or the built-in reason.
 	Rule string
@@ -122,13 +122,13 @@ type need struct {
 	opposedBy func(Rule) certainty
 	coveredBy func(Rule) bool
 	// usual is the decision if no rule applies.
-	usual Decision
+	usual Judgement
 	// grant is a rule that would cover the need.
 	grant string
 }
 
 // Judge decides a call. Deny rules beat ask rules, which beat allow rules, which beat the mode.
-func (p *Policy) Judge(tool string, a *tools.Action) Decision {
+func (p *Policy) Judge(tool string, a *tools.Action) Judgement {
 	own := p.judge(tool, a)
 	if p.Ceiling == nil {
 		return own
@@ -142,7 +142,7 @@ func (p *Policy) Judge(tool string, a *tools.Action) Decision {
 	return d
 }
 
-func (p *Policy) judge(tool string, a *tools.Action) Decision {
+func (p *Policy) judge(tool string, a *tools.Action) Judgement {
 	switch {
 	case a.Command != nil:
 		return p.judgeCommand(tool, a.Command)
@@ -174,8 +174,8 @@ func (p *Policy) Harmless(a *tools.Action) bool {
 }
 
 // decide returns the strictest decision among the needs.
-func (p *Policy) decide(tool string, needs ...need) Decision {
-	var strictest Decision
+func (p *Policy) decide(tool string, needs ...need) Judgement {
+	var strictest Judgement
 	var flags, grants []string
 	liftable := true
 	for i, n := range needs {
@@ -197,8 +197,8 @@ func (p *Policy) decide(tool string, needs ...need) Decision {
 }
 
 // outranks prefers the stricter decision, then the firmer, then one that a written rule made.
-func (d Decision) outranks(other Decision) bool {
-	rank := func(d Decision) int {
+func (d Judgement) outranks(other Judgement) bool {
+	rank := func(d Judgement) int {
 		n := 4 * int(d.Verdict)
 		if d.Firm {
 			n += 2
@@ -208,7 +208,7 @@ func (d Decision) outranks(other Decision) bool {
 	return rank(d) > rank(other)
 }
 
-func (p *Policy) decideNeed(tool string, n need) Decision {
+func (p *Policy) decideNeed(tool string, n need) Judgement {
 	opposes := func(r Rule) certainty {
 		if r.pattern == "" && r.names(tool) {
 			return yes
@@ -218,11 +218,11 @@ func (p *Policy) decideNeed(tool string, n need) Decision {
 		return n.opposedBy(r)
 	}
 	if i := slices.IndexFunc(p.Deny, func(r Rule) bool { return opposes(r) == yes }); i >= 0 {
-		return Decision{Verdict: Deny, Rule: p.Deny[i].Text, Source: p.Deny[i].Source}
+		return Judgement{Verdict: Deny, Rule: p.Deny[i].Text, Source: p.Deny[i].Source}
 	}
 	for _, r := range slices.Concat(p.Ask, p.Deny) {
 		if sure := opposes(r); sure != no {
-			d := Decision{Verdict: Ask, Rule: r.Text, Source: r.Source, Firm: true}
+			d := Judgement{Verdict: Ask, Rule: r.Text, Source: r.Source, Firm: true}
 			if sure != yes {
 				d.Rule += " may apply: the line cannot be worked out in full"
 			}
@@ -237,7 +237,7 @@ func (p *Policy) decideNeed(tool string, n need) Decision {
 	}
 	for _, r := range p.allowed() {
 		if r.pattern == "" && r.names(tool) || n.coveredBy != nil && n.coveredBy(r) {
-			return Decision{Rule: r.Text, Source: r.Source}
+			return Judgement{Rule: r.Text, Source: r.Source}
 		}
 	}
 	if n.usual.Verdict != Allow {
@@ -248,8 +248,8 @@ func (p *Policy) decideNeed(tool string, n need) Decision {
 
 // unasked is the mode's decision on something that is harmless, or routine in auto mode, or
 // neither. Why says what it is.
-func (p *Policy) unasked(harmless, routine bool, why string) Decision {
-	d := Decision{Rule: "mode " + string(p.Mode)}
+func (p *Policy) unasked(harmless, routine bool, why string) Judgement {
+	d := Judgement{Rule: "mode " + string(p.Mode)}
 	if p.Mode == Full || harmless || routine && p.Mode == Auto {
 		return d
 	}
@@ -267,10 +267,10 @@ func (p *Policy) firm(verdict Verdict, why, flag string) need {
 	if p.Mode == ReadOnly {
 		verdict = Deny
 	}
-	return need{usual: Decision{Verdict: verdict, Rule: why, Flag: flag, Firm: true}}
+	return need{usual: Judgement{Verdict: verdict, Rule: why, Flag: flag, Firm: true}}
 }
 
-func (p *Policy) judgeRequest(tool string, a *tools.Action) Decision {
+func (p *Policy) judgeRequest(tool string, a *tools.Action) Judgement {
 	applies := func(r Rule) bool {
 		return r.pattern != "" && r.names(tool) && (a.Host != "" && r.reaches(a.Host) || a.Host == "" && wildcard(r.pattern, a.Endpoint))
 	}
@@ -280,7 +280,7 @@ func (p *Policy) judgeRequest(tool string, a *tools.Action) Decision {
 		grant: fmt.Sprintf("%s(%s)", tool, cmp.Or(strings.TrimSuffix(a.Host, ":443"), a.Endpoint)),
 	}
 	if a.Private {
-		return Decision{Verdict: Deny, Rule: a.Host + " is a private address, and no rule names that very host", Flag: "--allow " + shellword.Quote(n.grant)}
+		return Judgement{Verdict: Deny, Rule: a.Host + " is a private address, and no rule names that very host", Flag: "--allow " + shellword.Quote(n.grant)}
 	}
 	d := p.decide(tool, n)
 	d.NamedHost = slices.ContainsFunc(p.allowed(), func(r Rule) bool { return applies(r) && !strings.Contains(strings.TrimSuffix(r.pattern, ":*"), "*") })

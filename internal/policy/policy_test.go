@@ -56,13 +56,13 @@ func fixture(t testing.TB) func(settings string) *Policy {
 	}
 }
 
-func (p *Policy) shell(line string) Decision {
+func (p *Policy) shell(line string) Judgement {
 	return p.Judge("shell", &tools.Action{Command: &tools.Command{Line: line, Dir: tools.Path{Named: p.Workspaces[0], Real: p.Workspaces[0]}}})
 }
 
 type cases map[string]map[Verdict][]string
 
-func (all cases) check(t *testing.T, judge func(*Policy, string) Decision) {
+func (all cases) check(t *testing.T, judge func(*Policy, string) Judgement) {
 	policy := fixture(t)
 	for settings, verdicts := range all {
 		for want, inputs := range verdicts {
@@ -146,7 +146,7 @@ func TestPaths(t *testing.T) {
 		"ask; allow edit(**); allow read(.env); allow edit(~/notes/)": {
 			Allow: {"write x", "read .env", "write ~/notes/a"}, Ask: {"write ../x", "write exit/x", "read ../.env", "write ~/x"},
 		},
-	}.check(t, func(p *Policy, input string) Decision {
+	}.check(t, func(p *Policy, input string) Judgement {
 		verb, name, _ := strings.Cut(input, " ")
 		path := tools.Path{Named: paths.Abs(p.Workspaces[0], name), Real: paths.Real(p.Workspaces[0], name)}
 		return p.Judge("file_"+verb, &tools.Action{Path: path, Writes: verb == "write"})

@@ -14,7 +14,7 @@ import (
 
 const noSandboxFlag = "--sandbox none"
 
-func (p *Policy) judgeCommand(tool string, c *tools.Command) Decision {
+func (p *Policy) judgeCommand(tool string, c *tools.Command) Judgement {
 	l := readLine(c.Line, c.Dir.Real)
 	excepted := c.Language == "" && p.excepts(l)
 	var needs []need

@@ -17,8 +17,8 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/llm/anthropic"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -57,7 +57,7 @@ func (p *Provider) key(ctx context.Context) (string, error) {
 	key, source := os.Getenv(p.APIKeyEnv), p.APIKeyEnv
 	if p.APIKeyCommand != "" {
 		source = "the output of providers." + p.Name + ".api_key_command"
-		out, err := sandbox.Capture(ctx, sandbox.Command{Argv: sandbox.Shell(p.APIKeyCommand), Env: os.Environ()}, nil, keyCommandTime)
+		out, err := proc.Capture(ctx, proc.Command{Argv: proc.Shell(p.APIKeyCommand), Env: os.Environ()}, nil, keyCommandTime)
 		if err == nil && out.Code != 0 {
 			err = fmt.Errorf("exit code %d: %s", out.Code, text.Clip(text.OneLine(out.Stderr), 500))
 		}

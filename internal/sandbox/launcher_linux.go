@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
 // launcherName is the argv[0] under which this program is a launcher and nothing else.
@@ -58,13 +60,13 @@ func serve(conn *os.File) {
 		return
 	}
 	_ = gob.NewEncoder(conn).Encode(report{})
-	var running []*Process
+	var running []*proc.Process
 	for {
 		control, files, ok := receiveFiles(conn)
 		if !ok {
 			break
 		}
-		running = slices.DeleteFunc(running, func(p *Process) bool { return !p.Alive() })
+		running = slices.DeleteFunc(running, func(p *proc.Process) bool { return !p.Alive() })
 		if p := launch(control, files); p != nil {
 			running = append(running, p)
 		}
@@ -76,7 +78,7 @@ func serve(conn *os.File) {
 	wg.Wait()
 }
 
-func receiveFiles(conn *os.File) (control *os.File, files Files, ok bool) {
+func receiveFiles(conn *os.File) (control *os.File, files proc.Files, ok bool) {
 	const count = 1 + len(files)
 	buf := make([]byte, unix.CmsgSpace(4*count))
 	_, n, _, _, err := unix.Recvmsg(int(conn.Fd()), make([]byte, 1), buf, unix.MSG_CMSG_CLOEXEC)
@@ -99,12 +101,12 @@ func receiveFiles(conn *os.File) (control *os.File, files Files, ok bool) {
 
 // launch starts the command that control describes. Reports are not checked: if bamboo has gone,
 // serve is about to find out.
-func launch(control *os.File, files Files) *Process {
-	var c Command
-	var p *Process
+func launch(control *os.File, files proc.Files) *proc.Process {
+	var c proc.Command
+	var p *proc.Process
 	err := gob.NewDecoder(control).Decode(&c)
 	if err == nil {
-		p, err = Unconfined{}.Start(c, files) // as confined as this thread
+		p, err = proc.Unconfined{}.Start(c, files) // as confined as this thread
 	}
 	for _, f := range files {
 		_ = f.Close()
@@ -115,7 +117,7 @@ func launch(control *os.File, files Files) *Process {
 		_ = control.Close()
 		return nil
 	}
-	_ = reports.Encode(report{PID: p.pid})
+	_ = reports.Encode(report{PID: p.PID()})
 	go func() {
 		_ = reports.Encode(report{Code: p.Wait()})
 		_ = control.Close()

@@ -1,3 +1,4 @@
+// Package sandbox confines child processes with the kernel.
 package sandbox
 
 import (

@@ -5,11 +5,13 @@ import (
 	"os"
 	"slices"
 	"sync"
+
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
-// Sandbox is the [Runner] that confines commands with Seatbelt.
+// Sandbox is the [proc.Runner] that confines commands with Seatbelt.
 type Sandbox struct {
 	Spec
 	prefix func() []string
@@ -36,10 +38,10 @@ func (s *Sandbox) Support() (Support, error) {
 	return Support{"Seatbelt", []string{"commands have no loopback, so tests that start a server need --network"}}, Available()
 }
 
-// Start implements [Runner].
-func (s *Sandbox) Start(c Command, files Files) (*Process, error) {
+// Start implements [proc.Runner].
+func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error) {
 	c.Argv = slices.Concat(s.prefix(), c.Argv)
-	return Unconfined{}.Start(c, files)
+	return proc.Unconfined{}.Start(c, files)
 }
 
 // Close has nothing to release.

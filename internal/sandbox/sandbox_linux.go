@@ -15,9 +15,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
-// Sandbox is the [Runner] that confines commands with Landlock, seccomp and, where they are allowed,
+// Sandbox is the [proc.Runner] that confines commands with Landlock, seccomp and, where they are allowed,
 // namespaces. All its commands are children of one launcher, started on first use: that pays for
 // the set-up once, lets them share a loopback, and ends them if bamboo is killed.
 type Sandbox struct {
@@ -81,9 +82,9 @@ func (s *Sandbox) Support() (Support, error) {
 	return support, nil
 }
 
-// Start implements [Runner].
-func (s *Sandbox) Start(c Command, files Files) (*Process, error) {
-	closeNull, err := files.fill()
+// Start implements [proc.Runner].
+func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error) {
+	closeNull, err := files.Fill()
 	if err != nil {
 		return nil, err
 	}
@@ -109,20 +110,20 @@ func (s *Sandbox) Start(c Command, files Files) (*Process, error) {
 	if err != nil {
 		return nil, errors.Join(err, control.Close())
 	}
-	p := &Process{pid: started.PID, done: make(chan struct{})}
+	p, finish := proc.Adopt(started.PID)
 	go func() {
 		defer control.Close()
 		ended := report{}
 		if ended.receive(reports) != nil {
 			ended.Code = -1
 		}
-		p.finish(ended.Code)
+		finish(ended.Code)
 	}()
 	return p, nil
 }
 
 // send hands a command's descriptors to the launcher, and returns the TMPDIR that it needs, if any.
-func (s *Sandbox) send(control *os.File, files Files) (temp string, err error) {
+func (s *Sandbox) send(control *os.File, files proc.Files) (temp string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	rights := unix.UnixRights(int(control.Fd()), int(files[0].Fd()), int(files[1].Fd()), int(files[2].Fd()))
@@ -173,7 +174,7 @@ func (s *Sandbox) launch() error {
 	if err != nil {
 		return err
 	}
-	attr := ownSession()
+	attr := proc.OwnSession()
 	if s.setup.Namespaces {
 		attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS
 		if !s.Network {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
 // The launcher is told of an older Landlock than the kernel has, so seccomp must fill the gap.
@@ -29,7 +31,7 @@ func TestOlderKernelsHaveNoUnixSockets(t *testing.T) {
 			`perl -MSocket -e 'socketpair A, B, AF_UNIX, SOCK_DGRAM, 0 or die'`:                                              false,
 			`perl -MSocket -e 'socket S, AF_UNIX, SOCK_STREAM, 0; connect S, sockaddr_un shift or die' ` + l.Addr().String(): false,
 		} {
-			p, err := s.Start(Command{Argv: Shell(line), Dir: workspace, Env: os.Environ()}, Files{})
+			p, err := s.Start(proc.Command{Argv: proc.Shell(line), Dir: workspace, Env: os.Environ()}, proc.Files{})
 			if err != nil {
 				t.Fatal(err)
 			}

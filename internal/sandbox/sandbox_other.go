@@ -5,9 +5,11 @@ package sandbox
 import (
 	"errors"
 	"runtime"
+
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
-// Sandbox is a [Runner] that refuses every command, since this system has no back end.
+// Sandbox is a [proc.Runner] that refuses every command, since this system has no back end.
 type Sandbox struct{ Spec }
 
 // New returns a sandbox.
@@ -20,7 +22,7 @@ func Available() error { return errors.New("there is no sandbox for " + runtime.
 func (*Sandbox) Support() (Support, error) { return Support{}, Available() }
 
 // Start fails.
-func (*Sandbox) Start(Command, Files) (*Process, error) { return nil, Available() }
+func (*Sandbox) Start(proc.Command, proc.Files) (*proc.Process, error) { return nil, Available() }
 
 // Close has nothing to release.
 func (*Sandbox) Close() {}

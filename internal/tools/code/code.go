@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 	"github.com/bamboo/bamboo/internal/tools/shell"
@@ -59,7 +59,7 @@ func command(a args, programs []string) ([]string, error) {
 		switch {
 		case err != nil:
 		case a.Language == "go":
-			return append(sandbox.Shell(runGo), "code_exec", path, a.Code), nil
+			return append(proc.Shell(runGo), "code_exec", path, a.Code), nil
 		case a.Language == "python":
 			return []string{path, "-u", "-c", a.Code}, nil
 		default:

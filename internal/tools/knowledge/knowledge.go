@@ -14,7 +14,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 	"github.com/bamboo/bamboo/internal/tools/web"
@@ -42,7 +42,7 @@ type Base struct {
 	// Screen redacts content for a tool.
 	Screen func(tool, content string) (string, error)
 	Web    *web.Web
-	Runner func() sandbox.Runner
+	Runner func() proc.Runner
 	// Embed, if set, makes search hybrid.
 	Embed          Embedder
 	EmbeddingModel string

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
 const pdfTime = time.Minute
@@ -21,7 +21,7 @@ func (b *Base) pdfText(ctx context.Context, data []byte) (string, error) {
 	if err != nil {
 		return "", errors.New("a PDF needs pdftotext; install poppler")
 	}
-	var files sandbox.Files
+	var files proc.Files
 	for i := range 2 {
 		if files[i], err = os.CreateTemp("", "bamboo-pdf"); err != nil {
 			return "", err
@@ -32,7 +32,7 @@ func (b *Base) pdfText(ctx context.Context, data []byte) (string, error) {
 	if _, err := files[0].WriteAt(data, 0); err != nil {
 		return "", err
 	}
-	p, err := b.Runner().Start(sandbox.Command{Argv: []string{program, "-layout", "-enc", "UTF-8", "-", "-"}, Dir: b.Workspace, Env: []string{"LANG=C.UTF-8"}}, files)
+	p, err := b.Runner().Start(proc.Command{Argv: []string{program, "-layout", "-enc", "UTF-8", "-", "-"}, Dir: b.Workspace, Env: []string{"LANG=C.UTF-8"}}, files)
 	if err != nil {
 		return "", err
 	}

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -21,23 +21,23 @@ const (
 
 // job is a process group and its output.
 type job struct {
-	*sandbox.Process
-	output   *sandbox.Output
+	*proc.Process
+	output   *proc.Output
 	started  time.Time
 	confined bool
 }
 
 func (s *Shell) start(program Program) (*job, error) {
-	output, pipe, err := sandbox.NewOutput()
+	output, pipe, err := proc.NewOutput()
 	if err != nil {
 		return nil, err
 	}
 	defer pipe.Close()
-	var runner sandbox.Runner = s.Sandbox
+	var runner proc.Runner = s.Sandbox
 	if program.Unconfined {
-		runner = sandbox.Unconfined{}
+		runner = proc.Unconfined{}
 	}
-	p, err := runner.Start(sandbox.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env}, sandbox.Files{nil, pipe, pipe})
+	p, err := runner.Start(proc.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env}, proc.Files{nil, pipe, pipe})
 	if err != nil {
 		output.Close()
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -86,7 +87,7 @@ func (s *Shell) prepare(a args) (*tools.Action, error) {
 		if info, err := os.Stat(dir.Real); err != nil || !info.IsDir() {
 			return tools.Result{}, fmt.Errorf("cwd %s is not a folder; leave cwd out to run in the workspace", dir.Named)
 		}
-		program := Program{sandbox.Shell(a.Command), dir.Real, permit.Unconfined}
+		program := Program{proc.Shell(a.Command), dir.Real, permit.Unconfined}
 		if a.Background {
 			return s.background(ctx, program)
 		}

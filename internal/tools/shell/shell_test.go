@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -100,7 +100,7 @@ func TestEndlessOutputIsBounded(t *testing.T) {
 	t.Parallel()
 	_, run := newShell(t)
 	out := run(args{Command: "echo first; yes 中文 | tr -d '\\n' | head -c 300000000; echo last"})
-	if len(out) > 2*sandbox.KeptBytes+100 || !utf8.ValidString(out) || !strings.HasPrefix(out, "first\n") || !strings.HasSuffix(out, "last\n") {
+	if len(out) > 2*proc.KeptBytes+100 || !utf8.ValidString(out) || !strings.HasPrefix(out, "first\n") || !strings.HasSuffix(out, "last\n") {
 		t.Errorf("%d bytes: %q", len(out), text.Abridge(out, 200))
 	}
 	contains(t, out, "[296 MB of output not kept]")

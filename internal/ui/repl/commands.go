@@ -13,7 +13,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/journal"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -215,7 +215,7 @@ func (c *conversation) switchTo(ctx context.Context, session string) error {
 
 // runOwn runs the user's own command, with all their rights. The model is not told.
 func (c *conversation) runOwn(ctx context.Context, line string) error {
-	ran, err := sandbox.Capture(ctx, sandbox.Command{Argv: sandbox.Shell("exec 2>&1\n" + line), Dir: c.workspace, Env: os.Environ()}, nil, time.Hour)
+	ran, err := proc.Capture(ctx, proc.Command{Argv: proc.Shell("exec 2>&1\n" + line), Dir: c.workspace, Env: os.Environ()}, nil, time.Hour)
 	if ran.Stdout != "" {
 		c.tell("", text.Abridge(text.Valid(ran.Stdout), 50_000))
 	}

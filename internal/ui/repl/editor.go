@@ -15,7 +15,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -216,7 +216,7 @@ func (e *editor) openOutside() tea.Cmd {
 	if err != nil {
 		return func() tea.Msg { return edited{err: err} }
 	}
-	argv := append(sandbox.Shell(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")+` "$1"`), "editor", f.Name())
+	argv := append(proc.Shell(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")+` "$1"`), "editor", f.Name())
 	return tea.ExecProcess(exec.Command(argv[0], argv[1:]...), func(failure error) tea.Msg {
 		defer os.Remove(f.Name())
 		content, err := paths.ReadText(f.Name(), agent.MaxInput)

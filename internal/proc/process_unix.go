@@ -1,13 +1,14 @@
 //go:build unix
 
-package sandbox
+package proc
 
 import (
 	"os"
 	"syscall"
 )
 
-func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// OwnSession gives a process a group of its own, and no terminal.
+func OwnSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func exitCode(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {

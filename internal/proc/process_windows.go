@@ -1,4 +1,4 @@
-package sandbox
+package proc
 
 import (
 	"os"
@@ -7,7 +7,8 @@ import (
 	"syscall"
 )
 
-func ownSession() *syscall.SysProcAttr {
+// OwnSession gives a process a group of its own, and no terminal.
+func OwnSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 

@@ -1,4 +1,4 @@
-package setup
+package foreign
 
 import (
 	"path/filepath"

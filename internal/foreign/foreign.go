@@ -1,7 +1,7 @@
-// Package setup finds what a user has already set up for agents, in the project and the home folder:
+// Package foreign finds what a user has already set up for agents, in the project and the home folder:
 // instructions, skills, slash commands, MCP servers, and Claude Code's hooks and permission rules.
 // It only reads; package agent puts what it finds to work.
-package setup
+package foreign
 
 import (
 	"cmp"

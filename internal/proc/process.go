@@ -1,5 +1,5 @@
-// Package sandbox starts child processes, confines them with the kernel, and makes sure that they end.
-package sandbox
+// Package proc starts child processes, confined or not, and makes sure that they end.
+package proc
 
 import (
 	"cmp"
@@ -37,8 +37,8 @@ var shellPath = sync.OnceValue(func() string {
 // Files are a process's standard input, output and error. A nil file is the null device.
 type Files [3]*os.File
 
-// fill opens the null device in place of each nil file, and returns what closes it.
-func (f *Files) fill() (closeNull func(), err error) {
+// Fill opens the null device in place of each nil file, and returns what closes it.
+func (f *Files) Fill() (closeNull func(), err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	for i := range f {
 		f[i] = cmp.Or(f[i], null)
@@ -56,22 +56,22 @@ type Unconfined struct{}
 
 // Start implements [Runner].
 func (Unconfined) Start(c Command, files Files) (*Process, error) {
-	closeNull, err := files.fill()
+	closeNull, err := files.Fill()
 	if err != nil {
 		return nil, err
 	}
 	defer closeNull()
-	child, err := os.StartProcess(c.Argv[0], c.Argv, &os.ProcAttr{Dir: c.Dir, Env: c.Env, Files: files[:], Sys: ownSession()})
+	child, err := os.StartProcess(c.Argv[0], c.Argv, &os.ProcAttr{Dir: c.Dir, Env: c.Env, Files: files[:], Sys: OwnSession()})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the command: %w", err)
 	}
-	p := &Process{pid: child.Pid, done: make(chan struct{})}
+	p, finish := Adopt(child.Pid)
 	go func() {
 		code := -1
 		if state, err := child.Wait(); err == nil {
 			code = exitCode(state)
 		}
-		p.finish(code)
+		finish(code)
 	}()
 	return p, nil
 }
@@ -83,10 +83,17 @@ type Process struct {
 	code int
 }
 
-func (p *Process) finish(code int) {
-	p.code = code
-	close(p.done)
+// Adopt tracks a process that a [Runner] has started. The runner calls finish once, when the process has exited.
+func Adopt(pid int) (p *Process, finish func(code int)) {
+	p = &Process{pid: pid, done: make(chan struct{})}
+	return p, func(code int) {
+		p.code = code
+		close(p.done)
+	}
 }
+
+// PID is the id of the leader, and so of its group.
+func (p *Process) PID() int { return p.pid }
 
 // Done is closed when the leader has exited. Others in its group may live on.
 func (p *Process) Done() <-chan struct{} { return p.done }
