@@ -24,7 +24,7 @@ const (
 type Message struct {
 	Role    Role     `json:"role"`
 	Kind    Kind     `json:"kind,omitempty"`
-	Results []Result `json:"results,omitempty"` // one for each call of the message before, ahead of Parts
+	Results []Result `json:"results,omitempty"` // one for each call of the last reply; sent before Parts
 	Parts   []Part   `json:"parts,omitempty"`
 	Calls   []Call   `json:"calls,omitempty"`
 	Native  *Native  `json:"native,omitempty"`
@@ -32,18 +32,24 @@ type Message struct {
 	wire encoded
 }
 
-// Kind marks the user messages that compaction must treat with care.
+// Kind tells apart the user messages that are treated specially, for instance by compaction.
 type Kind string
 
 // The kinds. Tool results and bamboo's own remarks have none.
 const (
 	KindRequest Kind = "request" // the user's own words
-	KindSummary Kind = "summary" // of what was compacted
+	KindSummary Kind = "summary" // a summary of the history that was compacted
 )
 
 // Neutral returns a copy of the message without its native form, and so without reasoning.
 func (m *Message) Neutral() *Message {
-	return &Message{Role: m.Role, Kind: m.Kind, Results: m.Results, Parts: m.Parts, Calls: m.Calls}
+	return &Message{
+		Role:    m.Role,
+		Kind:    m.Kind,
+		Results: m.Results,
+		Parts:   m.Parts,
+		Calls:   m.Calls,
+	}
 }
 
 // Native is a reply as its provider sent it, reasoning included. It is replayed to the model that
@@ -84,9 +90,9 @@ func Say(role Role, text string) *Message {
 // Text joins the message's text parts.
 func (m *Message) Text() string {
 	var texts []string
-	for _, p := range m.Parts {
-		if p.Text != "" {
-			texts = append(texts, p.Text)
+	for _, part := range m.Parts {
+		if part.Text != "" {
+			texts = append(texts, part.Text)
 		}
 	}
 	return strings.Join(texts, "\n\n")
@@ -99,18 +105,24 @@ func (m *Message) AddText(text string) {
 	}
 }
 
-// NewCall builds a call from arguments as a model wrote them. Empty ones read as {}.
+// NewCall builds a call from arguments as a model wrote them. Empty arguments read as {}.
 func NewCall(id, name, arguments string) Call {
 	call := Call{ID: id, Name: name, Input: json.RawMessage("{}")}
+
 	arguments = strings.ToValidUTF8(strings.TrimSpace(arguments), "\ufffd")
-	var compact bytes.Buffer
-	switch {
-	case arguments == "" || arguments == "null":
-	case arguments[0] == '{' && json.Compact(&compact, []byte(arguments)) == nil:
-		call.Input = text.MapJSON(compact.Bytes(), func(s string) string { return s })
-	default:
-		call.Malformed = arguments
+	if arguments == "" || arguments == "null" {
+		return call
 	}
+
+	var compact bytes.Buffer
+	err := json.Compact(&compact, []byte(arguments))
+	if err != nil || arguments[0] != '{' {
+		call.Malformed = arguments
+		return call
+	}
+
+	// Decoding and encoding each string again replaces lone surrogates, which providers refuse.
+	call.Input = text.MapJSON(compact.Bytes(), func(s string) string { return s })
 	return call
 }
 
