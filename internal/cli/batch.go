@@ -11,6 +11,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/flow"
+	"github.com/bamboo/bamboo/internal/flow/rows"
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
@@ -74,7 +75,7 @@ func (a *app) batch(ctx context.Context, f *batchFlags, path string) error {
 	if err := m.Engine.Check(m.ctx, &f.batch.Like); err != nil {
 		return err
 	}
-	rows, err := f.openRows(m, source, path)
+	reader, err := f.openRows(m, source, path)
 	results := flow.Stream(m.Tracker)
 	if err == nil && f.out != "" {
 		results, err = flow.OpenResults(f.out)
@@ -83,7 +84,7 @@ func (a *app) batch(ctx context.Context, f *batchFlags, path string) error {
 		return cmp.Or(context.Cause(m.ctx), usage(err))
 	}
 	m.OnlyFailures = true
-	report := m.RunBatch(m.ctx, &f.batch, rows, results)
+	report := m.RunBatch(m.ctx, &f.batch, reader, results)
 	if m.Close(report.Summary); f.out != "" {
 		err = a.report(report, "")
 	}
@@ -91,7 +92,7 @@ func (a *app) batch(ctx context.Context, f *batchFlags, path string) error {
 }
 
 // openRows counts the rows first, if they are in a file, so that progress can tell the time left.
-func (f *batchFlags) openRows(m *many, source *os.File, path string) (*flow.Rows, error) {
+func (f *batchFlags) openRows(m *many, source *os.File, path string) (*rows.Reader, error) {
 	info, err := source.Stat()
 	if err != nil {
 		return nil, err
@@ -99,17 +100,17 @@ func (f *batchFlags) openRows(m *many, source *os.File, path string) (*flow.Rows
 		return nil, fmt.Errorf("--out is %s itself; name another file", path)
 	}
 	if info.Mode().IsRegular() && m.Log.Live {
-		rows, err := flow.NewRows(io.NewSectionReader(source, 0, info.Size()), path, nil)
+		counted, err := rows.NewReader(io.NewSectionReader(source, 0, info.Size()), path, nil)
 		for ; err == nil; f.batch.Total++ {
-			_, err = rows.Next()
+			_, err = counted.Next()
 		}
 		f.batch.Total--
 	}
-	var rows *flow.Rows
+	var reader *rows.Reader
 	opened := make(chan error, 1)
 	go func() { // a read of a pipe cannot be cancelled, so this may outlive the function
 		var err error
-		rows, err = flow.NewRows(source, path, m.Warn)
+		reader, err = rows.NewReader(source, path, m.Warn)
 		opened <- err
 	}()
 	select {
@@ -120,5 +121,5 @@ func (f *batchFlags) openRows(m *many, source *os.File, path string) (*flow.Rows
 	if err != nil {
 		return nil, err
 	}
-	return rows, f.batch.Prepare(f.prompt, rows.Columns)
+	return reader, f.batch.Prepare(f.prompt, reader.Columns)
 }

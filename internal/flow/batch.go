@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/flow/rows"
+	"github.com/bamboo/bamboo/internal/flow/template"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -29,7 +30,7 @@ type Batch struct {
 	// Total is the number of rows, or zero if that is not known.
 	Total int
 
-	prompt *pattern
+	prompt *template.Template
 }
 
 // BatchReport is the outcome of a batch.
@@ -45,34 +46,17 @@ type BatchReport struct {
 func (b *Batch) Prepare(prompt string, columns []string) (err error) {
 	wanted := []string{b.IDField, "prompt"}
 	if prompt != "" {
-		if b.prompt, err = parsePattern(prompt); err != nil {
+		if b.prompt, err = template.Parse(prompt); err != nil {
 			return fmt.Errorf("--prompt: %w", err)
 		}
 		wanted = wanted[:1]
-		for _, reference := range b.prompt.references {
+		for _, reference := range b.prompt.References() {
 			wanted = append(wanted, reference[0])
 		}
 	}
 	for _, name := range wanted {
-		if columns != nil && name != "" && !slices.ContainsFunc(columns, func(column string) bool { return sameName(column, name) }) {
+		if columns != nil && name != "" && !slices.ContainsFunc(columns, func(column string) bool { return rows.NameMatches(column, name) }) {
 			return fmt.Errorf("no column is named %q; the heading has: %s. Use those in --prompt, like '{{.title}}'", name, text.Clip(strings.Join(columns, ", "), 300))
-		}
-	}
-	return nil
-}
-
-// sameName lets a template's first_name stand for a spreadsheet's "First Name".
-func sameName(column, name string) bool {
-	return strings.EqualFold(column, name) || strings.EqualFold(strings.NewReplacer(" ", "_", "-", "_").Replace(column), name)
-}
-
-func (row Row) field(name string) json.RawMessage {
-	if value, ok := row.Fields[name]; ok {
-		return value
-	}
-	for _, column := range slices.Sorted(maps.Keys(row.Fields)) {
-		if sameName(column, name) {
-			return row.Fields[column]
 		}
 	}
 	return nil
@@ -88,9 +72,9 @@ type job struct {
 	outcome Outcome
 }
 
-func (b *Batch) job(row Row) *job {
+func (b *Batch) job(row rows.Row) *job {
 	j := &job{Task: b.Like, line: row.Line, err: row.Err}
-	switch id := gjson.ParseBytes(row.field(cmp.Or(b.IDField, "id"))); {
+	switch id := gjson.ParseBytes(row.Field(cmp.Or(b.IDField, "id"))); {
 	case j.err != nil:
 		return j
 	case id.Type == gjson.Number || strings.TrimSpace(id.Str) != "":
@@ -109,21 +93,21 @@ func (b *Batch) job(row Row) *job {
 }
 
 // fill takes a task's fields from the row, or with a template only its prompt: the row is then just data.
-func (b *Batch) fill(t *Task, row Row) (err error) {
+func (b *Batch) fill(t *Task, row rows.Row) (err error) {
 	if b.prompt != nil {
-		data := values{}
+		data := template.Values{}
 		for name, value := range row.Fields {
-			data[name] = decode(value)
+			data[name] = template.Decode(value)
 		}
-		for _, reference := range b.prompt.references {
-			if value := row.field(reference[0]); value != nil {
-				data[reference[0]] = decode(value)
+		for _, reference := range b.prompt.References() {
+			if value := row.Field(reference[0]); value != nil {
+				data[reference[0]] = template.Decode(value)
 			}
 		}
-		t.Prompt, err = b.prompt.text(data)
+		t.Prompt, err = b.prompt.Text(data)
 	} else {
 		for name, target := range map[string]*string{"prompt": &t.Prompt, "cwd": &t.Cwd, "verify": &t.Verify} {
-			if value := row.field(name); value != nil && json.Unmarshal(value, target) != nil {
+			if value := row.Field(name); value != nil && json.Unmarshal(value, target) != nil {
 				return fmt.Errorf("its %s must be a string", name)
 			}
 		}
@@ -143,13 +127,13 @@ type batchRun struct {
 }
 
 // RunBatch does each row that the results do not have yet, and closes the results.
-func (r *Runner) RunBatch(ctx context.Context, b *Batch, rows *Rows, results *Results) *BatchReport {
+func (r *Runner) RunBatch(ctx context.Context, b *Batch, input *rows.Reader, results *Results) *BatchReport {
 	started := time.Now()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	b.Like.Run, b.Like.Origin = results.Run, "batch"
 	g := &batchRun{Runner: r, results: results, progress: Progress{Total: b.Total}}
-	incoming, finished := b.read(ctx, rows, cancel), make(chan *job)
+	incoming, finished := b.read(ctx, input, cancel), make(chan *job)
 	readAll := false
 	for incoming != nil || g.progress.Running > 0 {
 		next, stop := incoming, ctx.Done()
@@ -195,12 +179,12 @@ func (r *Runner) RunBatch(ctx context.Context, b *Batch, rows *Rows, results *Re
 }
 
 // read turns rows into jobs in the background, since a pipe may keep it waiting.
-func (b *Batch) read(ctx context.Context, rows *Rows, fail func(error)) <-chan *job {
+func (b *Batch) read(ctx context.Context, input *rows.Reader, fail func(error)) <-chan *job {
 	jobs := make(chan *job)
 	go func() {
 		defer close(jobs)
 		for {
-			row, err := rows.Next()
+			row, err := input.Next()
 			if err != nil {
 				if !errors.Is(err, io.EOF) {
 					fail(fmt.Errorf("cannot read the rows: %w", err))

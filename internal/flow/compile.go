@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/flow/template"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
@@ -23,10 +23,10 @@ func (f *Flow) compile(s *step) (problems []error) {
 			problems = append(problems, s.fault(at, err))
 		}
 	}
-	compile := func(at, source string, hasItem bool) *pattern {
-		p, err := parsePattern(source)
+	compile := func(parse func(string) (*template.Template, error), at, source string, hasItem bool) *template.Template {
+		p, err := parse(source)
 		if note(at, err); err == nil {
-			for _, reference := range p.references {
+			for _, reference := range p.References() {
 				note(at, f.checkReference(s, reference, hasItem))
 			}
 		}
@@ -36,14 +36,14 @@ func (f *Flow) compile(s *step) (problems []error) {
 		note(s.ID.Source, errors.New("give either `prompt`, with an optional `agent`, or `run`"))
 	}
 	body := cmp.Or(s.Prompt, s.Run)
-	if s.body = compile(body.Source, body.Text, s.ForEach.JSON != nil); s.body != nil && s.Run.Text != "" {
-		note(body.Source, checkShell(s.Run.Text))
+	if s.body = compile(template.Parse, body.Source, body.Text, s.ForEach.JSON != nil); s.body != nil && s.Run.Text != "" {
+		note(body.Source, template.CheckCommand(s.Run.Text))
 	}
 	if s.If.Text != "" {
-		s.when = compile(s.If.Source, expression(s.If.Text), false)
+		s.when = compile(template.ParseExpression, s.If.Source, s.If.Text, false)
 	}
 	if written := ""; json.Unmarshal(s.ForEach.JSON, &written) == nil {
-		s.each = compile(s.ForEach.Source, expression(written), false)
+		s.each = compile(template.ParseExpression, s.ForEach.Source, written, false)
 	} else if s.ForEach.JSON != nil {
 		_, err := items(string(s.ForEach.JSON))
 		note(s.ForEach.Source, err)
@@ -55,26 +55,6 @@ func (f *Flow) compile(s *step) (problems []error) {
 		note(s.OutputSchema.Source, f.loadSchema(s))
 	}
 	return problems
-}
-
-// expression lets the braces be left off.
-func expression(written string) string {
-	if strings.Contains(written, "{{") {
-		return written
-	}
-	return "{{" + written + "}}"
-}
-
-// checkShell tries the places of a line's values, unless which parts of it are there depends on the values.
-func checkShell(source string) error {
-	if regexp.MustCompile(`\{\{[-\s]*(if|range|with|/\*|\$\w* *:?=)`).MatchString(source) {
-		return nil
-	}
-	p, err := parsePattern(regexp.MustCompile(`(?s)\{\{.*?\}\}`).ReplaceAllLiteralString(source, `{{"x"}}`))
-	if err == nil {
-		_, _, err = p.command(nil)
-	}
-	return err
 }
 
 func (f *Flow) checkReference(from *step, names []string, hasItem bool) error {
@@ -94,7 +74,7 @@ func (f *Flow) checkReference(from *step, names []string, hasItem bool) error {
 		return unknown("value", names[0], []string{"inputs", "steps", "item", "index"})
 	case len(names) == 1:
 	case names[0] == "inputs":
-		if !slices.ContainsFunc(inputs, func(name string) bool { return identifier(name) == names[1] }) {
+		if !slices.ContainsFunc(inputs, func(name string) bool { return template.Identifier(name) == names[1] }) {
 			return unknown("input", names[1], inputs)
 		}
 	case f.step(names[1]) == nil:

@@ -4,38 +4,38 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/flow/template"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
 // data is what a step's templates see: the inputs, and the steps that it waits for.
-func (g *run) data(s *step) values {
-	inputs, steps := values{}, values{}
+func (g *run) data(s *step) template.Values {
+	inputs, steps := template.Values{}, template.Values{}
 	for name, value := range g.state.Inputs {
-		inputs[identifier(name)] = decode(value)
+		inputs[template.Identifier(name)] = template.Decode(value)
 	}
 	for ancestor := range s.ancestors {
 		r := g.results[ancestor.id]
-		fields := values{"status": r.Status, "text": r.Text}
-		if output := decode(r.Output); output != nil { // else reading it is an error, and not an empty word in a command
+		fields := template.Values{"status": r.Status, "text": r.Text}
+		if output := template.Decode(r.Output); output != nil { // else reading it is an error, and not an empty word in a command
 			fields["output"] = output
 		}
-		steps[identifier(ancestor.id)] = fields
+		steps[template.Identifier(ancestor.id)] = fields
 	}
-	return values{"inputs": inputs, "steps": steps}
+	return template.Values{"inputs": inputs, "steps": steps}
 }
 
 // expand returns a step's tasks, unless its condition is false.
 func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
 	data := g.data(s)
 	if s.when != nil {
-		said, err := s.when.text(data)
+		isTrue, err := s.when.IsTrue(data)
 		if err != nil {
 			return nil, false, fmt.Errorf("if: %w", err)
-		} else if slices.Contains([]string{"", "false", "no", "[]", "{}"}, strings.ToLower(strings.TrimSpace(said))) || compare(said, 0) == 0 {
+		} else if !isTrue {
 			return nil, false, nil
 		}
 	}
@@ -45,7 +45,7 @@ func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
 	}
 	list := string(s.ForEach.JSON)
 	if s.each != nil {
-		list, err = s.each.text(data)
+		list, err = s.each.Text(data)
 	}
 	all, tooMany := items(list)
 	if err = cmp.Or(err, tooMany); err != nil {
@@ -53,7 +53,7 @@ func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
 	}
 	units = []*unit{}
 	for i, item := range all {
-		data["item"], data["index"] = decode(item), int64(i)
+		data["item"], data["index"] = template.Decode(item), int64(i)
 		u, err := g.unit(s, fmt.Sprintf("%s[%d]", s.id, i), data)
 		if err != nil {
 			return nil, false, fmt.Errorf("item %d: %w", i, err)
@@ -63,10 +63,10 @@ func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
 	return units, true, nil
 }
 
-func (g *run) unit(s *step, name string, data values) (_ *unit, err error) {
+func (g *run) unit(s *step, name string, data template.Values) (_ *unit, err error) {
 	t := &Task{Run: g.state.ID, Name: name, Origin: "flow", Agent: s.Agent, Verify: s.Verify, Schema: s.schema, Timeout: time.Duration(s.Timeout)}
 	if s.Run.Text != "" {
-		t.Command, t.Env, err = s.body.command(data)
+		t.Command, t.Env, err = s.body.Command(data)
 		return &unit{Task: t, step: s}, err
 	}
 	for _, other := range g.flow.steps { // those that could be running at the same time
@@ -74,7 +74,7 @@ func (g *run) unit(s *step, name string, data values) (_ *unit, err error) {
 			t.Peers = append(t.Peers, other.id)
 		}
 	}
-	t.Prompt, err = s.body.text(data)
+	t.Prompt, err = s.body.Text(data)
 	return &unit{Task: t, step: s}, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/flow/template"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -57,7 +58,7 @@ type step struct {
 	id               string
 	needs            []*step
 	ancestors        map[*step]bool
-	body, when, each *pattern // the last two may be nil
+	body, when, each *template.Template // the last two may be nil
 	schema           json.RawMessage
 }
 
@@ -121,7 +122,7 @@ func (f *Flow) IDs() (ids []string) {
 }
 
 func (f *Flow) step(id string) *step {
-	if i := slices.IndexFunc(f.steps, func(s *step) bool { return identifier(s.id) == identifier(id) }); i >= 0 {
+	if i := slices.IndexFunc(f.steps, func(s *step) bool { return template.Identifier(s.id) == template.Identifier(id) }); i >= 0 {
 		return f.steps[i]
 	}
 	return nil
@@ -151,7 +152,7 @@ func (s *step) trace(route []string) error {
 // Mermaid draws the graph.
 func (f *Flow) Mermaid() string {
 	// Mermaid has keywords, such as end, which a prefix keeps ids from being.
-	node := func(s *step) string { return "step_" + identifier(s.id) }
+	node := func(s *step) string { return "step_" + template.Identifier(s.id) }
 	lines := []string{"flowchart TD"}
 	for _, s := range f.steps {
 		label, shape := s.id, `(["%s"])`
