@@ -2,7 +2,7 @@
 override PROMPT := $(value PROMPT)
 export PROMPT
 
-.PHONY: build run test test-live bench score score-local fuzz lint cross snapshot generate
+.PHONY: build run test test-live bench score score-local fuzz lint cross snapshot generate freeze
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -43,3 +43,6 @@ lint:
 
 generate:
 	go test ./internal/profile -run TestSchemaFile -update
+
+freeze:
+	go test ./test/released -count=1 -freeze
