@@ -1,6 +1,7 @@
 package template
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +17,10 @@ const (
 	// maxRounds bounds nested ranges, which might otherwise go on for hours and print nothing.
 	maxRounds = 1_000_000
 )
+
+func resultTooLarge() error {
+	return fmt.Errorf("the result is over the limit of %s", text.Size(maxSize))
+}
 
 // evaluator fills in a parsed Go template over JSON values. It stands in for text/template's own, which calls
 // methods by name and so makes the linker keep every method of every package: a quarter of the program.
@@ -55,7 +60,7 @@ func (e *evaluator) writeList(list *parse.ListNode, dot any) error {
 			return err
 		}
 		if e.out.Len() > maxSize {
-			return fmt.Errorf("the result is over the limit of %s", text.Size(maxSize))
+			return resultTooLarge()
 		}
 	}
 	return nil
@@ -224,7 +229,7 @@ func (e *evaluator) call(name string, written []parse.Node, piped []any, dot any
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if s, ok := result.(string); ok && len(s) > maxSize {
-		return nil, fmt.Errorf("the result of %s is over the limit of %s", name, text.Size(maxSize))
+		return nil, fmt.Errorf("%s: %w", name, resultTooLarge())
 	}
 	return result, nil
 }
@@ -271,11 +276,17 @@ func (e *evaluator) value(node parse.Node, dot any) (any, error) {
 	}
 }
 
+// numberLiteral returns a number in a template as Go reads it, unless that would lose some of its digits.
 func numberLiteral(node *parse.NumberNode) any {
+	var parsed any = node.Float64
 	if node.IsInt {
-		return node.Int64
+		parsed = node.Int64
 	}
-	return node.Float64
+	isDecimal := json.Valid([]byte(node.Text)) // and not, for one, 0x1F or 'a'
+	if isDecimal && compare(parsed, node.Text) != 0 {
+		return json.Number(node.Text)
+	}
+	return parsed
 }
 
 // readFields goes down from a value by each name in turn. The node is only for the error.

@@ -128,7 +128,3 @@ func lower(args []any) (any, error) {
 func contains(args []any) (any, error) {
 	return strings.Contains(asText(args[0]), asText(args[1])), nil
 }
-
-func printf(args []any) (any, error) {
-	return fmt.Sprintf(asText(args[0]), args[1:]...), nil
-}

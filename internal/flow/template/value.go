@@ -3,8 +3,6 @@ package template
 import (
 	"bytes"
 	"encoding/json"
-	"math/big"
-	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
 )
@@ -71,16 +69,4 @@ func isTruthy(value any) bool {
 	default:
 		return compare(v, 0) != 0
 	}
-}
-
-// compare orders two values as numbers if both are, so that 1 can be compared with 1.5 or with the "1" of a CSV
-// file. Otherwise it orders them as text.
-func compare(a, b any) int {
-	const bits = 256
-	x, _, errX := big.ParseFloat(strings.TrimSpace(asText(a)), 10, bits, big.ToNearestEven)
-	y, _, errY := big.ParseFloat(strings.TrimSpace(asText(b)), 10, bits, big.ToNearestEven)
-	if errX == nil && errY == nil {
-		return x.Cmp(y)
-	}
-	return strings.Compare(asText(a), asText(b))
 }
