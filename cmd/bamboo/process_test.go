@@ -209,7 +209,7 @@ func TestTerminal(t *testing.T) {
 		want, banned []string
 	}{
 		{"NO_COLOR=", []string{"\x1b[32m+new␛]0;title␇", "All ␛[2Jdone", "/dev/tty", "[exit code 1]", "s shell cat", "tokens: ", "$0.0"}, []string{"\x1b]", "\x1b[2J"}},
-		{"NO_COLOR=1", []string{"✓ file_write a.txt", "  +new"}, []string{"\x1b[0m"}},
+		{"NO_COLOR=1", []string{"✓ file_write a.txt", "  +new"}, []string{"\x1b[m"}},
 		{"TERM=dumb", []string{"✗ shell"}, []string{"\x1b"}},
 	} {
 		cmd := newRig(t, turns...).command("run", "go")

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"golang.org/x/term"
-
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
@@ -34,7 +32,7 @@ func (a *app) ui() *ui.Printer {
 
 // approver asks on the terminal, if a person is evidently at one.
 func (a *app) approver() loop.Approver {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !a.ui().Log.Terminal || a.output != ui.FormatText || os.Getenv("CI") != "" {
+	if !ui.IsTerminal(os.Stdin) || !a.ui().Log.Terminal || a.output != ui.FormatText || os.Getenv("CI") != "" {
 		return nil
 	}
 	return func(ctx context.Context, request event.PermissionRequest) loop.Approval {

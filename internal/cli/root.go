@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/text"
@@ -94,7 +93,7 @@ func (a *app) root() *cobra.Command {
 	run := a.runFlags(root.Flags())
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true }) // they are listed under run
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && a.output == ui.FormatText && run.input == ui.FormatText {
+		if ui.IsTerminal(os.Stdin) && ui.IsTerminal(os.Stdout) && a.output == ui.FormatText && run.input == ui.FormatText {
 			return a.repl(cmd.Context(), run)
 		}
 		return a.run(cmd.Context(), run, "")

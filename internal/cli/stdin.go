@@ -7,11 +7,10 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/ui"
 )
 
 // stdinPatience is how long a pipe may stay silent beside a prompt. CI systems and other programs
@@ -20,7 +19,7 @@ const stdinPatience = 5 * time.Second
 
 // readStdin returns the text piped in, if any. Once it has begun, it is read to its end.
 func (f *runFlags) readStdin(ctx context.Context, hasPrompt bool, warn func(string)) (string, error) {
-	if f.noStdin || !f.stdin && term.IsTerminal(int(os.Stdin.Fd())) {
+	if f.noStdin || !f.stdin && ui.IsTerminal(os.Stdin) {
 		return "", nil
 	}
 	var piped string

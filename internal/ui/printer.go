@@ -90,7 +90,7 @@ func (p *Printer) show(from event.Event) {
 		p.startSpinner()
 	case event.TextDelta:
 		if p.streaming() {
-			p.piece(&p.Out, text.Printable(strings.ReplaceAll(e.Text, "\r", "")), "")
+			p.piece(&p.Out, text.Printable(strings.ReplaceAll(e.Text, "\r", "")), Plain)
 		}
 	case event.ThinkingDelta:
 		if p.Verbose {

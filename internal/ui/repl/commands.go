@@ -101,7 +101,7 @@ func (c *conversation) help(context.Context, string) error {
 	for _, found := range c.state.commands {
 		fmt.Fprintf(&b, "%-21s %s\n", text.OneLine("/"+found.Name+" "+found.Hint), text.Clip(text.OneLine(found.Description), 50))
 	}
-	c.tell("", b.String()+`!COMMAND              run it yourself, unsandboxed
+	c.tell(ui.Plain, b.String()+`!COMMAND              run it yourself, unsandboxed
 @FILE                 attach a file; Tab completes
 Ctrl-J, Alt-Enter     new line
 Up, Down, Ctrl-R      history, and search in it
@@ -167,12 +167,12 @@ func (c *conversation) diff(ctx context.Context, _ string) error {
 }
 
 func (c *conversation) cost(context.Context, string) error {
-	c.tell("", fmt.Sprintf("%s tokens in (%s cached), %s out, %s", ui.Tokens(c.used.Prompt()), ui.Tokens(c.used.CacheRead), ui.Tokens(c.used.Output), ui.Cost(c.state.cost)))
+	c.tell(ui.Plain, fmt.Sprintf("%s tokens in (%s cached), %s out, %s", ui.Tokens(c.used.Prompt()), ui.Tokens(c.used.CacheRead), ui.Tokens(c.used.Output), ui.Cost(c.state.cost)))
 	return nil
 }
 
 func (c *conversation) tools(context.Context, string) error {
-	c.tell("", cmp.Or(strings.Join(c.agent.Tools().Names(), "\n"), "this profile has no tools"))
+	c.tell(ui.Plain, cmp.Or(strings.Join(c.agent.Tools().Names(), "\n"), "this profile has no tools"))
 	return nil
 }
 
@@ -191,7 +191,7 @@ func (c *conversation) reopen(ctx context.Context, prefix string) error {
 			lines = append(lines, fmt.Sprintf("/resume %.8s  %s  %s", s.ID, s.Updated.Local().Format("Jan 02 15:04"), text.Clip(s.Title, 40)))
 		}
 	}
-	c.tell("", cmp.Or(strings.Join(lines, "\n"), "no session has been saved in this folder"))
+	c.tell(ui.Plain, cmp.Or(strings.Join(lines, "\n"), "no session has been saved in this folder"))
 	return err
 }
 
@@ -217,7 +217,7 @@ func (c *conversation) switchTo(ctx context.Context, session string) error {
 func (c *conversation) runOwn(ctx context.Context, line string) error {
 	ran, err := proc.Capture(ctx, proc.Command{Argv: proc.Shell("exec 2>&1\n" + line), Dir: c.workspace, Env: os.Environ()}, nil, time.Hour)
 	if ran.Stdout != "" {
-		c.tell("", text.Abridge(text.Valid(ran.Stdout), 50_000))
+		c.tell(ui.Plain, text.Abridge(text.Valid(ran.Stdout), 50_000))
 	}
 	if err == nil && ran.Code != 0 {
 		return fmt.Errorf("exit code %d", ran.Code)

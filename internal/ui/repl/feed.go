@@ -108,7 +108,7 @@ func (f *feed) add(piece string, thinking bool) (lines []string) {
 		lines, f.thinking = f.settle(len(f.pending)), thinking
 	}
 	if f.pending += piece; strings.Contains(text.Tail(f.pending, len(piece)+1), "\n") {
-		lines = append(lines, f.settle(settled(f.pending))...)
+		lines = append(lines, f.settle(finishedLength(f.pending))...)
 	}
 	return lines
 }
@@ -126,7 +126,7 @@ func prose(out ui.Stream, content string, thinking bool, width int) []string {
 	if thinking {
 		return wrap(out.Paint(ui.Dim, text.Printable(strings.TrimSpace(content))), width)
 	}
-	return render(out, content, width)
+	return renderMarkdown(out, content, width)
 }
 
 func (f *feed) approve(ctx context.Context, r event.PermissionRequest) loop.Approval {

@@ -6,167 +6,225 @@ import (
 
 	"charm.land/lipgloss/v2"
 	"charm.land/lipgloss/v2/table"
-	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
-	source "github.com/yuin/goldmark/text"
+	goldtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
+// maxRuleWidth is the longest that a horizontal rule is drawn.
+const maxRuleWidth = 40
+
 // markdown renders a model's text for a terminal.
 type markdown struct {
-	ui.Stream
+	out    ui.Stream
 	source []byte
 }
 
-// render returns lines no wider than width. Nothing in the text can reach the terminal as a control.
-func render(out ui.Stream, content string, width int) []string {
-	m := markdown{out, []byte(text.Printable(content))}
-	// Link definitions stay as text, since the blocks that use them may have been printed already.
-	plain := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(parser.DefaultInlineParsers()...))
-	doc := goldmark.New(goldmark.WithParser(plain), goldmark.WithExtensions(extension.Table)).Parser().Parse(source.NewReader(m.source))
-	return m.blocks(doc, width, true)
+// renderMarkdown returns lines no wider than width. Nothing in the text can reach the terminal as a control.
+func renderMarkdown(out ui.Stream, content string, width int) []string {
+	m := markdown{out: out, source: []byte(text.Printable(content))}
+	return m.blocks(parseMarkdown(m.source), width, true)
 }
 
-func (m markdown) blocks(parent ast.Node, width int, spaced bool) (lines []string) {
-	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
+// parseMarkdown leaves link definitions as text, since the blocks that use them may have been printed already.
+func parseMarkdown(source []byte) ast.Node {
+	withoutDefinitions := parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+	)
+	withTables := goldmark.New(goldmark.WithParser(withoutDefinitions), goldmark.WithExtensions(extension.Table))
+	return withTables.Parser().Parse(goldtext.NewReader(source))
+}
+
+// blocks renders the children of a node, with a blank line between them if they are to be spaced.
+func (m markdown) blocks(parent ast.Node, width int, spaced bool) []string {
+	var lines []string
+	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		if spaced && len(lines) > 0 {
 			lines = append(lines, "")
 		}
-		lines = append(lines, m.block(n, max(width, 10))...)
+		lines = append(lines, m.block(child, max(width, minWidth))...)
 	}
 	return lines
 }
 
-func (m markdown) block(node ast.Node, width int) (lines []string) {
+func (m markdown) block(node ast.Node, width int) []string {
 	switch n := node.(type) {
 	case *ast.Heading:
-		return wrap(m.inline(n, ui.Bold+";"+ui.Underline), width)
+		return wrap(m.spans(n, ui.Bold|ui.Underline), width)
 	case *ast.FencedCodeBlock, *ast.CodeBlock, *ast.HTMLBlock:
-		code := string(n.Lines().Value(m.source))
-		if html, ok := n.(*ast.HTMLBlock); ok && html.HasClosure() {
-			code += string(html.ClosureLine.Value(m.source))
-		}
-		for line := range strings.Lines(code) {
-			lines = append(lines, indent(hardWrap(strings.TrimSuffix(line, "\n"), width-2), "  ", "  ")...)
-		}
-		return lines
+		return m.code(n, width)
 	case *ast.Blockquote:
-		return indent(m.blocks(n, width-2, true), m.Paint(ui.Dim, "│ "), m.Paint(ui.Dim, "│ "))
+		bar := m.out.Paint(ui.Dim, "│ ")
+		return indent(m.blocks(n, width-lipgloss.Width(bar), true), bar, bar)
 	case *ast.List:
-		for item, number := n.FirstChild(), n.Start; item != nil; item, number = item.NextSibling(), number+1 {
-			mark := "• "
-			if n.IsOrdered() {
-				mark = fmt.Sprint(number, ". ")
-			}
-			hang := lipgloss.Width(mark)
-			lines = append(lines, indent(m.blocks(item, width-hang, !n.IsTight), mark, strings.Repeat(" ", hang))...)
-		}
-		return lines
+		return m.list(n, width)
 	case *ast.ThematicBreak:
-		return []string{m.Paint(ui.Dim, strings.Repeat("─", min(width, 40)))}
+		return []string{m.out.Paint(ui.Dim, strings.Repeat("─", min(width, maxRuleWidth)))}
 	case *gfm.Table:
 		return m.table(n, width)
+	default:
+		return wrap(m.spans(n, ui.Plain), width)
 	}
-	return wrap(m.inline(node, ""), width)
 }
 
-func (m markdown) table(n *gfm.Table, width int) []string {
-	t := table.New().BorderLeft(false).BorderRight(false).BorderTop(false).BorderBottom(false).
-		StyleFunc(func(int, int) lipgloss.Style { return lipgloss.NewStyle().Padding(0, 1) })
-	for row := n.FirstChild(); row != nil; row = row.NextSibling() {
-		var cells []string
-		style, add := ui.Style(""), t.Row
-		if row == n.FirstChild() {
-			style, add = ui.Bold, t.Headers
+func (m markdown) code(node ast.Node, width int) []string {
+	code := string(node.Lines().Value(m.source))
+	if html, ok := node.(*ast.HTMLBlock); ok && html.HasClosure() {
+		code += string(html.ClosureLine.Value(m.source))
+	}
+
+	const margin = "  "
+	var lines []string
+	for line := range strings.Lines(code) {
+		lines = append(lines, hardWrap(strings.TrimSuffix(line, "\n"), width-len(margin))...)
+	}
+	return indent(lines, margin, margin)
+}
+
+func (m markdown) list(list *ast.List, width int) []string {
+	var lines []string
+	number := list.Start
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
+		marker := "• "
+		if list.IsOrdered() {
+			marker = fmt.Sprintf("%d. ", number)
+			number++
 		}
-		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			cells = append(cells, m.inline(cell, style))
-		}
-		add(cells...)
-	}
-	if lipgloss.Width(t.String()) > width {
-		t.Width(width)
-	}
-	return strings.Split(t.String(), "\n")
-}
-
-// inline paints each run of text with all the styles around it, since styles do not nest.
-func (m markdown) inline(parent ast.Node, style ui.Style) string {
-	var b strings.Builder
-	with := func(more ui.Style) ui.Style { return ui.Style(strings.TrimPrefix(string(style+";"+more), ";")) }
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		switch n := node.(type) {
-		case *ast.Text:
-			content := string(n.Value(m.source))
-			if !n.IsRaw() { // an entity can spell a control character
-				content = text.Printable(string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(n.Value(m.source))))))
-			}
-			if b.WriteString(m.Paint(style, content)); n.SoftLineBreak() || n.HardLineBreak() {
-				b.WriteString("\n")
-			}
-		case *ast.CodeSpan:
-			if m.Color {
-				b.WriteString(m.inline(n, with(ui.Accent)))
-			} else {
-				b.WriteString("`" + m.inline(n, "") + "`")
-			}
-		case *ast.Emphasis:
-			b.WriteString(m.inline(n, with([]ui.Style{ui.Italic, ui.Bold}[min(n.Level, 2)-1])))
-		case *ast.Link:
-			b.WriteString(m.inline(n, style) + m.Paint(ui.Dim, " ("+string(n.Destination)+")"))
-		case *ast.Image:
-			b.WriteString(m.inline(n, style) + m.Paint(ui.Dim, " ("+string(n.Destination)+")"))
-		case *ast.AutoLink:
-			b.Write(n.URL(m.source))
-		case *ast.RawHTML:
-			b.WriteString(m.Paint(style, string(n.Segments.Value(m.source))))
-		default:
-			b.WriteString(m.inline(n, style))
-		}
-	}
-	return b.String()
-}
-
-// wrap breaks styled text between words.
-func wrap(content string, width int) []string {
-	return strings.Split(lipgloss.Wrap(strings.ReplaceAll(content, "\t", "    "), width, ""), "\n")
-}
-
-// hardWrap breaks text at the edge, keeping every space.
-func hardWrap(content string, width int) []string {
-	return strings.Split(ansi.Hardwrap(strings.ReplaceAll(content, "\t", "    "), width, true), "\n")
-}
-
-func indent(lines []string, first, rest string) []string {
-	for i := range lines {
-		lines[i], first = first+lines[i], rest
+		markerWidth := lipgloss.Width(marker)
+		content := m.blocks(item, width-markerWidth, !list.IsTight)
+		lines = append(lines, indent(content, marker, strings.Repeat(" ", markerWidth))...)
 	}
 	return lines
 }
 
-// settled returns how much of a reply, which is still streaming, can be rendered for good: the
-// blocks before the last blank line that is outside a code fence and followed by a new block.
-func settled(reply string) (n int) {
-	fence, blank, at := "", false, 0
-	for line := range strings.Lines(reply) {
-		bare := strings.TrimSpace(line)
-		if blank && fence == "" && bare != "" && line[0] != ' ' && line[0] != '\t' {
-			n = at
+func (m markdown) table(node *gfm.Table, width int) []string {
+	grid := table.New().
+		BorderLeft(false).
+		BorderRight(false).
+		BorderTop(false).
+		BorderBottom(false).
+		StyleFunc(func(int, int) lipgloss.Style { return lipgloss.NewStyle().Padding(0, 1) })
+
+	for row := node.FirstChild(); row != nil; row = row.NextSibling() {
+		if row == node.FirstChild() {
+			grid.Headers(m.cells(row, ui.Bold)...)
+		} else {
+			grid.Row(m.cells(row, ui.Plain)...)
 		}
-		switch marks := bare[:len(bare)-len(strings.TrimLeft(bare, "`~"))]; {
-		case fence == "" && len(marks) >= 3:
-			fence = marks
-		case fence != "" && marks == bare && strings.HasPrefix(marks, fence):
-			fence = ""
-		}
-		blank, at = bare == "", at+len(line)
 	}
-	return n
+
+	// A width would also stretch a table that is narrower.
+	if lipgloss.Width(grid.String()) > width {
+		grid.Width(width)
+	}
+	return strings.Split(grid.String(), "\n")
+}
+
+func (m markdown) cells(row ast.Node, style ui.Style) []string {
+	var cells []string
+	for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+		cells = append(cells, m.spans(cell, style))
+	}
+	return cells
+}
+
+// spans renders the inline children of a node. Escapes do not nest, so the style of what is around them is passed
+// down, and each run of text is painted once with all that applies to it.
+func (m markdown) spans(parent ast.Node, style ui.Style) string {
+	var rendered strings.Builder
+	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
+		rendered.WriteString(m.span(child, style))
+	}
+	return rendered.String()
+}
+
+func (m markdown) span(node ast.Node, style ui.Style) string {
+	switch n := node.(type) {
+	case *ast.Text:
+		painted := m.out.Paint(style, m.text(n))
+		if n.SoftLineBreak() || n.HardLineBreak() {
+			return painted + "\n"
+		}
+		return painted
+	case *ast.CodeSpan:
+		if m.out.Color {
+			return m.spans(n, style|ui.Accent)
+		}
+		return "`" + m.spans(n, ui.Plain) + "`"
+	case *ast.Emphasis:
+		if n.Level == 1 {
+			return m.spans(n, style|ui.Italic)
+		}
+		return m.spans(n, style|ui.Bold)
+	case *ast.Link:
+		return m.spans(n, style) + m.destination(n.Destination)
+	case *ast.Image:
+		return m.spans(n, style) + m.destination(n.Destination)
+	case *ast.AutoLink:
+		return string(n.URL(m.source))
+	case *ast.RawHTML:
+		return m.out.Paint(style, string(n.Segments.Value(m.source)))
+	default:
+		return m.spans(n, style)
+	}
+}
+
+// text returns a run of text with its backslash escapes and entities resolved.
+func (m markdown) text(node *ast.Text) string {
+	content := node.Value(m.source)
+	if node.IsRaw() {
+		return string(content)
+	}
+	content = util.UnescapePunctuations(content)
+	content = util.ResolveNumericReferences(content)
+	content = util.ResolveEntityNames(content)
+	return text.Printable(string(content)) // an entity can spell a control character
+}
+
+func (m markdown) destination(url []byte) string {
+	return m.out.Paint(ui.Dim, " ("+string(url)+")")
+}
+
+// finishedLength returns how many bytes of a reply that is still streaming can be rendered for good. Those are the
+// blocks before the last blank line that is outside a code fence and is followed by a new block.
+func finishedLength(reply string) int {
+	var (
+		finished   int
+		offset     int
+		openFence  string
+		afterBlank bool
+	)
+	for line := range strings.Lines(reply) {
+		trimmed := strings.TrimSpace(line)
+		isIndented := line[0] == ' ' || line[0] == '\t'
+		if afterBlank && openFence == "" && trimmed != "" && !isIndented {
+			finished = offset
+		}
+		openFence = fenceAfter(openFence, trimmed)
+		afterBlank = trimmed == ""
+		offset += len(line)
+	}
+	return finished
+}
+
+// fenceAfter returns the code fence that is open after a line, given the one that was open before it.
+func fenceAfter(open, line string) string {
+	afterMarks := strings.TrimLeft(line, "`~")
+	marks := strings.TrimSuffix(line, afterMarks)
+	switch {
+	case open == "" && len(marks) >= len("```"):
+		return marks
+	case afterMarks == "" && strings.HasPrefix(marks, open):
+		return ""
+	default:
+		return open
+	}
 }
