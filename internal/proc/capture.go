@@ -24,42 +24,52 @@ func Capture(ctx context.Context, c Command, input []byte, limit time.Duration) 
 func CaptureIn(ctx context.Context, runner Runner, c Command, input []byte, limit time.Duration) (Captured, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
 	defer cancel()
-	var files Files
-	closeFiles := func() {
-		for _, f := range files {
-			_ = f.Close() // the child has its own copies
-		}
-	}
-	defer closeFiles()
-	stdin, feed, err := os.Pipe()
+
+	childStdin, stdin, err := os.Pipe()
 	if err != nil {
 		return Captured{}, err
 	}
-	defer feed.Close() // also ends a write that the command never reads
-	files[0] = stdin
-	var outputs [2]*Output
-	for i := range outputs {
-		if outputs[i], files[i+1], err = NewOutput(); err != nil {
-			return Captured{}, err
-		}
-		defer outputs[i].Close()
-	}
-	p, err := runner.Start(c, files)
+	defer stdin.Close() // This also ends a write that the command never reads.
+	defer childStdin.Close()
+
+	stdout, childStdout, err := NewOutput()
 	if err != nil {
 		return Captured{}, err
 	}
-	closeFiles()
+	defer stdout.Close()
+	defer childStdout.Close()
+
+	stderr, childStderr, err := NewOutput()
+	if err != nil {
+		return Captured{}, err
+	}
+	defer stderr.Close()
+	defer childStderr.Close()
+
+	files := Files{childStdin, childStdout, childStderr}
+	process, err := runner.Start(c, files)
+	if err != nil {
+		return Captured{}, err
+	}
+	// The child has its own copies, and its output has no end while ours are open.
+	for _, file := range files {
+		_ = file.Close()
+	}
+
 	go func() {
-		_, _ = feed.Write(input) // the command need not read it
-		_ = feed.Close()
+		_, _ = stdin.Write(input) // The command need not read it.
+		_ = stdin.Close()
 	}()
+
+	var stopped error
 	select {
-	case <-p.Done():
+	case <-process.Done():
 	case <-ctx.Done():
-		p.Stop()
-		err = context.Cause(ctx)
+		process.Stop()
+		stopped = context.Cause(ctx)
 	}
-	outputs[0].Drain()
-	outputs[1].Drain()
-	return Captured{outputs[0].Take(), outputs[1].Take(), p.Wait()}, err
+
+	stdout.Drain()
+	stderr.Drain()
+	return Captured{Stdout: stdout.Take(), Stderr: stderr.Take(), Code: process.Wait()}, stopped
 }

@@ -22,49 +22,63 @@ const (
 // Output collects what processes write to a pipe, in bounded memory.
 type Output struct {
 	pipe   *os.File
-	closed chan struct{} // every writer has gone
-	grew   chan struct{}
+	closed chan struct{} // closed when every writer has gone
+	grew   chan struct{} // holds a value while there is output to take
 
 	mu      sync.Mutex
-	head    []byte
-	tail    []byte // a ring of KeptBytes once full, its oldest byte at next
-	next    int
-	dropped int64
+	head    []byte // the first KeptBytes
+	tail    []byte // the last KeptBytes, which is a ring once it is full
+	oldest  int    // the index of the oldest byte in tail
+	dropped int64  // the number of bytes between head and tail
 }
 
 // NewOutput returns an Output and the pipe that feeds it. The caller closes the pipe once a
 // process has it, and the Output when done.
 func NewOutput() (*Output, *os.File, error) {
-	r, w, err := os.Pipe()
+	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
-	o := &Output{pipe: r, closed: make(chan struct{}), grew: make(chan struct{}, 1)}
+
+	output := &Output{
+		pipe:   reader,
+		closed: make(chan struct{}),
+		grew:   make(chan struct{}, 1),
+	}
 	go func() {
-		defer close(o.closed)
-		_, _ = io.Copy(o, struct{ io.Reader }{r}) // ends with an error when closed from our side
+		defer close(output.closed)
+		// The copy ends with an error when Close closes the pipe from our side.
+		_, _ = io.Copy(output, struct{ io.Reader }{reader})
 	}()
-	return o, w, nil
+	return output, writer, nil
 }
 
 // Write adds to the output.
 func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+
 	rest := p
-	for _, end := range []*[]byte{&o.head, &o.tail} {
-		n := min(len(rest), KeptBytes-len(*end))
-		*end, rest = append(*end, rest[:n]...), rest[n:]
-	}
+	o.head, rest = fillUp(o.head, rest)
+	o.tail, rest = fillUp(o.tail, rest)
 	for len(rest) > 0 {
-		n := copy(o.tail[o.next:], rest)
-		o.next, o.dropped, rest = (o.next+n)%KeptBytes, o.dropped+int64(n), rest[n:]
+		overwritten := copy(o.tail[o.oldest:], rest)
+		o.oldest = (o.oldest + overwritten) % KeptBytes
+		o.dropped += int64(overwritten)
+		rest = rest[overwritten:]
 	}
+
 	select {
 	case o.grew <- struct{}{}:
 	default:
 	}
 	return len(p), nil
+}
+
+// fillUp appends data to buffer until that holds [KeptBytes], and returns what did not fit.
+func fillUp(buffer, data []byte) (filled, rest []byte) {
+	fits := min(len(data), KeptBytes-len(buffer))
+	return append(buffer, data[:fits]...), data[fits:]
 }
 
 // Grew is ready when there is output that has not been taken.
@@ -84,29 +98,47 @@ func (o *Output) Drain() bool {
 func (o *Output) Take() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	head, tail := string(o.head), string(o.tail[o.next:])+string(o.tail[:o.next])
-	if o.dropped > 0 {
-		// Cut between lines where there are any: half a secret would escape redaction.
-		end, start := strings.LastIndexByte(head, '\n')+1, strings.IndexByte(tail, '\n')+1
-		if end < len(head)/2 {
-			end = len(text.Head(head, len(head)-1))
-		}
-		if start == 0 || start > len(tail)/2 {
-			start = len(tail) - len(text.Tail(tail, len(tail)-1))
-		}
-		lost := o.dropped + int64(len(head)-end+start)
-		head, tail = head[:end]+fmt.Sprintf("[%s of output not kept]\n", text.Size(lost)), tail[start:]
-	}
-	o.head, o.tail, o.next, o.dropped = nil, nil, 0, 0
+
+	head := string(o.head)
+	tail := string(o.tail[o.oldest:]) + string(o.tail[:o.oldest])
+	dropped := o.dropped
+
+	o.head = nil
+	o.tail = nil
+	o.oldest = 0
+	o.dropped = 0
 	select {
 	case <-o.grew:
 	default:
 	}
-	return head + tail
+
+	if dropped == 0 {
+		return head + tail
+	}
+	return joinAcrossGap(head, tail, dropped)
+}
+
+// joinAcrossGap joins the two ends of an output with a note of what is missing between them. It cuts
+// between lines where that loses less than half of an end, since half a secret would escape redaction.
+// Otherwise it cuts between characters.
+func joinAcrossGap(head, tail string, dropped int64) string {
+	headEnd := strings.LastIndexByte(head, '\n') + 1
+	if headEnd < len(head)/2 {
+		headEnd = len(text.Head(head, len(head)-1))
+	}
+
+	tailStart := strings.IndexByte(tail, '\n') + 1
+	if tailStart == 0 || tailStart > len(tail)/2 {
+		tailStart = len(tail) - len(text.Tail(tail, len(tail)-1))
+	}
+
+	lost := dropped + int64(len(head)-headEnd) + int64(tailStart)
+	note := fmt.Sprintf("[%s of output not kept]\n", text.Size(lost))
+	return head[:headEnd] + note + tail[tailStart:]
 }
 
 // Close stops collecting.
 func (o *Output) Close() {
-	_ = o.pipe.Close() // nothing is lost with the reading end
+	_ = o.pipe.Close() // Closing the reading end cannot lose data.
 	o.Drain()
 }

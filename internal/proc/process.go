@@ -2,7 +2,6 @@
 package proc
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -40,10 +39,15 @@ type Files [3]*os.File
 // Fill opens the null device in place of each nil file, and returns what closes it.
 func (f *Files) Fill() (closeNull func(), err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	for i := range f {
-		f[i] = cmp.Or(f[i], null)
+	if err != nil {
+		return nil, err
 	}
-	return func() { _ = null.Close() }, err
+	for i, file := range f {
+		if file == nil {
+			f[i] = null
+		}
+	}
+	return func() { _ = null.Close() }, nil
 }
 
 // Runner starts processes, confined or not.
@@ -61,19 +65,27 @@ func (Unconfined) Start(c Command, files Files) (*Process, error) {
 		return nil, err
 	}
 	defer closeNull()
-	child, err := os.StartProcess(c.Argv[0], c.Argv, &os.ProcAttr{Dir: c.Dir, Env: c.Env, Files: files[:], Sys: OwnSession()})
+
+	child, err := os.StartProcess(c.Argv[0], c.Argv, &os.ProcAttr{
+		Dir:   c.Dir,
+		Env:   c.Env,
+		Files: files[:],
+		Sys:   OwnSession(),
+	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the command: %w", err)
 	}
-	p, finish := Adopt(child.Pid)
+
+	process, finish := Adopt(child.Pid)
 	go func() {
-		code := -1
-		if state, err := child.Wait(); err == nil {
-			code = exitCode(state)
+		state, err := child.Wait()
+		if err != nil {
+			finish(-1)
+			return
 		}
-		finish(code)
+		finish(exitCode(state))
 	}()
-	return p, nil
+	return process, nil
 }
 
 // Process is the leader of a running process group.
@@ -108,7 +120,7 @@ func (p *Process) Exited() bool {
 	}
 }
 
-// Wait returns the leader's exit code: 128 plus the number of a signal that killed it.
+// Wait returns the leader's exit code. If a signal killed it, that is 128 plus the signal's number.
 func (p *Process) Wait() int {
 	<-p.done
 	return p.code
@@ -120,17 +132,26 @@ func (p *Process) Stop() {
 		return
 	}
 	terminate(p.pid)
-	grace, cancel := context.WithTimeout(context.Background(), killGrace)
-	defer cancel()
-	select {
-	case <-p.done:
-	case <-grace.Done():
-	}
-	// The leader's children are not ours to wait for, so they can only be polled.
-	for pause := time.Millisecond; p.Alive() && grace.Err() == nil; pause = min(2*pause, 50*time.Millisecond) {
-		time.Sleep(pause)
-	}
+	p.waitForGroup(killGrace)
 	if p.Alive() {
 		kill(p.pid)
+	}
+}
+
+// waitForGroup returns when nothing is left of the group, or the limit has passed.
+func (p *Process) waitForGroup(limit time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+
+	select {
+	case <-p.done:
+	case <-ctx.Done():
+	}
+
+	// The leader's children are not ours to wait for, so they can only be polled.
+	pause := time.Millisecond
+	for p.Alive() && ctx.Err() == nil {
+		time.Sleep(pause)
+		pause = min(2*pause, 50*time.Millisecond)
 	}
 }

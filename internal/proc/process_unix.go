@@ -19,15 +19,19 @@ func exitCode(state *os.ProcessState) int {
 
 // Alive reports whether anything is left of the process group.
 func (p *Process) Alive() bool {
-	if p.Exited() && syscall.Kill(p.pid, 0) == nil {
-		return false // the number has passed to another process, so our group is gone
+	if p.Exited() && exists(p.pid) {
+		// The leader's id has passed to another process, which can happen only once our group is gone.
+		return false
 	}
-	return syscall.Kill(-p.pid, 0) == nil
+	return exists(-p.pid)
 }
+
+// exists reports whether a signal could be sent to a process or, for a negative id, to a group.
+func exists(id int) bool { return syscall.Kill(id, 0) == nil }
 
 func terminate(group int) {
 	_ = syscall.Kill(-group, syscall.SIGTERM)
-	_ = syscall.Kill(-group, syscall.SIGCONT) // a stopped process cannot act on TERM
+	_ = syscall.Kill(-group, syscall.SIGCONT) // A stopped process cannot act on TERM.
 }
 
 func kill(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

@@ -17,7 +17,7 @@ func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 // Alive reports whether the leader is running; Windows cannot tell more.
 func (p *Process) Alive() bool { return !p.Exited() }
 
-// terminate has no gentler way on Windows than killing the tree.
+// terminate kills the process tree, since Windows has no gentler way.
 func terminate(pid int) { kill(pid) }
 
 func kill(pid int) { _ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(pid)).Run() }
