@@ -17,7 +17,8 @@ import (
 // launcherName is the argv[0] under which this program is a launcher and nothing else.
 const launcherName = "bamboo-sandbox"
 
-// init rather than main, so that any program that links this package can be its own launcher.
+// The launcher takes over in init rather than in main, so that any program that links this package
+// can be its own launcher.
 func init() {
 	if len(os.Args) != 1 || os.Args[0] != launcherName {
 		return
@@ -32,141 +33,131 @@ func init() {
 	select {}
 }
 
+// setup is what the launcher is told when it starts.
+type setup struct {
+	Spec Spec
+	// ReadOnlyInTemp is worked out by bamboo, since the launcher does not have its environment.
+	ReadOnlyInTemp []string
+	// ABI is the version of Landlock to use.
+	ABI int
+	// Namespaces is true if the launcher has been started in namespaces of its own.
+	Namespaces bool
+}
+
 // report is what the launcher says: that it is ready, that a command has started, or that it has ended.
 type report struct {
-	Error     string
-	PID, Code int
+	Error string
+	PID   int // of a command that has started
+	Code  int // of a command that has ended
 }
 
-func (r *report) receive(from *gob.Decoder) error {
-	if err := from.Decode(r); err != nil {
-		return fmt.Errorf("the sandbox has stopped: %w", err)
+// receiveReport waits for the launcher's next report. One that tells of a failure is an error.
+func receiveReport(from *gob.Decoder) (report, error) {
+	var received report
+	if err := from.Decode(&received); err != nil {
+		return report{}, fmt.Errorf("the sandbox has stopped: %w", err)
 	}
-	if r.Error != "" {
-		return errors.New(r.Error)
+	if received.Error != "" {
+		return report{}, errors.New(received.Error)
 	}
-	return nil
+	return received, nil
 }
 
-// serve confines the calling thread and starts commands from it, until bamboo goes away.
+// serve confines the calling thread and starts commands from it, until bamboo goes away. The caller
+// has locked the thread. A command that was started from any other goroutine would not be confined.
+//
+// The launcher never checks that a report was sent: if bamboo has gone, the next receive says so.
 func serve(conn *os.File) {
-	var s setup
-	err := gob.NewDecoder(conn).Decode(&s)
-	if err == nil {
-		err = confine(&s)
-	}
-	if err != nil {
+	if err := confineAsTold(conn); err != nil {
 		_ = gob.NewEncoder(conn).Encode(report{Error: err.Error()})
 		return
 	}
 	_ = gob.NewEncoder(conn).Encode(report{})
+
 	var running []*proc.Process
 	for {
 		control, files, ok := receiveFiles(conn)
 		if !ok {
 			break
 		}
-		running = slices.DeleteFunc(running, func(p *proc.Process) bool { return !p.Alive() })
-		if p := launch(control, files); p != nil {
-			running = append(running, p)
+		running = slices.DeleteFunc(running, func(process *proc.Process) bool { return !process.Alive() })
+		if process := launch(control, files); process != nil {
+			running = append(running, process)
 		}
 	}
-	var wg sync.WaitGroup
-	for _, p := range running {
-		wg.Go(p.Stop)
+
+	var stopping sync.WaitGroup
+	for _, process := range running {
+		stopping.Go(process.Stop)
 	}
-	wg.Wait()
+	stopping.Wait()
 }
 
-func receiveFiles(conn *os.File) (control *os.File, files proc.Files, ok bool) {
-	const count = 1 + len(files)
-	buf := make([]byte, unix.CmsgSpace(4*count))
-	_, n, _, _, err := unix.Recvmsg(int(conn.Fd()), make([]byte, 1), buf, unix.MSG_CMSG_CLOEXEC)
-	if err != nil || n == 0 {
-		return nil, files, false
+// confineAsTold reads the set-up from conn, and confines the calling thread by it.
+func confineAsTold(conn *os.File) error {
+	var told setup
+	if err := gob.NewDecoder(conn).Decode(&told); err != nil {
+		return err
 	}
-	messages, err := unix.ParseSocketControlMessage(buf[:n])
+	return confine(&told)
+}
+
+// receiveFiles waits for the descriptors of the next command: its control socket, then its standard
+// input, output and error. It reports false if bamboo has gone or has sent anything else.
+func receiveFiles(conn *os.File) (control *os.File, files proc.Files, ok bool) {
+	const (
+		count          = 1 + len(files)
+		descriptorSize = 4
+	)
+	ancillary := make([]byte, unix.CmsgSpace(count*descriptorSize))
+	_, size, _, _, err := unix.Recvmsg(int(conn.Fd()), make([]byte, 1), ancillary, unix.MSG_CMSG_CLOEXEC)
+	if err != nil || size == 0 {
+		return nil, proc.Files{}, false
+	}
+
+	messages, err := unix.ParseSocketControlMessage(ancillary[:size])
 	if err != nil {
-		return nil, files, false
+		return nil, proc.Files{}, false
 	}
 	fds, err := unix.ParseUnixRights(&messages[0])
 	if err != nil || len(fds) != count {
-		return nil, files, false
+		return nil, proc.Files{}, false
 	}
+
 	for i := range files {
 		files[i] = os.NewFile(uintptr(fds[i+1]), "")
 	}
 	return os.NewFile(uintptr(fds[0]), ""), files, true
 }
 
-// launch starts the command that control describes. Reports are not checked: if bamboo has gone,
-// serve is about to find out.
+// launch starts the command that control describes, and reports there on its start and its end. It
+// returns nil if the command did not start. It closes files at once, and control after the last report.
 func launch(control *os.File, files proc.Files) *proc.Process {
-	var c proc.Command
-	var p *proc.Process
-	err := gob.NewDecoder(control).Decode(&c)
-	if err == nil {
-		p, err = proc.Unconfined{}.Start(c, files) // as confined as this thread
+	process, err := startCommand(control, files)
+	for _, file := range files {
+		_ = file.Close()
 	}
-	for _, f := range files {
-		_ = f.Close()
-	}
+
 	reports := gob.NewEncoder(control)
 	if err != nil {
 		_ = reports.Encode(report{Error: err.Error()})
 		_ = control.Close()
 		return nil
 	}
-	_ = reports.Encode(report{PID: p.PID()})
+
+	_ = reports.Encode(report{PID: process.PID()})
 	go func() {
-		_ = reports.Encode(report{Code: p.Wait()})
+		_ = reports.Encode(report{Code: process.Wait()})
 		_ = control.Close()
 	}()
-	return p
+	return process
 }
 
-func confine(s *setup) error {
-	if s.Namespaces {
-		if err := errors.Join(mountAll(s), raiseLoopback(s)); err != nil {
-			return err
-		}
+func startCommand(control *os.File, files proc.Files) (*proc.Process, error) {
+	var command proc.Command
+	if err := gob.NewDecoder(control).Decode(&command); err != nil {
+		return nil, err
 	}
-	// Without this a command could trace the confined thread, and so write the memory of the others.
-	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
-		return err
-	}
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	return errors.Join(landlock(s), dropCapabilities(), seccomp(s))
-}
-
-func raiseLoopback(s *setup) error {
-	if s.Spec.Network {
-		return nil
-	}
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return os.NewSyscallError("socket", err)
-	}
-	defer unix.Close(fd)
-	request, _ := unix.NewIfreq("lo") // the name is short enough
-	request.SetUint16(unix.IFF_UP)
-	return os.NewSyscallError("raising the loopback", unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request))
-}
-
-// dropCapabilities leaves root only what builds and archives need to handle files. With
-// no_new_privs, no program can get the rest back.
-func dropCapabilities() error {
-	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	var had [2]unix.CapUserData
-	if err := unix.Capget(&header, &had[0]); err != nil {
-		return os.NewSyscallError("capget", err)
-	}
-	var keep uint32
-	if os.Geteuid() == 0 {
-		keep = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID | 1<<unix.CAP_NET_BIND_SERVICE
-	}
-	left := [2]unix.CapUserData{{Effective: had[0].Effective & keep, Permitted: had[0].Permitted & keep}}
-	return os.NewSyscallError("capset", unix.Capset(&header, &left[0]))
+	// Unconfined adds no limits of its own. The command inherits those of this thread.
+	return proc.Unconfined{}.Start(command, files)
 }

@@ -15,7 +15,8 @@ import (
 type cover struct {
 	path string
 	kind coverKind
-	tree int // for coverWritable, a copy of the mounts taken while they still were
+	// tree is set for coverWritable. It is a copy of the mounts at path, taken while they were still writable.
+	tree int
 }
 
 type coverKind int
@@ -28,83 +29,132 @@ const (
 )
 
 // mountAll does with mounts what Landlock cannot: it protects modes and owners as well as content,
-// and takes places out of writable folders.
+// and takes places out of writable folders. It makes everything read-only, and then lays the covers
+// over that.
 func mountAll(s *setup) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return os.NewSyscallError("mount", err)
 	}
-	var covers []cover
-	var places []string
-	add := func(kind coverKind, paths ...string) {
-		for _, path := range paths {
-			if _, err := os.Lstat(path); err == nil {
-				covers, places = append(covers, cover{path: path, kind: kind}), append(places, path)
-			}
-		}
-	}
-	add(coverWritable, append(s.Spec.writable(), s.Spec.Temp)...)
-	add(coverReadOnly, append(s.NotTemp, s.Spec.Guarded...)...)
-	add(coverHidden, s.Spec.Hidden...)
-	add(coverPin, s.Spec.pins(places)...)
-	slices.SortFunc(covers, func(a, b cover) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.kind, b.kind)) })
 
-	for i := range covers {
-		if c := &covers[i]; c.kind == coverWritable {
-			var err error
-			if c.tree, err = copyTree(c.path); err != nil {
-				return fmt.Errorf("copying the mounts of %s: %w", c.path, err)
-			}
-		}
+	covers := planCovers(s)
+	covered := coveredPaths(covers)
+	if err := copyWritableTrees(covers); err != nil {
+		return err
 	}
-	if !slices.Contains(places, "/") { // a mount over the root would not be seen
+
+	// A mount over the root would not be seen, so a root that has a cover is left as it is.
+	if !slices.Contains(covered, "/") {
 		if err := setAttributes("/", unix.MOUNT_ATTR_RDONLY); err != nil {
 			return os.NewSyscallError("mount_setattr", err)
 		}
 	}
-	// Private terminals and shared memory, where the machine has them at all.
+
+	// Commands get private terminals and shared memory. Failures are ignored, since a machine may have neither.
 	_ = unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666")
-	if !slices.ContainsFunc(slices.Concat(places, s.Spec.Workspaces), func(path string) bool { return within([]string{sharedMemory}, path) }) {
+	if !holdsAny(sharedMemory, covered) && !holdsAny(sharedMemory, s.Spec.Workspaces) {
 		_ = unix.Mount("tmpfs", sharedMemory, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "")
 	}
-	for _, c := range covers {
-		if err := c.apply(); err != nil && !errors.Is(err, fs.ErrNotExist) { // inside something just hidden
-			return fmt.Errorf("mounting over %s: %w", c.path, err)
+
+	for _, cover := range covers {
+		// A path no longer exists if it is inside something that has just been hidden.
+		if err := cover.apply(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("mounting over %s: %w", cover.path, err)
 		}
 	}
 	return nil
 }
 
+// planCovers returns the covers in the order in which to apply them: a folder comes before what is in it.
+func planCovers(s *setup) []cover {
+	covers := slices.Concat(
+		coversFor(coverWritable, s.Spec.writableWithTemp()),
+		coversFor(coverReadOnly, s.ReadOnlyInTemp),
+		coversFor(coverReadOnly, s.Spec.Guarded),
+		coversFor(coverHidden, s.Spec.Hidden),
+	)
+	pins := s.Spec.pins(coveredPaths(covers))
+	covers = append(covers, coversFor(coverPin, pins)...)
+
+	slices.SortFunc(covers, func(a, b cover) int {
+		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.kind, b.kind))
+	})
+	return covers
+}
+
+// coversFor returns a cover for each of the places that exists.
+func coversFor(kind coverKind, places []string) []cover {
+	var covers []cover
+	for _, path := range places {
+		if _, err := os.Lstat(path); err == nil {
+			covers = append(covers, cover{path: path, kind: kind})
+		}
+	}
+	return covers
+}
+
+func coveredPaths(covers []cover) []string {
+	places := make([]string, len(covers))
+	for i, cover := range covers {
+		places[i] = cover.path
+	}
+	return places
+}
+
+// copyWritableTrees sets the tree of each writable cover. It must run before the root becomes read-only.
+func copyWritableTrees(covers []cover) error {
+	const flags = unix.OPEN_TREE_CLONE | unix.OPEN_TREE_CLOEXEC | unix.AT_RECURSIVE
+	for i, cover := range covers {
+		if cover.kind != coverWritable {
+			continue
+		}
+		tree, err := unix.OpenTree(unix.AT_FDCWD, cover.path, flags)
+		if err != nil {
+			return fmt.Errorf("copying the mounts of %s: %w", cover.path, err)
+		}
+		covers[i].tree = tree
+	}
+	return nil
+}
+
 func (c cover) apply() error {
-	if c.kind == coverWritable {
+	switch c.kind {
+	case coverWritable:
 		defer unix.Close(c.tree)
 		return unix.MoveMount(c.tree, "", unix.AT_FDCWD, c.path, unix.MOVE_MOUNT_F_EMPTY_PATH)
-	}
-	source := c.path
-	if c.kind == coverHidden {
-		if info, err := os.Stat(c.path); err != nil {
-			return nil // hidden already, with a folder above it
-		} else if info.IsDir() {
-			return unix.Mount("tmpfs", c.path, "tmpfs", unix.MS_RDONLY, "mode=0")
+	case coverReadOnly:
+		if err := bind(c.path, c.path); err != nil {
+			return err
 		}
-		source = os.DevNull
+		return setAttributes(c.path, unix.MOUNT_ATTR_RDONLY)
+	case coverHidden:
+		return hide(c.path)
+	default: // coverPin
+		return bind(c.path, c.path)
 	}
-	if err := unix.Mount(source, c.path, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
+}
+
+// hide covers a folder with an empty one, and a file with the null device.
+func hide(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil // It is hidden already, with a folder above it.
+	}
+	if info.IsDir() {
+		return unix.Mount("tmpfs", path, "tmpfs", unix.MS_RDONLY, "mode=0")
+	}
+
+	if err := bind(os.DevNull, path); err != nil {
 		return err
 	}
-	switch c.kind {
-	case coverHidden: // with devices off, opening it is refused rather than giving an empty file
-		return setAttributes(c.path, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
-	case coverReadOnly:
-		return setAttributes(c.path, unix.MOUNT_ATTR_RDONLY)
-	default:
-		return nil
-	}
+	// With devices off, opening the file is refused rather than giving an empty one.
+	return setAttributes(path, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV)
 }
 
-func copyTree(path string) (int, error) {
-	return unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+func bind(source, target string) error {
+	return unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
 }
 
+// setAttributes sets attributes on the mount at path and on every mount below it.
 func setAttributes(path string, attributes uint64) error {
 	return unix.MountSetattr(unix.AT_FDCWD, path, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes})
 }

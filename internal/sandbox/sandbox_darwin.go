@@ -14,15 +14,17 @@ const sandboxExec = "/usr/bin/sandbox-exec"
 // Sandbox is the [proc.Runner] that confines commands with Seatbelt.
 type Sandbox struct {
 	Spec
+	// prefix returns the arguments that go before those of every command.
 	prefix func() []string
 }
 
 // New returns a sandbox, which starts nothing until it is used.
 func New(spec Spec) *Sandbox {
-	return &Sandbox{spec, sync.OnceValue(func() []string {
-		spec := spec.complete()
-		return append([]string{sandboxExec}, seatbelt(&spec)...)
-	})}
+	prefix := sync.OnceValue(func() []string {
+		completed := spec.complete()
+		return append([]string{sandboxExec}, seatbeltArgs(&completed)...)
+	})
+	return &Sandbox{Spec: spec, prefix: prefix}
 }
 
 // Available returns why commands cannot be confined on this machine, or nil.
@@ -35,7 +37,11 @@ func Available() error {
 
 // Support describes the sandbox.
 func (s *Sandbox) Support() (Support, error) {
-	return Support{"Seatbelt", []string{"commands have no loopback, so tests that start a server need --network"}}, Available()
+	support := Support{
+		Backend: "Seatbelt",
+		Gaps:    []string{"commands have no loopback, so tests that start a server need --network"},
+	}
+	return support, Available()
 }
 
 // Start implements [proc.Runner].

@@ -13,7 +13,7 @@ import (
 type Sandbox struct{ Spec }
 
 // New returns a sandbox.
-func New(spec Spec) *Sandbox { return &Sandbox{spec} }
+func New(spec Spec) *Sandbox { return &Sandbox{Spec: spec} }
 
 // Available returns why commands cannot be confined on this machine.
 func Available() error { return errors.New("there is no sandbox for " + runtime.GOOS) }
