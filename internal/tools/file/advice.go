@@ -14,100 +14,154 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// maxShown is the most lines of a file that an error quotes.
-const maxShown = 12
+const (
+	// maxQuotedLines is the most lines of a file that an error quotes, and maxQuotedBytes the most of each.
+	maxQuotedLines = 12
+	maxQuotedBytes = 300
+	// minLikeness is the fewest bytes that lines must share with old_string to be offered as the nearest.
+	minLikeness = 3
+	// The search for namesakes ends when it has found maxNamesakes, or has looked at maxNamesakeFiles.
+	maxNamesakes     = 3
+	maxNamesakeFiles = 5000
+)
 
 // explain words a failure to reach a file for the model.
 func (f *Files) explain(verb string, path tools.Path, err error) error {
-	if !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot %s %s: %w", verb, f.show(path), paths.Cause(err))
+	if errors.Is(err, fs.ErrNotExist) {
+		return f.explainMissing(f.show(path))
 	}
-	return f.missing(f.show(path))
+	return fmt.Errorf("cannot %s %s: %w", verb, f.show(path), paths.Cause(err))
 }
 
-func (f *Files) missing(name string) error {
-	if others := f.namesakes(filepath.Base(strings.ReplaceAll(name, `\`, "/"))); len(others) > 0 {
+func (f *Files) explainMissing(name string) error {
+	base := filepath.Base(strings.ReplaceAll(name, `\`, "/"))
+	if others := f.namesakes(base); len(others) > 0 {
 		return fmt.Errorf("%s does not exist; did you mean %s?", name, strings.Join(others, " or "))
 	}
 	return fmt.Errorf("%s does not exist; file_search with no arguments lists what does", name)
 }
 
 // namesakes makes a short search for files and folders of the same name, since models often guess where they are.
-func (f *Files) namesakes(name string) (found []string) {
-	left := 5000
-	(&search{Files: f, root: tools.Path{Named: f.Workspace, Real: f.Workspace}}).walk(context.Background(), func(path string) bool {
-		for ; len(path) > len(f.Workspace); path = filepath.Dir(path) {
-			if strings.EqualFold(filepath.Base(path), name) && !slices.Contains(found, paths.Show(f.Workspace, path)) {
-				found = append(found, paths.Show(f.Workspace, path))
+func (f *Files) namesakes(name string) []string {
+	listing := &search{files: f, root: tools.Path{Named: f.Workspace, Real: f.Workspace}}
+
+	var found []string
+	visited := 0
+	for file := range listing.walk(context.Background()) {
+		// The walk yields no folders, so they are found in the paths of their files.
+		for path := file; len(path) > len(f.Workspace); path = filepath.Dir(path) {
+			if !strings.EqualFold(filepath.Base(path), name) {
+				continue
+			}
+			if shown := paths.Show(f.Workspace, path); !slices.Contains(found, shown) {
+				found = append(found, shown)
 			}
 		}
-		left--
-		return left > 0 && len(found) < 3
-	})
+
+		visited++
+		if visited >= maxNamesakeFiles || len(found) >= maxNamesakes {
+			break
+		}
+	}
 	return found
 }
 
 // advise adds to the error of an edit the lines that the next try needs, as the model may see them.
 func (f *Files) advise(err error, content, old string) error {
-	visible, _ := f.Screen("file_edit", content) // nothing, if it is blocked
-	switch view, old := text.LF(visible), text.LF(old); {
+	visible, _ := f.Screen("file_edit", content) // This is empty if a guardrail blocks the content.
+	view := text.LF(visible)
+	old = text.LF(old)
+
+	switch {
 	case errors.Is(err, errNotFound):
-		return fmt.Errorf("%w%s", err, nearest(view, old))
+		return fmt.Errorf("%w%s", err, nearestLines(view, old))
 	case errors.Is(err, errAmbiguous):
-		return fmt.Errorf("%w; quote whole lines around the one that you mean. Set replace_all only if every one must change%s", err, holding(view, old))
+		const advice = "quote whole lines around the one that you mean. Set replace_all only if every one must change"
+		return fmt.Errorf("%w; %s%s", err, advice, candidateLines(view, old))
+	default:
+		return err
 	}
-	return err
 }
 
-// holding shows the lines in which old may start, so that replace_all is not chosen blindly.
-func holding(view, old string) string {
-	start, _, _ := strings.Cut(strings.TrimSpace(old), "\n")
-	var out []string
+// candidateLines quotes the lines in which old may start, so that replace_all is not chosen blindly.
+func candidateLines(view, old string) string {
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(old), "\n")
+	if firstLine == "" {
+		return ""
+	}
+
+	var quoted []string
 	for i, line := range strings.Split(view, "\n") {
-		if start != "" && len(out) < maxShown && strings.Contains(line, start) {
-			out = append(out, "\n"+numbered(i+1, line))
+		if strings.Contains(line, firstLine) {
+			quoted = append(quoted, quoteLine(i+1, line))
+		}
+		if len(quoted) == maxQuotedLines {
+			break
 		}
 	}
-	return strings.Join(out, "")
+	return strings.Join(quoted, "")
 }
 
-func numbered(n int, line string) string {
-	return fmt.Sprintf("%d\t%s", n, text.Valid(text.HeadWords(line, 300)))
-}
-
-// nearest shows the lines of the file that share the most with old, so that the next try can copy them.
-func nearest(view, old string) string {
+// nearestLines quotes the lines of the file that share the most with old, so that the next try can
+// copy them. The result continues the sentence of errNotFound.
+func nearestLines(view, old string) string {
 	lines := strings.Split(strings.TrimSuffix(view, "\n"), "\n")
 	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
-	wanted = wanted[:min(len(wanted), maxShown)]
-	scores := make([]int, len(lines))
-	for i := range lines {
-		for j, want := range wanted[:min(len(wanted), len(lines)-i)] {
-			scores[i] += likeness(strings.TrimSpace(lines[i+j]), strings.TrimSpace(want))
+	if len(wanted) > maxQuotedLines {
+		wanted = wanted[:maxQuotedLines]
+	}
+
+	start, score := mostAlike(lines, wanted)
+	if score >= minLikeness {
+		end := min(start+len(wanted), len(lines))
+		return "; the nearest lines are:" + quoteLines(start+1, lines[start:end])
+	}
+	if len(lines) > maxQuotedLines || strings.TrimSpace(view) == "" {
+		return ", nor anything like it; copy it from what file_read shows"
+	}
+	return ", nor anything like it; the whole file is:" + quoteLines(1, lines)
+}
+
+// mostAlike finds the first run of lines that shares the most with wanted, and returns its index and
+// the number of bytes that they share.
+func mostAlike(lines, wanted []string) (bestStart, bestScore int) {
+	for start := range lines {
+		score := 0
+		for i := range min(len(wanted), len(lines)-start) {
+			score += likeness(strings.TrimSpace(lines[start+i]), strings.TrimSpace(wanted[i]))
+		}
+		if score > bestScore {
+			bestStart = start
+			bestScore = score
 		}
 	}
-	best := slices.Index(scores, slices.Max(scores))
-	out, end := []string{"; the nearest lines are:"}, min(best+len(wanted), len(lines))
-	if scores[best] < 3 {
-		if len(lines) > maxShown || strings.TrimSpace(view) == "" {
-			return ", nor anything like it; copy it from what file_read shows"
-		}
-		out[0], best, end = ", nor anything like it; the whole file is:", 0, len(lines)
-	}
-	for i, line := range lines[best:end] {
-		out = append(out, numbered(best+i+1, line))
-	}
-	return strings.Join(out, "\n")
+	return bestStart, bestScore
 }
 
 // likeness counts the bytes that a and b share at their starts and ends.
 func likeness(a, b string) int {
-	shorter, front, back := min(len(a), len(b)), 0, 0
+	shorter := min(len(a), len(b))
+
+	front := 0
 	for front < shorter && a[front] == b[front] {
 		front++
 	}
+	back := 0
 	for front+back < shorter && a[len(a)-1-back] == b[len(b)-1-back] {
 		back++
 	}
 	return front + back
+}
+
+func quoteLines(firstNumber int, lines []string) string {
+	var out strings.Builder
+	for i, line := range lines {
+		out.WriteString(quoteLine(firstNumber+i, line))
+	}
+	return out.String()
+}
+
+// quoteLine returns a line break, and then the line as file_read would number it.
+func quoteLine(number int, line string) string {
+	return fmt.Sprintf("\n%d\t%s", number, text.Valid(text.HeadWords(line, maxQuotedBytes)))
 }

@@ -28,122 +28,208 @@ type editArgs struct {
 	All  bool   `json:"replace_all,omitempty"`
 }
 
-// change is a file's content before and after a call, decoded, and how to store it.
-type change struct {
-	before, after string
-	encoding      text.Encoding
-	exists        bool
-	// known is true if the agent has seen the content before, and so knows the content after.
-	known   bool
+// fileState is a file as it is before a change.
+type fileState struct {
+	exists   bool
+	content  string // decoded
+	encoding text.Encoding
+	// wasRead is true if the agent has seen this content.
+	wasRead bool
+}
+
+// revision is what a call makes of a file.
+type revision struct {
+	content string // decoded
+	// isKnown is true if the agent knows all of the new content, and so need not read it before the next change.
+	isKnown bool
 	summary string
 }
 
+// change is one call of file_write or file_edit.
+type change struct {
+	files *Files
+	tool  string
+	path  tools.Path
+	name  string // as it is shown to the model
+	// revise is called for the preview and again for the run, since the file may change in between.
+	revise reviseFunc
+}
+
+// reviseFunc computes a file's new content from its old.
+type reviseFunc func(name string, before fileState) (revision, error)
+
 func (f *Files) prepareWrite(a writeArgs) (*tools.Action, error) {
-	return f.changing("file_write", a.Path, func(name string, c *change) error {
-		switch {
-		case !c.exists:
-			c.after, c.known, c.summary = a.Content, true, "Created "+name
-		case !c.known && c.before != "":
-			return fmt.Errorf("%s exists and you have not read it; read it first, or use file_edit", name)
-		case strings.Contains(a.Content, secret.Mask) && !strings.Contains(c.before, secret.Mask):
-			return fmt.Errorf("the content holds %s, which would replace what was hidden from you; use file_edit around it", secret.Mask)
-		case !utf8.ValidString(c.before):
-			return fmt.Errorf("%s is not UTF-8, so replacing it would lose its encoding; use file_edit, or convert it with iconv", name)
-		default:
-			c.after, c.known, c.summary = strings.TrimPrefix(a.Content, "\ufeff"), true, "Wrote "+name
-			if mostlyCRLF(c.before) {
-				c.after = crlf(c.after)
-			}
+	return f.prepareChange("file_write", a.Path, func(name string, before fileState) (revision, error) {
+		if !before.exists {
+			return wholeFile("Created", name, a.Content), nil
 		}
-		c.summary += " (" + text.Count(strings.Count(strings.TrimSuffix(c.after, "\n"), "\n")+min(len(c.after), 1), "line") + ")"
-		return nil
+		if err := checkReplaceable(name, before, a.Content); err != nil {
+			return revision{}, err
+		}
+
+		// The file keeps its own byte order mark and line endings.
+		content := strings.TrimPrefix(a.Content, "\ufeff")
+		if mostlyCRLF(before.content) {
+			content = toCRLF(content)
+		}
+		return wholeFile("Wrote", name, content), nil
 	})
+}
+
+// checkReplaceable refuses a write that would destroy something that the model has not seen.
+func checkReplaceable(name string, before fileState, content string) error {
+	if !before.wasRead && before.content != "" {
+		return fmt.Errorf("%s exists and you have not read it; read it first, or use file_edit", name)
+	}
+	if strings.Contains(content, secret.Mask) && !strings.Contains(before.content, secret.Mask) {
+		return fmt.Errorf(
+			"the content holds %s, which would replace what was hidden from you; use file_edit around it", secret.Mask)
+	}
+	if !utf8.ValidString(before.content) {
+		return fmt.Errorf(
+			"%s is not UTF-8, so replacing it would lose its encoding; use file_edit, or convert it with iconv", name)
+	}
+	return nil
+}
+
+// wholeFile returns the revision of a call that gives all of a file's content.
+func wholeFile(verb, name, content string) revision {
+	lines := strings.Count(content, "\n")
+	if content != "" && !strings.HasSuffix(content, "\n") {
+		lines++
+	}
+	return revision{
+		content: content,
+		isKnown: true,
+		summary: fmt.Sprintf("%s %s (%s)", verb, name, text.Count(lines, "line")),
+	}
 }
 
 func (f *Files) prepareEdit(a editArgs) (*tools.Action, error) {
-	switch a.Old {
-	case "":
-		return nil, errors.New("old_string is empty; to create a file use file_write, and to insert, quote a neighbouring line in both strings")
-	case a.New:
+	if a.Old == "" {
+		return nil, errors.New("old_string is empty; to create a file use file_write, " +
+			"and to insert, quote a neighbouring line in both strings")
+	}
+	if a.Old == a.New {
 		return nil, errors.New("old_string and new_string are the same, so there is nothing to change")
 	}
-	return f.changing("file_edit", a.Path, func(name string, c *change) (err error) {
-		if !c.exists {
-			return f.missing(name)
+
+	return f.prepareChange("file_edit", a.Path, func(name string, before fileState) (revision, error) {
+		if !before.exists {
+			return revision{}, f.explainMissing(name)
 		}
-		if c.after, c.summary, err = edit(c.before, a.Old, a.New, a.All); err != nil {
-			return fmt.Errorf("%s was not changed: %w", name, f.advise(err, c.before, a.Old))
+		content, where, err := edit(before.content, a.Old, a.New, a.All)
+		if err != nil {
+			return revision{}, fmt.Errorf("%s was not changed: %w", name, f.advise(err, before.content, a.Old))
 		}
-		c.summary = "Edited " + name + c.summary
-		return nil
+		return revision{content: content, isKnown: before.wasRead, summary: "Edited " + name + where}, nil
 	})
 }
 
-// changing builds the action of a tool that computes a file's new content from its old.
-func (f *Files) changing(tool, named string, compute func(name string, c *change) error) (*tools.Action, error) {
-	path, err := f.resolve(named)
+func (f *Files) prepareChange(tool, givenPath string, revise reviseFunc) (*tools.Action, error) {
+	path, err := f.resolve(givenPath)
 	if err != nil {
 		return nil, err
 	}
-	name := f.show(path)
-	if strings.HasSuffix(named, "/") {
-		return nil, fmt.Errorf("%s names a folder; name a file, and its folders are created with it", named)
+	if strings.HasSuffix(givenPath, "/") {
+		return nil, fmt.Errorf("%s names a folder; name a file, and its folders are created with it", givenPath)
 	}
-	plan := func() (*change, error) {
-		c, err := f.current(path)
-		if err != nil {
-			return nil, err
-		}
-		return c, compute(name, c)
+
+	change := &change{
+		files:  f,
+		tool:   tool,
+		path:   path,
+		name:   f.show(path),
+		revise: revise,
 	}
-	preview := func() (string, error) {
-		c, err := plan()
-		if err != nil {
-			return "", err
-		}
-		return text.Diff(name, c.before, c.after), nil
-	}
-	return &tools.Action{Path: path, Writes: true, Preview: preview, Run: func(context.Context, tools.Permit) (tools.Result, error) {
-		c, err := plan()
-		if err != nil {
-			return tools.Result{}, err
-		}
-		content := c.encoding.Encode(c.after)
-		if len(content) > maxEditSize {
-			return tools.Result{}, fmt.Errorf("%s would be over the limit of %s; use a shell command", name, text.Size(maxEditSize))
-		}
-		if err := f.store(path, content); err != nil {
-			return tools.Result{}, f.explain("write", path, err)
-		}
-		if c.known {
-			f.remember(path, sha256.Sum256(content))
-		}
-		before, _ := f.Screen(tool, c.before) // nothing, if it is blocked
-		after, _ := f.Screen(tool, c.after)
-		return tools.Result{Text: c.summary, Diff: text.Diff(name, before, after), Change: &event.FileChange{Path: path.Named, Before: before, After: after}}, nil
-	}}, nil
+	return &tools.Action{
+		Path:    path,
+		Writes:  true,
+		Preview: change.preview,
+		Run:     change.run,
+	}, nil
 }
 
-// current loads a file, refusing one that could not be written back as it is.
-func (f *Files) current(path tools.Path) (*change, error) {
+// plan works out the change from the file as it is now.
+func (c *change) plan() (fileState, revision, error) {
+	before, err := c.files.currentState(c.path)
+	if err != nil {
+		return fileState{}, revision{}, err
+	}
+	after, err := c.revise(c.name, before)
+	return before, after, err
+}
+
+func (c *change) preview() (string, error) {
+	before, after, err := c.plan()
+	if err != nil {
+		return "", err
+	}
+	return text.Diff(c.name, before.content, after.content), nil
+}
+
+func (c *change) run(context.Context, tools.Permit) (tools.Result, error) {
+	before, after, err := c.plan()
+	if err != nil {
+		return tools.Result{}, err
+	}
+
+	data := before.encoding.Encode(after.content)
+	if len(data) > maxEditSize {
+		err := fmt.Errorf("%s would be over the limit of %s; use a shell command", c.name, text.Size(maxEditSize))
+		return tools.Result{}, err
+	}
+	if err := c.files.store(c.path, data); err != nil {
+		return tools.Result{}, c.files.explain("write", c.path, err)
+	}
+	if after.isKnown {
+		c.files.remember(c.path, sha256.Sum256(data))
+	}
+
+	// Content that a guardrail blocks is shown as empty.
+	shownBefore, _ := c.files.Screen(c.tool, before.content)
+	shownAfter, _ := c.files.Screen(c.tool, after.content)
+	return tools.Result{
+		Text:   after.summary,
+		Diff:   text.Diff(c.name, shownBefore, shownAfter),
+		Change: &event.FileChange{Path: c.path.Named, Before: shownBefore, After: shownAfter},
+	}, nil
+}
+
+// currentState loads a file that is about to be changed.
+func (f *Files) currentState(path tools.Path) (fileState, error) {
 	data, err := f.load(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &change{}, nil
-	}
-	c := &change{exists: true}
-	if err == nil {
-		c.before, c.encoding, err = text.Decode(data)
-	}
-	if err == nil && c.encoding != text.Plain && !bytes.Equal(c.encoding.Encode(c.before), data) {
-		err = errors.New("it is damaged UTF-16, and saving it would alter other parts")
+		return fileState{}, nil
 	}
 	if err != nil {
-		return nil, f.explain("change", path, err)
+		return fileState{}, f.explain("change", path, err)
 	}
-	c.known, err = f.known(path, data)
-	return c, err
+
+	content, encoding, err := decodeLosslessly(data)
+	if err != nil {
+		return fileState{}, f.explain("change", path, err)
+	}
+	wasRead, err := f.hasRead(path, data)
+	if err != nil {
+		return fileState{}, err
+	}
+	return fileState{
+		exists:   true,
+		content:  content,
+		encoding: encoding,
+		wasRead:  wasRead,
+	}, nil
 }
 
-func mostlyCRLF(s string) bool { return 2*strings.Count(s, "\r\n") > strings.Count(s, "\n") }
-
-func crlf(s string) string { return strings.ReplaceAll(text.LF(s), "\n", "\r\n") }
+// decodeLosslessly refuses data that could not be written back as it is.
+func decodeLosslessly(data []byte) (string, text.Encoding, error) {
+	content, encoding, err := text.Decode(data)
+	if err != nil {
+		return "", encoding, err
+	}
+	if encoding != text.Plain && !bytes.Equal(encoding.Encode(content), data) {
+		return "", encoding, errors.New("it is damaged UTF-16, and saving it would alter other parts")
+	}
+	return content, encoding, nil
+}

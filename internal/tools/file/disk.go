@@ -1,7 +1,6 @@
 package file
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,36 +14,62 @@ import (
 var errRelinked = errors.New("a symbolic link on its path loops or has just changed")
 
 // openFolder opens a folder by its real path, following no link on the way. A command running at
-// the same time therefore cannot redirect a call after the gate has judged its path.
+// the same time therefore cannot redirect a call after the gate has judged its path. With create, it
+// makes the folders that are missing.
 func (f *Files) openFolder(dir string, create bool) (*os.Root, error) {
-	if dir == filepath.Dir(dir) {
+	parentDir := filepath.Dir(dir)
+	if dir == parentDir {
 		return os.OpenRoot(dir)
 	}
-	parent, err := f.openFolder(filepath.Dir(dir), create)
-	if errors.Is(err, fs.ErrPermission) && !paths.Within(f.Workspace, filepath.Dir(dir)) && paths.Real("", dir) == dir {
-		return os.OpenRoot(dir) // below a folder that may be entered but not listed
-	} else if err != nil {
+
+	parent, err := f.openFolder(parentDir, create)
+	if errors.Is(err, fs.ErrPermission) && f.mayOpenByPath(dir) {
+		return os.OpenRoot(dir)
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer parent.Close()
+
 	name := filepath.Base(dir)
-	if _, err := parent.Lstat(name); create && errors.Is(err, fs.ErrNotExist) {
-		if err := parent.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+	if create {
+		if err := ensureChild(parent, name); err != nil {
 			return nil, err
 		}
 	}
 	return openChild(parent, name)
 }
 
+// mayOpenByPath reports whether dir may be opened in one step, which is the only way past a folder
+// that may be entered but not listed. That folder must lie outside the workspace, and the path must
+// still be free of links.
+func (f *Files) mayOpenByPath(dir string) bool {
+	return !paths.Within(f.Workspace, filepath.Dir(dir)) && paths.Real("", dir) == dir
+}
+
+// ensureChild makes a folder in parent unless something of that name is there.
+func ensureChild(parent *os.Root, name string) error {
+	if _, err := parent.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	err := parent.Mkdir(name, 0o777)
+	if errors.Is(err, fs.ErrExist) {
+		return nil // Another call has just made it.
+	}
+	return err
+}
+
+// openChild opens a folder in parent, and refuses a link to one.
 func openChild(parent *os.Root, name string) (*os.Root, error) {
-	root, err := parent.OpenRoot(name)
+	child, err := parent.OpenRoot(name)
 	if err != nil {
 		return nil, err
 	}
-	if opened, err := root.Stat("."); err != nil || !isEntry(parent, name, opened) {
-		return nil, errors.Join(errRelinked, root.Close())
+	opened, err := child.Stat(".")
+	if err != nil || !isEntry(parent, name, opened) {
+		return nil, errors.Join(errRelinked, child.Close())
 	}
-	return root, nil
+	return child, nil
 }
 
 // isEntry reports whether opened is the entry name itself, and not something that it links to.
@@ -53,21 +78,24 @@ func isEntry(dir *os.Root, name string, opened fs.FileInfo) bool {
 	return err == nil && os.SameFile(entry, opened)
 }
 
-// open opens a regular file. Pipes and devices are refused, since they may never end.
+// open opens a regular file by its real path, following no link on the way.
 func (f *Files) open(path tools.Path, flag int) (*os.File, fs.FileInfo, error) {
 	dir, err := f.openFolder(filepath.Dir(path.Real), false)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer dir.Close()
-	return openIn(dir, filepath.Base(path.Real), flag)
+	return openRegular(dir, filepath.Base(path.Real), flag)
 }
 
-func openIn(dir *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
+// openRegular opens a regular file in dir. It refuses links, and also pipes and devices, since they
+// may never end.
+func openRegular(dir *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
 	entry, err := dir.Lstat(name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, nil, err
+	}
+	switch {
 	case entry.IsDir():
 		return nil, nil, errors.New("it is a folder; list it with file_search")
 	case entry.Mode()&fs.ModeSymlink != 0:
@@ -75,15 +103,18 @@ func openIn(dir *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) 
 	case !entry.Mode().IsRegular():
 		return nil, nil, errors.New("it is a device, pipe or socket, not a regular file")
 	}
+
+	// The entry may be swapped between the check and the open. ReadFlags keeps a pipe from blocking
+	// the open, and the comparison then refuses whatever took the file's place.
 	file, err := dir.OpenFile(name, flag|paths.ReadFlags, 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	info, err := file.Stat()
-	if err != nil || !os.SameFile(entry, info) {
+	opened, err := file.Stat()
+	if err != nil || !os.SameFile(entry, opened) {
 		return nil, nil, errors.Join(errRelinked, file.Close())
 	}
-	return file, info, nil
+	return file, opened, nil
 }
 
 // load reads a file that is about to be changed.
@@ -94,58 +125,4 @@ func (f *Files) load(path tools.Path) ([]byte, error) {
 	}
 	defer file.Close()
 	return paths.ReadAll(file, maxEditSize)
-}
-
-// store gives a file new content. It writes a twin with the same mode, owner and attributes and
-// renames it into place, so a kill or a full disk leaves the old content whole. Where no twin can
-// stand in for the file, it writes in place.
-func (f *Files) store(path tools.Path, content []byte) error {
-	dir, err := f.openFolder(filepath.Dir(path.Real), true)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	old, info, err := f.open(path, os.O_RDWR) // also refuses a read-only file, which a rename would not
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	mode := fs.FileMode(0o666)
-	if old != nil {
-		defer old.Close()
-		mode = 0o600
-	}
-	twinName := ".bamboo-" + rand.Text()
-	twin, err := dir.OpenFile(twinName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if old != nil && errors.Is(err, fs.ErrPermission) {
-		return overwrite(old, info, content)
-	} else if err != nil {
-		return err
-	}
-	defer dir.Remove(twinName) //nolint:errcheck // gone already if all went well
-	defer twin.Close()
-	if _, err := twin.Write(content); err != nil {
-		return err
-	}
-	if old != nil && !imitate(twin, old, info) {
-		return overwrite(old, info, content)
-	}
-	if err := errors.Join(twin.Sync(), twin.Close()); err != nil {
-		return err
-	}
-	if err = dir.Rename(twinName, filepath.Base(path.Real)); err != nil && old != nil {
-		return overwrite(old, info, content) // the file is a mount point, say
-	}
-	return err
-}
-
-// overwrite writes what grows the file first, so that a full disk is met before anything is lost.
-func overwrite(file *os.File, info fs.FileInfo, content []byte) error {
-	shared := min(info.Size(), int64(len(content)))
-	if _, err := file.WriteAt(content[shared:], shared); err != nil {
-		return errors.Join(err, file.Truncate(info.Size()))
-	}
-	if _, err := file.WriteAt(content[:shared], 0); err != nil {
-		return err
-	}
-	return errors.Join(file.Truncate(int64(len(content))), file.Sync())
 }

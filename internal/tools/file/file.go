@@ -15,6 +15,19 @@ import (
 // maxEditSize is the largest file that is written or edited, which happens in memory.
 const maxEditSize = 20_000_000
 
+const (
+	readDescription = "Read a text file, with line numbers, or view an image."
+
+	writeDescription = "Create a file, with its folders, or replace one you have read. " +
+		"To change part of a file use file_edit."
+
+	editDescription = "Replace text in a file. old_string must match exactly one place: " +
+		"copy it from the file, without line numbers, and include enough lines to be unique."
+
+	searchDescription = "Search file contents, giving path:line:text, or list files if there is no pattern. " +
+		"Skips ignored and binary files."
+)
+
 // Files is one agent's view of the file system. It remembers what the agent has read, so that
 // nothing is overwritten unseen.
 type Files struct {
@@ -37,10 +50,10 @@ type digest = [sha256.Size]byte
 // Tools returns file_read, file_write, file_edit and file_search.
 func (f *Files) Tools() tools.Set {
 	return tools.Set{
-		tools.Typed("file_read", "Read a text file, with line numbers, or view an image.", f.prepareRead),
-		tools.Typed("file_write", "Create a file, with its folders, or replace one you have read. To change part of a file use file_edit.", f.prepareWrite),
-		tools.Typed("file_edit", "Replace text in a file. old_string must match exactly one place: copy it from the file, without line numbers, and include enough lines to be unique.", f.prepareEdit),
-		tools.Typed("file_search", "Search file contents, giving path:line:text, or list files if there is no pattern. Skips ignored and binary files.", f.prepareSearch),
+		tools.Typed("file_read", readDescription, f.prepareRead),
+		tools.Typed("file_write", writeDescription, f.prepareWrite),
+		tools.Typed("file_edit", editDescription, f.prepareEdit),
+		tools.Typed("file_search", searchDescription, f.prepareSearch),
 	}
 }
 
@@ -51,8 +64,10 @@ func (f *Files) resolve(path string) (tools.Path, error) {
 	return tools.Path{Named: paths.Abs(f.Workspace, path), Real: paths.Real(f.Workspace, path)}, nil
 }
 
+// show returns the name by which a model is told of a path.
 func (f *Files) show(path tools.Path) string { return paths.Show(f.Workspace, path.Named) }
 
+// remember notes that the agent knows the content of a file.
 func (f *Files) remember(path tools.Path, sum digest) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -69,14 +84,15 @@ func (f *Files) Forget() {
 	f.seen = nil
 }
 
-// known reports whether the agent has read the file. It is an error if the file has since become
-// something other than content; timestamps play no part.
-func (f *Files) known(path tools.Path, content []byte) (bool, error) {
+// hasRead reports whether the agent has read the file. It is an error if the file has since become
+// something other than what was read. Only content counts, not timestamps.
+func (f *Files) hasRead(path tools.Path, content []byte) (bool, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	sum, read := f.seen[path.Real]
-	if read && sum != sha256.Sum256(content) {
+
+	sum, wasRead := f.seen[path.Real]
+	if wasRead && sum != sha256.Sum256(content) {
 		return true, fmt.Errorf("%s has changed since you read it; read it again first", f.show(path))
 	}
-	return read, nil
+	return wasRead, nil
 }

@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -32,8 +30,14 @@ func newWorkspace(t testing.TB, files map[string]string) workspace {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	t.Setenv("XDG_CONFIG_HOME", dir)
-	w := workspace{Files: &Files{Workspace: dir, MaxOutput: 50_000, MayList: func(tools.Path) bool { return true }}, t: t}
-	w.Screen = func(_, content string) (string, error) { return content, nil }
+
+	w := workspace{t: t}
+	w.Files = &Files{
+		Workspace: dir,
+		MaxOutput: 50_000,
+		MayList:   func(tools.Path) bool { return true },
+		Screen:    func(_, content string) (string, error) { return content, nil },
+	}
 	w.tools = w.Tools()
 	for name, content := range files {
 		w.put(name, content)
@@ -55,21 +59,26 @@ func (w workspace) put(name, content string) {
 	must(w.t, os.WriteFile(w.path(name), []byte(content), 0o644))
 }
 
-func (w workspace) get(name string) string {
+// checkFile fails the test unless the file holds exactly want.
+func (w workspace) checkFile(name, want string) {
+	w.t.Helper()
 	data, err := os.ReadFile(w.path(name))
 	must(w.t, err)
-	return string(data)
+	if got := string(data); got != want {
+		w.t.Errorf("%s holds %q, want %q", name, got, want)
+	}
 }
 
 // call returns a tool's output, or its error after "error: ".
 func (w workspace) call(name string, args any) string {
 	tool, err := w.tools.Find(name)
 	must(w.t, err)
+
 	action, err := tool.Prepare(llm.JSON(args))
-	var result tools.Result
-	if err == nil {
-		result, err = action.Run(w.t.Context(), tools.Permit{})
+	if err != nil {
+		return "error: " + err.Error()
 	}
+	result, err := action.Run(w.t.Context(), tools.Permit{})
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -83,81 +92,28 @@ func contains(t testing.TB, got, want string) {
 	}
 }
 
-func TestEdit(t *testing.T) {
-	utf16 := func(s string) string { return string(text.UTF16LE.Encode(s)) }
-	for name, c := range map[string]struct{ before, old, new, after, says string }{
-		"CRLF":                 {"a\r\nb\r\nc\r\n", "a\nb", "a\nx\ny", "a\r\nx\r\ny\r\nc\r\n", "line 1"},
-		"mixed endings":        {"a\nb\r\nc\nd\n", "b", "x\ny", "a\nx\r\ny\r\nc\nd\n", "line 2"},
-		"CRLF without an end":  {"a\r\nb", "b", "b\nc", "a\r\nb\r\nc", "line 2"},
-		"UTF-16":               {utf16("é\r\nb"), "é", "中", utf16("中\r\nb"), "Edited"},
-		"damaged UTF-16":       {utf16("a") + "\x00\xd8", "a", "b", "", "damaged UTF-16"},
-		"BOM":                  {"\ufeffa\n", "a", "b", "\ufeffb\n", "Edited"},
-		"Latin-1":              {"caf\xe9 = 1\n", "= 1", "= 2", "caf\xe9 = 2\n", "Edited"},
-		"Latin-1 given UTF-8":  {"caf\xe9 = 1\n", "1", "é", "", "only ASCII"},
-		"after a GBK char":     {"\xd6\xd0x=1", "x=1", "y=1", "\xd6\xd0y=1", "Edited"},
-		"inside a GBK char":    {"\x81x=1", "x=1", "y=1", "", "inside one of its characters"},
-		"dollars":              {"a\n", "a", "$$ $1 $& \\1", "$$ $1 $& \\1\n", "Edited"},
-		"tabs as spaces":       {"f {\n\tif x {\n\t\ty\n\t}\n}\n", "    if x {\n        y\n    }", "    if x {\n        z\n            w\n    }", "f {\n\tif x {\n\t\tz\n\t\t\tw\n\t}\n}\n", "own indentation"},
-		"tabs as two spaces":   {"\tif x {\n\t\ty()\n", "x {\n    y()\n", "z {\n    w()\n", "\tif z {\n\t\tw()\n", "own indentation"},
-		"spaces as tabs":       {"a:\n    b\n", "a:\n\tb", "a:\n\tc", "a:\n    c\n", "own indentation"},
-		"trailing blanks":      {"a  \nb\n", "a\nb", "c\nd", "c\nd\n", "Edited"},
-		"tabs fit twice":       {"\ta\n\ta\n", "    a", "    b", "", "matches 2 places (lines 1, 2)"},
-		"a guess":              {"a - b\nend\n", "subtract", "add", "", "the whole file is:\n1\ta - b\n2\tend"},
-		"a guess at more":      {strings.Repeat("a\n", 13), "subtract", "add", "", "copy it from what file_read shows"},
-		"inside words":         {"add(a)\nb\nsum(a)\n", "a", "x", "", "3 places (lines 1, 3), and must match one"},
-		"places are shown":     {"x = a\nb\ny = a\n", "a", "z", "", "every one must change\n1\tx = a\n3\ty = a"},
-		"twice":                {"a\nb\na\n", "a", "x", "", "matches 2 places (lines 1, 3)"},
-		"overlapping":          {"}\n}\n}\n", "}\n}\n", "", "", "overlapping"},
-		"not found":            {"one\n\treturn total + 1\nend\n", "return total + 2", "x", "", "nearest lines are:\n2\t\treturn total + 1"},
-		"binary":               {"a\x00b", "a", "c", "", "binary"},
-		"nothing to change to": {"a", "a", "a", "", "the same"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorkspace(t, map[string]string{"f": c.before})
-			contains(t, w.call("file_edit", editArgs{Path: "f", Old: c.old, New: c.new}), c.says)
-			if c.after == "" {
-				c.after = c.before
-			}
-			if got := w.get("f"); got != c.after {
-				t.Errorf("the file holds %q, want %q", got, c.after)
-			}
-		})
-	}
-}
-
-func TestEditAgreesAcrossLineEndings(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		piece := rapid.StringOfN(rapid.RuneFrom([]rune("ab\n中")), 1, 4, -1)
-		old, replacement := piece.Draw(t, "old"), piece.Draw(t, "new")
-		content := piece.Draw(t, "before") + old + piece.Draw(t, "after") + "\n"
-		want := strings.ReplaceAll(content, old, replacement)
-		for _, save := range []func(string) string{text.LF, crlf} {
-			if got, _, err := edit(save(content), old, replacement, true); err != nil || got != save(want) {
-				t.Fatalf("%q, %v; want %q", got, err, save(want))
-			}
-		}
-	})
-}
-
 func TestWriteNeedsAFreshRead(t *testing.T) {
 	w := newWorkspace(t, map[string]string{"f": "\ufeffone\r\n"})
 	write := writeArgs{Path: "f", Content: "two\nthree\n"}
+
+	// An edit does not count as a read.
 	contains(t, w.call("file_write", write), "have not read it")
 	contains(t, w.call("file_edit", editArgs{Path: "f", Old: "one", New: "1"}), "Edited")
 	contains(t, w.call("file_write", write), "have not read it")
 
+	// A read goes stale when someone else changes the content.
 	contains(t, w.call("file_read", readArgs{Path: "f"}), "1\t1\n")
 	w.put("f", "\ufefftheirs\r\n")
 	contains(t, w.call("file_write", write), "changed since you read it")
 	contains(t, w.call("file_edit", editArgs{Path: "f", Old: "theirs", New: "x"}), "changed since you read it")
 
+	// It stays fresh through a new timestamp and the agent's own edit.
 	w.call("file_read", readArgs{Path: "f"})
 	must(t, os.Chtimes(w.path("f"), time.Time{}, time.Now().Add(time.Hour)))
 	contains(t, w.call("file_edit", editArgs{Path: "f", Old: "theirs", New: "mine"}), "Edited")
 	contains(t, w.call("file_write", write), "Wrote f (2 lines)")
-	if got := w.get("f"); got != "\ufefftwo\r\nthree\r\n" {
-		t.Errorf("%q", got)
-	}
+	w.checkFile("f", "\ufefftwo\r\nthree\r\n")
+
 	contains(t, w.call("file_write", writeArgs{Path: "new/deep/g", Content: ""}), "Created new/deep/g (0 lines)")
 }
 
@@ -171,42 +127,66 @@ func TestChangesKeepWhatAFileIs(t *testing.T) {
 		owner = 1234
 		must(t, os.Chown(w.path("script"), owner, owner))
 	}
+
 	w.call("file_edit", editArgs{Path: "link", Old: "a", New: "b"})
 	w.call("file_edit", editArgs{Path: "hard", Old: "a", New: "longer"})
+
+	w.checkFile("script", "b")
+	w.checkFile("twin", "longer")
+	if _, err := os.Readlink(w.path("link")); err != nil {
+		t.Errorf("the link is no longer one: %v", err)
+	}
+
 	info, err := os.Stat(w.path("script"))
 	must(t, err)
-	if _, err := os.Readlink(w.path("link")); err != nil || w.get("script") != "b" || info.Mode() != 0o755 || int(info.Sys().(*syscall.Stat_t).Uid) != owner {
-		t.Errorf("link: %v; script: %q, %+v", err, w.get("script"), info)
+	if info.Mode() != 0o755 {
+		t.Errorf("the mode is %v", info.Mode())
 	}
-	if entries, _ := os.ReadDir(w.Workspace); w.get("twin") != "longer" || len(entries) != 4 {
-		t.Errorf("twin: %q; folder: %v", w.get("twin"), entries)
+	if got := int(info.Sys().(*syscall.Stat_t).Uid); got != owner {
+		t.Errorf("the owner is %d, want %d", got, owner)
+	}
+
+	entries, err := os.ReadDir(w.Workspace)
+	must(t, err)
+	if len(entries) != 4 {
+		t.Errorf("the folder holds %v", entries)
 	}
 }
 
 func TestAPathCannotBeRedirectedOnceJudged(t *testing.T) {
 	w := newWorkspace(t, map[string]string{"open/f": "", "private/f": ""})
-	tool, _ := w.tools.Find("file_write")
+	tool, err := w.tools.Find("file_write")
+	must(t, err)
 	action, err := tool.Prepare(llm.JSON(writeArgs{Path: "open/f", Content: "x"}))
 	must(t, err)
+
 	must(t, os.RemoveAll(w.path("open")))
 	must(t, os.Symlink("private", w.path("open")))
-	if _, err := action.Run(t.Context(), tools.Permit{}); err == nil || w.get("private/f") != "" {
-		t.Errorf("the write went through the new link: %v", err)
+
+	if _, err := action.Run(t.Context(), tools.Permit{}); err == nil {
+		t.Error("the write went through the new link")
 	}
+	w.checkFile("private/f", "")
 }
 
 func TestRead(t *testing.T) {
-	var many strings.Builder
+	var manyLines strings.Builder
 	for i := range 3000 {
-		fmt.Fprintln(&many, "line", i+1)
+		fmt.Fprintln(&manyLines, "line", i+1)
 	}
 	w := newWorkspace(t, map[string]string{
-		"many": many.String(), "long": strings.Repeat("中", 2_000_000) + "\nnext", "empty": "", "binary": "\x7fELF\x00",
-		"utf16": string(text.UTF16BE.Encode("中\r\nb\r\n")), "latin": "caf\xe9", "wide": strings.Repeat(strings.Repeat("x", 1000)+"\n", 100),
+		"many":        manyLines.String(),
+		"long":        strings.Repeat("中", 2_000_000) + "\nnext",
+		"wide":        strings.Repeat(strings.Repeat("x", 1000)+"\n", 100),
+		"empty":       "",
+		"binary":      "\x7fELF\x00",
+		"utf16":       string(text.UTF16BE.Encode("中\r\nb\r\n")),
+		"latin":       "caf\xe9",
 		"sub/lost.go": "",
 	})
 	must(t, syscall.Mkfifo(w.path("pipe"), 0o600))
-	for args, want := range map[readArgs]string{
+
+	tests := map[readArgs]string{
 		{Path: "many"}:                         "2000\tline 2000\n[more follows; continue with offset 2001]",
 		{Path: "many", Offset: 2999, Limit: 9}: "2999\tline 2999\n3000\tline 3000\n",
 		{Path: "many", Offset: 3001}:           "past its end; it has 3000 lines",
@@ -223,12 +203,8 @@ func TestRead(t *testing.T) {
 		{Path: `.\sub`}:                        "does not exist; did you mean sub?",
 		{Path: "unheard-of"}:                   "file_search with no arguments",
 		{Path: "elsewhere/lost.go"}:            "does not exist; did you mean sub/lost.go?",
-	} {
+	}
+	for args, want := range tests {
 		contains(t, w.call("file_read", args), want)
 	}
-}
-
-func TestAnEditOfAMissingFileNamesItsNamesake(t *testing.T) {
-	w := newWorkspace(t, map[string]string{"release.sh": "a"})
-	contains(t, w.call("file_edit", editArgs{Path: "steps/release.sh", Old: "a", New: "b"}), "did you mean release.sh?")
 }

@@ -2,6 +2,7 @@ package file
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -17,9 +18,11 @@ import (
 )
 
 const (
-	defaultLines = 2000
-	maxLineBytes = 2000
-	noticeRoom   = 150 // kept free for the closing notice, so that the gate need not trim
+	defaultLines   = 2000
+	maxLineBytes   = 2000
+	readBufferSize = 64 << 10
+	// noticeRoom is kept free for the closing notice, so that the gate need not trim the result.
+	noticeRoom = 150
 )
 
 type readArgs struct {
@@ -28,53 +31,83 @@ type readArgs struct {
 	Limit  int    `json:"limit,omitempty" jsonschema:"Lines to read; default 2000"`
 }
 
+// lineRange is the lines that a read asks for. They count from 1.
+type lineRange struct {
+	first int
+	limit int
+}
+
 func (f *Files) prepareRead(a readArgs) (*tools.Action, error) {
 	if a.Offset < 0 || a.Limit < 0 {
 		return nil, errors.New("offset and limit count lines, and cannot be negative")
 	}
-	if a.Limit == 0 {
-		a.Limit = defaultLines
-	}
 	path, err := f.resolve(a.Path)
-	return &tools.Action{Path: path, Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-		result, err := f.read(ctx, path, max(a.Offset, 1), a.Limit)
+	if err != nil {
+		return nil, err
+	}
+	lines := lineRange{first: max(a.Offset, 1), limit: cmp.Or(a.Limit, defaultLines)}
+
+	run := func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
+		result, err := f.read(ctx, path, lines)
 		if err != nil {
-			return result, f.explain("read", path, err)
+			return tools.Result{}, f.explain("read", path, err)
 		}
 		return result, nil
-	}}, err
+	}
+	return &tools.Action{Path: path, Run: run}, nil
 }
 
-func (f *Files) read(ctx context.Context, path tools.Path, first, limit int) (tools.Result, error) {
+// read shows a file, and remembers the digest of all of it, even if only a part is shown.
+func (f *Files) read(ctx context.Context, path tools.Path, lines lineRange) (tools.Result, error) {
 	file, info, err := f.open(path, os.O_RDONLY)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	defer file.Close()
+
 	hash := sha256.New()
-	source := bufio.NewReaderSize(io.TeeReader(file, hash), 64<<10)
-	start, _ := source.Peek(text.SniffLen) // a real failure shows again below
+	source := bufio.NewReaderSize(io.TeeReader(file, hash), readBufferSize)
+	result, err := f.present(ctx, path, source, info.Size(), lines)
+	if err != nil {
+		return tools.Result{}, err
+	}
+
+	// A file that is too large to be changed needs no digest. Nor does one that has grown to be.
+	if info.Size() > maxEditSize {
+		return result, nil
+	}
+	unread, err := io.Copy(io.Discard, io.LimitReader(source, maxEditSize+1))
+	if err != nil {
+		return tools.Result{}, err
+	}
+	if unread <= maxEditSize {
+		f.remember(path, digest(hash.Sum(nil)))
+	}
+	return result, nil
+}
+
+// present returns the content of a file as numbered lines or as an image.
+func (f *Files) present(
+	ctx context.Context, path tools.Path, source *bufio.Reader, size int64, lines lineRange,
+) (tools.Result, error) {
+	start, _ := source.Peek(text.SniffLen) // A real failure shows again in the next read.
 	encoding, err := text.Sniff(start)
-	var result tools.Result
-	switch {
-	case llm.IsImage(start) && err != nil:
-		result, err = f.readImage(path, source)
-	case err != nil:
-		return result, fmt.Errorf("%w (%s); inspect it with a shell command", err, text.Size(info.Size()))
-	default:
-		var content io.Reader
-		if content, err = f.screened(encoding.Reader(source), info.Size()); err == nil {
-			result.Text, err = f.page(ctx, bufio.NewReaderSize(content, 64<<10), first, limit)
-		}
+	if err != nil && llm.IsImage(start) {
+		return f.readImage(path, source)
 	}
-	if err == nil && info.Size() <= maxEditSize {
-		_, err = io.CopyN(io.Discard, source, maxEditSize+1)
-		if errors.Is(err, io.EOF) {
-			f.remember(path, digest(hash.Sum(nil)))
-			err = nil
-		}
+	if err != nil {
+		return tools.Result{}, fmt.Errorf("%w (%s); inspect it with a shell command", err, text.Size(size))
 	}
-	return result, err
+
+	content, err := f.screened(encoding.Reader(source), size)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	page, err := f.page(ctx, bufio.NewReaderSize(content, readBufferSize), lines)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return tools.Result{Text: page}, nil
 }
 
 // screened applies [Files.Screen] to a file that fits in memory. A larger one is left to the gate.
@@ -82,12 +115,15 @@ func (f *Files) screened(source io.Reader, size int64) (io.Reader, error) {
 	if size > maxEditSize {
 		return source, nil
 	}
-	data, err := paths.ReadAll(source, 2*maxEditSize) // UTF-16 grows when decoded
+	data, err := paths.ReadAll(source, 2*maxEditSize) // UTF-16 grows when it is decoded.
 	if err != nil {
 		return nil, err
 	}
 	content, err := f.Screen("file_read", string(data))
-	return strings.NewReader(content), err
+	if err != nil {
+		return nil, err
+	}
+	return strings.NewReader(content), nil
 }
 
 func (f *Files) readImage(path tools.Path, source io.Reader) (tools.Result, error) {
@@ -105,48 +141,63 @@ func (f *Files) readImage(path tools.Path, source io.Reader) (tools.Result, erro
 	}, nil
 }
 
-// page numbers up to limit lines from first on, in constant memory.
-func (f *Files) page(ctx context.Context, source *bufio.Reader, first, limit int) (string, error) {
+// page numbers the lines that are asked for, in constant memory. It stops early at [Files.MaxOutput],
+// but always shows one line.
+func (f *Files) page(ctx context.Context, source *bufio.Reader, lines lineRange) (string, error) {
 	var out strings.Builder
-	for n := 1; ; n++ {
-		line, dropped, err := nextLine(ctx, source)
+	for number := 1; ; number++ {
+		line, clipped, err := nextLine(ctx, source)
 		switch {
-		case errors.Is(err, io.EOF) && n == 1:
+		case errors.Is(err, io.EOF) && number == 1:
 			return "[the file is empty]", nil
-		case errors.Is(err, io.EOF) && n <= first:
-			return "", fmt.Errorf("offset %d is past its end; it has %s", first, text.Count(n-1, "line"))
+		case errors.Is(err, io.EOF) && number <= lines.first:
+			return "", fmt.Errorf("offset %d is past its end; it has %s", lines.first, text.Count(number-1, "line"))
 		case errors.Is(err, io.EOF):
 			return out.String(), nil
 		case err != nil:
 			return "", err
-		case n < first:
+		case number < lines.first:
 			continue
 		}
-		if line = fmt.Sprintf("%d\t%s", n, text.Valid(line)); dropped > 0 {
-			line += fmt.Sprintf(" [line clipped: %s more]", text.Size(dropped))
+
+		numbered := fmt.Sprintf("%d\t%s", number, text.Valid(line))
+		if clipped > 0 {
+			numbered += fmt.Sprintf(" [line clipped: %s more]", text.Size(clipped))
 		}
-		if n-first == limit || n > first && out.Len()+len(line)+noticeRoom > f.MaxOutput {
-			return out.String() + fmt.Sprintf("[more follows; continue with offset %d]", n), nil
+
+		shown := number - lines.first
+		isFull := shown > 0 && out.Len()+len(numbered)+noticeRoom > f.MaxOutput
+		if shown == lines.limit || isFull {
+			return out.String() + fmt.Sprintf("[more follows; continue with offset %d]", number), nil
 		}
-		out.WriteString(line + "\n")
+		out.WriteString(numbered + "\n")
 	}
 }
 
 // nextLine returns the start of a line without its ending, and the number of bytes left out.
-func nextLine(ctx context.Context, source *bufio.Reader) (line string, dropped int, err error) {
-	for more := true; more; {
-		var piece []byte
+func nextLine(ctx context.Context, source *bufio.Reader) (line string, clipped int, err error) {
+	if ctx.Err() != nil {
+		return "", 0, context.Cause(ctx)
+	}
+	piece, continues, err := source.ReadLine()
+	if err != nil {
+		return "", 0, err
+	}
+	length := len(piece)
+
+	// One byte past the limit is enough for HeadWords to choose its cut.
+	if len(piece) > maxLineBytes {
+		piece = piece[:maxLineBytes+1]
+	}
+	line = text.HeadWords(string(piece), maxLineBytes)
+
+	// The rest of a line that is longer than the buffer is only counted.
+	for continues {
 		if ctx.Err() != nil {
 			return "", 0, context.Cause(ctx)
 		}
-		if piece, more, err = source.ReadLine(); err != nil && dropped == 0 {
-			return "", 0, err
-		}
-		if line == "" {
-			line = text.HeadWords(string(piece[:min(len(piece), maxLineBytes+1)]), maxLineBytes)
-			dropped -= len(line)
-		}
-		dropped += len(piece)
+		piece, continues, _ = source.ReadLine() // An error ends this line, and shows again at the next.
+		length += len(piece)
 	}
-	return line, dropped, nil
+	return line, length - len(line), nil
 }

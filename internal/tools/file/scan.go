@@ -4,17 +4,20 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime"
+	"sync"
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
 const (
-	maxSearchFile = 100_000_000
-	maxMatchBytes = 300 // of one line in the results
+	maxSearchedSize = 100_000_000
+	// scanAhead is how many files the workers may be ahead of the one whose lines are shown next.
+	scanAhead = 256
 )
 
 // finding is the result lines for one file, or why it was not searched.
@@ -25,122 +28,137 @@ type finding struct {
 	blocked error // by a guardrail
 }
 
-// scanner searches one file at a time, reusing its buffer and the folders above the last file.
+// scanTask is a file for a worker to scan.
+type scanTask struct {
+	path   string
+	result chan finding
+}
+
+// scanAll scans files on every core, and yields what was found in the order of files. Its goroutines
+// have all ended by the time that the loop over it does.
+func (s *search) scanAll(files iter.Seq[string]) iter.Seq[finding] {
+	return func(yield func(finding) bool) {
+		// Every task goes to both queues: one for whichever worker is free, and one that keeps the order.
+		toScan := make(chan scanTask, scanAhead)
+		toYield := make(chan scanTask, scanAhead)
+		stop := make(chan struct{})
+
+		var running sync.WaitGroup
+		defer running.Wait()
+		defer close(stop)
+
+		running.Go(func() { queueTasks(files, toScan, toYield, stop) })
+		for range runtime.GOMAXPROCS(0) {
+			running.Go(func() { s.scanTasks(toScan, stop) })
+		}
+
+		for task := range toYield {
+			if !yield(<-task.result) {
+				return
+			}
+		}
+	}
+}
+
+// queueTasks puts a task for each file on both queues until stop is closed, and then closes them.
+func queueTasks(files iter.Seq[string], toScan, toYield chan<- scanTask, stop <-chan struct{}) {
+	defer close(toScan)
+	defer close(toYield)
+
+	for path := range files {
+		task := scanTask{path: path, result: make(chan finding, 1)}
+		select {
+		case toYield <- task:
+			toScan <- task
+		case <-stop:
+			return
+		}
+	}
+}
+
+// scanTasks is one worker.
+func (s *search) scanTasks(tasks <-chan scanTask, stop <-chan struct{}) {
+	scanner := newScanner(s)
+	defer scanner.close()
+
+	for task := range tasks {
+		select {
+		case <-stop:
+			// The queue is still emptied, so that queueTasks is not left waiting.
+		default:
+			task.result <- scanner.scan(task.path)
+		}
+	}
+}
+
+// scanner searches one file at a time. It is for one goroutine.
 type scanner struct {
-	*search
-	pattern *pattern // its own fork
+	search  *search
+	pattern *pattern // its own copy, or nil to list files
+	folders folderStack
 	buf     bytes.Buffer
-	trail   []openedFolder // each is the parent of the next
 }
 
-type openedFolder struct {
-	*os.Root
-	path string
-	self *os.File // for openListed, once it has been needed
+func newScanner(s *search) *scanner {
+	scanner := &scanner{search: s, folders: folderStack{files: s.files, base: s.root.Real}}
+	if s.pattern != nil {
+		scanner.pattern = s.pattern.clone()
+	}
+	return scanner
 }
 
-func (f *openedFolder) open(name string) (io.ReadCloser, int64, error) {
-	file, info, err := openIn(f.Root, name, os.O_RDONLY)
-	if err != nil {
-		return nil, 0, err
-	}
-	return file, info.Size(), nil
-}
-
-// leave closes all folders but the first few.
-func (s *scanner) leave(keep int) {
-	for _, folder := range s.trail[keep:] {
-		_, _ = folder.Close(), folder.self.Close()
-	}
-	s.trail = s.trail[:keep]
-}
-
-// enter opens a folder as [Files.openFolder] does, but from the nearest one that is open.
-func (s *scanner) enter(dir string) (folder *os.Root, err error) {
-	if i := slices.IndexFunc(s.trail, func(f openedFolder) bool { return f.path == dir }); i >= 0 {
-		s.leave(i + 1)
-		return s.trail[i].Root, nil
-	}
-	if len(dir) <= len(s.root.Real) {
-		folder, err = s.openFolder(dir, false)
-	} else if folder, err = s.enter(filepath.Dir(dir)); err == nil {
-		folder, err = openChild(folder, filepath.Base(dir))
-	}
-	if err == nil {
-		s.trail = append(s.trail, openedFolder{Root: folder, path: dir})
-	}
-	return folder, err
-}
+func (s *scanner) close() { s.folders.closeFrom(0) }
 
 func (s *scanner) scan(path string) finding {
-	f := finding{name: text.Valid(paths.Show(s.Workspace, path))}
+	files := s.search.files
+	name := text.Valid(paths.Show(files.Workspace, path))
 	if s.pattern == nil {
-		f.lines = []string{f.name}
-		return f
+		return finding{name: name, lines: []string{name}}
 	}
+
+	// Few files match, and only those need screening.
 	data, err := s.load(path)
-	if f.err = err; !s.pattern.occursIn(data) { // few files match, and only those need screening
-		return f
+	if !s.pattern.occursIn(data) {
+		return finding{name: name, err: err}
 	}
-	content, blocked := s.Screen("file_search", string(data))
-	data, f.blocked = []byte(content), blocked
-	next, number := 0, 1 // the first line not yet shown
-	show := func(mark byte) {
-		line, after := lineAt(data, next)
-		f.lines = append(f.lines, fmt.Sprintf("%s%c%d%[2]c%[4]s", f.name, mark, number, s.excerpt(line)))
-		next, number = after, number+1
+	screened, blocked := files.Screen("file_search", string(data))
+	if blocked != nil {
+		return finding{name: name, blocked: blocked}
 	}
-	trail := func(until int) {
-		for left := s.context; len(f.lines) > 0 && left > 0 && next < until; left-- {
-			show('-')
-		}
-	}
-	for hit := range s.pattern.lines(data) {
-		trail(hit)
-		from := hit
-		for left := s.context; left > 0 && from > next; left-- {
-			from = bytes.LastIndexByte(data[:from-1], '\n') + 1
-		}
-		number += bytes.Count(data[next:from], []byte("\n"))
-		for next = from; next < hit; {
-			show('-')
-		}
-		if show(':'); len(f.lines) > maxSearchLines {
-			return f
-		}
-	}
-	trail(len(data))
-	return f
+
+	lines := resultLines(name, []byte(screened), s.pattern, s.search.contextLines)
+	return finding{name: name, lines: lines, err: err}
 }
 
 // load returns a file's text, which is valid until the next call.
 func (s *scanner) load(path string) ([]byte, error) {
-	if _, err := s.enter(filepath.Dir(path)); err != nil {
+	dir, err := s.folders.open(filepath.Dir(path))
+	if err != nil {
 		return nil, err
 	}
-	folder := &s.trail[len(s.trail)-1]
-	open := folder.openListed
-	if path == s.root.Real { // no walk has seen that it is a regular file
-		open = folder.open
-	}
-	file, size, err := open(filepath.Base(path))
+	file, info, err := openRegular(dir, filepath.Base(path), os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+
+	// The start is read first, since the rest of a binary file is not needed.
 	s.buf.Reset()
 	if _, err := s.buf.ReadFrom(io.LimitReader(file, text.SniffLen)); err != nil {
 		return nil, err
 	}
 	encoding, err := text.Sniff(s.buf.Bytes())
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case size > maxSearchFile:
-		return nil, fmt.Errorf("over %s; use grep", text.Size(maxSearchFile))
-	case s.buf.Len() == text.SniffLen:
-		s.buf.Grow(int(size))
-		if _, err := s.buf.ReadFrom(io.LimitReader(file, maxSearchFile)); err != nil {
+	}
+	if info.Size() > maxSearchedSize {
+		return nil, fmt.Errorf("over %s; use grep", text.Size(maxSearchedSize))
+	}
+
+	mayHaveMore := s.buf.Len() == text.SniffLen
+	if mayHaveMore {
+		s.buf.Grow(int(info.Size()))
+		if _, err := s.buf.ReadFrom(io.LimitReader(file, maxSearchedSize)); err != nil {
 			return nil, err
 		}
 	}
@@ -148,16 +166,4 @@ func (s *scanner) load(path string) ([]byte, error) {
 		return io.ReadAll(encoding.Reader(&s.buf))
 	}
 	return s.buf.Bytes(), nil
-}
-
-// excerpt clips a long line to the part around its first match.
-func (s *scanner) excerpt(line []byte) string {
-	if len(line) <= maxMatchBytes {
-		return text.Valid(string(line))
-	}
-	part, lead := string(line), ""
-	if at := s.pattern.re.FindIndex(line); at != nil && at[0] > maxMatchBytes/2 {
-		part, lead = text.TailWords(part, len(part)-at[0]+maxMatchBytes/2), "…"
-	}
-	return fmt.Sprintf("%s%s [line of %s clipped]", lead, text.Valid(text.HeadWords(part, maxMatchBytes)), text.Size(len(line)))
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,8 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	maxSearchLines = 500 // of results
-	maxContext     = 20
+	maxResultLines  = 500
+	maxContextLines = 20
+	// maxSkippedBytes bounds the list of paths that could not be searched.
+	maxSkippedBytes = 500
 )
 
 type searchArgs struct {
@@ -35,148 +37,162 @@ type searchArgs struct {
 
 // search is one call of file_search.
 type search struct {
-	*Files
-	root    tools.Path
-	pattern *pattern // nil to list files
-	glob    string
-	context int
+	files        *Files
+	root         tools.Path
+	pattern      *pattern // nil to list files
+	glob         string
+	contextLines int
 
-	withheld   int      // files that the policy keeps from the search
-	unreadable []string // folders
+	// The walk fills these in, and they are read only when it has ended.
+	withheld          int // the number of files that the policy keeps from the search
+	unreadableFolders []string
 }
 
 func (f *Files) prepareSearch(a searchArgs) (*tools.Action, error) {
-	if a.Path == "" {
-		a.Path = "."
+	root, err := f.resolve(cmp.Or(a.Path, "."))
+	if err != nil {
+		return nil, err
 	}
-	root, err := f.resolve(a.Path)
-	s := &search{Files: f, root: root, glob: strings.TrimPrefix(a.Glob, "./"), context: min(max(a.Context, 0), maxContext)}
-	if err == nil && a.Pattern != "" {
+	s := &search{
+		files:        f,
+		root:         root,
+		glob:         strings.TrimPrefix(a.Glob, "./"),
+		contextLines: min(max(a.Context, 0), maxContextLines),
+	}
+
+	if a.Pattern != "" {
 		s.pattern, err = compilePattern(a.Pattern, a.IgnoreCase)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err == nil && !doublestar.ValidatePattern(s.glob) {
-		err = fmt.Errorf("the glob %q is malformed; write it like *.go or src/**/*.{ts,tsx}", a.Glob)
+	if !doublestar.ValidatePattern(s.glob) {
+		return nil, fmt.Errorf("the glob %q is malformed; write it like *.go or src/**/*.{ts,tsx}", a.Glob)
 	}
-	return &tools.Action{Path: root, Run: s.run}, err
+	return &tools.Action{Path: root, Run: s.run}, nil
 }
 
 func (s *search) run(ctx context.Context, _ tools.Permit) (tools.Result, error) {
 	info, err := os.Stat(s.root.Real)
 	if err != nil {
-		return tools.Result{}, s.explain("search", s.root, err)
+		return tools.Result{}, s.files.explain("search", s.root, err)
 	}
-	files := func(yield func(string) bool) { yield(s.root.Real) }
+	candidates := slices.Values([]string{s.root.Real})
 	if info.IsDir() {
-		files = func(yield func(string) bool) { s.walk(ctx, yield) }
+		candidates = s.walk(ctx)
 	}
+
 	var out strings.Builder
-	var shown int
 	var skipped []string
-	for found := range s.scanAll(files) {
+	shown := 0
+	for found := range s.scanAll(candidates) {
 		if found.blocked != nil {
 			return tools.Result{}, found.blocked
 		}
-		if found.err != nil && (!info.IsDir() || !errors.Is(found.err, text.ErrBinary)) {
-			skipped = append(skipped, fmt.Sprintf("%s (%v)", found.name, paths.Cause(found.err)))
+
+		// A binary file is worth a mention only if it was asked for by name.
+		isBinaryInFolder := info.IsDir() && errors.Is(found.err, text.ErrBinary)
+		if found.err != nil && !isBinaryInFolder {
+			skipped = append(skipped, describeSkipped(found.name, found.err))
 		}
+
 		for _, line := range found.lines {
-			if shown++; shown > maxSearchLines || out.Len()+len(line)+noticeRoom > s.MaxOutput {
-				return tools.Textf("%s[stopped after %s; there is more, so narrow the search with pattern, path or glob]", &out, text.Count(shown-1, "line"))
+			if shown == maxResultLines || out.Len()+len(line)+noticeRoom > s.files.MaxOutput {
+				const advice = "there is more, so narrow the search with pattern, path or glob"
+				return tools.Textf("%s[stopped after %s; %s]", out.String(), text.Count(shown, "line"), advice)
 			}
 			out.WriteString(line + "\n")
+			shown++
 		}
 	}
 	if ctx.Err() != nil {
 		return tools.Result{}, fmt.Errorf("interrupted: %w", context.Cause(ctx))
 	}
-	if shown == 0 {
-		out.WriteString("No matches.\n")
-	}
-	if s.withheld > 0 && (shown == 0 || s.pattern == nil) {
-		fmt.Fprintf(&out, "[%s left out by policy]\n", text.Count(s.withheld, "file"))
-	}
-	if skipped = append(skipped, s.unreadable...); len(skipped) > 0 {
-		fmt.Fprintf(&out, "[%s not searched: %s]", text.Count(len(skipped), "path"), text.Clip(strings.Join(skipped, ", "), 500))
-	}
+
+	out.WriteString(s.closingNotes(shown, skipped))
 	return tools.Result{Text: out.String()}, nil
 }
 
-// walk yields the files to search.
-func (s *search) walk(ctx context.Context, yield func(string) bool) {
-	ignore.Walk(s.root.Real, func(path string, entry fs.DirEntry, ignored bool, err error) ignore.Next {
-		switch {
-		case ctx.Err() != nil:
-			return ignore.Stop
-		case err != nil:
-			s.unreadable = append(s.unreadable, fmt.Sprintf("%s (%v)", paths.Show(s.Workspace, path), paths.Cause(err)))
-		case ignored:
-			return ignore.Skip
-		case entry.IsDir() || !entry.Type().IsRegular() && s.pattern != nil || !s.wanted(path):
-		case !s.MayList(tools.Path{Named: s.root.Named + path[len(s.root.Real):], Real: path}):
-			s.withheld++
-		case !yield(path):
-			return ignore.Stop
-		}
-		return ignore.Enter
-	})
+// closingNotes says what a search that has run to its end did not find or look at.
+func (s *search) closingNotes(shown int, skippedFiles []string) string {
+	var notes strings.Builder
+	if shown == 0 {
+		notes.WriteString("No matches.\n")
+	}
+
+	isListing := s.pattern == nil
+	if s.withheld > 0 && (shown == 0 || isListing) {
+		fmt.Fprintf(&notes, "[%s left out by policy]\n", text.Count(s.withheld, "file"))
+	}
+
+	if skipped := slices.Concat(skippedFiles, s.unreadableFolders); len(skipped) > 0 {
+		list := text.Clip(strings.Join(skipped, ", "), maxSkippedBytes)
+		fmt.Fprintf(&notes, "[%s not searched: %s]", text.Count(len(skipped), "path"), list)
+	}
+	return notes.String()
 }
 
-// wanted applies the glob: to the name if it has no slash, else to the path from the search's
-// root or from the workspace.
-func (s *search) wanted(path string) bool {
+func describeSkipped(name string, err error) string {
+	return fmt.Sprintf("%s (%v)", name, paths.Cause(err))
+}
+
+// walk yields the real paths of the files to search, in the order of their names.
+func (s *search) walk(ctx context.Context) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		ignore.Walk(s.root.Real, func(path string, entry fs.DirEntry, ignored bool, err error) ignore.Next {
+			if ctx.Err() != nil {
+				return ignore.Stop
+			}
+			if err != nil {
+				name := paths.Show(s.files.Workspace, path)
+				s.unreadableFolders = append(s.unreadableFolders, describeSkipped(name, err))
+				return ignore.Enter
+			}
+			if ignored {
+				return ignore.Skip
+			}
+			if !s.wants(path, entry) {
+				return ignore.Enter
+			}
+
+			named := s.root.Named + strings.TrimPrefix(path, s.root.Real)
+			if !s.files.MayList(tools.Path{Named: named, Real: path}) {
+				s.withheld++
+				return ignore.Enter
+			}
+			if !yield(path) {
+				return ignore.Stop
+			}
+			return ignore.Enter
+		})
+	}
+}
+
+// wants reports whether the call asks for an entry. Links, pipes and devices are listed but not searched.
+func (s *search) wants(path string, entry fs.DirEntry) bool {
+	if entry.IsDir() {
+		return false
+	}
+	if s.pattern != nil && !entry.Type().IsRegular() {
+		return false
+	}
+
 	glob, negated := strings.CutPrefix(s.glob, "!")
 	if glob == "" {
 		return true
 	}
-	if !strings.Contains(glob, "/") {
-		return doublestar.MatchUnvalidated(glob, filepath.Base(path)) != negated
+	if negated {
+		return !s.matchesGlob(glob, path)
 	}
-	return (doublestar.MatchUnvalidated(glob, paths.Show(s.root.Real, path)) ||
-		doublestar.MatchUnvalidated(glob, paths.Show(s.Workspace, path))) != negated
+	return s.matchesGlob(glob, path)
 }
 
-// scanAll scans files on every core, and yields what was found in the order of files.
-func (s *search) scanAll(files iter.Seq[string]) iter.Seq[finding] {
-	type task struct {
-		path string
-		done chan finding
+// matchesGlob applies a glob to the file's name if it has no slash. Otherwise it applies it to the
+// path, from the search's root or from the workspace.
+func (s *search) matchesGlob(glob, path string) bool {
+	if !strings.Contains(glob, "/") {
+		return doublestar.MatchUnvalidated(glob, filepath.Base(path))
 	}
-	return func(yield func(finding) bool) {
-		const window = 256 // how far the workers may run ahead
-		todo, ordered, stop := make(chan task, window), make(chan task, window), make(chan struct{})
-		var wg sync.WaitGroup
-		defer wg.Wait()
-		defer close(stop)
-		wg.Go(func() {
-			defer close(todo)
-			defer close(ordered)
-			for path := range files {
-				t := task{path, make(chan finding, 1)}
-				select {
-				case ordered <- t:
-					todo <- t
-				case <-stop:
-					return
-				}
-			}
-		})
-		for range runtime.GOMAXPROCS(0) {
-			wg.Go(func() {
-				scanner := scanner{search: s, pattern: s.pattern.fork()}
-				defer scanner.leave(0)
-				for t := range todo {
-					select {
-					case <-stop:
-					default:
-						t.done <- scanner.scan(t.path)
-					}
-				}
-			})
-		}
-		for t := range ordered {
-			if !yield(<-t.done) {
-				return
-			}
-		}
-	}
+	return doublestar.MatchUnvalidated(glob, paths.Show(s.root.Real, path)) ||
+		doublestar.MatchUnvalidated(glob, paths.Show(s.files.Workspace, path))
 }

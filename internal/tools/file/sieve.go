@@ -10,82 +10,107 @@ import (
 // maxStates bounds a sieve's memory, at a kilobyte each.
 const maxStates = 2000
 
-// sieve rules out lines that an expression cannot match, at one table look-up a byte. It is a DFA
-// that is built as it is needed, and kept simple by erring towards "may": it takes every assertion to
-// hold, and gives up at a byte that is not ASCII. It is for one goroutine.
+// sieve rules out lines that an expression cannot match, at one table look-up a byte. It is there for
+// expressions with no literal to look for, such as [a-z]{30}: Go's engine would have to run on every
+// line, and a search of Go's source tree would take about five times as long.
+//
+// It is a DFA that is built as it is needed, and kept simple by erring towards "may": it takes every
+// assertion to hold, and gives up at a byte that is not ASCII. It is for one goroutine.
 type sieve struct {
 	program *syntax.Prog
-	states  map[string]*state
-	start   *state
+	states  map[string]*sieveState // by their waiting instructions
+	start   *sieveState
 }
 
-// state is the instructions that are waiting for a character.
-type state struct {
+// sieveState is a set of instructions that are waiting for a character.
+type sieveState struct {
 	waiting []uint32
-	next    [utf8.RuneSelf]*state
+	// next holds the state that follows each character, once that has been worked out.
+	next [utf8.RuneSelf]*sieveState
 }
 
 // undecided is the state in which a match has been reached, or the sieve is full.
-var undecided = new(state)
+var undecided = new(sieveState)
 
 func newSieve(program *syntax.Prog) *sieve {
-	s := &sieve{program: program, states: map[string]*state{}}
-	s.start = s.reach(nil)
+	s := &sieve{program: program, states: map[string]*sieveState{}}
+	s.start = s.stateFor(nil)
 	return s
 }
 
+// mayMatch is false only if the expression cannot match the line.
 func (s *sieve) mayMatch(line []byte) bool {
-	at := s.start
-	for _, c := range line {
-		if at == undecided || c >= utf8.RuneSelf {
+	state := s.start
+	for _, char := range line {
+		if state == undecided || char >= utf8.RuneSelf {
 			return true
-		} else if at.next[c] == nil {
-			at.next[c] = s.step(at, c)
 		}
-		at = at.next[c]
+		if state.next[char] == nil {
+			state.next[char] = s.step(state, char)
+		}
+		state = state.next[char]
 	}
-	return at == undecided
+	return state == undecided
 }
 
-func (s *sieve) step(from *state, c byte) *state {
-	var next []uint32
+// step works out the state that follows from a character.
+func (s *sieve) step(from *sieveState, char byte) *sieveState {
+	var reached []uint32
 	for _, pc := range from.waiting {
-		if inst := &s.program.Inst[pc]; inst.MatchRune(rune(c)) {
-			next = append(next, inst.Out)
+		inst := &s.program.Inst[pc]
+		if inst.MatchRune(rune(char)) {
+			reached = append(reached, inst.Out)
 		}
 	}
-	return s.reach(next)
+	return s.stateFor(reached)
 }
 
-// reach follows instructions as far as they go without a character. A match may also start here.
-func (s *sieve) reach(todo []uint32) *state {
-	var waiting []uint32
+// stateFor returns the state in which the given instructions have been reached. The first instruction
+// of the program is always among them, since a match may start anywhere.
+func (s *sieve) stateFor(reached []uint32) *sieveState {
+	waiting, matched := s.follow(append(reached, uint32(s.program.Start)))
+	if matched {
+		return undecided
+	}
+
+	key := fmt.Sprint(waiting)
+	if state, ok := s.states[key]; ok {
+		return state
+	}
+	if len(s.states) >= maxStates {
+		return undecided
+	}
+	state := &sieveState{waiting: waiting}
+	s.states[key] = state
+	return state
+}
+
+// follow runs instructions as far as they go without a character. It returns those that then wait for
+// one, in order, or reports that it has come to a match.
+func (s *sieve) follow(queue []uint32) (waiting []uint32, matched bool) {
 	seen := map[uint32]bool{}
-	todo = append(todo, uint32(s.program.Start))
-	for i := 0; i < len(todo); i++ {
-		pc := todo[i]
+	for len(queue) > 0 {
+		pc := queue[0]
+		queue = queue[1:]
 		if seen[pc] {
 			continue
 		}
 		seen[pc] = true
-		switch inst := &s.program.Inst[pc]; inst.Op {
+
+		inst := &s.program.Inst[pc]
+		switch inst.Op {
 		case syntax.InstMatch:
-			return undecided
+			return nil, true
 		case syntax.InstAlt, syntax.InstAltMatch:
-			todo = append(todo, inst.Out, inst.Arg)
+			queue = append(queue, inst.Out, inst.Arg)
 		case syntax.InstCapture, syntax.InstEmptyWidth, syntax.InstNop:
-			todo = append(todo, inst.Out)
+			queue = append(queue, inst.Out)
 		case syntax.InstFail:
+			// This path leads nowhere.
 		default:
 			waiting = append(waiting, pc)
 		}
 	}
 	slices.Sort(waiting)
-	key := fmt.Sprint(waiting)
-	if s.states[key] == nil && len(s.states) >= maxStates {
-		return undecided
-	} else if s.states[key] == nil {
-		s.states[key] = &state{waiting: waiting}
-	}
-	return s.states[key]
+	return waiting, false
 }
