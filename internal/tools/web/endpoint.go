@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ import (
 	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/tools"
 )
+
+// minTokenLength is the length from which a segment of a path is taken for a token, even without a digit.
+const minTokenLength = 16
 
 // Endpoint is an address that the model knows only by name.
 type Endpoint struct {
@@ -25,89 +29,131 @@ type Endpoint struct {
 
 func (e Endpoint) methods() []string {
 	if len(e.Methods) == 0 {
-		return methods[:1]
+		return []string{http.MethodGet}
 	}
 	return e.Methods
 }
 
-func (w *Web) prepareEndpoint(a args, r request) (_ *tools.Action, err error) {
-	e, known := w.Endpoints[a.Endpoint]
+func (w *Web) endpointNames() []string { return slices.Sorted(maps.Keys(w.Endpoints)) }
+
+func (w *Web) prepareEndpoint(a args, req request) (*tools.Action, error) {
+	endpoint, known := w.Endpoints[a.Endpoint]
 	if !known {
-		return nil, fmt.Errorf("there is no endpoint %q; the endpoints are %q", a.Endpoint, slices.Sorted(maps.Keys(w.Endpoints)))
+		return nil, fmt.Errorf("there is no endpoint %q; the endpoints are %q", a.Endpoint, w.endpointNames())
 	}
-	if r.method = cmp.Or(r.method, e.methods()[0]); !slices.Contains(e.methods(), r.method) {
-		return nil, fmt.Errorf("endpoint %s allows only %s", a.Endpoint, strings.Join(e.methods(), ", "))
+
+	allowed := endpoint.methods()
+	req.method = cmp.Or(req.method, allowed[0])
+	if !slices.Contains(allowed, req.method) {
+		return nil, fmt.Errorf("endpoint %s allows only %s", a.Endpoint, strings.Join(allowed, ", "))
 	}
-	if r.url, err = below(e.URL, a.Path); err != nil {
+
+	target, err := endpoint.urlFor(a.Path)
+	if err != nil {
 		return nil, err
 	}
-	for name, value := range e.Headers {
-		r.header.Set(name, value)
+	req.url = target
+	for name, value := range endpoint.Headers {
+		req.header.Set(name, value)
+	}
+
+	preview := func() (string, error) {
+		return req.method + " " + a.Endpoint + " " + a.Path + "\n" + a.Body, nil
+	}
+	run := func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
+		// The user chose the address, so it may be private. Redirects are not followed, since the
+		// secrets would go with them.
+		const allowPrivate = true
+		res, err := w.send(ctx, req, allowPrivate)
+		if err != nil {
+			return tools.Result{}, fmt.Errorf("endpoint %s failed: %s", a.Endpoint, withoutAddress(err))
+		}
+		res.header.Del("Location")
+		result := res.result(nil)
+		result.Text = endpoint.hide(result.Text)
+		return result, nil
 	}
 	return &tools.Action{
-		Endpoint: a.Endpoint, Writes: r.writes(),
-		Preview: func() (string, error) { return r.method + " " + a.Endpoint + " " + a.Path + "\n" + a.Body, nil },
-		Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-			res, err := w.send(ctx, r, true) // no redirects: the secrets would follow them
-			if err != nil {
-				return tools.Result{}, fmt.Errorf("endpoint %s failed: %s", a.Endpoint, withoutAddress(err))
-			}
-			res.header.Del("Location")
-			result := res.result(nil)
-			result.Text = e.hide(result.Text)
-			return result, nil
-		},
+		Endpoint: a.Endpoint,
+		Writes:   req.writes(),
+		Preview:  preview,
+		Run:      run,
 	}, nil
 }
 
-// below adds a model's path and query to a base URL, of which it can change nothing.
-func below(base, more string) (*url.URL, error) {
-	u, err := url.Parse(base)
+// urlFor adds a model's path and query to the endpoint's URL, of which the model can change nothing.
+func (e Endpoint) urlFor(path string) (*url.URL, error) {
+	target, err := url.Parse(e.URL)
 	if err != nil {
 		return nil, errors.New("the endpoint's URL is malformed")
 	}
-	extra, err := url.Parse("/" + strings.TrimLeft(more, "/"))
-	if err != nil || strings.Contains(extra.Path, "..") || strings.Contains(extra.Path, `\`) || strings.Contains(more, "://") && !strings.Contains(more, "?") {
+	extra, ok := parseSubpath(path)
+	if !ok {
 		return nil, errors.New("path must be a path below the endpoint, with no .. in it")
 	}
+
 	if extra.Path != "/" {
-		u = u.JoinPath(extra.EscapedPath())
+		target = target.JoinPath(extra.EscapedPath())
 	}
-	query := extra.Query()
-	for name := range u.Query() {
-		query.Del(name)
+	extraQuery := extra.Query()
+	for name := range target.Query() {
+		extraQuery.Del(name)
 	}
-	u.RawQuery = strings.Trim(u.RawQuery+"&"+query.Encode(), "&")
-	return u, nil
+	target.RawQuery = strings.Trim(target.RawQuery+"&"+extraQuery.Encode(), "&")
+	return target, nil
+}
+
+// parseSubpath parses a path with an optional query. It reports false for one that could lead out of
+// the endpoint, and for a whole URL.
+func parseSubpath(path string) (*url.URL, bool) {
+	parsed, err := url.Parse("/" + strings.TrimLeft(path, "/"))
+	if err != nil {
+		return nil, false
+	}
+	mayClimb := strings.Contains(parsed.Path, "..") || strings.Contains(parsed.Path, `\`)
+	isWholeURL := strings.Contains(path, "://") && !strings.Contains(path, "?") // A query may hold a URL.
+	return parsed, !mayClimb && !isWholeURL
 }
 
 // hide masks what a server may echo of the endpoint's address and headers.
 func (e Endpoint) hide(response string) string {
 	var secrets secret.Set
 	secrets.Add(e.URL)
-	if u, err := url.Parse(e.URL); err == nil {
-		password, _ := u.User.Password()
-		for _, part := range slices.Concat([]string{u.Host, u.RawQuery, password}, slices.Concat(slices.Collect(maps.Values(u.Query()))...)) {
+	if address, err := url.Parse(e.URL); err == nil {
+		for _, part := range secretParts(address) {
 			secrets.Add(part)
-		}
-		for segment := range strings.SplitSeq(u.Path, "/") {
-			if len(segment) >= 16 || strings.ContainsAny(segment, "0123456789") { // a token, not a word
-				secrets.Add(segment)
-			}
 		}
 	}
 	secrets.AddPrivateHeaders(e.Headers)
 	return secrets.Hide(response)
 }
 
+// secretParts lists the parts of an endpoint's address that must not be shown, even on their own.
+func secretParts(address *url.URL) []string {
+	password, _ := address.User.Password()
+	parts := []string{address.Host, address.RawQuery, password}
+	for _, values := range address.Query() {
+		parts = append(parts, values...)
+	}
+	for segment := range strings.SplitSeq(address.Path, "/") {
+		looksLikeToken := len(segment) >= minTokenLength || strings.ContainsAny(segment, "0123456789")
+		if looksLikeToken {
+			parts = append(parts, segment)
+		}
+	}
+	return parts
+}
+
 // withoutAddress says how a request failed, but not where it went.
 func withoutAddress(err error) string {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno.Error()
-	} else if _, ok := errors.AsType[*net.DNSError](err); ok {
+	}
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "its host was not found"
-	} else if late, ok := errors.AsType[timeoutError](err); ok {
-		return late.Error()
+	}
+	if timeout, ok := errors.AsType[timeoutError](err); ok {
+		return timeout.Error()
 	}
 	return "the connection failed"
 }

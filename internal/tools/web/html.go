@@ -20,58 +20,101 @@ const (
 	maxCells = 200_000 // rows times the widest row
 )
 
+const (
+	// markupBytes is what the markup of one node counts for in maxWork.
+	markupBytes = 20
+	// indentDepth is the depth added for a quote or a list item, which lengthens every line inside it.
+	indentDepth = 4
+)
+
 // markdown converts a page. Links are made absolute from address, if that is not empty.
 func markdown(page, address string) string {
 	doc, err := html.Parse(strings.NewReader(page))
-	if err != nil || !new(effort).bearable(doc, 1) {
+	if err != nil {
 		return bareText(page)
 	}
-	convert := converter.NewConverter(
-		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
-			table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal))),
-		converter.WithEscapeMode(converter.EscapeModeDisabled)) // a backslash in a secret would hide it from redaction
-	converted, err := convert.ConvertNode(doc, converter.WithDomain(address))
+	var cost conversionCost
+	if !cost.add(doc, 1) {
+		return bareText(page)
+	}
+	for node := range doc.Descendants() {
+		node.Attr = slices.DeleteFunc(node.Attr, isLargeSpan)
+	}
+
+	converted, err := newConverter().ConvertNode(doc, converter.WithDomain(address))
 	if err != nil {
 		return bareText(page)
 	}
 	return string(converted)
 }
 
-type effort struct{ work, nodes, rows, widest int }
-
-// bearable measures a tree, and takes out the spans by which one cell could become millions.
-func (e *effort) bearable(n *html.Node, depth int) bool {
-	n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return (a.Key == "colspan" || a.Key == "rowspan") && len(a.Val) > 1 })
-	if n.Data == "blockquote" || n.Data == "li" { // these also lengthen every line inside them
-		depth += 4
-	}
-	e.work, e.nodes = e.work+depth*(len(n.Data)+20), e.nodes+1
-	children := 0
-	for child := range n.ChildNodes() {
-		if children++; depth > maxDepth || !e.bearable(child, depth+1) {
-			return false
-		}
-	}
-	if n.Data == "tr" {
-		e.rows, e.widest = e.rows+1, max(e.widest, children)
-	}
-	return e.work <= maxWork && e.nodes <= maxNodes && e.rows*e.widest <= maxCells
+func newConverter() *converter.Converter {
+	return converter.NewConverter(
+		converter.WithPlugins(
+			base.NewBasePlugin(),
+			commonmark.NewCommonmarkPlugin(),
+			table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
+		),
+		// A backslash put into a secret would hide it from redaction.
+		converter.WithEscapeMode(converter.EscapeModeDisabled),
+	)
 }
 
+// isLargeSpan is true of a span of more than one digit, by which one cell could become millions.
+func isLargeSpan(attr html.Attribute) bool {
+	isSpan := attr.Key == "colspan" || attr.Key == "rowspan"
+	return isSpan && len(attr.Val) > 1
+}
+
+// conversionCost measures what it would take to convert a page.
+type conversionCost struct {
+	work      int
+	nodes     int
+	rows      int
+	widestRow int
+}
+
+// add measures a tree. It stops and reports false as soon as a bound is passed.
+func (c *conversionCost) add(node *html.Node, depth int) bool {
+	if node.Data == "blockquote" || node.Data == "li" {
+		depth += indentDepth
+	}
+	c.work += depth * (len(node.Data) + markupBytes)
+	c.nodes++
+
+	children := 0
+	for child := range node.ChildNodes() {
+		if depth > maxDepth || !c.add(child, depth+1) {
+			return false
+		}
+		children++
+	}
+	if node.Data == "tr" {
+		c.rows++
+		c.widestRow = max(c.widestRow, children)
+	}
+	return c.work <= maxWork && c.nodes <= maxNodes && c.rows*c.widestRow <= maxCells
+}
+
+// bareText returns the text of a page without its scripts and styles, each piece on a line of its own.
 func bareText(page string) string {
 	var out strings.Builder
-	hidden := false
-	for tokens := html.NewTokenizer(strings.NewReader(page)); ; {
-		switch kind := tokens.Next(); kind {
+	inScriptOrStyle := false
+	tokens := html.NewTokenizer(strings.NewReader(page))
+	for {
+		switch tokens.Next() {
 		case html.ErrorToken:
 			return out.String()
 		case html.TextToken:
-			if line := strings.TrimSpace(string(tokens.Text())); line != "" && !hidden {
+			line := strings.TrimSpace(string(tokens.Text()))
+			if line != "" && !inScriptOrStyle {
 				out.WriteString(line + "\n")
 			}
-		default:
+		case html.StartTagToken:
 			name, _ := tokens.TagName()
-			hidden = kind == html.StartTagToken && (string(name) == "script" || string(name) == "style")
+			inScriptOrStyle = string(name) == "script" || string(name) == "style"
+		default:
+			inScriptOrStyle = false
 		}
 	}
 }

@@ -19,7 +19,20 @@ type response struct {
 	code   int
 	header http.Header
 	body   []byte
-	cut    error // why the body is not whole
+	// bodyErr says why the body is not whole, if it is not.
+	bodyErr error
+}
+
+func (r *response) isSuccess() bool { return r.code >= 200 && r.code < 300 }
+
+// redirectTarget returns where a response from page redirects to, and reports whether it does.
+func (r *response) redirectTarget(page *url.URL) (*url.URL, bool) {
+	location := r.header.Get("Location")
+	if r.code < 300 || r.code >= 400 || location == "" {
+		return nil, false
+	}
+	target, err := page.Parse(location)
+	return target, err == nil
 }
 
 // result presents the response to a model. Links in a page are made absolute from page, if given.
@@ -31,39 +44,66 @@ func (r *response) result(page *url.URL) tools.Result {
 			fmt.Fprintf(&out, "%s: %s\n", name, value)
 		}
 	}
-	result := tools.Result{IsError: r.code >= 400}
-	content, err := r.text(page)
-	if err != nil {
-		content = fmt.Sprintf("[%s of binary data]", text.Size(len(r.body)))
-		if image, err := llm.NewImage(r.body); err == nil {
-			content, result.After = "[an image; it follows these results]", []llm.Part{{Image: image}}
-		}
+
+	content, after := r.content(page)
+	out.WriteString("\n" + content)
+	if r.bodyErr != nil {
+		fmt.Fprintf(&out, "\n[the response is cut short: %v]", r.bodyErr)
 	}
-	if result.Text = out.String() + "\n" + content; r.cut != nil {
-		result.Text += fmt.Sprintf("\n[the response is cut short: %v]", r.cut)
-	}
-	return result
+	return tools.Result{Text: out.String(), IsError: r.code >= 400, After: after}
 }
 
-func (r *response) text(page *url.URL) (string, error) {
-	contentType := r.header.Get("Content-Type")
-	mediaType, _, _ := mime.ParseMediaType(contentType)
-	content, _, err := text.Decode(r.body)
-	// A declared charset is believed. A guess is used only for what is not UTF-8 anyway.
-	if encoding, name, declared := charset.DetermineEncoding(r.body, contentType); name != "utf-8" &&
-		(declared || err == nil && !utf8.ValidString(text.Head(content, max(len(content)-utf8.UTFMax, 0)))) {
-		content, err = encoding.NewDecoder().String(string(r.body))
+// content returns the body as text, or else a note of what it is. An image is returned as well.
+func (r *response) content(page *url.URL) (string, []llm.Part) {
+	address := ""
+	if page != nil {
+		address = page.String()
 	}
-	if err != nil || mediaType != "text/html" && mediaType != "application/xhtml+xml" {
-		return strings.TrimPrefix(content, "\ufeff"), err
+	if content, err := bodyText(r.body, r.header.Get("Content-Type"), address); err == nil {
+		return content, nil
 	}
-	if page == nil {
-		return markdown(content, ""), nil
+	if image, err := llm.NewImage(r.body); err == nil {
+		return "[an image; it follows these results]", []llm.Part{{Image: image}}
 	}
-	return markdown(content, page.String()), nil
+	return fmt.Sprintf("[%s of binary data]", text.Size(len(r.body))), nil
 }
 
 // Text decodes a body from its character set, and turns HTML into Markdown.
 func Text(body []byte, contentType string) (string, error) {
-	return (&response{header: http.Header{"Content-Type": {contentType}}, body: body}).text(nil)
+	return bodyText(body, contentType, "")
+}
+
+// bodyText is [Text] with the address from which links are made absolute, if that is not empty.
+func bodyText(body []byte, contentType, address string) (string, error) {
+	content, err := decode(body, contentType)
+	if err != nil {
+		return "", err
+	}
+
+	mediaType, _, _ := mime.ParseMediaType(contentType)
+	if mediaType == "text/html" || mediaType == "application/xhtml+xml" {
+		return markdown(content, address), nil
+	}
+	return strings.TrimPrefix(content, "\ufeff"), nil
+}
+
+// decode converts a body to UTF-8. A declared character set is believed. A guess is used only for
+// text that is not UTF-8 anyway.
+func decode(body []byte, contentType string) (string, error) {
+	content, _, err := text.Decode(body)
+	encoding, name, declared := charset.DetermineEncoding(body, contentType)
+	if name == "utf-8" {
+		return content, err
+	}
+
+	needsGuess := err == nil && !isUTF8(content)
+	if declared || needsGuess {
+		return encoding.NewDecoder().String(string(body))
+	}
+	return content, err
+}
+
+// isUTF8 leaves out the last few bytes, since a body may have been cut inside a character.
+func isUTF8(content string) bool {
+	return utf8.ValidString(text.Head(content, max(len(content)-utf8.UTFMax, 0)))
 }

@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -16,15 +14,13 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/net/idna"
 
-	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
 const maxRedirects = 10
 
-var methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+var knownMethods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
 // Web makes the requests of one agent.
 type Web struct {
@@ -44,133 +40,148 @@ type args struct {
 	Body     string            `json:"body,omitempty"`
 }
 
-// request is a call that has been checked.
-type request struct {
-	method string
-	url    *url.URL
-	header http.Header
-	body   string
-}
+// consumer makes a result of the response that came from a page.
+type consumer func(ctx context.Context, res *response, page *url.URL) (tools.Result, error)
 
 // Tool returns http_request.
 func (w *Web) Tool() tools.Tool {
 	var description strings.Builder
 	description.WriteString("Make an HTTP request; HTML comes back as Markdown. A new host needs the user's approval.")
-	for _, name := range slices.Sorted(maps.Keys(w.Endpoints)) {
+	for _, name := range w.endpointNames() {
 		fmt.Fprintf(&description, " Endpoint %s: %s.", name, strings.Join(w.Endpoints[name].methods(), ", "))
 	}
 	return tools.Typed("http_request", description.String(), w.prepare)
 }
 
 func (w *Web) prepare(a args) (*tools.Action, error) {
-	r := request{method: strings.ToUpper(a.Method), header: http.Header{"User-Agent": {"bamboo"}}, body: a.Body}
-	if json.Valid([]byte(a.Body)) {
-		r.header.Set("Content-Type", "application/json")
+	header, err := requestHeader(a)
+	if err != nil {
+		return nil, err
 	}
-	for name, value := range a.Headers {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) || strings.EqualFold(name, "Host") {
-			return nil, fmt.Errorf("the header %q cannot be sent; a header is one line, and Host comes from the URL", name)
-		}
-		r.header.Set(name, value)
-	}
-	switch {
-	case (a.URL == "") == (a.Endpoint == ""), a.URL != "" && a.Path != "":
+
+	byURL := a.URL != "" && a.Endpoint == "" && a.Path == ""
+	byEndpoint := a.URL == "" && a.Endpoint != ""
+	if !byURL && !byEndpoint {
 		return nil, errors.New("give either url, or endpoint with an optional path")
-	case r.method != "" && !slices.Contains(methods, r.method):
-		return nil, fmt.Errorf("unknown method %q; use one of: %s", a.Method, strings.Join(methods, ", "))
-	case a.Endpoint != "":
-		return w.prepareEndpoint(a, r)
 	}
-	r.method = cmp.Or(r.method, http.MethodGet)
-	return w.prepareURL(a.URL, r, func(_ context.Context, res *response, page *url.URL) (tools.Result, error) {
+
+	method := strings.ToUpper(a.Method)
+	if method != "" && !slices.Contains(knownMethods, method) {
+		return nil, fmt.Errorf("unknown method %q; use one of: %s", a.Method, strings.Join(knownMethods, ", "))
+	}
+
+	req := request{method: method, header: header, body: a.Body}
+	if byEndpoint {
+		return w.prepareEndpoint(a, req)
+	}
+	req.method = cmp.Or(req.method, http.MethodGet)
+	return w.prepareURL(a.URL, req, func(_ context.Context, res *response, page *url.URL) (tools.Result, error) {
 		return res.result(page), nil
 	})
 }
 
+func defaultHeader() http.Header { return http.Header{"User-Agent": {"bamboo"}} }
+
+// requestHeader returns the header for a call: the defaults, overridden by what the model gave.
+func requestHeader(a args) (http.Header, error) {
+	header := defaultHeader()
+	if json.Valid([]byte(a.Body)) {
+		header.Set("Content-Type", "application/json")
+	}
+	for name, value := range a.Headers {
+		wellFormed := httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
+		if !wellFormed || strings.EqualFold(name, "Host") {
+			return nil, fmt.Errorf(
+				"the header %q cannot be sent; a header is one line, and Host comes from the URL", name)
+		}
+		header.Set(name, value)
+	}
+	return header, nil
+}
+
 // Fetch prepares a GET on behalf of another tool, which is given the body if it comes whole.
-func (w *Web) Fetch(address string, use func(ctx context.Context, contentType string, body []byte) (tools.Result, error)) (*tools.Action, error) {
-	r := request{method: http.MethodGet, header: http.Header{"User-Agent": {"bamboo"}}}
-	return w.prepareURL(address, r, func(ctx context.Context, res *response, page *url.URL) (tools.Result, error) {
-		if res.code/100 != 2 {
-			return tools.Result{}, fmt.Errorf("%s answers HTTP %d %s", page.Redacted(), res.code, http.StatusText(res.code))
-		} else if res.cut != nil {
-			return tools.Result{}, fmt.Errorf("%s: %w", page.Redacted(), res.cut)
+func (w *Web) Fetch(
+	address string,
+	use func(ctx context.Context, contentType string, body []byte) (tools.Result, error),
+) (*tools.Action, error) {
+	req := request{method: http.MethodGet, header: defaultHeader()}
+	return w.prepareURL(address, req, func(ctx context.Context, res *response, page *url.URL) (tools.Result, error) {
+		if !res.isSuccess() {
+			err := fmt.Errorf("%s answers HTTP %d %s", page.Redacted(), res.code, http.StatusText(res.code))
+			return tools.Result{}, err
+		}
+		if res.bodyErr != nil {
+			return tools.Result{}, fmt.Errorf("%s: %w", page.Redacted(), res.bodyErr)
 		}
 		return use(ctx, res.header.Get("Content-Type"), res.body)
 	})
 }
 
-// consumer makes a result of the response that came from a page.
-type consumer func(ctx context.Context, res *response, page *url.URL) (tools.Result, error)
-
-func (w *Web) prepareURL(address string, r request, consume consumer) (action *tools.Action, err error) {
-	if r.url, err = url.Parse(strings.TrimSpace(address)); err != nil {
+func (w *Web) prepareURL(address string, req request, consume consumer) (*tools.Action, error) {
+	target, err := url.Parse(strings.TrimSpace(address))
+	if err != nil {
 		return nil, fmt.Errorf("the url is malformed: %w", errors.Unwrap(err))
 	}
-	if action, err = r.action(); err == nil {
-		action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
-			return w.follow(ctx, r, permit, consume)
+	req.url = target
+
+	action, err := req.action()
+	if err != nil {
+		return nil, err
+	}
+	action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
+		res, page, err := w.follow(ctx, req, permit)
+		if err != nil {
+			return tools.Result{}, err
 		}
+		return consume(ctx, res, page)
 	}
-	return action, err
+	return action, nil
 }
 
-// action describes the request to the gate, with its host in the one spelling that will be dialled.
-func (r request) action() (*tools.Action, error) {
-	port := map[string]string{"http": "80", "https": "443"}[r.url.Scheme]
-	host := strings.ToLower(r.url.Hostname())
-	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
-		host = ascii
-	}
-	if host = strings.TrimSuffix(host, "."); port == "" || host == "" {
-		return nil, fmt.Errorf("%q is not an http:// or https:// address", text.Clip(r.url.String(), 200))
-	}
-	return &tools.Action{
-		Host: net.JoinHostPort(host, cmp.Or(strings.TrimLeft(r.url.Port(), "0"), port)), Writes: r.writes(),
-		Preview: func() (string, error) { return strings.TrimSpace(r.method + " " + r.url.String() + "\n" + r.body), nil },
-	}, nil
-}
-
-func (r request) writes() bool { return r.method != http.MethodGet && r.method != http.MethodHead }
-
-// follow sends r and then each redirect that the gate allows.
-func (w *Web) follow(ctx context.Context, r request, permit tools.Permit, consume consumer) (tools.Result, error) {
+// follow sends a request and then each redirect that the gate allows. It returns the last response
+// and the address that it came from.
+func (w *Web) follow(ctx context.Context, req request, permit tools.Permit) (*response, *url.URL, error) {
 	for range maxRedirects + 1 {
-		res, err := w.send(ctx, r, permit.NamedHost)
-		if action, _ := r.action(); errors.Is(err, errPrivate) { // so that the gate records a denial
-			action.Private = true
-			if _, denied := permit.Extend(ctx, action); denied != nil {
-				return tools.Result{}, denied
+		res, err := w.send(ctx, req, permit.NamedHost)
+		if errors.Is(err, errPrivate) {
+			if denial := reportPrivate(ctx, req, permit); denial != nil {
+				return nil, nil, denial
 			}
 		}
 		if err != nil {
-			return tools.Result{}, fmt.Errorf("%s %s failed: %w", r.method, r.url.Redacted(), err)
+			return nil, nil, fmt.Errorf("%s %s failed: %w", req.method, req.url.Redacted(), err)
 		}
-		target, err := r.url.Parse(res.header.Get("Location"))
-		if res.code/100 != 3 || res.header.Get("Location") == "" || err != nil {
-			return consume(ctx, res, r.url)
+
+		target, isRedirect := res.redirectTarget(req.url)
+		if !isRedirect {
+			return res, req.url, nil
 		}
-		r = r.redirected(res.code, target)
-		action, err := r.action()
-		if err == nil {
-			permit, err = permit.Extend(ctx, action)
-		}
+		req = req.redirected(res.code, target)
+		permit, err = extendPermit(ctx, req, permit)
 		if err != nil {
-			return tools.Result{}, fmt.Errorf("the server redirects to %s: %w", target.Redacted(), err)
+			return nil, nil, fmt.Errorf("the server redirects to %s: %w", target.Redacted(), err)
 		}
 	}
-	return tools.Result{}, fmt.Errorf("stopped after %d redirects, at %s", maxRedirects, r.url.Redacted())
+	return nil, nil, fmt.Errorf("stopped after %d redirects, at %s", maxRedirects, req.url.Redacted())
 }
 
-// redirected does as browsers do, except that no header of the model's goes to another origin.
-func (r request) redirected(code int, target *url.URL) request {
-	header := r.header.Clone()
-	if target.Host != r.url.Host || target.Scheme != r.url.Scheme {
-		maps.DeleteFunc(header, func(name string, _ []string) bool { return name != "User-Agent" && name != "Content-Type" })
+// extendPermit puts a further request to the gate.
+func extendPermit(ctx context.Context, req request, permit tools.Permit) (tools.Permit, error) {
+	action, err := req.action()
+	if err != nil {
+		return tools.Permit{}, err
 	}
-	if code != http.StatusTemporaryRedirect && code != http.StatusPermanentRedirect && r.writes() {
-		header.Del("Content-Type")
-		return request{http.MethodGet, target, header, ""}
+	return permit.Extend(ctx, action)
+}
+
+// reportPrivate tells the gate that a request's host has a private address, so that it records a
+// denial. It returns that denial.
+func reportPrivate(ctx context.Context, req request, permit tools.Permit) error {
+	action, err := req.action()
+	if err != nil {
+		return err
 	}
-	return request{r.method, target, header, r.body}
+	action.Private = true
+	_, err = permit.Extend(ctx, action)
+	return err
 }
