@@ -17,9 +17,12 @@ func FuzzArguments(f *testing.F) {
 	}
 	f.Add(`{"path": 1, "count": "2", "all": "true", "names": "[\"a\"]"}`)
 	f.Add(`{"path": "a", "count": null}`)
+
 	schema := schemaOf[arguments]()
 	f.Fuzz(func(t *testing.T, input string) {
-		if conformed, err := conform(schema, llm.NewCall("id", "name", input).Input); err == nil && !json.Valid(conformed) {
+		call := llm.NewCall("id", "name", input)
+		conformed, err := conform(schema, call.Input)
+		if err == nil && !json.Valid(conformed) {
 			t.Errorf("%s became %s", input, conformed)
 		}
 	})

@@ -50,8 +50,10 @@ func (all Guardrails) Check(tool string, stage Stage, text string) (_ string, er
 			err = fmt.Errorf("a guardrail crashed: %v", cause)
 		}
 	}()
+
 	for _, guardrail := range all {
-		if text, err = guardrail(tool, stage, text); err != nil {
+		text, err = guardrail(tool, stage, text)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -2,7 +2,6 @@
 package tools
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,9 +15,9 @@ type Tool struct {
 	llm.ToolSpec
 	// Prepare checks the arguments and works out what the call would do, without doing any of it.
 	Prepare func(input json.RawMessage) (*Action, error)
-	// Alias is its name in full, if that had to be shortened. Rules, filters and hooks know it by either.
+	// Alias is the tool's full name, if Name had to be shortened. Rules, filters and hooks accept either.
 	Alias string
-	// Unlisted keeps the tool out of what the model is sent. It is reached through one that forwards.
+	// Unlisted keeps the tool out of what the model is sent. It is reached through another tool's Forward.
 	Unlisted bool
 	// Forward, if set, turns a call into the call of another tool, which is what the gate then judges.
 	Forward func(llm.Call) (llm.Call, bool)
@@ -30,13 +29,15 @@ type Action struct {
 	Path Path
 	// Command is set if the call runs a program.
 	Command *Command
-	// Host, as HOST:PORT, or else Endpoint is where the call sends a request.
-	Host, Endpoint string
+	// Host is where the call sends a request, as HOST:PORT.
+	Host string
+	// Endpoint is set in place of Host if the request goes to a named endpoint.
+	Endpoint string
 	// Private is true if the host has turned out to have a private address, which the permit did not cover.
 	Private bool
 	// Subject is what a rule's pattern is matched against, if the call has none of the above.
 	Subject string
-	// Alias is the tool's; the gate fills it in.
+	// Alias is the alias of the call's tool. The gate fills it in.
 	Alias string
 	// Writes is true if the call changes the path, or anything else.
 	Writes bool
@@ -100,11 +101,7 @@ func Typed[A any](name, description string, prepare func(A) (*Action, error)) To
 	return Tool{
 		ToolSpec: llm.ToolSpec{Name: name, Description: description, Schema: llm.JSON(schema)},
 		Prepare: func(input json.RawMessage) (*Action, error) {
-			var args A
-			input, err := conform(schema, input)
-			if err == nil {
-				err = json.NewDecoder(bytes.NewReader(input)).Decode(&args)
-			}
+			args, err := decodeArguments[A](schema, input)
 			if err != nil {
 				return nil, fmt.Errorf("bad arguments for %s: %w", name, err)
 			}

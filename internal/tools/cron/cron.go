@@ -38,92 +38,167 @@ type args struct {
 
 // Tool returns the cron tool.
 func (c *Cron) Tool() tools.Tool {
-	return tools.Typed("cron", "Schedule a prompt to run later in this workspace, unattended. To add, give name, prompt and one of cron, every, in and at.", c.prepare)
+	const description = "Schedule a prompt to run later in this workspace, unattended. " +
+		"To add, give name, prompt and one of cron, every, in and at."
+	return tools.Typed("cron", description, c.prepare)
 }
 
 func (c *Cron) prepare(a args) (*tools.Action, error) {
-	action := &tools.Action{Subject: a.Action, Writes: a.Action != "list"}
-	switch change := schedule.Change(a.Action); {
-	case a.Action == "list":
-		action.Run = func(context.Context, tools.Permit) (tools.Result, error) { return c.list() }
-	case a.Action == "add":
-		j, err := c.job(a, time.Now())
-		if err != nil {
-			return nil, err
-		}
-		action.Preview = func() (string, error) { return fmt.Sprintf("add %s, %s:\n%s", j.Name, j.When, j.Prompt), nil }
-		action.Run = func(context.Context, tools.Permit) (tools.Result, error) { return c.add(a) }
-	case change == schedule.Remove, change == schedule.Enable, change == schedule.Disable:
-		action.Preview = func() (string, error) { return a.Action + " " + a.Name, nil }
-		action.Run = func(context.Context, tools.Permit) (tools.Result, error) {
-			return tools.Result{Text: fmt.Sprintf("%s is %sd.", a.Name, change)}, c.Store.Apply(change, a.Name, time.Now(), func(j *schedule.Job) error {
-				if !c.owns(j) {
-					return errors.New("that job was not made by a model in this workspace, so only the user can change it")
-				}
-				return nil
-			})
-		}
+	switch a.Action {
+	case "list":
+		return c.prepareList(a), nil
+	case "add":
+		return c.prepareAdd(a)
+	case string(schedule.Remove), string(schedule.Enable), string(schedule.Disable):
+		return c.prepareChange(a), nil
 	default:
 		return nil, errors.New("action must be add, list, remove, enable or disable")
 	}
-	return action, nil
 }
 
-func (c *Cron) owns(j *schedule.Job) bool { return j.Rights != nil && j.Cwd == c.Workspace }
+func (c *Cron) prepareList(a args) *tools.Action {
+	return &tools.Action{
+		Subject: a.Action,
+		Run:     func(context.Context, tools.Permit) (tools.Result, error) { return c.list() },
+	}
+}
 
-func (c *Cron) job(a args, now time.Time) (_ *schedule.Job, err error) {
-	j := &schedule.Job{Name: a.Name, Prompt: a.Prompt, Cwd: c.Workspace}
-	if j.When, err = (schedule.Request{Cron: a.Cron, Every: a.Every, In: a.In, At: a.At, Zone: a.Zone}).Parse(now); err != nil {
+func (c *Cron) prepareAdd(a args) (*tools.Action, error) {
+	job, err := c.newJob(a, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	return &tools.Action{
+		Subject: a.Action,
+		Writes:  true,
+		Preview: func() (string, error) {
+			return fmt.Sprintf("add %s, %s:\n%s", job.Name, job.When, job.Prompt), nil
+		},
+		Run: func(context.Context, tools.Permit) (tools.Result, error) { return c.add(a) },
+	}, nil
+}
+
+func (c *Cron) prepareChange(a args) *tools.Action {
+	return &tools.Action{
+		Subject: a.Action,
+		Writes:  true,
+		Preview: func() (string, error) { return a.Action + " " + a.Name, nil },
+		Run: func(context.Context, tools.Permit) (tools.Result, error) {
+			return c.change(schedule.Change(a.Action), a.Name)
+		},
+	}
+}
+
+// owns reports whether a job was made by a model in this workspace. Only such jobs carry rights.
+func (c *Cron) owns(job *schedule.Job) bool {
+	return job.Rights != nil && job.Cwd == c.Workspace
+}
+
+// newJob builds and checks the job that a call describes.
+func (c *Cron) newJob(a args, now time.Time) (*schedule.Job, error) {
+	request := schedule.Request{
+		Cron:  a.Cron,
+		Every: a.Every,
+		In:    a.In,
+		At:    a.At,
+		Zone:  a.Zone,
+	}
+	when, err := request.Parse(now)
+	if err != nil {
 		return nil, err
 	}
 	if every, err := schedule.ParseSpan(a.Every); err == nil && every < minInterval {
 		return nil, fmt.Errorf("every must be at least %s", minInterval)
 	}
-	if j.Args, j.Rights, err = c.Inherit(j.Prompt); err != nil {
+
+	flags, rights, err := c.Inherit(a.Prompt)
+	if err != nil {
 		return nil, err
 	}
-	return j, j.Check()
+	job := &schedule.Job{
+		Name:   a.Name,
+		Prompt: a.Prompt,
+		Cwd:    c.Workspace,
+		When:   when,
+		Args:   flags,
+		Rights: rights,
+	}
+	if err := job.Check(); err != nil {
+		return nil, err
+	}
+	return job, nil
 }
 
 // add works the times out afresh, since an approval may have taken a while.
 func (c *Cron) add(a args) (tools.Result, error) {
 	now := time.Now()
-	j, err := c.job(a, now)
-	if err == nil {
-		err = c.Store.Add(j, now, func(others []*schedule.Job) error {
-			mine := 0
-			for _, other := range others {
-				if c.owns(other) && !other.Next(other.Done).IsZero() {
-					mine++
-				}
-			}
-			if mine >= c.MaxJobs {
-				return fmt.Errorf("max_jobs is %d, and that many are scheduled; remove one", c.MaxJobs)
-			}
-			return nil
-		})
-	}
+	job, err := c.newJob(a, now)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return tools.Textf("%s is first due at %s. Jobs run only while the user has `bamboo cron serve` running.", j.Name, j.Upcoming().Format(time.RFC3339))
+	if err := c.Store.Add(job, now, c.checkRoom); err != nil {
+		return tools.Result{}, err
+	}
+	return tools.Textf("%s is first due at %s. Jobs run only while the user has `bamboo cron serve` running.",
+		job.Name, job.Upcoming().Format(time.RFC3339))
+}
+
+// checkRoom refuses another job if models have scheduled as many as they may in this workspace.
+func (c *Cron) checkRoom(jobs []*schedule.Job) error {
+	scheduled := 0
+	for _, job := range jobs {
+		if c.owns(job) && !job.Next(job.Done).IsZero() {
+			scheduled++
+		}
+	}
+	if scheduled >= c.MaxJobs {
+		return fmt.Errorf("max_jobs is %d, and that many are scheduled; remove one", c.MaxJobs)
+	}
+	return nil
+}
+
+// change removes, enables or disables a job.
+func (c *Cron) change(change schedule.Change, name string) (tools.Result, error) {
+	if err := c.Store.Apply(change, name, time.Now(), c.checkOwner); err != nil {
+		return tools.Result{}, err
+	}
+	return tools.Textf("%s is %sd.", name, change) // Each of the three verbs ends in e.
+}
+
+func (c *Cron) checkOwner(job *schedule.Job) error {
+	if !c.owns(job) {
+		return errors.New("that job was not made by a model in this workspace, so only the user can change it")
+	}
+	return nil
 }
 
 func (c *Cron) list() (tools.Result, error) {
 	jobs, err := c.Store.Jobs()
-	lines := []string{"It is now " + time.Now().Format(time.RFC3339) + "."}
-	for _, j := range jobs {
-		if j.Cwd != c.Workspace {
-			continue
-		}
-		next, last := "not due again", "never run"
-		if slot := j.Upcoming(); !slot.IsZero() {
-			next = "next at " + slot.Format(time.RFC3339)
-		}
-		if runs, _ := c.Store.Runs(j.Name, 1); len(runs) > 0 {
-			last = "last " + string(runs[0].Status)
-		}
-		lines = append(lines, fmt.Sprintf("%s (%s; enabled: %t; %s; %s): %s", j.Name, j.When, j.Enabled, next, last, text.Clip(text.OneLine(j.Prompt), 200)))
+	if err != nil {
+		return tools.Result{}, err
 	}
-	return tools.Result{Text: strings.Join(lines, "\n")}, err
+
+	lines := []string{"It is now " + time.Now().Format(time.RFC3339) + "."}
+	for _, job := range jobs {
+		if job.Cwd == c.Workspace {
+			lines = append(lines, c.describe(job))
+		}
+	}
+	return tools.Result{Text: strings.Join(lines, "\n")}, nil
+}
+
+// describe returns a job's line in the list.
+func (c *Cron) describe(job *schedule.Job) string {
+	next := "not due again"
+	if slot := job.Upcoming(); !slot.IsZero() {
+		next = "next at " + slot.Format(time.RFC3339)
+	}
+
+	last := "never run"
+	if runs, _ := c.Store.Runs(job.Name, 1); len(runs) > 0 {
+		last = "last " + string(runs[0].Status)
+	}
+
+	prompt := text.Clip(text.OneLine(job.Prompt), 200)
+	return fmt.Sprintf("%s (%s; enabled: %t; %s; %s): %s", job.Name, job.When, job.Enabled, next, last, prompt)
 }

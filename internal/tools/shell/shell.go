@@ -2,11 +2,11 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -23,18 +23,21 @@ const MaxCommand = 128_000
 
 // Shell runs the commands of one agent. Close it to end those still running.
 type Shell struct {
-	Workspace           string
-	Env                 []string
-	Timeout, MaxTimeout time.Duration
-	MaxOutput           int
+	Workspace string
+	Env       []string
+	// Timeout is how long a command may run by default, and MaxTimeout is the most that a call may ask for.
+	Timeout    time.Duration
+	MaxTimeout time.Duration
+	MaxOutput  int
 	// Sandbox runs every command that is not permitted to do without.
 	Sandbox *sandbox.Sandbox
 
-	mu   sync.Mutex
-	jobs []*job // the background jobs; the number of a job is its index plus one
-	left []*job // finished commands whose children live on
+	mu        sync.Mutex
+	jobs      []*job // the background jobs; the number of a job is its index plus one
+	lingering []*job // finished commands whose children live on
 }
 
+//nolint:lll // A struct tag cannot be broken over lines.
 type args struct {
 	Command     string  `json:"command,omitempty"`
 	Cwd         string  `json:"cwd,omitempty"`
@@ -45,147 +48,87 @@ type args struct {
 	Stop        bool    `json:"stop,omitempty" jsonschema:"End the job"`
 }
 
+// descriptionFormat takes the default timeout in seconds.
+const descriptionFormat = "Run a bash command, such as tests, git, mv or chmod; returns stdout and stderr. " +
+	"Each call is a fresh shell in the workspace with no input or terminal, stopped after %.0fs by default. " +
+	"Processes end with this run unless started with setsid. " +
+	"It is usually sandboxed: no network, and writes only to the workspace and $TMPDIR. " +
+	"For reading, searching and editing, use the file tools."
+
 // Tool returns the shell tool.
 func (s *Shell) Tool() tools.Tool {
-	description := fmt.Sprintf("Run a bash command, such as tests, git, mv or chmod; returns stdout and stderr. Each call is a fresh shell in the workspace "+
-		"with no input or terminal, stopped after %.0fs by default. Processes end with this run unless started with setsid. "+
-		"It is usually sandboxed: no network, and writes only to the workspace and $TMPDIR. For reading, searching and editing, use the file tools.", s.Timeout.Seconds())
-	return tools.Typed("shell", description, s.prepare)
+	return tools.Typed("shell", fmt.Sprintf(descriptionFormat, s.Timeout.Seconds()), s.prepare)
 }
 
 func (s *Shell) prepare(a args) (*tools.Action, error) {
-	action := &tools.Action{MaxOutput: s.MaxOutput}
-	timeout := time.Duration(min(a.Timeout, s.MaxTimeout.Seconds()) * float64(time.Second))
-	switch {
-	case a.Timeout < 0:
+	if a.Timeout < 0 {
 		return nil, errors.New("timeout must be a positive number of seconds")
-	case a.Job != 0 && a.Command != "":
+	}
+	seconds := min(a.Timeout, s.MaxTimeout.Seconds())
+	timeout := time.Duration(seconds * float64(time.Second))
+
+	if a.Job != 0 {
+		return s.prepareJob(a, timeout)
+	}
+	return s.prepareCommand(a, cmp.Or(timeout, s.Timeout))
+}
+
+// prepareJob prepares a call that reads or stops a background job.
+func (s *Shell) prepareJob(a args, wait time.Duration) (*tools.Action, error) {
+	if a.Command != "" {
 		return nil, errors.New("give either command or job, not both")
-	case a.Job != 0:
-		action.Run = func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-			return s.visit(ctx, a.Job, a.Stop, timeout)
+	}
+	run := func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
+		if a.Stop {
+			return s.stopJob(a.Job)
 		}
-		return action, nil
-	case strings.TrimSpace(a.Command) == "":
-		return nil, errors.New("command is required, or job to read a background job")
-	case len(a.Command) > MaxCommand:
-		return nil, fmt.Errorf("the command is over the limit of %s; put it in a file and run that", text.Size(MaxCommand))
-	case strings.Contains(a.Command, "\x00"):
-		return nil, errors.New(`the command holds a NUL byte; write it as $'\0' or with printf`)
-	case timeout == 0:
-		timeout = s.Timeout
+		return s.readJob(ctx, a.Job, wait)
+	}
+	return &tools.Action{MaxOutput: s.MaxOutput, Run: run}, nil
+}
+
+// prepareCommand prepares a call that runs a command line.
+func (s *Shell) prepareCommand(a args, timeout time.Duration) (*tools.Action, error) {
+	if err := checkCommand(a.Command); err != nil {
+		return nil, err
 	}
 	dir := tools.Path{Named: paths.Abs(s.Workspace, a.Cwd), Real: paths.Real(s.Workspace, a.Cwd)}
-	action.Command = &tools.Command{Line: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed}
-	action.Preview = func() (string, error) {
+
+	preview := func() (string, error) {
 		if dir.Real != s.Workspace {
 			return "# in " + dir.Real + "\n" + a.Command, nil
 		}
 		return a.Command, nil
 	}
-	action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
+	run := func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
 		if info, err := os.Stat(dir.Real); err != nil || !info.IsDir() {
-			return tools.Result{}, fmt.Errorf("cwd %s is not a folder; leave cwd out to run in the workspace", dir.Named)
+			err := fmt.Errorf("cwd %s is not a folder; leave cwd out to run in the workspace", dir.Named)
+			return tools.Result{}, err
 		}
-		program := Program{proc.Shell(a.Command), dir.Real, permit.Unconfined}
+		program := Program{Argv: proc.Shell(a.Command), Dir: dir.Real, Unconfined: permit.Unconfined}
 		if a.Background {
-			return s.background(ctx, program)
+			return s.runInBackground(ctx, program)
 		}
 		exit, err := s.Run(ctx, program, timeout)
 		return exit.Result(), err
 	}
-	return action, nil
+	return &tools.Action{
+		Command:   &tools.Command{Line: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed},
+		MaxOutput: s.MaxOutput,
+		Preview:   preview,
+		Run:       run,
+	}, nil
 }
 
-// Program is something to run, and where.
-type Program struct {
-	Argv       []string
-	Dir        string
-	Unconfined bool
-}
-
-// Exit is how a command ended.
-type Exit struct {
-	Output string
-	Code   int
-	// Stopped says why the command was ended, if it did not end by itself.
-	Stopped string
-}
-
-// OK reports whether the command succeeded.
-func (e Exit) OK() bool { return e.Code == 0 && e.Stopped == "" }
-
-// Result presents the exit to a model, with any failure on the last line.
-func (e Exit) Result() tools.Result {
+func checkCommand(line string) error {
 	switch {
-	case e.Stopped != "":
-		return tools.Result{Text: withNote(e.Output, e.Stopped), IsError: true}
-	case e.Code != 0:
-		return tools.Result{Text: withNote(e.Output, fmt.Sprintf("exit code %d", e.Code)), IsError: true}
+	case strings.TrimSpace(line) == "":
+		return errors.New("command is required, or job to read a background job")
+	case len(line) > MaxCommand:
+		return fmt.Errorf("the command is over the limit of %s; put it in a file and run that", text.Size(MaxCommand))
+	case strings.Contains(line, "\x00"):
+		return errors.New(`the command holds a NUL byte; write it as $'\0' or with printf`)
+	default:
+		return nil
 	}
-	return tools.Result{Text: e.Output}
-}
-
-func withNote(output, note string) string {
-	if output != "" && !strings.HasSuffix(output, "\n") {
-		output += "\n"
-	}
-	return output + "[" + note + "]"
-}
-
-// Run runs a program to its end, or stops it and its children when ctx ends or the timeout passes.
-func (s *Shell) Run(ctx context.Context, program Program, timeout time.Duration) (Exit, error) {
-	j, err := s.start(program)
-	if err != nil {
-		return Exit{}, err
-	}
-	var exit Exit
-	select {
-	case <-j.Done():
-		exit.Code = j.Wait()
-	case <-time.After(timeout):
-		exit.Stopped = fmt.Sprintf("timed out after %s and was stopped; raise timeout (at most %.0f) or use background", timeout, s.MaxTimeout.Seconds())
-	case <-ctx.Done():
-		exit.Stopped = "interrupted: " + context.Cause(ctx).Error()
-	}
-	if exit.Stopped != "" {
-		exit.Code = -1
-		j.Stop()
-	}
-	drained := j.output.Drain()
-	exit.Output = s.explain(j, j.output.Take(), exit.Code)
-	s.retire(j, drained)
-	return exit, nil
-}
-
-// explain adds a note to the output of a confined command that the sandbox seems to have stopped.
-func (s *Shell) explain(j *job, output string, code int) string {
-	if !j.confined || code == 0 {
-		return output
-	}
-	if why := s.Sandbox.Explain(text.Tail(output, 20_000)); why != "" {
-		return withNote(output, "this may be because "+why+"; if it must run anyway, call shell with unsandboxed, which asks the user")
-	}
-	return output
-}
-
-// quiet keeps programs from waiting for a person.
-var quiet = []string{
-	"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "SYSTEMD_PAGER=",
-	"EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_SEQUENCE_EDITOR=false", "GIT_MERGE_AUTOEDIT=no",
-	"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "DEBIAN_FRONTEND=noninteractive",
-}
-
-// Environ builds the environment of commands: base, made non-interactive, then extra.
-func Environ(base, extra []string) []string {
-	seen := map[string]bool{"PWD": true}
-	var env []string
-	for _, entry := range slices.Backward(slices.Concat(base, quiet, extra)) {
-		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
-			seen[name] = true
-			env = append(env, entry)
-		}
-	}
-	slices.Reverse(env)
-	return env
 }

@@ -1,0 +1,42 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// nonInteractive holds the variables that keep programs from waiting for a person.
+var nonInteractive = []string{
+	"TERM=dumb",
+	"NO_COLOR=1",
+	"PAGER=cat",
+	"GIT_PAGER=cat",
+	"MANPAGER=cat",
+	"SYSTEMD_PAGER=",
+	"EDITOR=false",
+	"VISUAL=false",
+	"GIT_EDITOR=false",
+	"GIT_SEQUENCE_EDITOR=false",
+	"GIT_MERGE_AUTOEDIT=no",
+	"GIT_TERMINAL_PROMPT=0",
+	"GIT_ASKPASS=",
+	"SSH_ASKPASS_REQUIRE=never",
+	"DEBIAN_FRONTEND=noninteractive",
+}
+
+// Environ builds the environment of commands: base, made non-interactive, then extra. The last entry
+// for a name wins. PWD is left out, since a command may start in another folder.
+func Environ(base, extra []string) []string {
+	seen := map[string]bool{"PWD": true}
+	var env []string
+	for _, entry := range slices.Backward(slices.Concat(base, nonInteractive, extra)) {
+		name, _, _ := strings.Cut(entry, "=")
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		env = append(env, entry)
+	}
+	slices.Reverse(env)
+	return env
+}
