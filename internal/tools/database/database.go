@@ -21,128 +21,145 @@ import (
 )
 
 const (
-	defaultRows    = 200
+	defaultMaxRows = 200
 	defaultTimeout = 10 * time.Second
-	maxQuery       = 1_000_000
-	maxValue       = 64_000_000 // of one row or value, where the driver can be told
-	// cancelTime is how long telling a server to stop may take.
-	cancelTime = 3 * time.Second
+	maxQueryBytes  = 1_000_000
 )
 
-// Databases are those of one agent.
+// Databases are the databases that one agent may use.
 type Databases struct {
 	Named     map[string]profile.Database
 	Workspace string
-	// MaxOutput gives the size of result that the gate lets through whole.
+	// MaxOutput returns the size of the largest result that the gate lets through whole.
 	MaxOutput func() int
 }
 
-// engine runs a statement at an address, until ctx ends or the table is full. Unless s.writes, it has
-// the database refuse any change, and reports a refusal as [errReadOnly].
-type engine func(ctx context.Context, address string, s *statement, out *table) error
-
-var engines = map[string]engine{postgres: runPostgres, mysql: runMySQL, sqlite: runSQLite}
-
-const (
-	postgres = "postgres"
-	mysql    = "mysql"
-	sqlite   = "sqlite"
-)
-
-var errReadOnly = errors.New("this database is read-only")
-
-type args struct {
+type executeArgs struct {
 	Query    string            `json:"query"`
-	Params   []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders, in order; an array as text like {1,2}"`
+	Params   []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders, in order; an array as text like {1,2}"` //nolint:lll // A tag cannot be split.
 	Database string            `json:"database,omitempty"`
 }
 
-// Tool returns database_execute, if there is a database.
+// Tool returns database_execute, or nothing if there is no database.
 func (d *Databases) Tool() tools.Set {
 	if len(d.Named) == 0 {
 		return nil
 	}
-	var description strings.Builder
-	description.WriteString("Run one SQL statement. SHOW TABLES and DESCRIBE name give the schema of any of these databases:")
-	for _, name := range slices.Sorted(maps.Keys(d.Named)) {
+	return tools.Set{tools.Typed("database_execute", d.description(), d.prepare)}
+}
+
+func (d *Databases) names() []string {
+	return slices.Sorted(maps.Keys(d.Named))
+}
+
+// description tells the model which databases there are, and what each one takes.
+func (d *Databases) description() string {
+	var b strings.Builder
+	b.WriteString("Run one SQL statement. SHOW TABLES and DESCRIBE name give the schema of any of these databases:")
+	for _, name := range d.names() {
 		db := d.Named[name]
-		placeholder, access := "?", "read-only"
+		placeholder := "?"
 		if db.DSN.Engine == postgres {
 			placeholder = "$1"
 		}
+		access := "read-only"
 		if db.AllowWrite {
 			access = "writes need approval"
 		}
-		fmt.Fprintf(&description, "\n- %s (%s, %s, placeholders like %s) %s", name, db.DSN.Engine, access, placeholder, db.Description)
+		fmt.Fprintf(&b, "\n- %s (%s, %s, placeholders like %s) %s",
+			name, db.DSN.Engine, access, placeholder, db.Description)
 	}
-	return tools.Set{tools.Typed("database_execute", strings.TrimSpace(description.String()), d.prepare)}
+	return strings.TrimSpace(b.String())
 }
 
-func (d *Databases) prepare(a args) (*tools.Action, error) {
-	names := slices.Sorted(maps.Keys(d.Named))
-	if len(names) == 1 {
-		a.Database = cmp.Or(a.Database, names[0])
+func (d *Databases) prepare(args executeArgs) (*tools.Action, error) {
+	names := d.names()
+	name := args.Database
+	if name == "" && len(names) == 1 {
+		name = names[0]
 	}
-	db, known := d.Named[a.Database]
+	db, known := d.Named[name]
 	if !known {
 		return nil, fmt.Errorf("database must be one of: %s", strings.Join(names, ", "))
-	} else if len(a.Query) > maxQuery {
-		return nil, fmt.Errorf("the query is over the limit of %s; pass values as params", text.Size(maxQuery))
 	}
-	s, err := parse(db.DSN.Engine, a.Query, a.Params)
+	if len(args.Query) > maxQueryBytes {
+		return nil, fmt.Errorf("the query is over the limit of %s; pass values as params", text.Size(maxQueryBytes))
+	}
+
+	stmt, err := parse(db.DSN.Engine, args.Query, args.Params)
 	if err != nil {
 		return nil, err
-	} else if s.writes && !db.AllowWrite {
-		return nil, fmt.Errorf("%w, and %s is not allowed; it takes SELECT, WITH, SHOW, DESCRIBE and plain EXPLAIN", errReadOnly, s.why)
 	}
-	action := &tools.Action{Subject: a.Database, Writes: s.writes, Preview: func() (string, error) { return s.preview(a.Database), nil }}
+	if stmt.writes && !db.AllowWrite {
+		return nil, fmt.Errorf("%w, and %s is not allowed; it takes SELECT, WITH, SHOW, DESCRIBE and plain EXPLAIN",
+			errReadOnly, stmt.writeReason)
+	}
+
+	action := newAction(name, stmt)
 	action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
-		result, err := d.run(ctx, db, s)
-		if errors.Is(err, errReadOnly) && db.AllowWrite && !s.writes { // it only looked like a read
-			s.writes = true
-			if _, err := permit.Extend(ctx, &tools.Action{Subject: a.Database, Writes: true, Preview: action.Preview}); err != nil {
-				return tools.Result{}, err
-			}
-			return d.run(ctx, db, s)
+		result, err := d.run(ctx, db, stmt)
+		onlyLookedLikeRead := errors.Is(err, errReadOnly) && !stmt.writes
+		if !onlyLookedLikeRead || !db.AllowWrite {
+			return result, err
 		}
-		return result, err
+
+		// The statement was permitted as a read, so it needs permission again to run as a write.
+		stmt.writes = true
+		if _, err := permit.Extend(ctx, newAction(name, stmt)); err != nil {
+			return tools.Result{}, err
+		}
+		return d.run(ctx, db, stmt)
 	}
 	return action, nil
 }
 
-func (d *Databases) run(ctx context.Context, db profile.Database, s *statement) (tools.Result, error) {
-	limit := cmp.Or(time.Duration(db.Timeout), defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s and was cancelled; ask for less", limit))
+// newAction describes a statement to the gate. It leaves Run unset.
+func newAction(database string, stmt *statement) *tools.Action {
+	return &tools.Action{
+		Subject: database,
+		Writes:  stmt.writes,
+		Preview: func() (string, error) { return stmt.preview(database), nil },
+	}
+}
+
+// run runs a statement within the database's limits on time, rows and bytes.
+func (d *Databases) run(ctx context.Context, db profile.Database, stmt *statement) (tools.Result, error) {
+	timeout := cmp.Or(time.Duration(db.Timeout), defaultTimeout)
+	timedOut := fmt.Errorf("timed out after %s and was cancelled; ask for less", timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut)
 	defer cancel()
+
 	address := db.DSN.Address
 	if db.DSN.Engine == sqlite {
 		address = paths.Abs(cmp.Or(db.DSN.Base, d.Workspace), address)
 	}
-	out := &table{maxRows: cmp.Or(db.MaxRows, defaultRows), maxBytes: min(cmp.Or(db.MaxBytes, d.MaxOutput()), d.MaxOutput())}
-	if err := engines[db.DSN.Engine](ctx, address, s, out); err != nil {
-		if err = cmp.Or(context.Cause(ctx), err); ctx.Err() != nil && s.writes {
-			err = fmt.Errorf("%w. Check whether it took effect before you repeat it", err)
-		}
-		return tools.Result{}, err
+	maxOutput := d.MaxOutput()
+	out := &table{
+		maxRows:  cmp.Or(db.MaxRows, defaultMaxRows),
+		maxBytes: min(cmp.Or(db.MaxBytes, maxOutput), maxOutput),
 	}
-	if s.sql == sqliteColumns && len(out.rows) == 0 {
+
+	runEngine := engines[db.DSN.Engine]
+	if err := runEngine(ctx, address, stmt, out); err != nil {
+		return tools.Result{}, explainFailure(ctx, stmt, err)
+	}
+
+	// SQLite describes a table that does not exist as one with no columns.
+	if db.DSN.Engine == sqlite && stmt.describesTable && len(out.rows) == 0 {
 		return tools.Result{}, errors.New("there is no such table; SHOW TABLES lists them")
 	}
 	return tools.Result{Text: out.String()}, nil
 }
 
-// watch runs stop if ctx ends before the returned function is called, which waits for it.
-func watch(ctx context.Context, stop func(context.Context)) (done func()) {
-	stopped := make(chan struct{})
-	forget := context.AfterFunc(ctx, func() {
-		defer close(stopped)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTime)
-		defer cancel()
-		stop(ctx)
-	})
-	return func() {
-		if !forget() {
-			<-stopped
-		}
+// explainFailure returns err, unless ctx has ended. The reason for that says more than a driver's error does.
+func explainFailure(ctx context.Context, stmt *statement, err error) error {
+	cause := context.Cause(ctx)
+	switch {
+	case cause == nil:
+		return err
+	case stmt.writes:
+		return fmt.Errorf("%w. Check whether it took effect before you repeat it", cause)
+	default:
+		return cause
 	}
 }

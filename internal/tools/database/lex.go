@@ -10,21 +10,27 @@ import (
 type tokenKind int
 
 const (
-	word tokenKind = iota // a keyword, a bare name or a number
-	quotedName
-	literal
-	symbol
+	wordToken       tokenKind = iota // a keyword or a bare name
+	quotedNameToken                  // a name in quotes or brackets
+	literalToken                     // a string or a number
+	symbolToken                      // any other single character
 )
 
 type token struct {
 	kind tokenKind
-	text string // a name without its quotes
-	end  int
+	// text has no quotes around it. It is empty for numbers, and for PostgreSQL's E'...' and $$...$$.
+	text string
+	// end is the offset in the SQL of the byte after the token.
+	end int
 }
 
+// is reports whether the token is one of the keywords or symbols, in any case and outside quotes.
 func (t token) is(keywords ...string) bool {
+	if t.kind != wordToken && t.kind != symbolToken {
+		return false
+	}
 	for _, keyword := range keywords {
-		if (t.kind == word || t.kind == symbol) && strings.EqualFold(t.text, keyword) {
+		if strings.EqualFold(t.text, keyword) {
 			return true
 		}
 	}
@@ -33,114 +39,221 @@ func (t token) is(keywords ...string) bool {
 
 var errUnclosed = errors.New("a quote or a comment is not closed")
 
-// lex splits SQL just as the engine would, as far as quotes and comments go. What the server's
-// settings could make it read in two ways is refused.
-func lex(engine, sql string) (tokens []token, err error) {
-	for at := 0; at < len(sql); {
-		rest := sql[at:]
-		size, err := blank(engine, rest)
-		if err == nil && size == 0 {
-			var t token
-			t, size, err = next(engine, rest)
-			t.end = at + size
-			tokens = append(tokens, t)
-		}
+// lex splits SQL just as the engine would, as far as quotes and comments go. It refuses anything that the
+// server's settings could make it read in two ways.
+func lex(engine, sql string) ([]token, error) {
+	var tokens []token
+	for offset := 0; offset < len(sql); {
+		rest := sql[offset:]
+		blank, err := scanBlank(engine, rest)
 		if err != nil {
 			return nil, err
 		}
-		at += size
+		if blank > 0 {
+			offset += blank
+			continue
+		}
+
+		next, size, err := scanToken(engine, rest)
+		if err != nil {
+			return nil, err
+		}
+		offset += size
+		next.end = offset
+		tokens = append(tokens, next)
 	}
 	return tokens, nil
 }
 
-// blank returns the size of the space or comment that s starts with.
-func blank(engine, s string) (int, error) {
+// scanBlank returns the size of the space or comment that sql starts with, or 0 if it starts with a token.
+func scanBlank(engine, sql string) (int, error) {
 	switch {
-	case s[0] == 0:
+	case sql[0] == 0:
 		return 0, errors.New("the query holds a NUL byte")
-	case strings.ContainsRune(" \t\n\r\f\v", rune(s[0])):
+	case strings.ContainsRune(" \t\n\r\f\v", rune(sql[0])):
 		return 1, nil
-	case s[0] == '#' && engine == mysql, strings.HasPrefix(s, "--") && (engine != mysql || len(s) == 2 || s[2] <= ' ' || s[2] == 0x7f):
-		ends := map[bool]string{true: "\n\r", false: "\n"}[engine == postgres]
-		if end := strings.IndexAny(s, ends); end >= 0 {
-			return end, nil
-		}
-		return len(s), nil
-	case !strings.HasPrefix(s, "/*"):
-		return 0, nil
-	case engine == mysql && (strings.HasPrefix(s, "/*!") || strings.HasPrefix(s, "/*+") || strings.HasPrefix(strings.ToUpper(s[:min(len(s), 4)]), "/*M!")):
+	case startsLineComment(engine, sql):
+		return scanLineComment(engine, sql), nil
+	case engine == mysql && startsExecutableComment(sql):
 		return 0, errors.New("comments that the server runs, like /*! and /*+, are not allowed")
+	case strings.HasPrefix(sql, "/*"):
+		return scanBlockComment(engine, sql)
+	default:
+		return 0, nil
 	}
-	for i, depth := 2, 1; i+1 < len(s); i++ {
-		if pair := s[i : i+2]; pair == "*/" {
-			if i, depth = i+1, depth-1; depth == 0 {
-				return i + 1, nil
-			}
-		} else if pair == "/*" && engine == postgres {
-			i, depth = i+1, depth+1
-		}
-	}
-	return 0, errUnclosed
 }
 
-func next(engine, s string) (t token, size int, err error) {
-	upper := strings.ToUpper(s[:min(len(s), 3)])
-	switch c := s[0]; {
-	case engine == postgres && upper == `U&"`:
-		return t, 0, errors.New(`names written as U&"..." are not allowed`)
-	case engine == postgres && strings.HasPrefix(upper, "E'"):
-		size, err = quoted(s[1:], '\'', true)
-		return token{kind: literal}, size + 1, err
-	case c == '\'' || c == '"' && engine == mysql:
-		size, err = quoted(s, c, engine == mysql)
-		return token{kind: literal, text: strings.Trim(s[:size], `'"`)}, size, err
-	case c == '"' || c == '`' && engine != postgres || c == '[' && engine == sqlite:
-		closer := map[byte]byte{'"': '"', '`': '`', '[': ']'}[c]
-		if size, err = quoted(s, closer, false); err != nil {
-			return t, 0, err
-		}
-		return token{kind: quotedName, text: strings.ReplaceAll(s[1:size-1], string([]byte{closer, closer}), string(closer))}, size, nil
-	case c == '$' && engine == postgres:
-		if tag := regexp.MustCompile(`^\$([A-Za-z_[:^ascii:]][\w[:^ascii:]]*)?\$`).FindString(s); tag != "" {
-			end := strings.Index(s[len(tag):], tag)
-			if end < 0 {
-				return t, 0, errUnclosed
-			}
-			return token{kind: literal}, end + 2*len(tag), nil
-		}
-	case '0' <= c && c <= '9': // a keyword may follow a number with no space
-		return token{kind: literal}, len(number().FindString(s)), nil
-	case engine == sqlite && strings.ContainsRune("$@:#", rune(c)) && regexp.MustCompile(`^.[\w$:[:^ascii:]]+\(`).MatchString(s):
-		return t, 0, errors.New("use ? for placeholders") // SQLite reads what follows as part of the name, quotes and all
-	case inWord(c):
-		for size < len(s) && inWord(s[size]) {
-			size++
-		}
-		return token{kind: word, text: s[:size]}, size, nil
+func startsLineComment(engine, sql string) bool {
+	rest, hasDashes := strings.CutPrefix(sql, "--")
+	if engine != mysql {
+		return hasDashes
 	}
-	return token{kind: symbol, text: s[:1]}, 1, nil
+	if !hasDashes {
+		return sql[0] == '#'
+	}
+	// In MySQL, two dashes are minus signs unless a space or a control character follows them.
+	return rest == "" || rest[0] <= ' ' || rest[0] == 0x7f
 }
 
-var number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+(\.\d*)?([eE][+-]?\d+)?`) })
-
-func inWord(c byte) bool {
-	return c == '_' || c == '$' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+func scanLineComment(engine, sql string) int {
+	lineEnds := "\n"
+	if engine == postgres {
+		lineEnds = "\n\r"
+	}
+	if end := strings.IndexAny(sql, lineEnds); end >= 0 {
+		return end
+	}
+	return len(sql)
 }
 
-// quoted returns the size of the quoted text that s starts with, in which a doubled closer is itself.
-func quoted(s string, closer byte, backslashes bool) (int, error) {
-	for i := 1; i < len(s); i++ {
-		switch last := i+1 == len(s); {
-		case s[i] == '\\' && backslashes && !last:
-			if i++; s[i] == closer {
-				return 0, errors.New("write a quote inside quotes by doubling it, not with a backslash, or pass the text in params")
-			}
-		case s[i] != closer:
-		case last || s[i+1] != closer || closer == ']':
-			return i + 1, nil
+// startsExecutableComment reports whether sql starts with a comment that MySQL or MariaDB would act on.
+func startsExecutableComment(sql string) bool {
+	return strings.HasPrefix(sql, "/*!") || strings.HasPrefix(sql, "/*+") || hasPrefixFold(sql, "/*M!")
+}
+
+// scanBlockComment returns the size of the comment that sql starts with. Only PostgreSQL lets comments nest.
+func scanBlockComment(engine, sql string) (int, error) {
+	depth := 1
+	for i := len("/*"); i < len(sql); {
+		switch {
+		case strings.HasPrefix(sql[i:], "*/"):
+			depth--
+			i += len("*/")
+		case engine == postgres && strings.HasPrefix(sql[i:], "/*"):
+			depth++
+			i += len("/*")
 		default:
 			i++
 		}
+		if depth == 0 {
+			return i, nil
+		}
 	}
 	return 0, errUnclosed
+}
+
+// scanToken returns the token that sql starts with, and its size.
+func scanToken(engine, sql string) (token, int, error) {
+	first := sql[0]
+	switch {
+	case engine == postgres && hasPrefixFold(sql, `U&"`):
+		return token{}, 0, errors.New(`names written as U&"..." are not allowed`)
+	case engine == postgres && hasPrefixFold(sql, "E'"):
+		return scanEscapeString(sql)
+	case first == '\'', first == '"' && engine == mysql:
+		return scanString(engine, sql)
+	case first == '"', first == '`' && engine != postgres:
+		return scanQuotedName(sql, first)
+	case first == '[' && engine == sqlite:
+		return scanQuotedName(sql, ']')
+	case first == '$' && engine == postgres:
+		return scanDollar(sql)
+	case isDigit(first):
+		// A number is not scanned as a word, because a keyword may follow it with no space between.
+		return token{kind: literalToken}, len(numberPattern().FindString(sql)), nil
+	case engine == sqlite && startsPlaceholderWithSuffix(sql):
+		return token{}, 0, errors.New("use ? for placeholders")
+	case isWordByte(first):
+		word := leadingWord(sql)
+		return token{kind: wordToken, text: word}, len(word), nil
+	default:
+		return token{kind: symbolToken, text: sql[:1]}, 1, nil
+	}
+}
+
+// scanEscapeString scans PostgreSQL's E'...', in which a backslash escapes the next character.
+func scanEscapeString(sql string) (token, int, error) {
+	size, err := scanQuoted(sql[len("E"):], '\'', true)
+	if err != nil {
+		return token{}, 0, err
+	}
+	return token{kind: literalToken}, len("E") + size, nil
+}
+
+func scanString(engine, sql string) (token, int, error) {
+	backslashEscapes := engine == mysql
+	size, err := scanQuoted(sql, sql[0], backslashEscapes)
+	if err != nil {
+		return token{}, 0, err
+	}
+	return token{kind: literalToken, text: strings.Trim(sql[:size], `'"`)}, size, nil
+}
+
+func scanQuotedName(sql string, closer byte) (token, int, error) {
+	size, err := scanQuoted(sql, closer, false)
+	if err != nil {
+		return token{}, 0, err
+	}
+	quote := string(closer)
+	name := strings.ReplaceAll(sql[1:size-1], quote+quote, quote)
+	return token{kind: quotedNameToken, text: name}, size, nil
+}
+
+// scanDollar scans PostgreSQL's $tag$...$tag$, or else the dollar sign alone, as in the placeholder $1.
+func scanDollar(sql string) (token, int, error) {
+	tag := regexp.MustCompile(`^\$([A-Za-z_[:^ascii:]][\w[:^ascii:]]*)?\$`).FindString(sql)
+	if tag == "" {
+		return token{kind: symbolToken, text: "$"}, 1, nil
+	}
+	body, _, closed := strings.Cut(sql[len(tag):], tag)
+	if !closed {
+		return token{}, 0, errUnclosed
+	}
+	return token{kind: literalToken}, len(body) + 2*len(tag), nil
+}
+
+// scanQuoted returns the size of the quoted text that sql starts with. A doubled closer stands for itself,
+// unless it is a bracket.
+func scanQuoted(sql string, closer byte, backslashEscapes bool) (int, error) {
+	for i := 1; i < len(sql); i++ {
+		closerFollows := i+1 < len(sql) && sql[i+1] == closer
+		switch {
+		case sql[i] == '\\' && backslashEscapes:
+			if closerFollows {
+				return 0, errors.New(
+					"write a quote inside quotes by doubling it, not with a backslash, or pass the text in params")
+			}
+			i++
+		case sql[i] == closer && closerFollows && closer != ']':
+			i++
+		case sql[i] == closer:
+			return i + 1, nil
+		}
+	}
+	return 0, errUnclosed
+}
+
+// startsPlaceholderWithSuffix reports whether sql starts like $name(. SQLite reads what follows the
+// parenthesis as part of the placeholder's name, quotes and all.
+func startsPlaceholderWithSuffix(sql string) bool {
+	if !strings.ContainsRune("$@:#", rune(sql[0])) {
+		return false
+	}
+	return regexp.MustCompile(`^.[\w$:[:^ascii:]]+\(`).MatchString(sql)
+}
+
+var numberPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\d+(\.\d*)?([eE][+-]?\d+)?`)
+})
+
+func leadingWord(sql string) string {
+	size := 0
+	for size < len(sql) && isWordByte(sql[size]) {
+		size++
+	}
+	return sql[:size]
+}
+
+func isWordByte(c byte) bool {
+	isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+	isNonASCII := c >= 0x80
+	return isLetter || isNonASCII || isDigit(c) || c == '_' || c == '$'
+}
+
+func isDigit(c byte) bool {
+	return '0' <= c && c <= '9'
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
 }

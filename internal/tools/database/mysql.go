@@ -14,72 +14,141 @@ import (
 	driver "github.com/go-sql-driver/mysql"
 )
 
-// mysqlEffects are the functions, built in or commonly added, that a read-only transaction does not stop.
-var mysqlEffects = strings.Fields("get_lock release_lock release_all_locks sys_exec sys_eval sys_set spider_direct_sql spider_bg_direct_sql")
-
-func mysqlConfig(address string) (*driver.Config, error) {
-	u, _ := url.Parse(address) // the profile has checked it
-	options := u.Query()
-	socket, password := options.Get("socket"), options.Get("password")
-	for _, name := range []string{"socket", "password", "charset", "collation"} { // quotes are found as UTF-8 has them
-		options.Del(name)
-	}
-	config, err := driver.ParseDSN("/?" + options.Encode())
-	if err != nil {
-		return nil, fmt.Errorf("the dsn has a bad option: %w", err)
-	}
-	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))
-	if socket != "" {
-		config.Net, config.Addr = "unix", socket
-	}
-	if config.TLS != nil {
-		config.TLS.ServerName = u.Hostname()
-	}
-	config.Passwd, _ = u.User.Password()
-	config.User, config.Passwd, config.DBName = u.User.Username(), cmp.Or(config.Passwd, password), strings.TrimPrefix(u.Path, "/")
-	config.MultiStatements, config.InterpolateParams, config.AllowAllFiles, config.ParseTime, config.Logger = false, false, false, false, &driver.NopLogger{}
-	return config, nil
+// mysqlSideEffects are the functions, built in or commonly added, that a read-only transaction does not stop.
+var mysqlSideEffects = []string{
+	"get_lock", "release_lock", "release_all_locks",
+	"sys_exec", "sys_eval", "sys_set",
+	"spider_direct_sql", "spider_bg_direct_sql",
 }
 
-func runMySQL(ctx context.Context, address string, s *statement, out *table) error {
-	if i := slices.IndexFunc(s.calls(), func(name string) bool { return slices.Contains(mysqlEffects, strings.ToLower(name)) }); i >= 0 && !s.writes {
-		return fmt.Errorf("%w, and the function %s may change something", errReadOnly, s.calls()[i])
+// mysqlReadOnlyCode is the server's error number for a write in a read-only transaction.
+const mysqlReadOnlyCode = 1792
+
+func runMySQL(ctx context.Context, address string, stmt *statement, out *table) error {
+	if !stmt.writes {
+		if err := checkMySQLCalls(stmt); err != nil {
+			return err
+		}
 	}
-	config, err := mysqlConfig(address)
+
+	db, err := openMySQL(address)
 	if err != nil {
 		return err
 	}
-	connector, err := driver.NewConnector(config)
-	if err != nil {
-		return err
-	}
-	db := sql.OpenDB(connector)
 	defer db.Close()
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	var id int64
-	if err := conn.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&id); err != nil {
+
+	// The server is told to stop through a second connection, which needs the id of this one.
+	var connectionID int64
+	if err := conn.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&connectionID); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer watch(ctx, func(ctx context.Context) { _, _ = db.ExecContext(ctx, fmt.Sprint("KILL ", id)) })() // it may have ended already
-	if !s.writes {
-		for _, guard := range []string{"SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY"} {
-			if _, err := conn.ExecContext(ctx, guard); err != nil {
-				return err
-			}
+	release := onCancel(ctx, func(ctx context.Context) {
+		_, _ = db.ExecContext(ctx, fmt.Sprint("KILL ", connectionID)) // It may have ended already.
+	})
+	defer release()
+
+	if !stmt.writes {
+		if err := beginMySQLRead(ctx, conn); err != nil {
+			return err
 		}
 	}
-	query, values := s.bind(true)
-	err = readRows(ctx, conn, query, values, s.writes, stop, out)
-	if failure, ok := errors.AsType[*driver.MySQLError](err); ok && failure.Number == 1792 {
-		return fmt.Errorf("%w: %s", errReadOnly, failure.Message)
-	} else if err == nil && s.writes && len(out.columns) == 0 {
+
+	if err := readRows(ctx, conn, stmt.bind(mysql), stop, out); err != nil {
+		return mysqlError(err)
+	}
+	if stmt.writes && len(out.columns) == 0 {
 		return conn.QueryRowContext(ctx, "SELECT GREATEST(ROW_COUNT(), 0)").Scan(&out.affected)
+	}
+	return nil
+}
+
+// checkMySQLCalls refuses a statement that calls one of [mysqlSideEffects].
+func checkMySQLCalls(stmt *statement) error {
+	for _, name := range stmt.calledNames() {
+		if slices.Contains(mysqlSideEffects, strings.ToLower(name)) {
+			return sideEffectError(name)
+		}
+	}
+	return nil
+}
+
+func openMySQL(address string) (*sql.DB, error) {
+	config, err := mysqlConfig(address)
+	if err != nil {
+		return nil, err
+	}
+	connector, err := driver.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
+// mysqlConfig turns a URL into the driver's settings.
+func mysqlConfig(address string) (*driver.Config, error) {
+	dsn, _ := url.Parse(address) // The profile has checked it.
+
+	// These two options are not the driver's.
+	options := dsn.Query()
+	socket := options.Get("socket")
+	passwordOption := options.Get("password")
+	options.Del("socket")
+	options.Del("password")
+
+	// The lexer finds quotes where UTF-8 has them, so the server must not read another character set.
+	options.Del("charset")
+	options.Del("collation")
+
+	config, err := driver.ParseDSN("/?" + options.Encode())
+	if err != nil {
+		return nil, fmt.Errorf("the dsn has a bad option: %w", err)
+	}
+
+	if socket != "" {
+		config.Net = "unix"
+		config.Addr = socket
+	} else {
+		config.Net = "tcp"
+		config.Addr = net.JoinHostPort(cmp.Or(dsn.Hostname(), "localhost"), cmp.Or(dsn.Port(), "3306"))
+	}
+	if config.TLS != nil {
+		config.TLS.ServerName = dsn.Hostname()
+	}
+
+	password, _ := dsn.User.Password()
+	config.User = dsn.User.Username()
+	config.Passwd = cmp.Or(password, passwordOption)
+	config.DBName = strings.TrimPrefix(dsn.Path, "/")
+
+	// These hold whatever the options say.
+	config.MultiStatements = false
+	config.InterpolateParams = false
+	config.AllowAllFiles = false
+	config.ParseTime = false
+	config.Logger = &driver.NopLogger{}
+	return config, nil
+}
+
+// beginMySQLRead makes the session read-only, and opens a read-only transaction in it.
+func beginMySQLRead(ctx context.Context, conn *sql.Conn) error {
+	if _, err := conn.ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY"); err != nil {
+		return err
+	}
+	_, err := conn.ExecContext(ctx, "START TRANSACTION READ ONLY")
+	return err
+}
+
+// mysqlError reports the server's refusal to write as [errReadOnly], and leaves other errors as they are.
+func mysqlError(err error) error {
+	if refusal, ok := errors.AsType[*driver.MySQLError](err); ok && refusal.Number == mysqlReadOnlyCode {
+		return fmt.Errorf("%w: %s", errReadOnly, refusal.Message)
 	}
 	return err
 }

@@ -9,23 +9,38 @@ import (
 	"time"
 )
 
-// readRows runs a query through database/sql. When the table is full it calls stop, since closing
-// the rows would otherwise read them all; but a statement that writes must run to its end.
-func readRows(ctx context.Context, conn *sql.Conn, query string, values []any, writes bool, stop func(), out *table) error {
-	rows, err := conn.QueryContext(ctx, query, values...)
+// boundQuery is a statement in the form that a database/sql driver takes.
+type boundQuery struct {
+	sql    string
+	values []any
+	writes bool
+}
+
+// readRows runs a query through database/sql and adds its rows to out. If out has column names, it keeps them.
+//
+// When out is full, readRows calls stop, since closing the rows would otherwise read them all. A statement
+// that writes is not stopped, because it must run to its end.
+func readRows(ctx context.Context, conn *sql.Conn, query boundQuery, stop func(), out *table) error {
+	rows, err := conn.QueryContext(ctx, query.sql, query.values...)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
+
 	columns, err := rows.ColumnTypes()
 	if err != nil {
 		return err
 	}
-	row, targets, named := make([]any, len(columns)), make([]any, len(columns)), out.columns != nil
-	for i, column := range columns {
-		if targets[i] = &row[i]; !named {
+	if out.columns == nil {
+		for _, column := range columns {
 			out.columns = append(out.columns, column.Name())
 		}
+	}
+
+	row := make([]any, len(columns))
+	targets := make([]any, len(columns))
+	for i := range row {
+		targets[i] = &row[i]
 	}
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
@@ -35,7 +50,8 @@ func readRows(ctx context.Context, conn *sql.Conn, query string, values []any, w
 		for i, value := range row {
 			cells[i] = sqlCell(columns[i].DatabaseTypeName(), value)
 		}
-		if !out.add(cells) && !writes {
+		hasRoom := out.add(cells)
+		if !hasRoom && !query.writes {
 			stop()
 			return nil
 		}
@@ -43,24 +59,35 @@ func readRows(ctx context.Context, conn *sql.Conn, query string, values []any, w
 	return rows.Err()
 }
 
-func sqlCell(kind string, value any) cell {
-	switch v := value.(type) {
+// sqlCell converts a value that a driver has read from a column of the named type.
+func sqlCell(typeName string, value any) cell {
+	switch value := value.(type) {
 	case nil:
-		return null
+		return nullCell
 	case string:
-		return textCell([]byte(v))
+		return textCell([]byte(value))
 	case time.Time:
-		return textCell([]byte(strings.TrimSuffix(v.Format("2006-01-02 15:04:05.999999999Z07:00"), "Z")))
+		formatted := value.Format("2006-01-02 15:04:05.999999999Z07:00")
+		return textCell([]byte(strings.TrimSuffix(formatted, "Z")))
 	case float64:
-		return numberCell(strconv.AppendFloat(nil, v, 'g', -1, 64))
+		return numberCell(strconv.AppendFloat(nil, value, 'g', -1, 64))
 	case []byte:
-		switch {
-		case kind == "DECIMAL" || strings.HasSuffix(kind, "INT"):
-			return numberCell(v)
-		case kind == "" || kind == "BIT" || kind == "GEOMETRY" || strings.HasSuffix(kind, "BLOB") || strings.HasSuffix(kind, "BINARY"):
-			return binaryCell(v)
-		}
-		return textCell(v)
+		return bytesCell(typeName, value)
+	default:
+		return numberCell(fmt.Append(nil, value))
 	}
-	return numberCell(fmt.Append(nil, value))
+}
+
+// bytesCell converts a value that came as bytes, where only the column's type tells what they stand for.
+func bytesCell(typeName string, value []byte) cell {
+	switch {
+	case typeName == "DECIMAL", strings.HasSuffix(typeName, "INT"):
+		return numberCell(value)
+	case typeName == "", typeName == "BIT", typeName == "GEOMETRY":
+		return binaryCell(value)
+	case strings.HasSuffix(typeName, "BLOB"), strings.HasSuffix(typeName, "BINARY"):
+		return binaryCell(value)
+	default:
+		return textCell(value)
+	}
 }

@@ -8,9 +8,22 @@ import (
 	"testing"
 )
 
+// classOf returns "read", "write" or "refused".
+func classOf(engine, sql string) string {
+	stmt, err := parse(engine, sql, nil)
+	switch {
+	case err != nil:
+		return "refused"
+	case stmt.writes:
+		return "write"
+	default:
+		return "read"
+	}
+}
+
 func TestParse(t *testing.T) {
 	const all = "postgres mysql sqlite"
-	for _, c := range []struct{ engines, sql, want string }{
+	tests := []struct{ engines, sql, want string }{
 		{all, "select 1;;\n", "read"},
 		{all, "/* DELETE */ (SELECT ';', 'it''s' -- ;\n)", "read"},
 		{all, "WITH c AS (SELECT replace(a, 'x', 'y'), t.update FROM t) SELECT * FROM c", "read"},
@@ -39,14 +52,11 @@ func TestParse(t *testing.T) {
 		{"sqlite", "SELECT [a;b] FROM t", "read"},
 		{"sqlite", "SELECT $a(') ; ATTACH 'x' AS x --'", "refused"},
 		{"sqlite", "EXPLAIN PRAGMA query_only = 0", "refused"},
-	} {
-		for engine := range strings.FieldsSeq(c.engines) {
-			got := "refused"
-			if s, err := parse(engine, c.sql, nil); err == nil {
-				got = map[bool]string{true: "write", false: "read"}[s.writes]
-			}
-			if got != c.want {
-				t.Errorf("%s: %q: got %s, want %s", engine, c.sql, got, c.want)
+	}
+	for _, test := range tests {
+		for engine := range strings.FieldsSeq(test.engines) {
+			if got := classOf(engine, test.sql); got != test.want {
+				t.Errorf("%s: %q: got %s, want %s", engine, test.sql, got, test.want)
 			}
 		}
 	}
@@ -57,21 +67,29 @@ func TestSQLiteItselfRefusesAWrite(t *testing.T) {
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	mistaken := &statement{sql: "CREATE TABLE t (a)", tokens: []token{{text: "EXPLAIN"}}} // so that it is run as it is
-	if err := runSQLite(t.Context(), path, mistaken, &table{}); !errors.Is(err, errReadOnly) {
-		t.Error(err)
+
+	// This write is classed as a read. The EXPLAIN token has it run as it is, rather than as a subquery.
+	mistaken := &statement{
+		sql:    "CREATE TABLE t (a)",
+		tokens: []token{{kind: wordToken, text: "EXPLAIN"}},
+	}
+	err := runSQLite(t.Context(), path, mistaken, &table{})
+	if !errors.Is(err, errReadOnly) {
+		t.Errorf("got %v, want %v", err, errReadOnly)
 	}
 }
 
+// The SQL that is sent to the server must be classed as the SQL that was given.
 func FuzzParse(f *testing.F) {
 	f.Add("WITH c AS (SELECT $a$;$a$, 'x''', \"y\", `z`) /* */ DESCRIBE a.b -- \n;")
 	f.Fuzz(func(t *testing.T, sql string) {
 		for engine := range engines {
-			s, err := parse(engine, sql, nil)
-			if err != nil || s.tokens == nil {
+			given, err := parse(engine, sql, nil)
+			if err != nil || given.tokens == nil {
 				continue
 			}
-			if again, err := parse(engine, s.sql, nil); err != nil || again.writes != s.writes {
+			sent, err := parse(engine, given.sql, nil)
+			if err != nil || sent.writes != given.writes {
 				t.Errorf("%s: what is sent of %q reads differently: %v", engine, sql, err)
 			}
 		}
