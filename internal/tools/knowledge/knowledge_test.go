@@ -4,52 +4,102 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
 
+// formatCount is the number of values of textFormat.
+const formatCount = 3
+
 func TestPassagesHoldEveryLineAtItsNumber(t *testing.T) {
-	pieces := []string{"", "", "# Title", "### Deep #", "```", "---", "===", "words and more words", strings.Repeat("数据库", 60), "  ", "\f"}
+	samples := []string{
+		"", "", "# Title", "### Deep #", "```", "---", "===",
+		"words and more words", strings.Repeat("数据库", 60), "  ",
+	}
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 500 {
 		lines := make([]string, random.IntN(60))
 		for i := range lines {
-			lines[i] = pieces[random.IntN(len(pieces)-1)]
+			lines[i] = samples[random.IntN(len(samples))]
 		}
-		var kept []string
-		for _, p := range split(strings.Join(lines, "\r\n"), format(random.IntN(3))) {
-			if want := strings.Join(lines[p.First-1:p.Last], "\n"); p.Text != want {
-				t.Fatalf("lines %d-%d are %q, and the passage is %q", p.First, p.Last, want, p.Text)
+		content := strings.Join(lines, "\r\n")
+		format := textFormat(random.IntN(formatCount))
+
+		var words []string
+		for _, passage := range split(content, format) {
+			want := strings.Join(lines[passage.First-1:passage.Last], "\n")
+			if passage.Text != want {
+				t.Fatalf("lines %d-%d are %q, and the passage is %q", passage.First, passage.Last, want, passage.Text)
 			}
-			kept = append(kept, strings.Fields(p.Text)...)
+			words = append(words, strings.Fields(passage.Text)...)
 		}
-		if strings.Join(kept, " ") != strings.Join(strings.Fields(strings.Join(lines, " ")), " ") {
+		if !slices.Equal(words, strings.Fields(content)) {
 			t.Fatalf("something is lost or repeated in %q", lines)
 		}
 	}
 }
 
-func TestFirstFormatOpens(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "index.db")
+// openFirstFormat opens a copy of an index that the first release wrote, and returns it with its path.
+func openFirstFormat(t *testing.T) (index, string) {
+	t.Helper()
 	data, err := os.ReadFile("../../../testdata/ops-v1/index.db")
-	if err != nil || os.WriteFile(path, data, 0o600) != nil {
-		t.Fatal(err)
-	}
-	x, err := openIndex(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer x.Close()
+	path := filepath.Join(t.TempDir(), "index.db")
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return mustOpenIndex(t, path), path
+}
+
+func mustOpenIndex(t *testing.T, path string) index {
+	t.Helper()
+	idx, err := openIndex(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = idx.db.Close() })
+	return idx
+}
+
+func TestFirstFormatOpens(t *testing.T) {
+	idx, _ := openFirstFormat(t)
+	base := &Base{MayShow: func(string) bool { return true }}
 	for _, question := range []string{"retried", "回滚"} {
-		hits, err := (&Base{MayShow: func(string) bool { return true }}).search(t.Context(), x, question, 5, nil)
+		hits, err := base.search(t.Context(), idx, question, 5, nil)
 		if err != nil || len(hits) != 1 || hits[0].Heading != "Exports" {
 			t.Errorf("%s: %+v, %v", question, hits, err)
 		}
 	}
-	if _, err := x.Exec("PRAGMA user_version = 2"); err != nil {
+}
+
+func TestNewIndexHasTheSchemaOfTheFirstFormat(t *testing.T) {
+	schemaOf := func(idx index) string {
+		const query = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY name"
+		statements, err := queryColumn[string](t.Context(), idx, query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Join(statements, "\n")
+	}
+	released, _ := openFirstFormat(t)
+	created := mustOpenIndex(t, filepath.Join(t.TempDir(), "index.db"))
+
+	if got, want := schemaOf(created), schemaOf(released); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	idx, path := openFirstFormat(t)
+	if _, err := idx.db.Exec("PRAGMA user_version = 2"); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := openIndex(t.Context(), path); err == nil || !strings.Contains(err.Error(), "upgrade bamboo") {
+
+	_, err := openIndex(t.Context(), path)
+	if err == nil || !strings.Contains(err.Error(), "upgrade bamboo") {
 		t.Errorf("a newer format gives %v", err)
 	}
 }

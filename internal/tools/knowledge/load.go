@@ -1,39 +1,26 @@
 package knowledge
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"html"
 	"io/fs"
-	"maps"
 	"net/url"
 	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/bamboo/bamboo/internal/event"
 
 	"github.com/bamboo/bamboo/internal/ignore"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
-	"github.com/bamboo/bamboo/internal/tools"
-	"github.com/bamboo/bamboo/internal/tools/web"
 )
 
 const (
-	maxText      = 10_000_000
-	maxPDF       = 100_000_000
-	maxDocuments = 100_000 // of one source
-	batchBytes   = 4_000_000
-	maxSkipped   = 10 // that a report names
+	maxFilesPerSource = 100_000
+	// batchBytes is how much text is gathered before it is stored in one transaction.
+	batchBytes = 4_000_000
+	// maxSkippedShown is how many of the things that were skipped the text of a report names.
+	maxSkippedShown = 10
 )
-
-func isURL(source string) bool { return strings.Contains(source, "://") }
 
 // Report is what loading a source did.
 type Report struct {
@@ -45,156 +32,201 @@ type Report struct {
 	Skipped []string `json:"skipped"`
 }
 
-func (r *Report) String() string {
-	lines := []string{fmt.Sprintf("%s: %s indexed, %d unchanged, %d removed, %d skipped", r.Source, text.Count(r.Indexed, "document"), r.Unchanged, r.Removed, len(r.Skipped))}
-	return strings.Join(append(lines, r.Skipped[:min(len(r.Skipped), maxSkipped)]...), "\n  ")
+func newReport(source string) *Report {
+	return &Report{Source: source, Skipped: []string{}} // With nothing skipped, the JSON has [] rather than null.
 }
 
-// loadPath brings the index up to date with a file or a folder.
-func (b *Base) loadPath(ctx context.Context, x index, root string) (*Report, error) {
-	r := &Report{Source: paths.Show(b.Workspace, root), Skipped: []string{}}
-	gone, err := x.known(ctx, root)
+func (r *Report) skip(reason string) {
+	r.Skipped = append(r.Skipped, reason)
+}
+
+// String gives the counts on one line, and then the first few things that were skipped.
+func (r *Report) String() string {
+	counts := fmt.Sprintf("%s: %s indexed, %d unchanged, %d removed, %d skipped",
+		r.Source, text.Count(r.Indexed, "document"), r.Unchanged, r.Removed, len(r.Skipped))
+	shown := r.Skipped[:min(len(r.Skipped), maxSkippedShown)]
+	lines := append([]string{counts}, shown...)
+	return strings.Join(lines, "\n  ")
+}
+
+// loadPage indexes a page that has been fetched.
+func (b *Base) loadPage(ctx context.Context, idx index, address, contentType string, body []byte) (*Report, error) {
+	page, _ := url.Parse(address) // It was parsed before it was fetched.
+	doc, err := b.readDocument(ctx, rawDocument{
+		source:      b.indexedName(address),
+		title:       page.Path,
+		contentType: contentType,
+		data:        body,
+	})
 	if err != nil {
 		return nil, err
 	}
-	files, missing := b.files(ctx, root, r)
-	if missing != nil && !errors.Is(missing, fs.ErrNotExist) {
-		return nil, missing
+	if err := idx.store(ctx, doc); err != nil {
+		return nil, err
 	}
-	var batch []*document
-	size := 0
-	for _, path := range files {
-		stamp := stampOf(path)
-		was, indexed := gone[path]
-		if delete(gone, path); indexed && was.stamp == stamp {
-			r.Unchanged++
-			continue
-		}
-		d, err := b.readFile(ctx, path)
-		if _, blocked := errors.AsType[*event.Stop](err); blocked || ctx.Err() != nil || err != nil && path == root {
-			return nil, cmp.Or(context.Cause(ctx), err)
-		} else if err != nil {
-			if r.Skipped = append(r.Skipped, paths.Show(b.Workspace, path)+": "+strings.TrimPrefix(err.Error(), path+": ")); indexed {
-				gone[path] = was
-			}
-			continue
-		}
-		d.root, d.stamp = root, stamp
-		for _, p := range d.passages {
-			size += len(p.Text)
-		}
-		if r.Indexed, batch = r.Indexed+1, append(batch, d); size >= batchBytes {
-			if err := x.store(ctx, batch); err != nil {
-				return nil, err
-			}
-			batch, size = nil, 0
-		}
-	}
-	maps.DeleteFunc(gone, func(path string, k known) bool { return k.root != root && stampOf(path) != "" }) // it was added on its own account
-	if len(batch) > 0 {
-		err = x.store(ctx, batch)
-	}
-	if err == nil {
-		r.Removed, err = x.remove(ctx, slices.Collect(maps.Keys(gone)))
-	}
-	return r, cmp.Or(err, missing)
+
+	report := newReport(doc.source)
+	report.Indexed = 1
+	return report, nil
 }
 
-// files lists what git would keep under root, and the agent may read unasked.
-func (b *Base) files(ctx context.Context, root string, r *Report) (files []string, err error) {
-	if info, err := os.Stat(root); err != nil {
-		return nil, fmt.Errorf("%s: %w", r.Source, paths.Cause(err))
-	} else if !info.IsDir() {
-		return []string{root}, nil
+// loadPath brings the index up to date with a file or a folder. If root no longer exists, its documents are
+// removed, and the report comes with an error that says so.
+func (b *Base) loadPath(ctx context.Context, idx index, root string) (*Report, error) {
+	stored, err := idx.documentsUnder(ctx, root)
+	if err != nil {
+		return nil, err
 	}
-	ignore.Walk(root, func(path string, entry fs.DirEntry, ignored bool, problem error) ignore.Next {
+	load := &pathLoader{
+		base:        b,
+		index:       idx,
+		root:        root,
+		report:      newReport(paths.Show(b.Workspace, root)),
+		unconfirmed: stored,
+	}
+
+	files, listErr := load.listFiles(ctx)
+	if listErr != nil && !errors.Is(listErr, fs.ErrNotExist) {
+		return nil, listErr
+	}
+	for _, path := range files {
+		if err := load.addFile(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+
+	if err := load.finish(ctx); err != nil {
+		return load.report, err
+	}
+	return load.report, listErr
+}
+
+// pathLoader is the state of one call of [Base.loadPath].
+type pathLoader struct {
+	base   *Base
+	index  index
+	root   string
+	report *Report
+
+	// unconfirmed holds the stored documents whose files have not yet been found unchanged or read again.
+	unconfirmed map[string]storedDocument
+	// batch holds the documents that have been read but not stored, and batchSize is the size of their text.
+	batch     []*document
+	batchSize int
+}
+
+// listFiles returns the files under the root that git would keep and that the agent may read without asking.
+func (l *pathLoader) listFiles(ctx context.Context) ([]string, error) {
+	info, err := os.Stat(l.root)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", l.report.Source, paths.Cause(err))
+	}
+	if !info.IsDir() {
+		return []string{l.root}, nil
+	}
+
+	var files []string
+	var stopErr error
+	ignore.Walk(l.root, func(path string, entry fs.DirEntry, ignored bool, err error) ignore.Next {
 		switch {
 		case ctx.Err() != nil:
-			err = context.Cause(ctx)
+			stopErr = context.Cause(ctx)
 			return ignore.Stop
-		case len(files) == maxDocuments:
-			err = fmt.Errorf("%s holds over %d files; name a folder inside it", r.Source, maxDocuments)
+		case len(files) == maxFilesPerSource:
+			stopErr = fmt.Errorf("%s holds over %d files; name a folder inside it", l.report.Source, maxFilesPerSource)
 			return ignore.Stop
-		case problem != nil:
-			r.Skipped = append(r.Skipped, problem.Error())
+		case err != nil:
+			l.report.skip(err.Error())
 		case ignored || entry.Name() == "node_modules":
 			return ignore.Skip
 		case !entry.Type().IsRegular():
-		case b.MayRead(path):
+			// Folders are entered, and links and devices are passed over.
+		case l.base.MayRead(path):
 			files = append(files, path)
 		default:
-			r.Skipped = append(r.Skipped, paths.Show(b.Workspace, path)+": it may not be read unasked")
+			l.skipFile(path, "it may not be read unasked")
 		}
 		return ignore.Enter
 	})
-	return files, err
+	return files, stopErr
 }
 
+// addFile reads a file into the batch, unless it is unchanged. A file that cannot be read is skipped, except
+// when it is the root itself.
+func (l *pathLoader) addFile(ctx context.Context, path string) error {
+	stamp := stampOf(path)
+	if stored, ok := l.unconfirmed[path]; ok && stored.stamp == stamp {
+		delete(l.unconfirmed, path)
+		l.report.Unchanged++
+		return nil
+	}
+
+	doc, err := l.base.readFile(ctx, path)
+	if fatal := fatalError(ctx, err); fatal != nil {
+		return fatal
+	}
+	if err != nil {
+		if path == l.root {
+			return err
+		}
+		l.skipFile(path, strings.TrimPrefix(err.Error(), path+": "))
+		return nil
+	}
+
+	delete(l.unconfirmed, path)
+	l.report.Indexed++
+	doc.root = l.root
+	doc.stamp = stamp
+	return l.addToBatch(ctx, doc)
+}
+
+func (l *pathLoader) skipFile(path, reason string) {
+	l.report.skip(paths.Show(l.base.Workspace, path) + ": " + reason)
+}
+
+func (l *pathLoader) addToBatch(ctx context.Context, doc *document) error {
+	l.batch = append(l.batch, doc)
+	for _, passage := range doc.passages {
+		l.batchSize += len(passage.Text)
+	}
+	if l.batchSize < batchBytes {
+		return nil
+	}
+	return l.storeBatch(ctx)
+}
+
+func (l *pathLoader) storeBatch(ctx context.Context) error {
+	if err := l.index.store(ctx, l.batch...); err != nil {
+		return err
+	}
+	l.batch = nil
+	l.batchSize = 0
+	return nil
+}
+
+// finish stores the last batch, and removes the documents whose files were not found or could not be read.
+func (l *pathLoader) finish(ctx context.Context) error {
+	if err := l.storeBatch(ctx); err != nil {
+		return err
+	}
+
+	var gone []string
+	for path, stored := range l.unconfirmed {
+		// A file that was added through another source stays for as long as it exists.
+		if stored.root == l.root || stampOf(path) == "" {
+			gone = append(gone, path)
+		}
+	}
+	removed, err := l.index.remove(ctx, gone...)
+	l.report.Removed = removed
+	return err
+}
+
+// stampOf returns a file's size and time, which change when it does, or "" if the file cannot be found.
 func stampOf(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {
 		return ""
 	}
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
-}
-
-func (b *Base) readFile(ctx context.Context, path string) (*document, error) {
-	extension, limit := strings.ToLower(filepath.Ext(path)), maxText
-	if extension == ".pdf" {
-		limit = maxPDF
-	}
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > int64(limit)) {
-		return nil, fmt.Errorf("%s: it is not a file of up to %s", path, text.Size(limit))
-	}
-	data, err := paths.ReadFile(path, limit)
-	if err != nil {
-		return nil, err
-	}
-	kind := map[string]string{".html": "text/html", ".htm": "text/html", ".xhtml": "text/html", ".md": "text/markdown", ".markdown": "text/markdown", ".mdx": "text/markdown", ".rst": "text/markdown"}[extension]
-	title := filepath.Base(filepath.Dir(path)) + " " + strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	return b.read(ctx, path, title, kind, data)
-}
-
-// read makes a document of some content. What is secret is masked before any of it is stored.
-func (b *Base) read(ctx context.Context, source, title, contentType string, data []byte) (*document, error) {
-	var content string
-	var err error
-	f := plain
-	if strings.HasPrefix(string(data[:min(len(data), 5)]), "%PDF-") {
-		content, err = b.pdfText(ctx, data)
-		f = paged
-	} else if content, err = web.Text(data, contentType); strings.Contains(contentType, "html") || strings.Contains(contentType, "markdown") || strings.HasSuffix(source, ".md") {
-		f = markdown
-	}
-	if err == nil && strings.Contains(contentType, "html") {
-		if m := regexp.MustCompile(`(?is)<title>(.*?)</title>`).FindSubmatch(data); m != nil {
-			title, err = b.Screen("knowledge_load", title+" "+html.UnescapeString(string(m[1])))
-		}
-	}
-	if err == nil {
-		content, err = b.Screen("knowledge_load", text.Valid(content))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
-	}
-	return &document{source: source, root: source, title: title, digest: sha256.Sum256([]byte(content)), passages: split(content, f)}, nil
-}
-
-// urlAction is the request for a page, which is indexed when it comes.
-func (b *Base) urlAction(address string, done func(context.Context, *Report) tools.Result) (*tools.Action, error) {
-	return b.Web.Fetch(address, func(ctx context.Context, contentType string, body []byte) (tools.Result, error) {
-		x, err := b.open(ctx)
-		if err != nil {
-			return tools.Result{}, err
-		}
-		page, _ := url.Parse(address) // it has been fetched
-		d, err := b.read(ctx, b.name(address), page.Path, contentType, body)
-		if err == nil {
-			err = x.store(ctx, []*document{d})
-		}
-		if err != nil {
-			return tools.Result{}, err
-		}
-		return done(ctx, &Report{Source: d.source, Indexed: 1, Skipped: []string{}}), nil
-	})
 }

@@ -13,38 +13,61 @@ import (
 	"github.com/bamboo/bamboo/internal/proc"
 )
 
-const pdfTime = time.Minute
+const pdfTimeout = time.Minute
 
-// pdfText has pdftotext read a PDF. That may be anyone's, so it runs as commands do.
+// pdfText has pdftotext extract the text of a PDF. The PDF may come from anyone, so the program is confined
+// as the agent's commands are.
 func (b *Base) pdfText(ctx context.Context, data []byte) (string, error) {
 	program, err := exec.LookPath("pdftotext")
 	if err != nil {
 		return "", errors.New("a PDF needs pdftotext; install poppler")
 	}
-	var files proc.Files
-	for i := range 2 {
-		if files[i], err = os.CreateTemp("", "bamboo-pdf"); err != nil {
-			return "", err
-		}
-		defer os.Remove(files[i].Name())
-		defer files[i].Close()
-	}
-	if _, err := files[0].WriteAt(data, 0); err != nil {
-		return "", err
-	}
-	p, err := b.Runner().Start(proc.Command{Argv: []string{program, "-layout", "-enc", "UTF-8", "-", "-"}, Dir: b.Workspace, Env: []string{"LANG=C.UTF-8"}}, files)
+
+	input, err := os.CreateTemp("", "bamboo-pdf")
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, pdfTime)
+	defer discard(input)
+	output, err := os.CreateTemp("", "bamboo-pdf")
+	if err != nil {
+		return "", err
+	}
+	defer discard(output)
+	// WriteAt leaves the offset at the start, where the program begins to read.
+	if _, err := input.WriteAt(data, 0); err != nil {
+		return "", err
+	}
+
+	command := proc.Command{
+		Argv: []string{program, "-layout", "-enc", "UTF-8", "-", "-"},
+		Dir:  b.Workspace,
+		Env:  []string{"LANG=C.UTF-8"},
+	}
+	process, err := b.Runner().Start(command, proc.Files{input, output, nil})
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, pdfTimeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, p.Stop)()
-	if code := p.Wait(); code != 0 {
-		return "", fmt.Errorf("pdftotext could not read it in %s (exit code %d)", pdfTime, code)
+	stopWatching := context.AfterFunc(ctx, process.Stop)
+	defer stopWatching()
+	if code := process.Wait(); code != 0 {
+		return "", fmt.Errorf("pdftotext could not read it in %s (exit code %d)", pdfTimeout, code)
 	}
-	content, err := paths.ReadFile(files[1].Name(), maxText)
-	if err == nil && strings.TrimSpace(string(content)) == "" {
-		err = errors.New("it holds no text; a scan needs OCR first")
+
+	extracted, err := paths.ReadFile(output.Name(), maxTextBytes)
+	if err != nil {
+		return "", err
 	}
-	return string(content), err
+	content := string(extracted)
+	if strings.TrimSpace(content) == "" {
+		return "", errors.New("it holds no text; a scan needs OCR first")
+	}
+	return content, nil
+}
+
+// discard closes and deletes a temporary file.
+func discard(file *os.File) {
+	_ = file.Close()
+	_ = os.Remove(file.Name())
 }

@@ -1,70 +1,121 @@
 package knowledge
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/bamboo/bamboo/internal/event"
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// refresh brings the profile's sources up to date. One that fails is noted, and what is known of it is used.
-func (b *Base) refresh(ctx context.Context, x index, permit tools.Permit, note func(string)) error {
-	b.refreshes.Lock()
-	defer b.refreshes.Unlock()
-	started, changed := time.Now(), false
-	if started.Before(b.freshTill) {
+const (
+	// smallIndex is the most documents for which a refresh covers every source, and not only the profile's.
+	smallIndex = 1000
+	// pageLifetime is how long a page among the profile's sources is taken to be unchanged.
+	pageLifetime = time.Hour
+
+	// A refresh that takes up to cheapRefresh is made before every search. A slower one that finds nothing new
+	// is put off for refreshSpacing times as long as it took, so that it takes only that share of the time.
+	cheapRefresh   = 20 * time.Millisecond
+	refreshSpacing = 20
+)
+
+// refresh brings the sources up to date before a search. If one of the profile's fails, that is noted, and
+// the search uses what the index already holds of it.
+func (b *Base) refresh(ctx context.Context, idx index, permit tools.Permit, note noteFunc) error {
+	b.refreshMu.Lock()
+	defer b.refreshMu.Unlock()
+	started := time.Now()
+	if started.Before(b.freshUntil) {
 		return nil
 	}
-	var root string
-	var added []string
-	if err := x.each(ctx, "SELECT DISTINCT root FROM documents WHERE (SELECT count(*) FROM documents) <= ?", []any{fewDocuments}, func() { added = append(added, root) }, &root); err != nil {
+
+	if err := b.refreshAddedPaths(ctx, idx); err != nil {
 		return err
 	}
-	for _, root := range added {
-		if !isURL(root) && b.MayRead(root) && !slices.ContainsFunc(b.Sources, func(source string) bool { return b.name(source) == root }) {
-			_, _ = b.loadPath(ctx, x, root) // what has gone is dropped, and any other fault shows when it is added again
-		}
-	}
+
+	allUnchanged := true
 	for _, source := range b.Sources {
-		r, err := b.refreshSource(ctx, x, source, permit)
-		if _, blocked := errors.AsType[*event.Stop](err); blocked || ctx.Err() != nil {
-			return cmp.Or(context.Cause(ctx), err)
-		} else if err != nil {
+		unchanged, err := b.refreshSource(ctx, idx, source, permit)
+		if fatal := fatalError(ctx, err); fatal != nil {
+			return fatal
+		}
+		if err != nil {
 			note("a source could not be brought up to date: " + err.Error())
 		}
-		changed = changed || r == nil || r.Indexed > 0
+		if !unchanged {
+			allUnchanged = false
+		}
 	}
-	if took := time.Since(started); took > cheapRefresh && !changed {
-		b.freshTill = started.Add(20 * took)
+
+	took := time.Since(started)
+	if took > cheapRefresh && allUnchanged {
+		b.freshUntil = started.Add(refreshSpacing * took)
 	}
 	return nil
 }
 
-func (b *Base) refreshSource(ctx context.Context, x index, source string, permit tools.Permit) (r *Report, err error) {
-	name := b.name(source)
+// refreshAddedPaths loads again the files and folders that are not among the profile's sources, if the index
+// is small.
+func (b *Base) refreshAddedPaths(ctx context.Context, idx index) error {
+	const query = "SELECT DISTINCT root FROM documents WHERE (SELECT count(*) FROM documents) <= ?"
+	roots, err := queryColumn[string](ctx, idx, query, smallIndex)
+	if err != nil {
+		return err
+	}
+	for _, root := range roots {
+		if isURL(root) || !b.MayRead(root) || b.isProfileSource(root) {
+			continue
+		}
+		// What has gone is dropped. Any other fault shows when the source is added again.
+		_, _ = b.loadPath(ctx, idx, root)
+	}
+	return nil
+}
+
+func (b *Base) isProfileSource(name string) bool {
+	return slices.ContainsFunc(b.Sources, func(source string) bool { return b.indexedName(source) == name })
+}
+
+// refreshSource brings one of the profile's sources up to date. It reports true if it looked at what the
+// index holds of the source and added nothing to that.
+func (b *Base) refreshSource(ctx context.Context, idx index, source string, permit tools.Permit) (bool, error) {
+	name := b.indexedName(source)
 	if !isURL(source) {
 		if !b.MayRead(name) {
-			return nil, fmt.Errorf("%s may not be read unasked", paths.Show(b.Workspace, name))
+			return false, fmt.Errorf("%s may not be read unasked", paths.Show(b.Workspace, name))
 		}
-		return b.loadPath(ctx, x, name)
+		report, err := b.loadPath(ctx, idx, name)
+		return report != nil && report.Indexed == 0, err
 	}
-	known, err := x.known(ctx, name)
-	if err != nil || time.Since(time.Unix(known[name].indexed, 0)) < pageLifetime {
-		return &Report{}, err
+
+	stored, err := idx.documentsUnder(ctx, name)
+	if err != nil {
+		return true, err
 	}
-	action, err := b.urlAction(source, func(context.Context, *Report) tools.Result { return tools.Result{} })
-	if err == nil {
-		permit, err = permit.Extend(ctx, action)
+	indexedAt := time.Unix(stored[name].indexedAt, 0)
+	if time.Since(indexedAt) < pageLifetime {
+		return true, nil
 	}
-	if err == nil {
-		_, err = action.Run(ctx, permit)
+	return false, b.refetchPage(ctx, idx, source, permit)
+}
+
+// refetchPage fetches a page and indexes it. The request needs permission of its own, beyond the search's.
+func (b *Base) refetchPage(ctx context.Context, idx index, address string, permit tools.Permit) error {
+	store := func(ctx context.Context, contentType string, body []byte) (tools.Result, error) {
+		_, err := b.loadPage(ctx, idx, address, contentType, body)
+		return tools.Result{}, err
 	}
-	return nil, err
+	fetch, err := b.Web.Fetch(address, store)
+	if err != nil {
+		return err
+	}
+	fetchPermit, err := permit.Extend(ctx, fetch)
+	if err != nil {
+		return err
+	}
+	_, err = fetch.Run(ctx, fetchPermit)
+	return err
 }

@@ -2,7 +2,6 @@ package knowledge
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -11,9 +10,15 @@ import (
 
 // A passage ends at a heading, at a blank line once it has minTokens, and anywhere at maxTokens.
 const (
-	minTokens    = 150
-	maxTokens    = 350
-	maxLineBytes = 1000 // a longer line becomes several passages
+	minTokens = 150
+	maxTokens = 350
+)
+
+const (
+	// maxLineBytes is the longest line that is kept whole. A longer one becomes several passages.
+	maxLineBytes    = 1000
+	maxHeadingLevel = 6
+	maxTitleLength  = 200
 )
 
 // Passage is a piece of a document. Its lines count from 1.
@@ -25,110 +30,197 @@ type Passage struct {
 	Text    string `json:"text"`
 }
 
-type format int
+// textFormat is how a text marks its sections.
+type textFormat int
 
 const (
-	plain format = iota
-	markdown
-	paged // with a form feed before each page
+	plainFormat    textFormat = iota // It has no sections.
+	markdownFormat                   // A heading starts each section.
+	pagedFormat                      // A form feed starts each page after the first.
 )
 
-type splitter struct {
-	passages []Passage
-	open     Passage
-	lines    []string
-	tokens   int
-	hasBody  bool
-	titles   [6]string
-	fence    string
-	page     int
-}
-
-func split(content string, f format) []Passage {
-	s := &splitter{page: 1}
-	lines := strings.Split(text.LF(content), "\n")
-	for i, line := range lines {
-		switch {
-		case f == paged && (i == 0 || strings.Contains(line, "\f")):
-			s.end()
-			s.page += strings.Count(line, "\f")
-			s.open.Heading, line = fmt.Sprint("page ", s.page), strings.ReplaceAll(line, "\f", "")
-		case f == markdown && s.heading(line, lines[min(i+1, len(lines)-1)], i == 0 || strings.TrimSpace(lines[i-1]) == ""):
-			s.add(i+1, line)
-			s.hasBody = false
-			continue
-		case strings.TrimSpace(line) == "" && s.tokens >= minTokens && s.fence == "":
-			s.end()
-		}
-		for len(line) > maxLineBytes {
-			piece := text.HeadWords(line, maxLineBytes)
-			if len(piece) < maxLineBytes/2 {
-				piece = text.Head(line, maxLineBytes)
-			}
-			s.add(i+1, piece)
-			s.end()
-			line = line[len(piece):]
-		}
-		s.add(i+1, line)
+// split cuts a text into passages. It leaves their Source empty.
+func split(content string, format textFormat) []Passage {
+	s := &splitter{
+		source: strings.Split(text.LF(content), "\n"),
+		page:   1,
 	}
-	s.end()
+	for i, line := range s.source {
+		number := i + 1
+		if format == markdownFormat {
+			if level, title := s.headingAt(i); level > 0 {
+				s.addHeading(number, line, level, title)
+				continue
+			}
+		}
+
+		switch {
+		case format == pagedFormat && (i == 0 || strings.Contains(line, "\f")):
+			s.turnPages(strings.Count(line, "\f"))
+			line = strings.ReplaceAll(line, "\f", "")
+		case isBlank(line) && s.tokens >= minTokens && s.fence == "":
+			s.endPassage()
+		}
+		s.addBodyLine(number, line)
+	}
+	s.endPassage()
 	return s.passages
 }
 
-// heading starts a section if the line is the title of one, and reports whether it is.
-func (s *splitter) heading(line, next string, afterBlank bool) bool {
-	trimmed, under := strings.TrimSpace(line), strings.TrimSpace(next)
+// splitter is the state of one call of [split].
+type splitter struct {
+	source   []string // the lines of the whole text
+	passages []Passage
+
+	// These describe the passage that is being gathered.
+	current Passage
+	lines   []string
+	tokens  int
+	hasBody bool // whether any text follows its last heading
+
+	// These describe the place that has been reached in the text.
+	titles [maxHeadingLevel]string // the title of the section at each level
+	fence  string                  // the marks that opened the code block, if it is in one
+	page   int
+}
+
+func isBlank(line string) bool {
+	return strings.TrimSpace(line) == ""
+}
+
+// headingAt returns the level and the title of the Markdown heading on line i, or a level of 0 if there is none.
+// It must be called for every line in order, because it keeps track of code blocks, which hold no headings.
+func (s *splitter) headingAt(i int) (level int, title string) {
+	line := s.source[i]
+	trimmed := strings.TrimSpace(line)
 	if strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~") {
-		switch rest := strings.TrimLeft(trimmed, trimmed[:1]); {
-		case s.fence == "" && !strings.Contains(rest, "`"):
-			s.fence = strings.TrimSuffix(trimmed, rest)
-		case rest == "" && strings.HasPrefix(trimmed, s.fence):
-			s.fence = ""
-		}
-		return false
+		s.trackFence(trimmed)
+		return 0, ""
 	}
-	title := strings.TrimLeft(line, "#")
-	level := len(line) - len(title)
+	if s.fence != "" || trimmed == "" {
+		return 0, ""
+	}
+
+	afterMarks := strings.TrimLeft(line, "#")
+	marks := len(line) - len(afterMarks)
+	if marks >= 1 && marks <= maxHeadingLevel && strings.HasPrefix(afterMarks, " ") {
+		return marks, afterMarks
+	}
+
+	startsParagraph := i == 0 || isBlank(s.source[i-1])
+	if !startsParagraph {
+		return 0, ""
+	}
+	next := s.source[min(i+1, len(s.source)-1)]
+	return underlineLevel(next), line
+}
+
+// trackFence opens or closes a code block, at a line that starts with three backticks or tildes.
+func (s *splitter) trackFence(line string) {
+	info := strings.TrimLeft(line, line[:1])
 	switch {
-	case s.fence != "" || trimmed == "":
-		return false
-	case level >= 1 && level <= len(s.titles) && strings.HasPrefix(title, " "):
-	case afterBlank && len(under) >= 3 && (strings.Trim(under, "=") == "" || strings.Trim(under, "-") == ""):
-		level, title = 1+strings.Count(under[:1], "-"), line
+	case s.fence == "" && !strings.Contains(info, "`"):
+		s.fence = strings.TrimSuffix(line, info)
+	case info == "" && strings.HasPrefix(line, s.fence):
+		s.fence = ""
+	}
+}
+
+// underlineLevel returns the level of the heading that a line underlines, or 0 if it is not an underline.
+func underlineLevel(line string) int {
+	line = strings.TrimSpace(line)
+	switch {
+	case len(line) < 3:
+		return 0
+	case strings.Trim(line, "=") == "":
+		return 1
+	case strings.Trim(line, "-") == "":
+		return 2
 	default:
-		return false
+		return 0
 	}
-	if s.hasBody { // a heading with nothing under it stays with the next
-		s.end()
+}
+
+// addHeading starts a section with its heading's line. A heading with nothing under it stays with the next one.
+func (s *splitter) addHeading(number int, line string, level int, title string) {
+	if s.hasBody {
+		s.endPassage()
 	}
+
 	clear(s.titles[level-1:])
-	if bare := strings.TrimRight(strings.TrimSpace(title), "#"); strings.HasSuffix(bare, " ") { // closing marks, unlike the one in C#
-		title = bare
+	s.titles[level-1] = cleanTitle(title)
+	var trail []string
+	for _, title := range s.titles {
+		if title != "" {
+			trail = append(trail, title)
+		}
 	}
-	s.titles[level-1] = text.Clip(strings.TrimSpace(title), 200)
-	s.open.Heading = strings.Join(slices.DeleteFunc(slices.Clone(s.titles[:]), func(t string) bool { return t == "" }), " > ")
-	return true
+	s.current.Heading = strings.Join(trail, " > ")
+
+	s.addLine(number, line)
+	s.hasBody = false
 }
 
-func (s *splitter) add(number int, line string) {
-	size := llm.EstimateTokens(line) + 1
-	if s.hasBody && s.tokens+size > maxTokens {
-		s.end()
+// cleanTitle drops a heading's closing marks, and clips it. Closing marks follow a space, unlike the one in C#.
+func cleanTitle(title string) string {
+	title = strings.TrimSpace(title)
+	withoutMarks := strings.TrimRight(title, "#")
+	if strings.HasSuffix(withoutMarks, " ") {
+		title = strings.TrimSpace(withoutMarks)
 	}
-	blank := strings.TrimSpace(line) == ""
-	if blank && len(s.lines) == 0 {
-		return
-	} else if len(s.lines) == 0 {
-		s.open.First = number
+	return text.Clip(title, maxTitleLength)
+}
+
+// turnPages ends the passage, and heads the next one with the page that is count pages further on.
+func (s *splitter) turnPages(count int) {
+	s.endPassage()
+	s.page += count
+	s.current.Heading = fmt.Sprint("page ", s.page)
+}
+
+// addBodyLine adds a line that is not a heading. One that is too long is cut, between words where it can be.
+func (s *splitter) addBodyLine(number int, line string) {
+	for len(line) > maxLineBytes {
+		piece := text.HeadWords(line, maxLineBytes)
+		if len(piece) < maxLineBytes/2 {
+			piece = text.Head(line, maxLineBytes)
+		}
+		s.addLine(number, piece)
+		s.endPassage()
+		line = line[len(piece):]
 	}
-	if s.lines, s.tokens = append(s.lines, line), s.tokens+size; !blank {
-		s.open.Last, s.hasBody = number, true
+	s.addLine(number, line)
+}
+
+// addLine adds a line to the passage, or to a new one if this one is full. No passage starts with a blank line.
+func (s *splitter) addLine(number int, line string) {
+	tokens := llm.EstimateTokens(line) + 1
+	if s.hasBody && s.tokens+tokens > maxTokens {
+		s.endPassage()
+	}
+
+	blank := isBlank(line)
+	if len(s.lines) == 0 {
+		if blank {
+			return
+		}
+		s.current.First = number
+	}
+	s.lines = append(s.lines, line)
+	s.tokens += tokens
+	if !blank {
+		s.current.Last = number
+		s.hasBody = true
 	}
 }
 
-func (s *splitter) end() {
-	if s.open.Text = strings.TrimRight(strings.Join(s.lines, "\n"), " \t\n"); s.open.Text != "" {
-		s.passages = append(s.passages, s.open)
+// endPassage keeps the passage that has been gathered, unless it is empty. The next one has the same heading.
+func (s *splitter) endPassage() {
+	s.current.Text = strings.TrimRight(strings.Join(s.lines, "\n"), " \t\n")
+	if s.current.Text != "" {
+		s.passages = append(s.passages, s.current)
 	}
-	s.lines, s.tokens, s.hasBody = nil, 0, false
+	s.lines = nil
+	s.tokens = 0
+	s.hasBody = false
 }

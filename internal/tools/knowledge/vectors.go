@@ -13,13 +13,17 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
-const embedBatch = 32
+const (
+	// embedBatchSize is the most passages that one request to the embedding model carries.
+	embedBatchSize = 32
+	float32Bytes   = 4
+)
 
-// Embedder gives a vector for each text.
+// Embedder returns a vector for each text.
 type Embedder func(ctx context.Context, texts []string) ([][]float32, error)
 
-// embedQuestion returns nil if search is to go by keywords alone.
-func (b *Base) embedQuestion(ctx context.Context, question string, note func(string)) []float32 {
+// embedQuestion returns the vector of a question, or nil if the search is to go by keywords alone.
+func (b *Base) embedQuestion(ctx context.Context, question string, note noteFunc) []float32 {
 	if b.Embed == nil {
 		return nil
 	}
@@ -31,48 +35,110 @@ func (b *Base) embedQuestion(ctx context.Context, question string, note func(str
 	return vectors[0]
 }
 
-// embedNew gives vectors to the passages that have none. Those that it has done stay done.
-func (b *Base) embedNew(ctx context.Context, x index, note func(string)) {
-	for after := int64(0); b.Embed != nil; {
-		var ids []int64
-		var texts []string
-		var source, content string
-		from := after
-		err := x.each(ctx, `SELECT p.id, source, heading || char(10) || text FROM passages p JOIN documents d ON d.id = document
-			WHERE p.id > ? AND NOT EXISTS (SELECT 1 FROM vectors WHERE passage = p.id AND model = ?) ORDER BY p.id LIMIT ?`,
-			[]any{after, b.EmbeddingModel, embedBatch}, func() {
-				if b.MayShow(source) {
-					ids, texts = append(ids, after), append(texts, content)
-				}
-			}, &after, &source, &content)
-		if err == nil && len(ids) > 0 {
-			err = b.embedAndStore(ctx, x, ids, texts)
-		}
+// unembeddedPassage is a passage that has no vector yet. Its text starts with its heading.
+type unembeddedPassage struct {
+	id     int64
+	source string
+	text   string
+}
+
+// embedNewPassages gives vectors to the passages that have none. A failure is only noted, and the vectors
+// that were stored before it are kept.
+func (b *Base) embedNewPassages(ctx context.Context, idx index, note noteFunc) {
+	if b.Embed == nil {
+		return
+	}
+	if err := b.embedInBatches(ctx, idx); err != nil {
+		note("some passages can be found only by keywords for now, as the embedding model failed: " + err.Error())
+	}
+}
+
+func (b *Base) embedInBatches(ctx context.Context, idx index) error {
+	var lastID int64
+	for {
+		batch, err := idx.unembeddedAfter(ctx, b.EmbeddingModel, lastID)
 		if err != nil {
-			note("some passages can be found only by keywords for now, as the embedding model failed: " + err.Error())
+			return err
 		}
-		if err != nil || after == from {
-			return
+		if len(batch) == 0 {
+			return nil
+		}
+		lastID = batch[len(batch)-1].id
+
+		// What may not be shown must not be sent to the embedding model either.
+		batch = slices.DeleteFunc(batch, func(p unembeddedPassage) bool { return !b.MayShow(p.source) })
+		if len(batch) == 0 {
+			continue
+		}
+		if err := b.embedBatch(ctx, idx, batch); err != nil {
+			return err
 		}
 	}
 }
 
-func (b *Base) embedAndStore(ctx context.Context, x index, ids []int64, texts []string) error {
-	vectors, err := b.Embed(ctx, texts)
-	if refusal, ok := errors.AsType[*llm.Error](err); ok && (refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusUnprocessableEntity) {
-		if half := len(ids) / 2; half > 0 { // to find the passage that it will not take
-			return cmp.Or(b.embedAndStore(ctx, x, ids[:half], texts[:half]), b.embedAndStore(ctx, x, ids[half:], texts[half:]))
+// unembeddedAfter returns, in order of id, the next batch of passages that have no vector from a model.
+func (idx index) unembeddedAfter(ctx context.Context, model string, id int64) ([]unembeddedPassage, error) {
+	const query = `
+		SELECT p.id, source, heading || char(10) || text FROM passages p JOIN documents d ON d.id = document
+		WHERE p.id > ? AND NOT EXISTS (SELECT 1 FROM vectors WHERE passage = p.id AND model = ?)
+		ORDER BY p.id LIMIT ?`
+	var batch []unembeddedPassage
+	err := idx.eachRow(ctx, query, []any{id, model, embedBatchSize}, func(row *sql.Rows) error {
+		var passage unembeddedPassage
+		if err := row.Scan(&passage.id, &passage.source, &passage.text); err != nil {
+			return err
 		}
-		vectors, err = make([][]float32, 1), nil // which is found by its keywords alone
+		batch = append(batch, passage)
+		return nil
+	})
+	return batch, err
+}
+
+// embedBatch embeds some passages and stores their vectors. If the model rejects the batch, it is halved until
+// the passage at fault is found. That one gets an empty vector, so it is found by its keywords alone.
+func (b *Base) embedBatch(ctx context.Context, idx index, batch []unembeddedPassage) error {
+	texts := make([]string, len(batch))
+	for i, passage := range batch {
+		texts[i] = passage.text
 	}
-	if err != nil {
+
+	vectors, err := b.Embed(ctx, texts)
+	switch {
+	case err == nil:
+		return idx.storeVectors(ctx, b.EmbeddingModel, batch, vectors)
+	case !isRejectedInput(err):
 		return err
+	case len(batch) == 1:
+		return idx.storeVectors(ctx, b.EmbeddingModel, batch, [][]float32{{}})
 	}
-	return x.write(ctx, func(tx *sql.Tx) error {
-		for i, id := range ids {
-			// Another process may have put a different passage under the same id meanwhile.
-			if _, err := tx.Exec("INSERT OR REPLACE INTO vectors SELECT id, ?, ? FROM passages WHERE id = ? AND heading || char(10) || text = ?",
-				b.EmbeddingModel, pack(vectors[i]), id, texts[i]); err != nil {
+
+	// The second half is tried even if the first fails.
+	half := len(batch) / 2
+	firstErr := b.embedBatch(ctx, idx, batch[:half])
+	secondErr := b.embedBatch(ctx, idx, batch[half:])
+	if firstErr != nil {
+		return firstErr
+	}
+	return secondErr
+}
+
+// isRejectedInput reports whether the embedding model refused the texts themselves.
+func isRejectedInput(err error) bool {
+	refusal, ok := errors.AsType[*llm.Error](err)
+	if !ok {
+		return false
+	}
+	return refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusUnprocessableEntity
+}
+
+func (idx index) storeVectors(ctx context.Context, model string, batch []unembeddedPassage, vectors [][]float32) error {
+	// The text is compared too, since another process may have put a different passage under the same id meanwhile.
+	const insert = `
+		INSERT OR REPLACE INTO vectors
+		SELECT id, ?, ? FROM passages WHERE id = ? AND heading || char(10) || text = ?`
+	return idx.inTransaction(ctx, func(tx *sql.Tx) error {
+		for i, passage := range batch {
+			if _, err := tx.Exec(insert, model, packVector(vectors[i]), passage.id, passage.text); err != nil {
 				return err
 			}
 		}
@@ -80,38 +146,56 @@ func (b *Base) embedAndStore(ctx context.Context, x index, ids []int64, texts []
 	})
 }
 
-// pack scales a vector to length 1, and stores it as little-endian float32.
-func pack(vector []float32) (packed []byte) {
-	packed = []byte{}
-	var squares float64
-	for _, v := range vector {
-		squares += float64(v) * float64(v)
+// packVector scales a vector to length 1, and encodes it as little-endian float32. The result is never nil,
+// which would be stored as NULL.
+func packVector(vector []float32) []byte {
+	var sumOfSquares float64
+	for _, component := range vector {
+		sumOfSquares += float64(component) * float64(component)
 	}
-	for _, v := range vector {
-		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(v/float32(cmp.Or(math.Sqrt(squares), 1))))
+	length := math.Sqrt(sumOfSquares)
+	if length == 0 {
+		length = 1
+	}
+
+	packed := make([]byte, 0, float32Bytes*len(vector))
+	for _, component := range vector {
+		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(component/float32(length)))
 	}
 	return packed
 }
 
-// byMeaning ranks passages by the cosine of their angle to the question.
-func (x index) byMeaning(ctx context.Context, model string, question []float32) (ids []int64, err error) {
-	type scored struct {
-		id    int64
-		score float32
+// dotProduct multiplies a vector by a packed one with as many components.
+func dotProduct(vector []float32, packed []byte) float32 {
+	var sum float32
+	for i, component := range vector {
+		sum += component * math.Float32frombits(binary.LittleEndian.Uint32(packed[float32Bytes*i:]))
 	}
-	var all []scored
+	return sum
+}
+
+// rankByMeaning ranks passages by the cosine of their angle to the question.
+func (idx index) rankByMeaning(ctx context.Context, model string, question []float32) ([]int64, error) {
+	const query = "SELECT passage, vector FROM vectors WHERE model = ? AND length(vector) = ?"
+	var ranking []rankedPassage
+	// Every row is scanned into the same two variables, since there is a row for each passage in the index.
 	var id int64
 	var packed sql.RawBytes
-	err = x.each(ctx, "SELECT passage, vector FROM vectors WHERE model = ? AND length(vector) = ?", []any{model, 4 * len(question)}, func() {
-		var score float32
-		for i, q := range question {
-			score += q * math.Float32frombits(binary.LittleEndian.Uint32(packed[4*i:]))
+	err := idx.eachRow(ctx, query, []any{model, float32Bytes * len(question)}, func(row *sql.Rows) error {
+		if err := row.Scan(&id, &packed); err != nil {
+			return err
 		}
-		all = append(all, scored{id, score})
-	}, &id, &packed)
-	slices.SortFunc(all, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
-	for _, s := range all[:min(len(all), candidates)] {
-		ids = append(ids, s.id)
+		ranking = append(ranking, rankedPassage{id: id, score: float64(dotProduct(question, packed))})
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return ids, err
+
+	slices.SortFunc(ranking, func(a, b rankedPassage) int { return cmp.Compare(b.score, a.score) })
+	var ids []int64
+	for _, ranked := range ranking[:min(len(ranking), maxCandidates)] {
+		ids = append(ids, ranked.id)
+	}
+	return ids, nil
 }
