@@ -2,13 +2,14 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// grace is how late a slot may be started before it counts as missed.
-const grace = time.Minute
+// maxLateness is how late a slot may be started before it counts as missed.
+const maxLateness = time.Minute
 
 // Claim is a run, with its job as that was when the run was recorded.
 type Claim struct {
@@ -16,91 +17,135 @@ type Claim struct {
 	Run *Run
 }
 
+func claimsOf(job *Job, runs []*Run) []Claim {
+	var claims []Claim
+	for _, run := range runs {
+		claims = append(claims, Claim{Job: job, Run: run})
+	}
+	return claims
+}
+
 // Claim deals with every slot that is due, and returns what it has recorded: runs that are now this
 // process's to do, slots that were skipped or missed, and runs that were found dead.
-func (s Store) Claim(now time.Time) (claims []Claim, err error) {
-	err = s.update(func(jobs []*Job) ([]*Job, error) {
-		for _, j := range jobs {
-			runs, busy, err := s.reap(j.Name)
+func (s Store) Claim(now time.Time) ([]Claim, error) {
+	var claims []Claim
+	err := s.update(func(jobs []*Job) ([]*Job, error) {
+		for _, job := range jobs {
+			dead, busy, err := s.reapDeadRuns(job.Name)
 			if err != nil {
 				return nil, err
 			}
-			for _, r := range j.due(now, busy) {
-				if runs = append(runs, r); err == nil {
-					err = s.record(r)
+			due := job.advance(now, busy)
+			claims = append(claims, claimsOf(job, slices.Concat(dead, due))...)
+			for _, run := range due {
+				if err := s.record(run); err != nil {
+					return nil, err
 				}
-			}
-			for _, r := range runs {
-				claims = append(claims, Claim{j, r})
-			}
-			if err != nil {
-				return nil, err
 			}
 		}
 		return jobs, nil
 	})
 	if err != nil {
-		for _, c := range claims {
-			_ = c.Run.lock.Close() // it will be found dead, and its slot is still due
+		// The jobs were not saved, so their slots are still due. Without their locks, the runs will be found dead.
+		for _, claim := range claims {
+			_ = claim.Run.lock.Close()
 		}
 		return nil, err
 	}
 	return claims, nil
 }
 
-// due moves the job on to now, and returns the records of the slots on the way. At most one is to run.
-func (j *Job) due(now time.Time, busy bool) (runs []*Run) {
+// ClaimNow records a run that is started by hand, which leaves the schedule as it is. That run is the last
+// claim. Any before it are runs that were found dead.
+func (s Store) ClaimNow(name string, now time.Time) ([]Claim, error) {
+	var claims []Claim
+	err := s.update(func(jobs []*Job) ([]*Job, error) {
+		job, err := findJob(jobs, name)
+		if err != nil {
+			return nil, err
+		}
+		dead, busy, err := s.reapDeadRuns(name)
+		if err != nil {
+			return nil, err
+		}
+		if busy && job.Overlap != Allow {
+			return nil, fmt.Errorf("%s is running already; wait for it, or give it --overlap allow", name)
+		}
+
+		run := &Run{Job: name, Started: now, Status: Running}
+		claims = claimsOf(job, append(dead, run))
+		return jobs, s.record(run)
+	})
+	return claims, err
+}
+
+// advance moves the job on to now, and returns the records of the slots on the way. Only the last of those
+// slots can run. Busy says whether an earlier run is still going.
+func (j *Job) advance(now time.Time, busy bool) []*Run {
 	first := j.Upcoming()
 	if first.IsZero() || first.After(now) {
 		return nil
-	} else if busy && j.Overlap == Queue {
+	}
+	if busy && j.Overlap == Queue {
 		j.Queued = now.UTC()
 		return nil
 	}
-	last, slots, next := first, 1, j.slots()
-	for slot := next(last); !slot.IsZero() && !slot.After(now); slot = next(last) {
-		last, slots = slot, slots+1
+
+	last, count := j.slotsBetween(first, now)
+	wasQueued := !j.Queued.Before(last) // A scheduler saw the slot, and held it back.
+	onTime := now.Sub(last) <= maxLateness
+	lastIsWanted := onTime || wasQueued || j.Missed == Once
+	j.Done = last.UTC()
+	j.Queued = time.Time{}
+
+	if !lastIsWanted {
+		return []*Run{j.passedSlotsRecord(first, count, now, wasQueued)}
 	}
-	queued := !j.Queued.Before(last) // a scheduler saw the slot, and held it back
-	wanted := now.Sub(last) <= grace || j.Missed == Once || queued
-	if wanted {
-		slots--
+	var runs []*Run
+	if count > 1 {
+		runs = append(runs, j.passedSlotsRecord(first, count-1, now, wasQueued))
 	}
-	if slots > 0 {
-		r := &Run{Job: j.Name, Slot: first, Started: now.Add(-time.Millisecond), Status: Missed, Message: text.Count(slots, "slot") + " passed with no scheduler running"}
-		if queued {
-			r.Status, r.Message = Skipped, text.Count(slots, "slot")+" passed while the run before was still going"
-		}
-		runs = append(runs, r)
-	}
-	j.Done, j.Queued = last.UTC(), time.Time{}
-	if !wanted {
-		return runs
-	}
-	r := &Run{Job: j.Name, Slot: last, Started: now, Status: Running}
-	if busy && j.Overlap == Skip {
-		r.Status, r.Message = Skipped, "the run before was still going"
-	}
-	return append(runs, r)
+	return append(runs, j.slotRecord(last, now, busy))
 }
 
-// ClaimNow records a run by hand, which leaves the schedule as it is. Any claims before the last are runs that were found dead.
-func (s Store) ClaimNow(name string, now time.Time) (claims []Claim, err error) {
-	err = s.update(func(jobs []*Job) ([]*Job, error) {
-		j, err := find(jobs, name)
-		if err != nil {
-			return nil, err
-		}
-		lapsed, busy, err := s.reap(name)
-		if err != nil {
-			return nil, err
-		} else if busy && j.Overlap != Allow {
-			return nil, fmt.Errorf("%s is running already; wait for it, or give it --overlap allow", name)
-		}
-		for _, r := range append(lapsed, &Run{Job: name, Started: now, Status: Running}) {
-			claims = append(claims, Claim{j, r})
-		}
-		return jobs, s.record(claims[len(lapsed)].Run)
-	})
-	return claims, err
+// slotsBetween counts the slots from first, which must be one, up to now. It also returns the last of them.
+func (j *Job) slotsBetween(first, now time.Time) (last time.Time, count int) {
+	slots := j.timetable()
+	for slot := first; !slot.IsZero() && !slot.After(now); slot = slots.next(slot) {
+		last = slot
+		count++
+	}
+	return last, count
+}
+
+// passedSlotsRecord returns the one record of some slots that passed without a run.
+func (j *Job) passedSlotsRecord(first time.Time, count int, now time.Time, wasQueued bool) *Run {
+	run := &Run{
+		Job:     j.Name,
+		Slot:    first,
+		Started: now.Add(-time.Millisecond), // This sorts it before the record of the slot after them.
+	}
+	if wasQueued {
+		run.Status = Skipped
+		run.Message = text.Count(count, "slot") + " passed while the run before was still going"
+	} else {
+		run.Status = Missed
+		run.Message = text.Count(count, "slot") + " passed with no scheduler running"
+	}
+	return run
+}
+
+// slotRecord returns the record of a slot that is to run now, unless it has to give way to an earlier run.
+func (j *Job) slotRecord(slot, now time.Time, busy bool) *Run {
+	run := &Run{
+		Job:     j.Name,
+		Slot:    slot,
+		Started: now,
+		Status:  Running,
+	}
+	if busy && j.Overlap == Skip {
+		run.Status = Skipped
+		run.Message = "the run before was still going"
+	}
+	return run
 }

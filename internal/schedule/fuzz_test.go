@@ -12,15 +12,29 @@ func FuzzWhen(f *testing.F) {
 	f.Add("90m", uint8(2))
 	f.Add("2027-03-28 02:30", uint8(3))
 	now := time.Date(2027, 3, 27, 0, 0, 0, 0, time.UTC)
-	f.Fuzz(func(t *testing.T, written string, kind uint8) {
-		r := Request{Zone: "Europe/Berlin"}
-		*[]*string{&r.Cron, &r.Every, &r.In, &r.At}[kind%4] = written
-		w, err := r.Parse(now)
+
+	f.Fuzz(func(t *testing.T, written string, form uint8) {
+		request := Request{Zone: "Europe/Berlin"}
+		switch form % 4 {
+		case 0:
+			request.Cron = written
+		case 1:
+			request.Every = written
+		case 2:
+			request.In = written
+		case 3:
+			request.At = written
+		}
+		when, err := request.Parse(now)
 		if err != nil {
 			return
 		}
-		if first := w.Next(now); !first.After(now) || !w.Next(first).IsZero() && !w.Next(first).After(first) {
-			t.Errorf("%s gives %s, then %s", w, first, w.Next(first))
+
+		first := when.Next(now)
+		second := when.Next(first)
+		movesForward := second.IsZero() || second.After(first)
+		if !first.After(now) || !movesForward {
+			t.Errorf("%s gives %s, then %s", when, first, second)
 		}
 	})
 }

@@ -18,22 +18,25 @@ import (
 )
 
 const (
-	keptRuns = 1000 // of each job
-	maxText  = 2000
+	maxRunsPerJob = 1000
+	// maxRecordedText is how much of a run's answer, and of its message, the record keeps.
+	maxRecordedText = 2000
+	// lockSuffix is added to the path of a run's record to name its lock.
+	lockSuffix = ".lock"
 )
 
 // A run has the status of its result, or one of these.
 const (
 	Running event.Status = "running"
-	Skipped event.Status = "skipped" // the run before was still going
-	Missed  event.Status = "missed"
+	Skipped event.Status = "skipped" // The run before was still going.
+	Missed  event.Status = "missed"  // No scheduler was running.
 )
 
-// Run is the record of one slot, or of several that were missed.
+// Run is the record of one slot, or of several that passed without a run.
 type Run struct {
 	Version int    `json:"version"`
 	Job     string `json:"job"`
-	// Slot is when it was due, and is zero for a run by hand.
+	// Slot is when the run was due. It is zero for a run that was started by hand.
 	Slot       time.Time    `json:"slot,omitzero"`
 	Started    time.Time    `json:"started"`
 	Status     event.Status `json:"status"`
@@ -46,111 +49,163 @@ type Run struct {
 	DurationMS int64        `json:"duration_ms"`
 
 	path string
-	lock *os.File // held while it runs
+	// lock is held for as long as this process is doing the run.
+	lock *os.File
 }
 
 // Failed reports whether the run began and did not end well.
 func (r *Run) Failed() bool {
-	return !slices.Contains([]event.Status{event.StatusOK, Running, Skipped, Missed}, r.Status)
-}
-
-func (s Store) runsDir(job string) string { return filepath.Join(s.Dir, "runs", job) }
-
-// record saves a new run. One that is running is locked first, so that nobody takes it for dead.
-func (s Store) record(r *Run) (err error) {
-	r.Version, r.Started = Version, r.Started.UTC()
-	r.path = filepath.Join(s.runsDir(r.Job), r.Started.Format("20060102T150405.000")+"-"+rand.Text()[:6]+".json")
-	if r.Status == Running {
-		if r.lock, err = paths.Acquire(r.path+".lock", 0); err != nil {
-			return err
-		}
+	switch r.Status {
+	case event.StatusOK, Running, Skipped, Missed:
+		return false
+	default:
+		return true
 	}
-	all, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.runsDir(r.Job)), "*.json"))
-	for _, old := range all[:max(len(all)+1-keptRuns, 0)] {
-		_ = os.Remove(old) // tidying is optional
-	}
-	return save(r.path, r)
 }
 
 // Begin notes the session of a run, so that it can be found even if the run is killed.
 func (r *Run) Begin(session string) error {
 	r.Session = session
-	return save(r.path, r)
+	return r.save()
 }
 
 // Finish records how a run ended, and gives up its claim.
 func (r *Run) Finish(result *event.Result) error {
-	r.Status, r.StopReason, r.ExitCode, r.Session = result.Status, result.StopReason, &result.ExitCode, result.Session
-	r.Message, r.Text, r.CostUSD, r.DurationMS = text.Abridge(result.Message, maxText), text.Abridge(result.Text, maxText), result.CostUSD, result.DurationMS
-	if err := save(r.path, r); err != nil {
-		return errors.Join(err, r.lock.Close())
+	r.Status = result.Status
+	r.StopReason = result.StopReason
+	r.ExitCode = &result.ExitCode
+	r.Message = text.Abridge(result.Message, maxRecordedText)
+	r.Text = text.Abridge(result.Text, maxRecordedText)
+	r.Session = result.Session
+	r.CostUSD = result.CostUSD
+	r.DurationMS = result.DurationMS
+
+	saveErr := r.save()
+	unlockErr := r.lock.Close()
+	if saveErr != nil {
+		// The lock's file stays, so that the run is found dead.
+		return errors.Join(saveErr, unlockErr)
 	}
-	return errors.Join(r.lock.Close(), os.Remove(r.path+".lock"))
+	removeErr := os.Remove(r.path + lockSuffix)
+	return errors.Join(unlockErr, removeErr)
 }
 
-// readRun gives the status that is true now: a run whose process has gone was interrupted.
-func readRun(path string) (r *Run, lapsed bool, err error) {
-	// The lock comes first: a run that ends between the two has already saved how.
-	held := paths.Held(path + ".lock")
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, false, err
-	}
-	if r = (&Run{path: path}); json.Unmarshal(data, r) != nil || r.Version > Version {
-		return nil, false, fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", path)
-	}
-	if lapsed = r.Status == Running && !held; lapsed {
-		r.Status, r.Message = event.StatusInterrupted, "its process was killed"
-	}
-	return r, lapsed, nil
+func (r *Run) save() error {
+	return writeJSON(r.path, r)
 }
 
-// Runs returns the latest runs of a job, or of all if the name is empty, the newest first.
-func (s Store) Runs(job string, limit int) (runs []*Run, err error) {
-	pattern := "*"
+func (s Store) runsDir(job string) string {
+	return filepath.Join(s.Dir, "runs", job)
+}
+
+// runFiles returns the files of a job's runs whose names end in suffix, the oldest first.
+func (s Store) runFiles(job, suffix string) []string {
+	files, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.runsDir(job)), "*"+suffix))
+	return files
+}
+
+// record saves a new run. One that is running is locked first, so that nobody takes it for dead.
+func (s Store) record(run *Run) error {
+	run.Version = Version
+	run.Started = run.Started.UTC()
+	name := run.Started.Format("20060102T150405.000") + "-" + rand.Text()[:6] + ".json"
+	run.path = filepath.Join(s.runsDir(run.Job), name)
+
+	if run.Status == Running {
+		lock, err := paths.Acquire(run.path+lockSuffix, 0)
+		if err != nil {
+			return err
+		}
+		run.lock = lock
+	}
+	s.makeRoomForRun(run.Job)
+	return run.save()
+}
+
+// makeRoomForRun deletes a job's oldest records, so that with one more it has no more than maxRunsPerJob.
+func (s Store) makeRoomForRun(job string) {
+	records := s.runFiles(job, ".json")
+	excess := len(records) + 1 - maxRunsPerJob
+	for i := range excess {
+		_ = os.Remove(records[i]) // A record that stays does no harm.
+	}
+}
+
+// Runs returns the latest runs of a job, or of all jobs if the name is empty, the newest first.
+func (s Store) Runs(job string, limit int) ([]*Run, error) {
+	jobPattern := "*"
 	if job != "" {
-		pattern = paths.EscapeGlob(filepath.Base(job))
+		jobPattern = paths.EscapeGlob(filepath.Base(job))
 	}
-	files, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.runsDir("")), pattern, "*.json"))
-	slices.SortFunc(files, func(a, b string) int { return strings.Compare(filepath.Base(b), filepath.Base(a)) })
-	for _, path := range files[:min(len(files), limit)] {
-		if r, _, err := readRun(path); err == nil {
-			runs = append(runs, r)
-		} else if !errors.Is(err, fs.ErrNotExist) {
+	records, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.runsDir("")), jobPattern, "*.json"))
+	// A record's name starts with the time at which its run did.
+	slices.SortFunc(records, func(a, b string) int { return strings.Compare(filepath.Base(b), filepath.Base(a)) })
+
+	var runs []*Run
+	for _, path := range records[:min(len(records), limit)] {
+		run, _, err := readRun(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // Another process has just deleted it.
+		}
+		if err != nil {
 			return nil, err
 		}
+		runs = append(runs, run)
 	}
 	return runs, nil
 }
 
-// reap records the runs of a job whose processes have died and returns them, and reports whether any
-// other is under way. The store must be locked.
-func (s Store) reap(job string) (lapsed []*Run, busy bool, _ error) {
-	for _, lock := range s.locks(job) {
+// readRun reads a record, and gives it the status that is true now. If it says that the run is going but the
+// run's process has gone, the run is dead, and is shown as interrupted.
+func readRun(path string) (run *Run, dead bool, err error) {
+	// The lock is tested before the record is read. A run that ends between the two has by then saved its result.
+	locked := paths.Held(path + lockSuffix)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, false, err
+	}
+
+	run = &Run{path: path}
+	if err := json.Unmarshal(data, run); err != nil || run.Version > Version {
+		return nil, false, fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", path)
+	}
+	if run.Status != Running || locked {
+		return run, false, nil
+	}
+	run.Status = event.StatusInterrupted
+	run.Message = "its process was killed"
+	return run, true, nil
+}
+
+// reapDeadRuns records as interrupted the runs of a job whose processes have died, and returns them. It also
+// reports whether any other run is under way. The store must be locked.
+func (s Store) reapDeadRuns(job string) (dead []*Run, busy bool, err error) {
+	for _, lock := range s.runFiles(job, lockSuffix) {
 		if paths.Held(lock) {
 			busy = true
 			continue
 		}
-		if r, dead, err := readRun(strings.TrimSuffix(lock, ".lock")); err == nil && dead {
-			if err := save(r.path, r); err != nil {
+		run, isDead, err := readRun(strings.TrimSuffix(lock, lockSuffix))
+		if err == nil && isDead {
+			if err := run.save(); err != nil {
 				return nil, false, err
 			}
-			lapsed = append(lapsed, r)
+			dead = append(dead, run)
 		}
-		_ = os.Remove(lock) // or its run has, just now
+		_ = os.Remove(lock) // A run that has just finished may have removed it already.
 	}
-	return lapsed, busy, nil
+	return dead, busy, nil
 }
 
-// anyLapsed reports whether some run's process has died unnoticed.
-func (s Store) anyLapsed() bool {
+// hasDeadRuns reports whether the process of some run has died, and that has not yet been recorded.
+func (s Store) hasDeadRuns() bool {
 	jobs, _ := s.Jobs()
-	return slices.ContainsFunc(jobs, func(j *Job) bool {
-		return slices.ContainsFunc(s.locks(j.Name), func(lock string) bool { return !paths.Held(lock) })
-	})
-}
-
-func (s Store) locks(job string) []string {
-	found, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.runsDir(job)), "*.lock"))
-	return found
+	for _, job := range jobs {
+		for _, lock := range s.runFiles(job.Name, lockSuffix) {
+			if !paths.Held(lock) {
+				return true
+			}
+		}
+	}
+	return false
 }
