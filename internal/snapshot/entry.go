@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxFileSize = 50_000_000
+	maxFileBytes = 50_000_000
 	// settleTime is how old a file must be before its timestamps prove that it is unchanged. A
 	// younger one could change again within the same tick of the file system's clock.
 	settleTime = 2 * time.Second
@@ -20,12 +20,15 @@ const (
 // Kind is what is at a path.
 type Kind string
 
-// The kinds. The zero Kind is nothing at all.
+// These are the kinds of thing that can be at a path.
 const (
+	// absent, the zero Kind, means that nothing is there.
+	absent Kind = ""
+
 	File   Kind = "file"
 	Link   Kind = "link"
 	Folder Kind = "folder"
-	// Opaque is there but not stored: too large, unreadable, or not a regular file.
+	// Opaque is there but is not stored, because it is too large, unreadable, or not a regular file.
 	Opaque Kind = "opaque"
 	// Ignored is left out by .gitignore, with all that is below it.
 	Ignored Kind = "ignored"
@@ -33,20 +36,34 @@ const (
 
 // Entry is the state of one path.
 type Entry struct {
-	Path    Name        `json:"path,omitempty"`
-	Kind    Kind        `json:"kind,omitempty"`
-	Mode    fs.FileMode `json:"mode,omitempty"`
-	Content string      `json:"content,omitempty"` // an object: a file's bytes, or a link's target
-	// Stamp is the file's size, inode and times, if those can stand for its content. For what is
-	// ignored, it is enough to know it again under another name.
+	Path Name        `json:"path,omitempty"`
+	Kind Kind        `json:"kind,omitempty"`
+	Mode fs.FileMode `json:"mode,omitempty"`
+	// Content refers to the object that holds a file's bytes or a link's target.
+	Content string `json:"content,omitempty"`
+	// Stamp is the file's size, inode and times, if those can stand for its content. For an ignored path,
+	// it is just enough to recognise it under another name.
 	Stamp string `json:"stamp,omitempty"`
 }
 
-func (e Entry) same(other Entry) bool {
-	return e.Kind == other.Kind && e.Mode == other.Mode && e.Content == other.Content && (e.Kind != Opaque || e.Stamp == other.Stamp)
+func (e Entry) exists() bool {
+	return e.Kind != absent
 }
 
-// Name is a path, which need not be UTF-8 and so is stored with Go's escapes.
+// unrecorded reports whether something is there whose content the store does not hold.
+func (e Entry) unrecorded() bool {
+	return e.Kind == Opaque || e.Kind == Ignored
+}
+
+// same reports whether two entries show the same thing. Opaque ones have only their stamps to go by.
+func (e Entry) same(other Entry) bool {
+	if e.Kind != other.Kind || e.Mode != other.Mode || e.Content != other.Content {
+		return false
+	}
+	return e.Kind != Opaque || e.Stamp == other.Stamp
+}
+
+// Name is a path. It need not be UTF-8, and so it is stored with Go's escapes.
 type Name string
 
 // MarshalText implements [encoding.TextMarshaler].
@@ -57,42 +74,53 @@ func (n Name) MarshalText() ([]byte, error) {
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (n *Name) UnmarshalText(data []byte) error {
-	s, err := strconv.Unquote(`"` + string(data) + `"`)
-	*n = Name(s)
-	return err
+	path, err := strconv.Unquote(`"` + string(data) + `"`)
+	if err != nil {
+		return err
+	}
+	*n = Name(path)
+	return nil
 }
 
-// look stores what is at a path now. If its stamp is that of known, it is not read again. The error
-// is the store's: a file that cannot be read is merely opaque.
-func (s Store) look(path string, known Entry) (e Entry, err error) {
+// capture stores what is at a path now, and returns its entry. A file that still has the stamp of cached is not
+// read again. Any error is the store's own, since a file that cannot be read is merely opaque.
+func (s Store) capture(path string, cached Entry) (Entry, error) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrPermission) {
 		return Entry{Kind: Opaque}, nil
-	} else if err != nil {
-		return Entry{}, nil
-	}
-	stamp, changed := stampOf(info)
-	var content []byte
-	switch e = (Entry{Kind: File, Mode: info.Mode().Perm()}); {
-	case info.IsDir():
-		return Entry{Kind: Folder, Mode: e.Mode}, nil
-	case stamp == known.Stamp:
-		return known, nil
-	case info.Mode()&fs.ModeSymlink != 0:
-		var target string
-		target, err = os.Readlink(path)
-		e, content = Entry{Kind: Link}, []byte(target)
-	case !info.Mode().IsRegular() || info.Size() > maxFileSize:
-		err = paths.ErrTooLarge
-	default:
-		content, err = paths.ReadFile(path, maxFileSize)
 	}
 	if err != nil {
+		return Entry{Kind: absent}, nil
+	}
+	if info.IsDir() {
+		return Entry{Kind: Folder, Mode: info.Mode().Perm()}, nil
+	}
+
+	stamp, changedAt := stampOf(info)
+	if stamp == cached.Stamp {
+		return cached, nil
+	}
+	entry, content, ok := readContent(path, info)
+	if !ok {
 		return Entry{Kind: Opaque, Stamp: stamp}, nil
 	}
-	if time.Since(changed) > settleTime {
-		e.Stamp = stamp
+	if time.Since(changedAt) > settleTime {
+		entry.Stamp = stamp
 	}
-	e.Content, err = s.put(content)
-	return e, err
+	entry.Content, err = s.put(content)
+	return entry, err
+}
+
+// readContent returns a file's bytes or a link's target, with an entry that has its kind and mode. It reports
+// false if the path is opaque.
+func readContent(path string, info fs.FileInfo) (entry Entry, content []byte, ok bool) {
+	if info.Mode()&fs.ModeSymlink != 0 {
+		target, err := os.Readlink(path)
+		return Entry{Kind: Link}, []byte(target), err == nil
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxFileBytes {
+		return Entry{}, nil, false
+	}
+	content, err := paths.ReadFile(path, maxFileBytes)
+	return Entry{Kind: File, Mode: info.Mode().Perm()}, content, err == nil
 }

@@ -16,90 +16,110 @@ import (
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-func init() { _ = flag.Set("rapid.seed", "1") }
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+}
 
-// scramble does some things to a tree, without caring which of them fail. No link leads out of it.
+func must(t rapid.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// scramble makes random changes to a tree, without caring which of them fail. No link leads out of the tree.
 func scramble(t *rapid.T, root string) {
 	names := rapid.SampledFrom([]string{"a", "b", "a/b", "a/c", "a/b/c", "b/a", "odd \n\"\\ name", "\xff"})
+	actions := rapid.SampledFrom([]string{"write", "write", "remove", "link", "chmod", "rename"})
+	drawPath := func(label string) string { return filepath.Join(root, names.Draw(t, label)) }
+
 	for range rapid.IntRange(0, 8).Draw(t, "steps") {
-		path := filepath.Join(root, names.Draw(t, "path"))
-		switch rapid.IntRange(0, 5).Draw(t, "action") {
-		case 0, 1:
+		path := drawPath("path")
+		switch actions.Draw(t, "action") {
+		case "write":
+			content := rapid.SliceOfN(rapid.Byte(), 0, 2).Draw(t, "content")
 			_ = os.MkdirAll(filepath.Dir(path), 0o755)
-			_ = os.WriteFile(path, rapid.SliceOfN(rapid.Byte(), 0, 2).Draw(t, "content"), 0o644)
-		case 2:
+			_ = os.WriteFile(path, content, 0o644)
+		case "remove":
 			_ = os.RemoveAll(path)
-		case 3:
-			_ = os.Symlink(filepath.Join(root, names.Draw(t, "target")), path)
-		case 4:
+		case "link":
+			_ = os.Symlink(drawPath("target"), path)
+		case "chmod":
 			_ = os.Chmod(path, 0o700)
-		case 5:
-			_ = os.Rename(path, filepath.Join(root, names.Draw(t, "to")))
+		case "rename":
+			_ = os.Rename(path, drawPath("to"))
 		}
 	}
 }
 
+// describe returns a line for each path in a tree, with its mode and its content or target.
 func describe(root string) string {
-	var b strings.Builder
+	var description strings.Builder
 	_ = filepath.Walk(root, func(path string, info fs.FileInfo, _ error) error {
 		content, err := os.Readlink(path)
-		if data, _ := os.ReadFile(path); err != nil {
+		if err != nil {
+			data, _ := os.ReadFile(path) // A folder has no content.
 			content = string(data)
 		}
-		fmt.Fprintf(&b, "%q %v %q\n", path, info.Mode(), content)
+		fmt.Fprintf(&description, "%q %v %q\n", path, info.Mode(), content)
 		return nil
 	})
-	return b.String()
+	return description.String()
 }
 
 func TestUndoRestoresAnyTree(t *testing.T) {
-	store, base := Store{t.TempDir()}, paths.Real("", t.TempDir())
+	store := Store{dir: t.TempDir()}
+	base := paths.Real("", t.TempDir())
 	rapid.Check(t, func(t *rapid.T) {
-		check := func(err error) {
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
 		root, err := os.MkdirTemp(base, "")
-		check(err)
+		must(t, err)
 		scramble(t, root)
 		want := describe(root)
 		ref, err := store.Begin().CoverTree(t.Context(), root)
-		check(err)
+		must(t, err)
 		scramble(t, root)
 
 		turn, err := store.Reopen([]string{ref})
-		check(err)
+		must(t, err)
 		changes, err := turn.Changes(t.Context())
-		check(err)
+		must(t, err)
 		plan, err := store.Plan(changes)
-		check(err)
-		check(store.Restore(plan.Restore))
+		must(t, err)
+		must(t, store.Restore(plan.Restore))
 		if got := describe(root); got != want || len(plan.Conflicts) > 0 {
 			t.Fatalf("got\n%swant\n%sconflicts: %v", got, want, plan.Conflicts)
 		}
-		if again, err := store.Plan(changes); err != nil || len(again.Restore)+len(again.Conflicts) > 0 {
-			t.Fatalf("a second undo would do %+v, %v", again, err)
+
+		again, err := store.Plan(changes)
+		must(t, err)
+		if len(again.Restore) > 0 || len(again.Conflicts) > 0 {
+			t.Fatalf("a second undo would do %+v", again)
 		}
 	})
 }
 
 func TestSweepKeepsWhatIsReferredTo(t *testing.T) {
-	store := Store{t.TempDir()}
-	var refs []string
-	for _, content := range []string{"kept", "freed"} {
+	store := Store{dir: t.TempDir()}
+	coverTreeHolding := func(content string) string {
 		root := paths.Real("", t.TempDir())
-		if err := os.WriteFile(root+"/f", []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.WriteFile(filepath.Join(root, "f"), []byte(content), 0o600))
 		ref, err := store.Begin().CoverTree(t.Context(), root)
-		if refs = append(refs, ref); err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
+		return ref
 	}
-	freed, err := store.Sweep(func() ([]string, error) { return refs[:1], nil })
-	_, kept := store.get(hash([]byte("kept")))
-	if _, gone := store.get(hash([]byte("freed"))); err != nil || freed == 0 || kept != nil || gone == nil {
-		t.Errorf("freed %d, %v; kept: %v; gone: %v", freed, err, kept, gone)
+	keptRef := coverTreeHolding("kept")
+	coverTreeHolding("freed")
+
+	freed, err := store.Sweep(func() ([]string, error) { return []string{keptRef}, nil })
+	must(t, err)
+
+	if freed == 0 {
+		t.Error("no bytes were freed")
+	}
+	if _, err := store.get(hash([]byte("kept"))); err != nil {
+		t.Errorf("the file that a root refers to is gone: %v", err)
+	}
+	if _, err := store.get(hash([]byte("freed"))); err == nil {
+		t.Error("the file that no root refers to is still there")
 	}
 }

@@ -8,10 +8,16 @@ import (
 	"time"
 )
 
-func stampOf(info fs.FileInfo) (stamp string, changed time.Time) {
-	return fmt.Sprintf("%x.%x.%x", info.Size(), uint32(info.Mode()), info.ModTime().UnixNano()), info.ModTime()
+// stampOf returns the [Entry.Stamp] of a file, and when the file was last modified.
+func stampOf(info fs.FileInfo) (stamp string, changedAt time.Time) {
+	changedAt = info.ModTime()
+	return fmt.Sprintf("%x.%x.%x", info.Size(), uint32(info.Mode()), changedAt.UnixNano()), changedAt
 }
 
-func inode(fs.FileInfo) uint64 { return 0 }
+// inode is not known on these systems.
+func inode(fs.FileInfo) uint64 {
+	return 0
+}
 
-func adopt(string, fs.FileInfo) {}
+// copyOwner does nothing on these systems.
+func copyOwner(string, fs.FileInfo) {}

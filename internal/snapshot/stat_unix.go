@@ -10,17 +10,20 @@ import (
 	"time"
 )
 
-// stampOf uses the time of the last change, which no program can set back.
-func stampOf(info fs.FileInfo) (stamp string, changed time.Time) {
+// stampOf returns the [Entry.Stamp] of a file, and when the file last changed. It uses the inode's change time,
+// which no program can set back.
+func stampOf(info fs.FileInfo) (stamp string, changedAt time.Time) {
 	stat := info.Sys().(*syscall.Stat_t)
-	changed = changeTime(stat)
-	return fmt.Sprintf("%x.%x.%x", info.Size(), stat.Ino, changed.UnixNano()), changed
+	changedAt = changeTime(stat)
+	return fmt.Sprintf("%x.%x.%x", info.Size(), stat.Ino, changedAt.UnixNano()), changedAt
 }
 
-func inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+func inode(info fs.FileInfo) uint64 {
+	return info.Sys().(*syscall.Stat_t).Ino
+}
 
-// adopt gives a restored file the owner of like, as far as this user may.
-func adopt(path string, like fs.FileInfo) {
-	stat := like.Sys().(*syscall.Stat_t)
+// copyOwner gives path the user and the group of another file, as far as this user may.
+func copyOwner(path string, from fs.FileInfo) {
+	stat := from.Sys().(*syscall.Stat_t)
 	_ = os.Lchown(path, int(stat.Uid), int(stat.Gid))
 }

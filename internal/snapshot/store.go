@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
 )
@@ -23,152 +22,153 @@ import (
 // Version is the format of the store's lists that this release writes, and the newest that it reads.
 const Version = 1
 
-// Store holds gzip files named after the SHA-256 of their content: files, and lists of files.
-type Store struct{ dir string }
+const compressionLevel = 2
+
+// Store holds objects, each of which is the content of a file or a list of files. An object is a gzip file.
+// It is named after the SHA-256 of its content, which is called its reference.
+type Store struct {
+	dir string
+}
 
 // Open returns the user's store. It touches nothing until it is used.
-func Open() Store { return Store{filepath.Join(paths.Data(), "snapshots")} }
+func Open() Store {
+	return Store{dir: filepath.Join(paths.Data(), "snapshots")}
+}
 
 // Path returns the file that holds an object.
 func (s Store) Path(ref string) string {
-	return filepath.Join(s.dir, "objects", filepath.Base(ref[:min(len(ref), 2)]), filepath.Base(ref))
+	prefix := ref[:min(len(ref), 2)]
+	return filepath.Join(s.objectsDir(), filepath.Base(prefix), filepath.Base(ref))
 }
 
-var compressors = sync.Pool{New: func() any {
-	z, _ := gzip.NewWriterLevel(nil, 2) // a valid level
-	return z
-}}
+func (s Store) objectsDir() string {
+	return filepath.Join(s.dir, "objects")
+}
+
+func (s Store) pointersDir() string {
+	return filepath.Join(s.dir, "latest")
+}
+
+// pointerPath returns the file that holds the reference of a workspace's newest list. The next scan reuses the
+// hashes in that list.
+func (s Store) pointerPath(root string) string {
+	return filepath.Join(s.pointersDir(), hash([]byte(root)))
+}
 
 func hash(content []byte) string {
 	sum := sha256.Sum256(content)
 	return hex.EncodeToString(sum[:])
 }
 
-func (s Store) put(content []byte) (ref string, err error) {
-	ref = hash(content)
-	if info, err := os.Stat(s.Path(ref)); err == nil && info.Size() > 0 {
+// put stores an object, unless the store has it already, and returns its reference.
+func (s Store) put(content []byte) (string, error) {
+	ref := hash(content)
+	path := s.Path(ref)
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return ref, nil
 	}
-	var packed bytes.Buffer
-	z := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(z)
-	z.Reset(&packed)
-	_, err = z.Write(content)
-	return ref, errors.Join(err, z.Close(), paths.WriteFile(s.Path(ref), packed.Bytes()))
+
+	compressed, err := compress(content)
+	if err != nil {
+		return "", err
+	}
+	if err := paths.WriteFile(path, compressed); err != nil {
+		return "", err
+	}
+	return ref, nil
 }
 
+// get returns the content of an object, after checking it against its reference.
 func (s Store) get(ref string) ([]byte, error) {
-	f, err := os.Open(s.Path(ref))
+	file, err := os.Open(s.Path(ref))
 	if err != nil {
 		return nil, fmt.Errorf("a snapshot is missing: %w", err)
 	}
-	defer f.Close()
-	var content []byte
-	z, err := gzip.NewReader(f)
-	if err == nil {
-		content, err = io.ReadAll(z)
-	}
+	defer file.Close()
+
+	content, err := decompress(file)
 	if err != nil || hash(content) != ref {
-		return nil, &fs.PathError{Op: "read", Path: f.Name(), Err: errors.New("the snapshot is damaged")}
+		return nil, &fs.PathError{
+			Op:   "read",
+			Path: file.Name(),
+			Err:  errors.New("the snapshot is damaged"),
+		}
 	}
 	return content, nil
 }
 
-// list is the state of some paths at one moment, or their changes over a turn.
-type list struct {
+var compressors = sync.Pool{
+	New: func() any {
+		compressor, _ := gzip.NewWriterLevel(nil, compressionLevel) // Only an invalid level is an error.
+		return compressor
+	},
+}
+
+func compress(content []byte) ([]byte, error) {
+	compressor := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(compressor)
+
+	var compressed bytes.Buffer
+	compressor.Reset(&compressed)
+	if _, err := compressor.Write(content); err != nil {
+		return nil, err
+	}
+	if err := compressor.Close(); err != nil {
+		return nil, err
+	}
+	return compressed.Bytes(), nil
+}
+
+func decompress(compressed io.Reader) ([]byte, error) {
+	decompressor, err := gzip.NewReader(compressed)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(decompressor)
+}
+
+// pathList is the stored form of the state of some paths at one moment, or of their changes over a turn.
+type pathList struct {
 	Version int `json:"version"`
-	// Root, if set, is a folder of which Entries is everything, and to which their paths are relative.
+	// Root, if set, is a folder. Entries is then everything in that folder, with paths that are relative to it.
 	Root    string   `json:"root,omitempty"`
 	Entries []Entry  `json:"entries,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
 }
 
-func (s Store) putList(l list) (string, error) {
-	l.Version = Version
-	data, err := json.Marshal(l)
+func (s Store) putList(list pathList) (string, error) {
+	list.Version = Version
+	data, err := json.Marshal(list)
 	if err != nil {
 		return "", err
 	}
 	return s.put(data)
 }
 
-func (s Store) getList(ref string) (l list, err error) {
+// getList reads a list. With an error, it returns as much of the list as it could decode, its version included.
+func (s Store) getList(ref string) (pathList, error) {
 	data, err := s.get(ref)
-	if err == nil {
-		err = json.Unmarshal(data, &l)
+	if err != nil {
+		return pathList{}, err
 	}
-	if l.Version > Version {
-		err = fmt.Errorf("%s is in snapshot format %d, and this bamboo reads up to %d; upgrade bamboo", s.Path(ref), l.Version, Version)
+
+	// The version is checked before the error, since a newer format may not decode.
+	var list pathList
+	err = json.Unmarshal(data, &list)
+	if list.Version > Version {
+		return list, fmt.Errorf("%s is in snapshot format %d, and this bamboo reads up to %d; upgrade bamboo",
+			s.Path(ref), list.Version, Version)
 	}
-	return l, err
+	return list, err
 }
 
-// latest is the file that names the newest list of a workspace, whose hashes the next can reuse.
-func (s Store) latest(root string) string { return filepath.Join(s.dir, "latest", hash([]byte(root))) }
-
-// Hold keeps [Store.Sweep] from running until release is called. Objects that are being added
-// must be held until a journal refers to them.
-func (s Store) Hold() (release func(), err error) { return s.lock(true) }
-
-func (s Store) lock(shared bool) (release func(), err error) {
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return nil, err
-	}
-	f, err := os.OpenFile(filepath.Join(s.dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := paths.Lock(f, shared, 2*time.Minute); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot lock the snapshot store: %w", err), f.Close())
-	}
-	return func() { _ = f.Close() }, nil
+// Save stores changes and returns their reference.
+func (s Store) Save(changes []Change) (string, error) {
+	return s.putList(pathList{Changes: changes})
 }
 
-// Sweep deletes every object that is not in, or named by, one of the lists that roots returns.
-func (s Store) Sweep(roots func() ([]string, error)) (freed int64, err error) {
-	release, err := s.lock(false)
-	if err != nil {
-		return 0, err
-	}
-	defer release()
-	refs, err := roots()
-	if err != nil {
-		return 0, err
-	}
-	live := map[string]bool{}
-	for _, ref := range refs {
-		if live[ref] {
-			continue
-		}
-		l, err := s.getList(ref)
-		if l.Version > Version {
-			return 0, err
-		}
-		live[ref] = true // one that cannot be read keeps nothing else alive
-		for _, e := range l.Entries {
-			live[e.Content] = true
-		}
-		for _, c := range l.Changes {
-			live[c.Before.Content], live[c.After.Content] = true, true
-		}
-	}
-	// The pointers go first, so that none is ever left naming a list whose files are gone.
-	pointers, _ := filepath.Glob(filepath.Join(s.dir, "latest", "*"))
-	for _, pointer := range pointers {
-		if ref, _ := os.ReadFile(pointer); !live[string(ref)] {
-			if err := os.Remove(pointer); err != nil {
-				return 0, err
-			}
-		}
-	}
-	err = filepath.WalkDir(filepath.Join(s.dir, "objects"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || live[entry.Name()] {
-			return nil // an empty store has no such folder
-		}
-		if info, err := entry.Info(); err == nil {
-			freed += info.Size()
-		}
-		return os.Remove(path)
-	})
-	return freed, err
+// Load is the inverse of [Store.Save].
+func (s Store) Load(ref string) ([]Change, error) {
+	list, err := s.getList(ref)
+	return list.Changes, err
 }

@@ -20,83 +20,126 @@ type Change struct {
 }
 
 // Turn gathers how things stood before a turn changed them. Each method that adds to that returns
-// a reference for the journal, from which [Store.Reopen] can rebuild it after a kill.
+// a reference for the journal, from which [Store.Reopen] can rebuild the Turn after a kill.
 type Turn struct {
 	store Store
-	root  string // empty if only single files are covered
-	tree  state
-	end   state // nil unless EndAt has set it
-	files state // those that file tools changed, where tree does not say what they were
+	// root is the workspace, and tree is how it stood. Both are empty if only single files are covered.
+	root string
+	tree state
+	// files is how the paths stood that file tools changed, where tree does not say.
+	files state
+	// end is how the workspace stood after the turn. It is nil unless [Turn.EndAt] has set it.
+	end state
 }
 
 // Begin returns a turn that covers nothing yet.
-func (s Store) Begin() *Turn { return &Turn{store: s, files: state{}} }
+func (s Store) Begin() *Turn {
+	return &Turn{store: s, files: state{}}
+}
 
 // Reopen rebuilds a turn from its references.
 func (s Store) Reopen(refs []string) (*Turn, error) {
-	t := s.Begin()
+	turn := s.Begin()
 	for _, ref := range refs {
-		l, err := s.getList(ref)
+		list, err := s.getList(ref)
 		if err != nil {
 			return nil, err
 		}
-		if l.Root != "" {
-			t.root, t.tree = l.Root, l.state()
+		if list.Root != "" {
+			turn.root = list.Root
+			turn.tree = list.toState()
 		} else {
-			maps.Copy(t.files, l.state())
+			maps.Copy(turn.files, list.toState())
 		}
 	}
-	return t, nil
+	return turn, nil
 }
 
 // CoverTree records a whole workspace.
 func (t *Turn) CoverTree(ctx context.Context, root string) (ref string, err error) {
-	pointer, _ := os.ReadFile(t.store.latest(root))
-	latest, _ := t.store.getList(string(pointer)) // without it, every file is read
-	tree, err := t.store.scan(ctx, root, trackedButIgnored(ctx, root), nil, latest.state())
+	// If there is no earlier list of this workspace, every file is read.
+	pointer := t.store.pointerPath(root)
+	latestRef, _ := os.ReadFile(pointer)
+	latest, _ := t.store.getList(string(latestRef))
+
+	tree, err := t.store.scan(ctx, scanOptions{
+		root:       root,
+		extraPaths: trackedButIgnored(ctx, root),
+		cache:      latest.toState(),
+	})
 	if err != nil {
 		return "", err
 	}
-	if ref, err = t.store.putList(tree.list(root)); err != nil {
+	ref, err = t.store.putList(tree.toList(root))
+	if err != nil {
 		return "", err
 	}
-	t.root, t.tree = root, tree
-	if ref == string(pointer) {
+	t.root = root
+	t.tree = tree
+
+	if ref == string(latestRef) {
 		return ref, nil
 	}
-	return ref, paths.WriteFile(t.store.latest(root), []byte(ref))
+	return ref, paths.WriteFile(pointer, []byte(ref))
 }
 
 // CoverFile records a file that a tool is about to write, and the folders that it would create.
 // The reference is empty if they are covered already.
-func (t *Turn) CoverFile(path string) (ref string, err error) {
+func (t *Turn) CoverFile(file string) (ref string, err error) {
 	added := state{}
-	for at := path; at != t.root; at = filepath.Dir(at) {
-		_, covered := t.files[at]
-		if kind := t.tree[at].Kind; covered || kind != "" && (kind != Ignored || at != path) {
+	for path := file; path != t.root; path = filepath.Dir(path) {
+		if t.covers(path, file) {
 			break
 		}
-		var e Entry // what the tree would have shown, and does not, was not there
-		if !t.wouldShow(at) {
-			if e, err = t.store.look(at, Entry{}); err != nil {
-				return "", err
-			}
+		entry, err := t.entryBeforeTurn(path)
+		if err != nil {
+			return "", err
 		}
-		if e.Kind == Folder {
+		if entry.Kind == Folder {
 			break
 		}
-		added[at] = e
+		added[path] = entry
 	}
 	if len(added) == 0 {
 		return "", nil
 	}
+
 	maps.Copy(t.files, added)
-	return t.store.putList(added.list(""))
+	return t.store.putList(added.toList(""))
 }
 
-func (t *Turn) wouldShow(path string) bool {
-	return t.root != "" && paths.Within(t.root, path) && !t.tree.unseen(path) && !ignore.Ignored(t.root, path) &&
-		!slices.Contains(strings.Split(path[len(t.root):], string(filepath.Separator)), ".git")
+// covers reports whether the turn knows enough about path, which is file or a folder above it, to undo a write
+// to file.
+func (t *Turn) covers(path, file string) bool {
+	if _, ok := t.files[path]; ok {
+		return true
+	}
+	entry := t.tree[path]
+	if entry.Kind == Ignored {
+		// The tree lacks an ignored file's content. Of a folder, it is enough to know that it was there.
+		return path != file
+	}
+	return entry.exists()
+}
+
+// entryBeforeTurn returns the entry of a path that is not yet covered. If the tree would have shown the path
+// and does not, then nothing was there.
+func (t *Turn) entryBeforeTurn(path string) (Entry, error) {
+	if t.treeWouldShow(path) {
+		return Entry{Kind: absent}, nil
+	}
+	return t.store.capture(path, Entry{})
+}
+
+func (t *Turn) treeWouldShow(path string) bool {
+	if t.root == "" || !paths.Within(t.root, path) {
+		return false
+	}
+	if t.tree.hides(path) || ignore.Ignored(t.root, path) {
+		return false
+	}
+	names := strings.Split(path[len(t.root):], string(filepath.Separator))
+	return !slices.Contains(names, ".git")
 }
 
 // EndAt takes the start of a later turn for the end of this one, which was killed.
@@ -106,56 +149,98 @@ func (t *Turn) EndAt(later *Turn) {
 	}
 }
 
-// Changes compares all that is covered with how it is now, in path order.
-func (t *Turn) Changes(ctx context.Context) (_ []Change, err error) {
-	now := state{}
-	if maps.Copy(now, t.end); t.end == nil && t.root != "" {
-		if now, err = t.store.scan(ctx, t.root, nil, t.tree, t.tree); err != nil {
-			return nil, err
-		}
-	}
+// Changes compares all that is covered with how it is now, and returns the differences in path order.
+func (t *Turn) Changes(ctx context.Context) ([]Change, error) {
 	before := state{}
 	maps.Copy(before, t.tree)
 	maps.Copy(before, t.files)
-	var missed []string
-	vanished := map[string]bool{} // the identities of ignored paths that are no longer there
-	for path, e := range before {
-		switch kind := now[path].Kind; {
-		case e.Kind == Ignored && kind == "":
-			now[path], vanished[e.Stamp] = Entry{}, true
-		case e.Kind == Ignored:
-		case kind == "" && t.end != nil && t.tree[path].Kind != "" && !t.end.unseen(path):
-			now[path] = Entry{}
-		case kind == "" || kind == Ignored:
-			missed = append(missed, path)
-		}
-	}
-	if err := t.store.lookAll(ctx, now, nil, missed, before); err != nil {
+
+	after, err := t.treeAfterTurn(ctx)
+	if err != nil {
 		return nil, err
 	}
-	var changes []Change
-	moved := state{}
-	for _, path := range slices.Sorted(maps.Keys(now)) {
-		was, covered := before[path]
-		is := now[path]
-		if is.same(was) || is.Kind == Ignored || was.Kind == Ignored && is.Kind != "" || !covered && t.tree.unseen(path) || moved.unseen(path) {
-			continue
-		}
-		// Ignored data under a new name looks new. Undoing that would delete it, with nothing to put back.
-		if was.Kind == "" && len(vanished) > 0 && vanished[identity(path)] {
-			is = Entry{Kind: Opaque}
-			moved[path] = is
-		}
-		changes = append(changes, Change{Name(path), was, is})
+	if err := t.fillGaps(ctx, before, after); err != nil {
+		return nil, err
 	}
-	return changes, nil
+	return t.compare(before, after), nil
 }
 
-// Save stores changes and returns their reference.
-func (s Store) Save(changes []Change) (string, error) { return s.putList(list{Changes: changes}) }
+// treeAfterTurn returns the workspace as the turn left it, in a map that the caller may change.
+func (t *Turn) treeAfterTurn(ctx context.Context) (state, error) {
+	switch {
+	case t.end != nil:
+		return maps.Clone(t.end), nil
+	case t.root == "":
+		return state{}, nil
+	default:
+		return t.store.scan(ctx, scanOptions{
+			root:     t.root,
+			baseline: t.tree,
+			cache:    t.tree,
+		})
+	}
+}
 
-// Load is the inverse of [Store.Save].
-func (s Store) Load(ref string) ([]Change, error) {
-	l, err := s.getList(ref)
-	return l.Changes, err
+// fillGaps gives after an entry for every path in before. A scan does not list what has been deleted, nor what
+// lies outside the workspace, and it does not read what is ignored.
+func (t *Turn) fillGaps(ctx context.Context, before, after state) error {
+	var toCapture []string
+	for path, was := range before {
+		is := after[path]
+		switch {
+		case was.Kind == Ignored:
+			if !is.exists() {
+				after[path] = Entry{Kind: absent}
+			}
+		case !is.exists() && t.endWouldShow(path):
+			after[path] = Entry{Kind: absent}
+		case !is.exists() || is.Kind == Ignored:
+			toCapture = append(toCapture, path)
+		}
+	}
+	return t.store.captureAll(ctx, after, nil, toCapture, before)
+}
+
+// endWouldShow reports whether the tree that [Turn.EndAt] set would list a path, had it still been there.
+func (t *Turn) endWouldShow(path string) bool {
+	return t.end != nil && t.tree[path].exists() && !t.end.hides(path)
+}
+
+// compare returns the changes from before to after, in path order.
+func (t *Turn) compare(before, after state) []Change {
+	vanished := vanishedIdentities(before, after)
+	renamed := state{} // the new names of ignored paths
+
+	var changes []Change
+	for _, path := range after.sortedPaths() {
+		was, covered := before[path]
+		is := after[path]
+		if is.same(was) {
+			continue
+		}
+		ignored := is.Kind == Ignored || was.Kind == Ignored && is.exists()
+		unknownBefore := !covered && t.tree.hides(path)
+		if ignored || unknownBefore || renamed.hides(path) {
+			continue
+		}
+
+		// Ignored data under a new name looks new. Undoing that would delete it, with nothing to put back.
+		if !was.exists() && len(vanished) > 0 && vanished[identity(path)] {
+			is = Entry{Kind: Opaque}
+			renamed[path] = is
+		}
+		changes = append(changes, Change{Path: Name(path), Before: was, After: is})
+	}
+	return changes
+}
+
+// vanishedIdentities returns the [identity] of each ignored path that is no longer there.
+func vanishedIdentities(before, after state) map[string]bool {
+	vanished := map[string]bool{}
+	for path, was := range before {
+		if was.Kind == Ignored && !after[path].exists() {
+			vanished[was.Stamp] = true
+		}
+	}
+	return vanished
 }

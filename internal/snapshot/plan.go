@@ -1,0 +1,120 @@
+package snapshot
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/bamboo/bamboo/internal/paths"
+)
+
+// Plan sorts a turn's changes by what undoing them would meet now.
+type Plan struct {
+	// Restore are the changes that can be taken back.
+	Restore []Change
+	// Conflicts are the changes to paths that have been changed again since.
+	Conflicts []Change
+	// Kept are the changes that are left as they are, because the path held or holds something that was not stored.
+	Kept []Change
+}
+
+// Plan looks at each changed path. The changes must be in path order. A path that is already as it was needs
+// nothing, so an undo that was itself cut short can be run again.
+func (s Store) Plan(changes []Change) (Plan, error) {
+	p := &planner{restorable: map[Name]Change{}}
+	for _, change := range changes {
+		now, err := s.captureUnlessBehindLink(string(change.Path), change.After)
+		if err != nil {
+			return Plan{}, err
+		}
+		p.classify(change, now)
+	}
+
+	// Going backward settles what is in a folder before the folder itself.
+	for _, change := range slices.Backward(changes) {
+		p.keepFolderIfNotEmptied(change)
+	}
+
+	plan := Plan{Conflicts: p.conflicts, Kept: p.kept}
+	plan.Restore = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return !p.willRestore(c.Path) })
+	return plan, nil
+}
+
+// planner is the state of one call of [Store.Plan].
+type planner struct {
+	restorable map[Name]Change
+	conflicts  []Change
+	kept       []Change
+}
+
+func (p *planner) willRestore(path Name) bool {
+	_, ok := p.restorable[path]
+	return ok
+}
+
+// classify decides about one change, given what is at its path now.
+func (p *planner) classify(change Change, now Entry) {
+	alwaysFolder := change.Before.Kind == Folder && change.After.Kind == Folder && now.Kind == Folder
+	changedSince := !now.same(change.After)
+	switch {
+	case now.same(change.Before):
+		// There is nothing to undo.
+	case alwaysFolder && changedSince:
+		// Only its mode has changed again, which is not worth a conflict.
+	case change.Before.unrecorded() || change.After.Kind == Opaque:
+		p.kept = append(p.kept, change)
+	case changedSince || !p.willHaveFolder(string(change.Path)):
+		p.conflicts = append(p.conflicts, change)
+	default:
+		p.restorable[change.Path] = change
+	}
+}
+
+// willHaveFolder reports whether the folder that holds path is going to be restored, or is there already.
+func (p *planner) willHaveFolder(path string) bool {
+	parent := filepath.Dir(path)
+	if p.restorable[Name(parent)].Before.Kind == Folder {
+		return true
+	}
+	return !isBehindLink(path) && isFolder(parent)
+}
+
+// keepFolderIfNotEmptied withdraws a change whose undoing would remove a folder, unless everything in the folder
+// goes too.
+func (p *planner) keepFolderIfNotEmptied(change Change) {
+	folder := string(change.Path)
+	removesFolder := p.willRestore(change.Path) && change.After.Kind == Folder && change.Before.Kind != Folder
+	if !removesFolder || p.willEmpty(folder) {
+		return
+	}
+
+	delete(p.restorable, change.Path)
+	if !change.Before.exists() {
+		p.kept = append(p.kept, change)
+		return
+	}
+
+	// A file should take the folder's place, and cannot. What is in the folder stays too, since it may be that file.
+	p.conflicts = append(p.conflicts, change)
+	maps.DeleteFunc(p.restorable, func(path Name, _ Change) bool { return paths.Within(folder, string(path)) })
+}
+
+// willEmpty reports whether the plan undoes everything that is now in a folder.
+func (p *planner) willEmpty(folder string) bool {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return false
+	}
+	for _, entry := range entries {
+		if !p.willRestore(Name(filepath.Join(folder, entry.Name()))) {
+			return false
+		}
+	}
+	return true
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
