@@ -24,7 +24,7 @@ func (a *Agent) decode(l *layer, node *yaml.Node, key string) error {
 		return l.fail(node, "agents", fmt.Errorf("they are nested over %d deep", maxNesting))
 	}
 	own, trial, alone := *l, *l, &Profile{}
-	own.root, own.inert, trial.inert = node, false, true
+	own.root, own.checkOnly, trial.checkOnly = node, false, true
 	if err := trial.applyAt(node, alone, key); err != nil {
 		return err
 	}

@@ -27,30 +27,46 @@ func ApprovalsPath(workspace string) string {
 
 // Approvals returns a workspace's saved rules.
 func Approvals(workspace string) ([]string, error) {
-	var saved approvals
 	path := ApprovalsPath(workspace)
 	data, err := paths.ReadFile(path, maxFileSize)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	case err != nil:
+	}
+	if err != nil {
 		return nil, err
-	case json.Unmarshal(data, &saved) != nil || saved.Version > approvalsVersion:
+	}
+
+	var saved approvals
+	if err := json.Unmarshal(data, &saved); err != nil || saved.Version > approvalsVersion {
 		return nil, fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", path)
 	}
 	return saved.Allow, nil
 }
 
-// Approve saves more rules for a workspace.
+// Approve saves more rules for a workspace. Several processes may do so at once.
 func Approve(workspace string, rules []string) error {
-	all, err := Approvals(workspace)
+	path := ApprovalsPath(workspace)
+	lock, err := lockFile(path)
 	if err != nil {
 		return err
 	}
-	all = slices.Compact(slices.Sorted(slices.Values(append(all, rules...))))
-	data, err := json.MarshalIndent(approvals{approvalsVersion, workspace, all}, "", "  ")
+	defer lock.Close()
+
+	allowed, err := Approvals(workspace)
 	if err != nil {
 		return err
 	}
-	return paths.WriteFile(ApprovalsPath(workspace), data)
+	allowed = append(allowed, rules...)
+	slices.Sort(allowed)
+
+	saved := approvals{
+		Version:   approvalsVersion,
+		Workspace: workspace,
+		Allow:     slices.Compact(allowed),
+	}
+	data, err := json.MarshalIndent(saved, "", "  ")
+	if err != nil {
+		return err
+	}
+	return paths.WriteFile(path, data)
 }

@@ -20,11 +20,11 @@ import (
 // layer is one source of settings. Applying it to a profile overwrites what it names and leaves
 // the rest, which is all there is to layering.
 type layer struct {
-	name  string
-	root  *yaml.Node // nil if the file is empty
-	dir   string     // where the paths in `extends` start
-	base  string     // the project that it belongs to, if any
-	inert bool
+	name      string
+	root      *yaml.Node // nil if the file is empty
+	dir       string     // where the paths in `extends` start
+	base      string     // the project that it belongs to, if any
+	checkOnly bool
 	// adds makes every list extend the one before, as a repeatable flag does.
 	adds bool
 }
@@ -121,7 +121,7 @@ func (l *layer) apply(node *yaml.Node, v reflect.Value, tag reflect.StructTag, k
 	case node.Kind != yaml.ScalarNode:
 		return l.fail(node, key, errors.New("expected a single value, not a list or mapping; quote it if it is text"))
 	}
-	return l.fail(node, key, setScalar(v, node.Value, tag, origin{l.place(node), l.base, l.inert}))
+	return l.fail(node, key, setScalar(v, node.Value, tag, origin{l.place(node), l.base, l.checkOnly}))
 }
 
 func (l *layer) applyList(node *yaml.Node, v reflect.Value, tag reflect.StructTag, key string) error {

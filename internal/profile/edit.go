@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,67 +25,161 @@ var (
 
 // SetEntry adds the entry section.name, given as JSON, to a config file, or removes it if value is nil.
 // Every other line stays as it is, and nothing is written unless the result is a valid profile.
+//
+// The change must be the user's own: if the file is in a .bamboo folder that is trusted or new, the folder is
+// trusted afterwards. Several processes may edit one file at once.
 func SetEntry(path, section, name string, value []byte) error {
-	data, err := paths.ReadFile(path, maxFileSize)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	folder := Whole(filepath.Dir(path))
+	if !folder.isProjectFolder() {
+		return editFile(path, section, name, value)
 	}
-	l, err := parseLayer(path, data)
+	return folder.keepTrust(func() error {
+		return editFile(path, section, name, value)
+	})
+}
+
+func editFile(path, section, name string, value []byte) error {
+	lock, err := lockFile(path)
 	if err != nil {
 		return err
 	}
-	source, _ := normalise(path, data) // parseLayer has done so
+	defer lock.Close()
+
+	original, err := paths.ReadFile(path, maxFileSize)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	editor, err := newSectionEditor(path, original, section)
+	if err != nil {
+		return err
+	}
+
+	if value == nil {
+		err = editor.remove(name)
+	} else {
+		err = editor.add(name, value)
+	}
+	if err != nil {
+		return err
+	}
+
+	edited := []byte(strings.Join(editor.lines, ""))
+	if bytes.Contains(original, []byte("\r\n")) {
+		edited = bytes.ReplaceAll(edited, []byte("\n"), []byte("\r\n"))
+	}
+	if err := checkProfile(path, edited); err != nil {
+		return err
+	}
+	return replaceFile(paths.Real("", path), edited)
+}
+
+// sectionEditor makes one change to a top-level mapping of a YAML file. It works on the lines of the file, because
+// encoding the document again would lose its layout.
+type sectionEditor struct {
+	path    string
+	section string
+	lines   []string // each ends in a line feed
+
+	root    *yaml.Node // nil if the file is empty
+	heading *yaml.Node // the section's key, or nil if the file has no such section
+	entries *yaml.Node // the section's value, or nil likewise
+}
+
+func newSectionEditor(path string, data []byte, section string) (*sectionEditor, error) {
+	source, err := normalise(path, data)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := parseLayer(path, data)
+	if err != nil {
+		return nil, err
+	}
 	if source != "" && !strings.HasSuffix(source, "\n") {
 		source += "\n"
 	}
-	lines := slices.Collect(strings.Lines(source))
-	heading, entries := child(l.root, section)
-	key, _ := child(entries, name)
-	switch {
-	case value == nil && key == nil:
-		return ErrAbsent
-	case value != nil && key != nil:
-		return ErrExists
-	case l.root != nil && l.root.Style == yaml.FlowStyle, entries != nil && entries.Style == yaml.FlowStyle:
-		return fmt.Errorf("%s has %s between braces, which is left for you to edit; or put each entry on a line of its own", path, section)
-	case value == nil:
-		end := key.Line
-		for i := key.Line; i < len(lines) && (strings.TrimSpace(lines[i]) == "" || strings.HasPrefix(lines[i], strings.Repeat(" ", key.Column))); i++ {
-			if strings.TrimSpace(lines[i]) != "" {
-				end = i + 1
-			}
-		}
-		lines = slices.Delete(lines, key.Line-1, end)
-	default:
-		written, err := ToYAML(llm.JSON(map[string]json.RawMessage{name: value}))
-		if err != nil {
-			return err
-		}
-		indent, at := "  ", len(lines)+1
-		if heading == nil {
-			lines = append(lines, section+":\n")
-		} else if at = heading.Line; len(entries.Content) > 0 {
-			indent = strings.Repeat(" ", entries.Content[0].Column-1)
-		}
-		lines = slices.Insert(lines, at, indent+strings.ReplaceAll(strings.TrimSuffix(written, "\n"), "\n", "\n"+indent)+"\n")
-	}
-	edited := strings.Join(lines, "")
-	if strings.Contains(string(data), "\r\n") {
-		edited = strings.ReplaceAll(edited, "\n", "\r\n")
-	}
-	if l, err = parseLayer(path, []byte(edited)); err != nil {
-		return err
-	}
-	l.inert = true
-	if err := l.applyTo(&Profile{}); err != nil {
-		return err
-	}
-	return replaceFile(paths.Real("", path), []byte(edited))
+
+	heading, entries := findKey(parsed.root, section)
+	return &sectionEditor{
+		path:    path,
+		section: section,
+		lines:   slices.Collect(strings.Lines(source)),
+		root:    parsed.root,
+		heading: heading,
+		entries: entries,
+	}, nil
 }
 
-// child finds a key of a mapping, which may be nil, and its value.
-func child(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	for i := 0; mapping != nil && i+1 < len(mapping.Content); i += 2 {
+// add puts an entry at the top of the section, and adds the section to the end of the file if need be.
+func (e *sectionEditor) add(name string, value []byte) error {
+	if key, _ := findKey(e.entries, name); key != nil {
+		return ErrExists
+	}
+	if err := e.requireBlockStyle(); err != nil {
+		return err
+	}
+	entry, err := ToYAML(llm.JSON(map[string]json.RawMessage{name: value}))
+	if err != nil {
+		return err
+	}
+
+	if e.heading == nil {
+		e.lines = append(e.lines, e.section+":\n", indentLines(entry, defaultIndent))
+		return nil
+	}
+	indent := defaultIndent
+	if len(e.entries.Content) > 0 {
+		indent = e.entries.Content[0].Column - 1
+	}
+	e.lines = slices.Insert(e.lines, e.heading.Line, indentLines(entry, indent))
+	return nil
+}
+
+// remove deletes the line of an entry's key and the lines indented under it. Blank lines after the entry stay.
+func (e *sectionEditor) remove(name string) error {
+	key, _ := findKey(e.entries, name)
+	if key == nil {
+		return ErrAbsent
+	}
+	if err := e.requireBlockStyle(); err != nil {
+		return err
+	}
+
+	// Lines and columns count from 1.
+	start := key.Line - 1
+	end := key.Line
+	deeperIndent := strings.Repeat(" ", key.Column)
+	for i := end; i < len(e.lines); i++ {
+		if strings.TrimSpace(e.lines[i]) == "" {
+			continue
+		}
+		if !strings.HasPrefix(e.lines[i], deeperIndent) {
+			break
+		}
+		end = i + 1
+	}
+	e.lines = slices.Delete(e.lines, start, end)
+	return nil
+}
+
+// requireBlockStyle refuses a section between braces, whose entries need not have lines of their own.
+func (e *sectionEditor) requireBlockStyle() error {
+	if isFlowStyle(e.root) || isFlowStyle(e.entries) {
+		return fmt.Errorf("%s has %s between braces, which bamboo cannot edit; "+
+			"edit it yourself, or put each entry on a line of its own", e.path, e.section)
+	}
+	return nil
+}
+
+func isFlowStyle(node *yaml.Node) bool {
+	return node != nil && node.Style == yaml.FlowStyle
+}
+
+// findKey returns a key of a mapping and its value, or nils. The mapping may be nil.
+func findKey(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	if mapping == nil {
+		return nil, nil
+	}
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == name {
 			return mapping.Content[i], mapping.Content[i+1]
 		}
@@ -92,14 +187,38 @@ func child(mapping *yaml.Node, name string) (key, value *yaml.Node) {
 	return nil, nil
 }
 
-// replaceFile keeps the mode of a file that the user owns. A new one is private, as it may hold a key.
+func indentLines(lines string, spaces int) string {
+	indent := strings.Repeat(" ", spaces)
+	var indented strings.Builder
+	for line := range strings.Lines(lines) {
+		indented.WriteString(indent + line)
+	}
+	return indented.String()
+}
+
+// checkProfile reports the first fault of a profile. The variables that it uses need not be set.
+func checkProfile(path string, data []byte) error {
+	parsed, err := parseLayer(path, data)
+	if err != nil {
+		return err
+	}
+	parsed.checkOnly = true
+	return parsed.applyTo(&Profile{})
+}
+
+// replaceFile keeps the mode of a file that the user owns. A new file is private, as it may hold a key.
 func replaceFile(path string, data []byte) error {
-	info, absent := os.Stat(path)
+	info, err := os.Stat(path)
+	existed := err == nil
+
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	if err := paths.WriteDurably(path, data); err != nil || absent != nil {
+	if err := paths.WriteDurably(path, data); err != nil {
 		return err
+	}
+	if !existed {
+		return nil
 	}
 	return os.Chmod(path, info.Mode())
 }

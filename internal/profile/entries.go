@@ -46,7 +46,7 @@ func (e Entry) read() (*layer, *Profile, error) {
 	}
 	l.dir = filepath.Dir(e.Path)
 	trial, alone := *l, &Profile{}
-	trial.inert = true
+	trial.checkOnly = true
 	return l, alone, trial.applyTo(alone)
 }
 

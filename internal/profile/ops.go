@@ -33,7 +33,7 @@ type Source struct{ Located }
 func (s *Source) parse(text string, at origin) error {
 	expanded := Expanded(text)
 	if strings.Contains(text, "://") || strings.HasPrefix(text, "${") {
-		if err := expanded.parse(text, at); err != nil || at.inert {
+		if err := expanded.parse(text, at); err != nil || at.checkOnly {
 			return err
 		}
 	}
@@ -60,7 +60,7 @@ type DSN struct {
 
 func (d *DSN) parse(text string, at origin) error {
 	var expanded Expanded
-	if err := expanded.parse(text, at); err != nil || at.inert {
+	if err := expanded.parse(text, at); err != nil || at.checkOnly {
 		d.Address = text
 		return err
 	}

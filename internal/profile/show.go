@@ -10,6 +10,9 @@ import (
 	"github.com/bamboo/bamboo/internal/secret"
 )
 
+// defaultIndent is the number of spaces by which bamboo indents the YAML that it writes.
+const defaultIndent = 2
+
 // JSON encodes the profile with its secrets masked.
 func (p Profile) JSON(secrets *secret.Set) ([]byte, error) {
 	p.Tools.Shell.Env = masked(p.Tools.Shell.Env)
@@ -49,7 +52,7 @@ func ToYAML(data []byte) (string, error) {
 	unstyle(&doc)
 	var out bytes.Buffer
 	enc := yaml.NewEncoder(&out)
-	enc.SetIndent(2)
+	enc.SetIndent(defaultIndent)
 	if err := enc.Encode(&doc); err != nil {
 		return "", err
 	}

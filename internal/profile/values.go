@@ -22,8 +22,8 @@ type scalar interface {
 type origin struct {
 	place string // file:line, a flag or a variable
 	base  string // the project that the file belongs to, if any
-	// inert is true of a file that is only being checked, whose variables need not be set.
-	inert bool
+	// checkOnly is true of a file that is only being checked, whose variables need not be set.
+	checkOnly bool
 }
 
 // Located is text that another package will parse, and where it was written.
@@ -79,7 +79,7 @@ func (e *Expanded) parse(text string, at origin) (err error) {
 		if hasFallback && value == "" {
 			return fallback
 		}
-		if !set && !at.inert {
+		if !set && !at.checkOnly {
 			err = fmt.Errorf("the variable %s is not set; export it, or write ${%s:-default}", name, name)
 		}
 		return value
@@ -117,7 +117,7 @@ func Reveal(headers map[string]Secret) map[string]string {
 type URL string
 
 func (u *URL) parse(text string, at origin) error {
-	if err := (*Expanded)(u).parse(text, at); err != nil || at.inert {
+	if err := (*Expanded)(u).parse(text, at); err != nil || at.checkOnly {
 		return err
 	}
 	if !u.Valid() {
@@ -151,7 +151,7 @@ func (u URL) MarshalJSON() ([]byte, error) { return json.Marshal(u.String()) }
 type SecretURL string
 
 func (u *SecretURL) parse(text string, at origin) error {
-	if at.inert {
+	if at.checkOnly {
 		*u = SecretURL(text)
 		return nil
 	}
