@@ -2,12 +2,9 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -15,156 +12,183 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
-
-	"github.com/bamboo/bamboo/internal/paths"
 )
 
-const (
-	grantVersion = 1
-	oauthTimeout = 30 * time.Second
-)
+// oauthTimeout bounds one request to an authorization server.
+const oauthTimeout = 30 * time.Second
 
 // LoginError reports that a server wants a login that bamboo does not have.
-type LoginError struct{ Server, Why string }
+type LoginError struct {
+	Server string
+	Why    string
+}
 
 func (e *LoginError) Error() string {
 	return fmt.Sprintf("%s; run `bamboo mcp login %s`, or give it an Authorization header", e.Why, e.Server)
 }
 
-// grant is a saved login to one address. It names its own token endpoint, so a refresh token goes
-// only to the authorization server that issued it.
-type grant struct {
-	Version      int              `json:"version"`
-	ClientID     string           `json:"client_id"`
-	ClientSecret string           `json:"client_secret,omitempty"`
-	TokenURL     string           `json:"token_url"`
-	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
-	Token        *oauth2.Token    `json:"token"`
-	// Wanted are the scopes that the server has since asked for, which the next login requests.
-	Wanted []string `json:"wanted,omitempty"`
-}
-
-// account keeps a server's login valid.
+// account keeps a server's login valid. Only token and handleChallenge take the mutex; the other methods are
+// called with it held.
 type account struct {
 	server *Server
 
-	mu        sync.Mutex
-	grant     *grant // nil until read
-	refreshed string // the access token that the last refresh gave
+	mu            sync.Mutex
+	grant         *grant // nil until it is first read
+	lastRefreshed string // the access token that the last refresh gave
 }
 
-func (s *Server) grantPath() string {
-	return paths.Record("mcp", string(s.URL), ".json")
-}
-
-// Logout forgets the server's login.
-func (s *Server) Logout() error {
-	if err := os.Remove(s.grantPath()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-func (a *account) load() error {
-	a.grant = &grant{}
-	data, err := os.ReadFile(a.server.grantPath())
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return err
-	case json.Unmarshal(data, a.grant) != nil || a.grant.Version > grantVersion:
-		return fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", a.server.grantPath())
-	}
-	return nil
-}
-
-func (a *account) save() error {
-	a.grant.Version = grantVersion
-	data, err := json.Marshal(a.grant)
-	if err != nil {
-		return err
-	}
-	return paths.WriteDurably(a.server.grantPath(), data)
-}
-
-// token returns the access token to send, if there is one.
+// token returns the access token to send, or "" if there is none.
 func (a *account) token(ctx context.Context) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+
 	if a.grant == nil {
-		if err := a.load(); err != nil {
+		if err := a.reload(); err != nil {
 			return "", err
 		}
-		if a.server.Browse != nil { // a login starts afresh
-			a.grant.Token = nil
+		if a.server.loggingIn() {
+			a.grant.Token = nil // A login starts afresh.
 		}
 	}
-	if t := a.grant.Token; t != nil && !t.Valid() {
-		_ = a.refresh(ctx) // if the server minds, it will say so
+	if a.grant.Token != nil && !a.grant.Token.Valid() {
+		// If this fails, the old token is sent, and the server decides whether it will do.
+		_ = a.refresh(ctx)
 	}
 	if a.grant.Token == nil {
 		return "", nil
 	}
+
 	a.server.Secrets.Add(a.grant.Token.AccessToken)
 	return a.grant.Token.AccessToken, nil
 }
 
+// handleChallenge responds to the server's refusal of the token sent, and closes the response. If it returns nil,
+// the request is worth repeating.
+func (a *account) handleChallenge(req *http.Request, res *http.Response, sent string) error {
+	defer res.Body.Close()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+
+	held := a.grant.Token
+	if held != nil && held.AccessToken != sent {
+		return nil // Another request has already replaced the token.
+	}
+
+	lacksScopes := res.StatusCode == http.StatusForbidden
+	if a.server.loggingIn() {
+		if lacksScopes {
+			a.grant.Wanted = union(a.grant.Wanted, challengeScopes(res))
+		}
+		return a.login(req, res)
+	}
+	if lacksScopes {
+		err := a.saveWantedScopes(challengeScopes(res))
+		return errors.Join(&LoginError{Server: a.server.Name, Why: "it wants more permissions"}, err)
+	}
+
+	// A token that has only just been refreshed would be no better for another refresh.
+	if held != nil && sent != a.lastRefreshed {
+		if err := a.refresh(req.Context()); err == nil {
+			return nil
+		}
+	}
+	return &LoginError{Server: a.server.Name, Why: "it wants a login"}
+}
+
+func (a *account) reload() error {
+	var err error
+	a.grant, err = a.server.loadGrant()
+	return err
+}
+
 // refresh replaces the token. A refresh token may work only once, so processes take turns.
 func (a *account) refresh(ctx context.Context) error {
-	lock, err := paths.Acquire(a.server.grantPath()+".lock", oauthTimeout)
+	lock, err := a.server.lockGrant()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
+
 	stale := a.grant.Token.AccessToken
-	if err := a.load(); err != nil {
+	if err := a.reload(); err != nil {
 		return err
 	}
-	g := a.grant
-	if g.Token == nil || g.Token.AccessToken != stale && g.Token.Valid() {
-		return nil
+	saved := a.grant.Token
+	if saved == nil {
+		return nil // The user has logged out.
 	}
-	config := oauth2.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle}}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), oauthTimeout) // a rotated token must not be lost
+	if saved.AccessToken != stale && saved.Valid() {
+		return nil // Another process has refreshed it.
+	}
+
+	// The request cannot be cancelled, since the server may already have rotated the refresh token.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), oauthTimeout)
 	defer cancel()
-	fresh, err := config.TokenSource(ctx, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
+
+	config := oauth2.Config{
+		ClientID:     a.grant.ClientID,
+		ClientSecret: a.grant.ClientSecret,
+		Endpoint:     oauth2.Endpoint{TokenURL: a.grant.TokenURL, AuthStyle: a.grant.AuthStyle},
+	}
+	fresh, err := config.TokenSource(ctx, &oauth2.Token{RefreshToken: saved.RefreshToken}).Token()
 	if err != nil {
 		return err
 	}
-	g.Token, a.refreshed = fresh, fresh.AccessToken
-	return a.save()
+
+	a.grant.Token = fresh
+	a.lastRefreshed = fresh.AccessToken
+	return a.server.saveGrant(a.grant)
 }
 
-// answer responds to the server's refusal of the token sent. After nil, the request is worth repeating.
-func (a *account) answer(req *http.Request, res *http.Response, sent string) error {
-	defer res.Body.Close()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	switch held := a.grant.Token; {
-	case held != nil && held.AccessToken != sent: // another request has dealt with it
-		return nil
-	case res.StatusCode == http.StatusForbidden:
-		a.want(res)
-	case held != nil && sent != a.refreshed && a.server.Browse == nil && a.refresh(req.Context()) == nil:
-		return nil
+// saveWantedScopes adds to the scopes that the next login requests.
+func (a *account) saveWantedScopes(scopes []string) error {
+	lock, err := a.server.lockGrant()
+	if err != nil {
+		return err
 	}
-	switch {
-	case a.server.Browse != nil:
-		return a.login(req, res)
-	case res.StatusCode == http.StatusForbidden:
-		return errors.Join(&LoginError{a.server.Name, "it wants more permissions"}, a.save())
+	defer lock.Close()
+
+	if err := a.reload(); err != nil {
+		return err
 	}
-	return &LoginError{a.server.Name, "it wants a login"}
+	a.grant.Wanted = union(a.grant.Wanted, scopes)
+	return a.server.saveGrant(a.grant)
 }
 
-// want notes the scopes of a challenge.
-func (a *account) want(res *http.Response) {
-	all, _ := oauthex.ParseWWWAuthenticate(res.Header.Values("WWW-Authenticate")) // none, if malformed
-	for _, challenge := range all {
-		a.grant.Wanted = union(a.grant.Wanted, strings.Fields(challenge.Params["scope"]))
+// saveLogin replaces the grant with a new one. It keeps any scopes that runs have asked for in the meantime.
+func (a *account) saveLogin(config *oauth2.Config, token *oauth2.Token) error {
+	lock, err := a.server.lockGrant()
+	if err != nil {
+		return err
 	}
+	defer lock.Close()
+
+	previous, _ := a.server.loadGrant() // A grant that cannot be read is replaced too.
+	a.grant = &grant{
+		ClientID:     config.ClientID,
+		ClientSecret: config.ClientSecret,
+		TokenURL:     config.Endpoint.TokenURL,
+		AuthStyle:    config.Endpoint.AuthStyle,
+		Token:        token,
+		Wanted:       union(config.Scopes, previous.Wanted),
+	}
+	return a.server.saveGrant(a.grant)
 }
 
+// challengeScopes returns the scopes that a refusal asks for. A malformed header asks for none.
+func challengeScopes(res *http.Response) []string {
+	challenges, _ := oauthex.ParseWWWAuthenticate(res.Header.Values("WWW-Authenticate"))
+
+	var scopes []string
+	for _, challenge := range challenges {
+		scopes = append(scopes, strings.Fields(challenge.Params["scope"])...)
+	}
+	return scopes
+}
+
+// union returns the strings of all the lists, sorted and without repeats.
 func union(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
 }

@@ -16,12 +16,6 @@ import (
 
 const loginPatience = 5 * time.Minute
 
-// LoggedIn reports whether a login has been saved for the server.
-func (s *Server) LoggedIn() bool {
-	a := account{server: s}
-	return a.load() == nil && a.grant.Token != nil
-}
-
 // login has the user authorize bamboo in a browser, and saves the grant.
 func (a *account) login(req *http.Request, challenge *http.Response) error {
 	settings := a.server.OAuth
@@ -42,8 +36,7 @@ func (a *account) login(req *http.Request, challenge *http.Response) error {
 			return awaitBrowser(ctx, listener, args.URL, a.server.Browse)
 		},
 		NewTokenSource: func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-			a.grant = &grant{ClientID: c.ClientID, ClientSecret: c.ClientSecret, TokenURL: c.Endpoint.TokenURL, AuthStyle: c.Endpoint.AuthStyle, Token: token, Wanted: c.Scopes}
-			return oauth2.StaticTokenSource(token), a.save()
+			return oauth2.StaticTokenSource(token), a.saveLogin(c, token)
 		},
 	}
 	switch id := settings.ClientID; {

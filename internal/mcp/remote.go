@@ -87,7 +87,7 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		if attempt == maxAttempts || req.Method == http.MethodDelete {
 			return nil, errors.Join(&LoginError{r.server.Name, "it refuses the token"}, res.Body.Close())
 		}
-		if err := r.account.answer(req, res, token); err != nil {
+		if err := r.account.handleChallenge(req, res, token); err != nil {
 			return nil, err
 		}
 	}

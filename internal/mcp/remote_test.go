@@ -48,7 +48,7 @@ func serve(t *testing.T, handler http.Handler) string {
 	return server.URL
 }
 
-func at(t *testing.T, address string) *Server {
+func serverAt(t *testing.T, address string) *Server {
 	s := &Server{Name: "s", MCPServer: profile.MCPServer{URL: profile.URL(address)}, Secrets: &secret.Set{}}
 	t.Cleanup(s.Close)
 	return s
@@ -73,7 +73,7 @@ func TestEveryTransportKeepsValuesAndHeaders(t *testing.T) {
 		"sse":       {sdk.NewSSEHandler(echoServer(), nil), lastHandshake},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := at(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			s := serverAt(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if r.Header.Get("X-Team") != "ops" {
 					t.Errorf("%s came without the header", r.Method)
 				}
@@ -91,7 +91,7 @@ func TestEveryTransportKeepsValuesAndHeaders(t *testing.T) {
 
 func TestChangeNoticeRenewsEveryPage(t *testing.T) {
 	find := echoServer()
-	s := at(t, serve(t, sdk.NewStreamableHTTPHandler(find, nil)))
+	s := serverAt(t, serve(t, sdk.NewStreamableHTTPHandler(find, nil)))
 	_, err := s.Catalog(t.Context())
 	must(t, err)
 	addEcho(find(nil), "later")
@@ -108,7 +108,7 @@ func TestChangeNoticeRenewsEveryPage(t *testing.T) {
 func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 	var current atomic.Pointer[sdk.StreamableHTTPHandler]
 	current.Store(sdk.NewStreamableHTTPHandler(echoServer(), nil))
-	s := at(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().ServeHTTP(w, r) })))
+	s := serverAt(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().ServeHTTP(w, r) })))
 	echoes(t, s)
 	current.Store(sdk.NewStreamableHTTPHandler(echoServer(), nil))
 	echoes(t, s)
@@ -116,7 +116,7 @@ func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 
 func TestHeadersDoNotFollowARedirect(t *testing.T) {
 	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other origin was reached") }))
-	_, err := at(t, serve(t, http.RedirectHandler(other, http.StatusTemporaryRedirect))+"?key=private").Catalog(t.Context())
+	_, err := serverAt(t, serve(t, http.RedirectHandler(other, http.StatusTemporaryRedirect))+"?key=private").Catalog(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "another origin") || strings.Contains(err.Error(), "private") {
 		t.Error(err)
 	}
@@ -167,13 +167,13 @@ func TestLoginIsSavedPrivatelyAndRefreshedOnce(t *testing.T) {
 	address := serve(t, a) + "/mcp"
 	needsLogin := func() {
 		t.Helper()
-		_, err := at(t, address).Catalog(t.Context())
+		_, err := serverAt(t, address).Catalog(t.Context())
 		if _, ok := errors.AsType[*LoginError](err); !ok {
 			t.Fatalf("want a request to log in, got %v", err)
 		}
 	}
 	needsLogin()
-	s := at(t, address)
+	s := serverAt(t, address)
 	s.Browse = func(page string) {
 		if res, err := http.Get(page); err == nil {
 			res.Body.Close()
@@ -188,7 +188,7 @@ func TestLoginIsSavedPrivatelyAndRefreshedOnce(t *testing.T) {
 	a.mu.Lock()
 	a.revoked = true
 	a.mu.Unlock()
-	for _, started := range Start(t.Context(), []*Server{at(t, address), at(t, address), at(t, address)}) {
+	for _, started := range Start(t.Context(), []*Server{serverAt(t, address), serverAt(t, address), serverAt(t, address)}) {
 		if must(t, started.Err); started.Secrets.Hide("access-token-2") != secret.Mask {
 			t.Error("the token is not masked")
 		}

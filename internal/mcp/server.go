@@ -241,3 +241,8 @@ func (l *link) explain(ctx context.Context, err error) error {
 	}
 	return l.process.explain(err)
 }
+
+// loggingIn reports whether a user is at hand to log in.
+func (s *Server) loggingIn() bool {
+	return s.Browse != nil
+}
