@@ -48,13 +48,6 @@ func writeFromProcesses(t *testing.T, write func(dir, name string) error) string
 	return dir
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func addServer(path, name string) error {
 	return SetEntry(path, "mcp_servers", name, []byte(`{"command":"server"}`))
 }

@@ -3,250 +3,277 @@ package profile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// layer is one source of settings. Applying it to a profile overwrites what it names and leaves
-// the rest, which is all there is to layering.
-type layer struct {
-	name      string
-	root      *yaml.Node // nil if the file is empty
-	dir       string     // where the paths in `extends` start
-	base      string     // the project that it belongs to, if any
-	checkOnly bool
-	// adds makes every list extend the one before, as a repeatable flag does.
-	adds bool
+// subtree is a value that decodes itself from a node of any shape.
+type subtree interface {
+	decode(l *layer, node *yaml.Node, key string) error
 }
 
-func parseLayer(name string, data []byte) (*layer, error) {
-	source, err := normalise(name, data)
-	if err != nil {
-		return nil, err
-	}
-	l := &layer{name: name}
-	documents := yaml.NewDecoder(strings.NewReader(source))
-	for {
-		var doc yaml.Node
-		switch err := documents.Decode(&doc); {
-		case errors.Is(err, io.EOF):
-			return l, nil
-		case err != nil:
-			return nil, syntaxError(name, source, err)
-		case isNull(doc.Content[0]):
-		case l.root != nil:
-			return nil, fmt.Errorf("%s:%d: a second YAML document starts here; remove the --- line", name, doc.Line)
-		default:
-			l.root = doc.Content[0]
-		}
-	}
+// setting is where the decoder stores a node.
+type setting struct {
+	value reflect.Value
+	// tag is that of the nearest struct field. The items of a list or a map share it.
+	tag reflect.StructTag
+	// key is the dotted path from the top of the file, for errors.
+	key string
 }
 
-// normalise undoes what editors and web pages do to a file: byte order marks, UTF-16, CRLF, and
-// no-break spaces where YAML needs plain ones.
-func normalise(name string, data []byte) (string, error) {
-	source, _, err := text.Decode(data)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w; name a YAML file", name, err)
-	}
-	lines := strings.Split(text.LF(source), "\n")
-	for i, line := range lines {
-		if !utf8.ValidString(line) {
-			return "", fmt.Errorf("%s:%d: not UTF-8; save the file as UTF-8", name, i+1)
-		}
-		rest := strings.TrimLeft(line, " \u00a0")
-		lines[i] = strings.ReplaceAll(line[:len(line)-len(rest)], "\u00a0", " ") + strings.NewReplacer(":\u00a0", ": ", "-\u00a0", "- ").Replace(rest)
-	}
-	return strings.Join(lines, "\n"), nil
-}
-
-func syntaxError(name, source string, err error) error {
-	problem := strings.TrimPrefix(err.Error(), "yaml: ")
-	var line int
-	if _, scanErr := fmt.Sscanf(problem, "line %d:", &line); scanErr == nil {
-		_, problem, _ = strings.Cut(problem, ": ")
-		name += ":" + strconv.Itoa(line)
-	}
-	fix := "check the indentation, and quote values that hold : # * [ or {"
-	if strings.Contains("\n"+source, "\n\t") {
-		fix = "indent with spaces, not tabs"
-	}
-	return fmt.Errorf("%s: not valid YAML: %s; %s", name, problem, fix)
-}
-
+// applyTo stores the layer's settings in a profile.
 func (l *layer) applyTo(p *Profile) error {
+	return l.applyRoot(reflect.ValueOf(p).Elem())
+}
+
+func (l *layer) applyRoot(target reflect.Value) error {
 	if l.root == nil {
 		return nil
 	}
-	return l.applyAt(l.root, p, "")
+	return l.apply(l.root, setting{value: target})
 }
 
-func (l *layer) applyAt(node *yaml.Node, p *Profile, key string) error {
-	return l.apply(node, reflect.ValueOf(p).Elem(), "", key)
-}
-
-// apply checks node against the type and tag of v, the setting at the dotted key, and stores it.
-func (l *layer) apply(node *yaml.Node, v reflect.Value, tag reflect.StructTag, key string) error {
+// apply checks a node against the type and tag of a setting, and stores it. A null leaves the setting as it is.
+func (l *layer) apply(node *yaml.Node, target setting) error {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
 	if isNull(node) {
 		return nil
 	}
-	if v.Kind() == reflect.Pointer {
-		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
+	if target.value.Kind() == reflect.Pointer {
+		if target.value.IsNil() {
+			target.value.Set(reflect.New(target.value.Type().Elem()))
 		}
-		v = v.Elem()
+		target.value = target.value.Elem()
 	}
-	if tree, ok := v.Addr().Interface().(subtree); ok {
-		return tree.decode(l, node, key)
+
+	switch custom := target.value.Addr().Interface().(type) {
+	case subtree:
+		return custom.decode(l, node, target.key)
+	case scalar:
+		return l.applyScalar(node, target)
 	}
-	_, isScalar := v.Addr().Interface().(scalar)
-	switch {
-	case v.Kind() == reflect.Slice:
-		return l.applyList(node, v, tag, key)
-	case v.Kind() == reflect.Map, v.Kind() == reflect.Struct && !isScalar:
-		return l.applyMapping(node, v, tag, key)
-	case node.Kind != yaml.ScalarNode:
-		return l.fail(node, key, errors.New("expected a single value, not a list or mapping; quote it if it is text"))
+
+	switch target.value.Kind() {
+	case reflect.Slice:
+		return l.applyList(node, target)
+	case reflect.Map, reflect.Struct:
+		return l.applyMapping(node, target)
+	default:
+		return l.applyScalar(node, target)
 	}
-	return l.fail(node, key, setScalar(v, node.Value, tag, origin{l.place(node), l.base, l.checkOnly}))
 }
 
-func (l *layer) applyList(node *yaml.Node, v reflect.Value, tag reflect.StructTag, key string) error {
+// applyList replaces or extends a list. A single value counts as a list of one.
+func (l *layer) applyList(node *yaml.Node, list setting) error {
 	items := node.Content
 	if node.Kind != yaml.SequenceNode {
 		items = []*yaml.Node{node}
 	}
-	if tag.Get("merge") != "add" && !l.adds {
-		v.Set(reflect.MakeSlice(v.Type(), 0, len(items)))
+
+	extends := list.tag.Get("merge") == "add" || l.extendsLists
+	if !extends {
+		list.value.Set(reflect.MakeSlice(list.value.Type(), 0, len(items)))
 	}
+
 	for _, item := range items {
 		if isNull(item) {
 			continue
 		}
-		element := reflect.New(v.Type().Elem()).Elem()
-		if err := l.apply(item, element, tag, key); err != nil {
+		element := reflect.New(list.value.Type().Elem()).Elem()
+		if err := l.apply(item, setting{value: element, tag: list.tag, key: list.key}); err != nil {
 			return err
 		}
-		v.Set(reflect.Append(v, element))
+		list.value.Set(reflect.Append(list.value, element))
 	}
 	return nil
 }
 
-func (l *layer) applyMapping(node *yaml.Node, v reflect.Value, tag reflect.StructTag, key string) error {
+// applyMapping merges a node into a struct or a map, key by key.
+func (l *layer) applyMapping(node *yaml.Node, target setting) error {
 	if node.Kind != yaml.MappingNode {
-		return l.fail(node, key, errors.New("expected `key: value` lines, with a space after each colon"))
+		return l.errorAt(node, target.key, errors.New("expected `key: value` lines, with a space after each colon"))
 	}
-	seen := map[string]int{}
+
+	lineOf := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		name, value := pair[0], pair[1]
-		child := strings.TrimPrefix(key+"."+name.Value, ".")
-		if first, twice := seen[name.Value]; twice {
-			return l.fail(name, child, fmt.Errorf("already set on line %d; keep one", first))
+		if line, repeated := lineOf[name.Value]; repeated {
+			return l.errorAt(name, target.childKey(name), fmt.Errorf("already set on line %d; keep one", line))
 		}
-		seen[name.Value] = name.Line
+		lineOf[name.Value] = name.Line
+
+		// Only an earlier mapping can be merged in, so that none is merged into itself.
+		isMerge := name.Tag == "!!merge" && value.Kind == yaml.AliasNode && value.Alias.Line < node.Line
+
 		var err error
 		switch {
-		case name.Tag == "!!merge" && value.Kind == yaml.AliasNode && value.Alias.Line < node.Line:
-			err = l.apply(value, v, "", key)
-		case v.Kind() == reflect.Map:
-			err = l.applyEntry(name.Value, value, v, tag, child)
+		case isMerge:
+			err = l.apply(value, setting{value: target.value, key: target.key})
+		case target.value.Kind() == reflect.Map:
+			err = l.applyEntry(name, value, target)
 		default:
-			err = l.applyField(name, value, v, child)
+			err = l.applyField(name, value, target)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if v.Kind() == reflect.Struct {
-		for field, value := range v.Fields() {
-			if field.Tag.Get("required") == "true" && value.IsZero() {
-				return l.fail(node, key, fmt.Errorf("this entry needs a %q key", keyOf(field)))
-			}
-		}
+
+	if target.value.Kind() == reflect.Struct {
+		return l.checkRequired(node, target)
 	}
 	return nil
 }
 
-func (l *layer) applyEntry(name string, node *yaml.Node, v reflect.Value, tag reflect.StructTag, key string) error {
-	if v.IsNil() {
-		v.Set(reflect.MakeMap(v.Type()))
+func (s setting) childKey(name *yaml.Node) string {
+	if s.key == "" {
+		return name.Value
 	}
-	entry := reflect.New(v.Type().Elem()).Elem()
-	if earlier := v.MapIndex(reflect.ValueOf(name)); earlier.IsValid() {
+	return s.key + "." + name.Value
+}
+
+// applyEntry merges a node into one entry of a map.
+func (l *layer) applyEntry(name, node *yaml.Node, parent setting) error {
+	entries := parent.value
+	if entries.IsNil() {
+		entries.Set(reflect.MakeMap(entries.Type()))
+	}
+
+	// An entry of a map cannot be changed in place, so a copy is changed and then stored.
+	mapKey := reflect.ValueOf(name.Value)
+	entry := reflect.New(entries.Type().Elem()).Elem()
+	if earlier := entries.MapIndex(mapKey); earlier.IsValid() {
 		entry.Set(earlier)
 	}
-	err := l.apply(node, entry, tag, key)
-	v.SetMapIndex(reflect.ValueOf(name), entry)
-	return err
-}
-
-func (l *layer) applyField(name, node *yaml.Node, v reflect.Value, key string) error {
-	var valid []string
-	for field, value := range v.Fields() {
-		if keyOf(field) == "-" {
-			continue
-		} else if keyOf(field) == name.Value {
-			return l.apply(node, value, field.Tag, key)
-		}
-		valid = append(valid, keyOf(field))
+	if err := l.apply(node, setting{value: entry, tag: parent.tag, key: parent.childKey(name)}); err != nil {
+		return err
 	}
-	return fmt.Errorf("%s: unknown key %q; %s", l.place(name), key, text.Suggest(name.Value, valid))
+	entries.SetMapIndex(mapKey, entry)
+	return nil
 }
 
-func setScalar(v reflect.Value, value string, tag reflect.StructTag, at origin) error {
-	switch target := v.Addr().Interface().(type) {
-	case *Duration:
-		if err := target.parse(value, at); err != nil {
-			return err
+// applyField merges a node into one field of a struct.
+func (l *layer) applyField(name, node *yaml.Node, parent setting) error {
+	key := parent.childKey(name)
+
+	var known []string
+	for field, value := range parent.value.Fields() {
+		fieldKey := keyOf(field)
+		if fieldKey == "-" {
+			continue
 		}
-		return checkBounds(time.Duration(*target).Seconds(), value, tag)
-	case scalar:
-		return target.parse(value, at)
-	case *bool:
-		if (&yaml.Node{Kind: yaml.ScalarNode, Value: strings.ToLower(value)}).Decode(target) != nil {
-			return fmt.Errorf("%q is neither true nor false", value)
+		if fieldKey == name.Value {
+			return l.apply(node, setting{value: value, tag: field.Tag, key: key})
 		}
-	case *int:
-		n, err := strconv.Atoi(strings.ReplaceAll(value, "_", ""))
-		if err != nil {
-			return fmt.Errorf("%q is not a whole number; write digits only", value)
+		known = append(known, fieldKey)
+	}
+	return fmt.Errorf("%s: unknown key %q; %s", l.place(name), key, text.Suggest(name.Value, known))
+}
+
+func (l *layer) checkRequired(node *yaml.Node, target setting) error {
+	for field, value := range target.value.Fields() {
+		if field.Tag.Get("required") == "true" && value.IsZero() {
+			return l.errorAt(node, target.key, fmt.Errorf("this entry needs a %q key", keyOf(field)))
 		}
-		*target = n
-		return checkBounds(float64(n), value, tag)
-	case *float64:
-		n, err := strconv.ParseFloat(value, 64)
-		if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
-			return fmt.Errorf("%q is not a number; write it like 1.5", value)
-		}
-		*target = n
-		return checkBounds(n, value, tag)
-	case *string:
-		if allowed := strings.Split(tag.Get("enum"), ","); allowed[0] != "" {
-			i := slices.IndexFunc(allowed, func(a string) bool { return strings.EqualFold(a, value) })
-			if i < 0 {
-				return fmt.Errorf("%q is not allowed; use one of: %s", value, strings.Join(allowed, ", "))
-			}
-			value = allowed[i]
-		}
-		*target = value
 	}
 	return nil
 }
 
-// checkBounds applies the min and max tags. No setting is negative.
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return key
+}
+
+func (l *layer) applyScalar(node *yaml.Node, target setting) error {
+	if node.Kind != yaml.ScalarNode {
+		err := errors.New("expected a single value, not a list or mapping; quote it if it is text")
+		return l.errorAt(node, target.key, err)
+	}
+
+	at := origin{place: l.place(node), base: l.base, checkOnly: l.checkOnly}
+	if err := setScalar(target, node.Value, at); err != nil {
+		return l.errorAt(node, target.key, err)
+	}
+	return nil
+}
+
+func setScalar(target setting, written string, at origin) error {
+	switch value := target.value.Addr().Interface().(type) {
+	case *Duration:
+		if err := value.parse(written, at); err != nil {
+			return err
+		}
+		return checkBounds(time.Duration(*value).Seconds(), written, target.tag)
+	case scalar:
+		return value.parse(written, at)
+	case *bool:
+		return setBool(value, written)
+	case *int:
+		return setInt(value, written, target.tag)
+	case *float64:
+		return setFloat(value, written, target.tag)
+	case *string:
+		return setString(value, written, target.tag)
+	}
+	return nil
+}
+
+// setBool takes every spelling that the YAML library does, such as yes and off, in any case.
+func setBool(value *bool, written string) error {
+	node := yaml.Node{Kind: yaml.ScalarNode, Value: strings.ToLower(written)}
+	if err := node.Decode(value); err != nil {
+		return fmt.Errorf("%q is neither true nor false", written)
+	}
+	return nil
+}
+
+func setInt(value *int, written string, tag reflect.StructTag) error {
+	n, err := strconv.Atoi(strings.ReplaceAll(written, "_", ""))
+	if err != nil {
+		return fmt.Errorf("%q is not a whole number; write digits only", written)
+	}
+	*value = n
+	return checkBounds(float64(n), written, tag)
+}
+
+func setFloat(value *float64, written string, tag reflect.StructTag) error {
+	n, err := strconv.ParseFloat(written, 64)
+	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
+		return fmt.Errorf("%q is not a number; write it like 1.5", written)
+	}
+	*value = n
+	return checkBounds(n, written, tag)
+}
+
+// setString applies the enum tag, if there is one. A value may be written in any case, and is stored in the tag's.
+func setString(value *string, written string, tag reflect.StructTag) error {
+	enum := tag.Get("enum")
+	if enum == "" {
+		*value = written
+		return nil
+	}
+
+	choices := strings.Split(enum, ",")
+	for _, choice := range choices {
+		if strings.EqualFold(choice, written) {
+			*value = choice
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not allowed; use one of: %s", written, strings.Join(choices, ", "))
+}
+
+// checkBounds applies the min and max tags. Without a min tag the least is 0, since no setting is negative.
 func checkBounds(n float64, written string, tag reflect.StructTag) error {
 	if least, _ := strconv.ParseFloat(tag.Get("min"), 64); n < least {
 		return fmt.Errorf("%s is too small; the least is %v", written, least)
@@ -255,28 +282,4 @@ func checkBounds(n float64, written string, tag reflect.StructTag) error {
 		return fmt.Errorf("%s is too large; the most is %v", written, most)
 	}
 	return nil
-}
-
-func (l *layer) fail(node *yaml.Node, key string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case key == "" || node.Line == 0: // a flag is its own key
-		return fmt.Errorf("%s: %w", l.place(node), err)
-	}
-	return fmt.Errorf("%s: %s: %w", l.place(node), key, err)
-}
-
-func (l *layer) place(node *yaml.Node) string {
-	if node.Line == 0 {
-		return l.name
-	}
-	return l.name + ":" + strconv.Itoa(node.Line)
-}
-
-func isNull(node *yaml.Node) bool { return node.Tag == "!!null" }
-
-func keyOf(field reflect.StructField) string {
-	key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return key
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -18,20 +19,14 @@ func ReadYAML[T any](path string) (*T, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := parseLayer(path, data)
+	parsed, err := parseLayer(path, data)
 	if err != nil {
 		return nil, err
 	}
-	value := new(T)
-	if l.root == nil {
-		return value, nil
-	}
-	return value, l.apply(l.root, reflect.ValueOf(value).Elem(), "", "")
-}
 
-// subtree is a value that takes a node of any shape.
-type subtree interface {
-	decode(l *layer, node *yaml.Node, key string) error
+	value := new(T)
+	err = parsed.applyRoot(reflect.ValueOf(value).Elem())
+	return value, err
 }
 
 // Value is any YAML, as JSON with its keys in order.
@@ -43,40 +38,72 @@ type Value struct {
 
 func (v *Value) decode(l *layer, node *yaml.Node, key string) error {
 	var out strings.Builder
-	if !writeJSON(&out, node) {
-		return l.fail(node, key, errors.New("it is too large once its aliases are spelt out"))
+	if err := writeJSON(&out, node); err != nil {
+		return l.errorAt(node, key, err)
 	}
-	*v = Value{json.RawMessage(out.String()), l.place(node)}
+	*v = Value{JSON: json.RawMessage(out.String()), Source: l.place(node)}
 	return nil
 }
 
-// writeJSON reports whether the result is within the size of a file.
-func writeJSON(out *strings.Builder, node *yaml.Node) bool {
+// writeJSON fails once the output is larger than a file may be, since aliases can make it grow without end.
+func writeJSON(out *strings.Builder, node *yaml.Node) error {
+	if out.Len() > maxFileSize {
+		return errors.New("it is too large once its aliases are spelt out")
+	}
+
 	switch node.Kind {
 	case yaml.AliasNode:
 		return writeJSON(out, node.Alias)
-	case yaml.SequenceNode, yaml.MappingNode:
-		brackets := map[yaml.Kind]string{yaml.SequenceNode: "[,]", yaml.MappingNode: "{:}"}[node.Kind]
-		out.WriteByte(brackets[0])
-		for i, item := range node.Content {
-			if i > 0 {
-				out.WriteByte(map[bool]byte{true: brackets[1], false: ','}[i%2 == 1])
-			}
-			if node.Kind == yaml.MappingNode && i%2 == 0 {
-				out.Write(llm.JSON(item.Value))
-			} else if out.Len() > maxFileSize || !writeJSON(out, item) {
-				return false
-			}
-		}
-		out.WriteByte(brackets[2])
+	case yaml.SequenceNode:
+		return writeArray(out, node.Content)
+	case yaml.MappingNode:
+		return writeObject(out, node.Content)
 	default:
-		if literal := strings.ToLower(node.Value); isNull(node) {
-			out.WriteString("null")
-		} else if node.Tag != "!!str" && json.Valid([]byte(literal)) {
-			out.WriteString(literal)
-		} else {
-			out.Write(llm.JSON(node.Value))
+		out.WriteString(scalarJSON(node))
+		return nil
+	}
+}
+
+func writeArray(out *strings.Builder, items []*yaml.Node) error {
+	out.WriteByte('[')
+	for i, item := range items {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		if err := writeJSON(out, item); err != nil {
+			return err
 		}
 	}
-	return true
+	out.WriteByte(']')
+	return nil
+}
+
+// writeObject writes the content of a mapping, in which keys and values alternate.
+func writeObject(out *strings.Builder, content []*yaml.Node) error {
+	out.WriteByte('{')
+	separator := ""
+	for pair := range slices.Chunk(content, 2) {
+		key, value := pair[0], pair[1]
+		out.WriteString(separator)
+		out.Write(llm.JSON(key.Value))
+		out.WriteByte(':')
+		if err := writeJSON(out, value); err != nil {
+			return err
+		}
+		separator = ","
+	}
+	out.WriteByte('}')
+	return nil
+}
+
+// scalarJSON keeps a number or a boolean as it is written, if JSON has that spelling. All else becomes a string.
+func scalarJSON(node *yaml.Node) string {
+	if isNull(node) {
+		return "null"
+	}
+	literal := strings.ToLower(node.Value)
+	if node.Tag != "!!str" && json.Valid([]byte(literal)) {
+		return literal
+	}
+	return string(llm.JSON(node.Value))
 }

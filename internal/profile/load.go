@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/text"
 )
 
 // Default is the built-in profile that lies under all the others.
@@ -22,8 +21,16 @@ const Default = "coder"
 const (
 	maxFileSize = 1e6
 	configName  = "config.yaml"
-	builtIn     = "built-in"
 )
+
+// Defaults returns the settings of the [Default] profile.
+var Defaults = sync.OnceValue(func() Profile {
+	_, defaults, err := builtInEntry(Default).read()
+	if err != nil {
+		panic(err)
+	}
+	return *defaults
+})
 
 // Sources says where settings come from.
 type Sources struct {
@@ -40,153 +47,175 @@ type Sources struct {
 // Loaded is a merged profile and how it came about.
 type Loaded struct {
 	Profile
-	Files []string // in the order applied
+	// Files lists the files that were applied, in order.
+	Files []string
 	// Untrusted lists the project files whose settings wait for the folder to be trusted.
 	Untrusted []string
 	// Lapsed lists those of them that were once trusted, and have hooks.
 	Lapsed []string
 
-	lineage
-	steps []func(*Profile) error // that build it again from nothing
-	scope map[string]Agent       // the agents of the profiles around it
+	common common
+	// steps build the profile again from nothing. That is how it is copied, so that no copy shares its maps.
+	steps []step
+	// outerAgents are the agents of the profiles around this one.
+	outerAgents map[string]Agent
 }
 
-// lineage is what a profile has in common with those of its agents.
-type lineage struct {
+// step is one change on the way from an empty profile to a loaded one.
+type step func(*Profile) error
+
+// common is what a profile has in common with the profiles of its agents.
+type common struct {
 	sources Sources
-	// defaults is the profile before the named one, and commonFiles the number of files that made it.
-	defaults    Profile
-	commonFiles int
-	flagged     Profile
+	// defaults is the profile as it was before the named one was applied, and defaultFiles are the files that made it.
+	defaults     Profile
+	defaultFiles []string
+	// flagged is what the overrides say on their own.
+	flagged Profile
 }
-
-// DefaultMode is the permission mode of a profile that names none.
-func (p *Loaded) DefaultMode() string { return p.defaults.Permissions.Mode }
 
 // Load merges the layers: the defaults, the user's config, the project's, the named profile and
 // the overrides.
 func Load(src Sources) (*Loaded, error) {
-	l := loader{Sources: src}
-	if err := l.file(Entry{Name: Default, Path: builtIn}, nil); err != nil {
+	p := &Loaded{common: common{sources: src}}
+	if err := p.applyDefaults(); err != nil {
 		return nil, err
 	}
-	for i, dir := range append([]string{paths.Config()}, src.Projects...) {
-		if err := l.config(filepath.Join(dir, configName), i == 0 || src.Trusted); err != nil {
-			return nil, err
-		}
-	}
-	flagged, _ := Only(src.Overrides) // a fault in them is found below
-	l.lineage, l.scope = lineage{src, l.Profile, len(l.Files), flagged}, map[string]Agent{}
-	named, err := l.find(cmp.Or(src.Name, Default), ".", nil)
-	if err == nil {
-		err = l.file(named, nil)
-	}
-	if err != nil {
+	p.common.defaults = p.Profile
+	p.common.defaultFiles = slices.Clone(p.Files)
+
+	if err := p.applyNamed(cmp.Or(src.Name, Default), "."); err != nil {
 		return nil, err
 	}
-	for _, o := range src.Overrides {
-		if err := l.step(o.layer().applyTo); err != nil {
-			return nil, err
-		}
+	if err := p.applyOverrides(src.Overrides); err != nil {
+		return nil, err
 	}
-	l.Extends = ""
-	return &l.Loaded, nil
+	p.Extends = ""
+
+	p.common.flagged, _ = Only(src.Overrides) // Any fault in them has been reported above.
+	return p, nil
 }
 
-type loader struct {
-	Sources
-	Loaded
+// DefaultMode is the permission mode of a profile that names none.
+func (p *Loaded) DefaultMode() string {
+	return p.common.defaults.Permissions.Mode
 }
 
-// step applies a change, and keeps it.
-func (l *loader) step(apply func(*Profile) error) error {
-	l.steps = append(l.steps, apply)
-	return apply(&l.Profile)
-}
-
-func (l *loader) config(path string, trusted bool) error {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+// Change alters the profile, and those of its agents that are loaded afterwards.
+func (p *Loaded) Change(change func(*Profile)) {
+	change(&p.Profile)
+	p.record(func(next *Profile) error {
+		change(next)
 		return nil
-	}
-	if trusted {
-		return l.file(Entry{Path: path}, nil)
-	}
-	_, alone, err := Entry{Path: path}.read()
-	if err != nil {
-		return err
-	}
-	// Anyone may make the agent more careful.
-	rules := Permissions{Ask: alone.Permissions.Ask, Deny: alone.Permissions.Deny}
-	l.Change(func(p *Profile) {
-		p.Permissions.Ask, p.Permissions.Deny = append(p.Permissions.Ask, rules.Ask...), append(p.Permissions.Deny, rules.Deny...)
 	})
-	if !reflect.DeepEqual(alone, &Profile{Permissions: rules}) {
-		l.Untrusted = append(l.Untrusted, path)
-	}
-	if len(alone.Hooks) > 0 && Whole(filepath.Dir(path)).WasTrusted() {
-		l.Lapsed = append(l.Lapsed, path)
+}
+
+// record adds a step. The list is clipped first, because a copy of p may share its spare room.
+func (p *Loaded) record(next step) {
+	p.steps = append(slices.Clip(p.steps), next)
+}
+
+// apply makes changes to the profile, and records them.
+func (p *Loaded) apply(steps ...step) error {
+	for _, next := range steps {
+		if err := next(&p.Profile); err != nil {
+			return err
+		}
+		p.record(next)
 	}
 	return nil
 }
 
-// file applies a profile after those it extends. Chain lists the files that extend it.
-func (l *loader) file(e Entry, chain []string) error {
-	if slices.Contains(chain, e.String()) {
-		return fmt.Errorf("profiles extend each other in a circle: %s; remove one `extends`", strings.Join(append(chain, e.String()), " → "))
-	}
-	if slices.Contains(l.Files, e.String()) {
-		return nil // applying it again would undo the layers since, and repeat what adds up
-	}
-	layer, alone, err := e.read()
-	if err != nil && len(chain) > 0 {
-		return fmt.Errorf("%s: extends: %w", chain[len(chain)-1], err)
-	} else if err != nil {
+// applyDefaults applies all that lies under the named profile.
+func (p *Loaded) applyDefaults() error {
+	if err := p.applyFile(builtInEntry(Default), nil); err != nil {
 		return err
 	}
-	if alone.Extends != "" {
-		parent, err := l.find(alone.Extends, filepath.Dir(e.Path), &e)
-		if err != nil {
-			return fmt.Errorf("%s: extends: %w", e, err)
-		}
-		if err := l.file(parent, append(chain, e.String())); err != nil {
+	if err := p.applyConfig(paths.Config(), true); err != nil {
+		return err
+	}
+	for _, project := range p.common.sources.Projects {
+		if err := p.applyConfig(project, p.common.sources.Trusted); err != nil {
 			return err
 		}
 	}
-	l.Files = append(l.Files, e.String())
-	return l.step(layer.applyTo)
+	return nil
 }
 
-// find resolves a path, starting from dir, or a name. A profile that extends its own name gets the
-// one that it hides.
-func (l *loader) find(name, dir string, from *Entry) (Entry, error) {
-	if IsPath(name) {
-		dir, err := filepath.Abs(dir)
-		return Entry{Path: paths.Abs(dir, name)}, err
+// applyConfig applies the config file in a folder, if there is one.
+func (p *Loaded) applyConfig(dir string, trusted bool) error {
+	path := filepath.Join(dir, configName)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	all := l.entries()
-	if from != nil && from.Name == name {
-		all = all[slices.Index(all, *from)+1:]
+	if !trusted {
+		return p.applyUntrusted(path)
 	}
-	var names []string
-	for _, e := range all {
-		if e.Name == name {
-			return e, nil
-		}
-		names = append(names, e.Name)
-	}
-	for _, project := range l.Projects {
-		if !l.Trusted && slices.ContainsFunc(entriesIn(project), func(e Entry) bool { return e.Name == name }) {
-			return Entry{}, fmt.Errorf("profile %q is in a folder that is not trusted; read %s, then run `bamboo trust` or pass --trust", name, project)
-		}
-	}
-	return Entry{}, fmt.Errorf("no profile is named %q; %s", name, text.Suggest(name, names))
+	return p.applyFile(Entry{Path: path}, nil)
 }
 
-// Defaults is the built-in profile that lies under all others.
-var Defaults = sync.OnceValue(func() Profile {
-	_, p, err := Entry{Name: Default, Path: builtIn}.read()
+// applyUntrusted takes only the deny and ask rules of a config, since anyone may make the agent more careful.
+func (p *Loaded) applyUntrusted(path string) error {
+	_, own, err := Entry{Path: path}.read()
 	if err != nil {
-		panic(err)
+		return err
 	}
-	return *p
-})
+
+	rules := Permissions{Ask: own.Permissions.Ask, Deny: own.Permissions.Deny}
+	p.Change(func(next *Profile) {
+		next.Permissions.Ask = append(next.Permissions.Ask, rules.Ask...)
+		next.Permissions.Deny = append(next.Permissions.Deny, rules.Deny...)
+	})
+
+	hasOnlyRules := reflect.DeepEqual(own, &Profile{Permissions: rules})
+	if !hasOnlyRules {
+		p.Untrusted = append(p.Untrusted, path)
+	}
+	if len(own.Hooks) > 0 && Whole(filepath.Dir(path)).WasTrusted() {
+		p.Lapsed = append(p.Lapsed, path)
+	}
+	return nil
+}
+
+// applyNamed applies the profile that has a name, or is at a path that starts from dir.
+func (p *Loaded) applyNamed(name, dir string) error {
+	entry, err := p.common.sources.find(name, dir, nil)
+	if err != nil {
+		return err
+	}
+	return p.applyFile(entry, nil)
+}
+
+// applyFile applies a profile after those that it extends. Chain lists the files that extend it, the nearest last.
+func (p *Loaded) applyFile(entry Entry, chain []string) error {
+	name := entry.String()
+	if slices.Contains(chain, name) {
+		circle := strings.Join(append(chain, name), " → ")
+		return fmt.Errorf("profiles extend each other in a circle: %s; remove one `extends`", circle)
+	}
+	if slices.Contains(p.Files, name) {
+		// Applying it again would undo the layers since, and repeat the lists that add up.
+		return nil
+	}
+
+	parsed, own, err := entry.read()
+	if err != nil {
+		if len(chain) > 0 {
+			return fmt.Errorf("%s: extends: %w", chain[len(chain)-1], err)
+		}
+		return err
+	}
+
+	if own.Extends != "" {
+		parent, err := p.common.sources.find(own.Extends, filepath.Dir(entry.Path), &entry)
+		if err != nil {
+			return fmt.Errorf("%s: extends: %w", name, err)
+		}
+		if err := p.applyFile(parent, append(chain, name)); err != nil {
+			return err
+		}
+	}
+
+	p.Files = append(p.Files, name)
+	return p.apply(parsed.applyTo)
+}

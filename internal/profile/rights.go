@@ -1,6 +1,7 @@
 package profile
 
-// Rights is what a run was allowed, in a form that can be stored and later cap another. Its paths are absolute.
+// Rights is what a run was allowed, in a form that can be stored and later used to limit another run.
+// Its paths are absolute.
 type Rights struct {
 	Mode       string       `json:"mode"`
 	Workspaces []string     `json:"workspaces"`
@@ -10,7 +11,8 @@ type Rights struct {
 	Commands   []string     `json:"allowed_commands,omitempty"`
 	Sandbox    Sandbox      `json:"sandbox"`
 	Tools      []string     `json:"tools"`
-	// Reach is a digest of each thing in its configuration that the policy does not judge, such as a hook.
+
+	// Reach has a digest of each thing in the run's configuration that the policy does not judge, such as a hook.
 	Reach []string `json:"reach,omitempty"`
 	// Guards are the digests of its hooks and guardrails, which must all still be there.
 	Guards []string `json:"guards,omitempty"`

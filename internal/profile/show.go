@@ -1,9 +1,9 @@
 package profile
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -15,54 +15,73 @@ const defaultIndent = 2
 
 // JSON encodes the profile with its secrets masked.
 func (p Profile) JSON(secrets *secret.Set) ([]byte, error) {
-	p.Tools.Shell.Env = masked(p.Tools.Shell.Env)
-	hooks := map[string][]Hook{}
-	for event, list := range p.Hooks {
-		for _, hook := range list {
-			hook.Env = masked(hook.Env)
-			hooks[event] = append(hooks[event], hook)
-		}
-	}
-	p.Hooks = hooks
-	p.MCPServers = maps.Clone(p.MCPServers)
-	for name, server := range p.MCPServers {
-		server.Env = masked(server.Env)
-		p.MCPServers[name] = server
-	}
+	// This copy of the profile shares its maps with the caller's, so they are replaced rather than changed.
+	p.Tools.Shell.Env = maskedEnv(p.Tools.Shell.Env)
+	p.Hooks = maskedHooks(p.Hooks)
+	p.MCPServers = maskedServers(p.MCPServers)
+
 	data, err := json.Marshal(p)
-	return secrets.HideJSON(data), err
+	if err != nil {
+		return nil, err
+	}
+	return secrets.HideJSON(data), nil
 }
 
-func masked(env map[string]Expanded) map[string]Expanded {
-	env = maps.Clone(env)
-	for name := range env {
+// maskedEnv returns a copy of env without the values of variables whose names suggest a secret.
+func maskedEnv(env map[string]Expanded) map[string]Expanded {
+	masked := maps.Clone(env)
+	for name := range masked {
 		if secret.Suggested(name) {
-			env[name] = secret.Mask
+			masked[name] = secret.Mask
 		}
 	}
-	return env
+	return masked
+}
+
+func maskedHooks(byEvent map[string][]Hook) map[string][]Hook {
+	masked := map[string][]Hook{}
+	for event, hooks := range byEvent {
+		for _, hook := range hooks {
+			hook.Env = maskedEnv(hook.Env)
+			masked[event] = append(masked[event], hook)
+		}
+	}
+	return masked
+}
+
+func maskedServers(servers map[string]MCPServer) map[string]MCPServer {
+	masked := map[string]MCPServer{}
+	for name, server := range servers {
+		server.Env = maskedEnv(server.Env)
+		masked[name] = server
+	}
+	return masked
 }
 
 // ToYAML rewrites the result of [Profile.JSON] as a profile file.
 func ToYAML(data []byte) (string, error) {
-	var doc yaml.Node
-	if err := yaml.Unmarshal(data, &doc); err != nil {
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil {
 		return "", err
 	}
-	unstyle(&doc)
-	var out bytes.Buffer
-	enc := yaml.NewEncoder(&out)
-	enc.SetIndent(defaultIndent)
-	if err := enc.Encode(&doc); err != nil {
+	clearStyle(&document)
+
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(defaultIndent)
+	if err := encoder.Encode(&document); err != nil {
 		return "", err
 	}
-	err := enc.Close()
-	return out.String(), err
+	if err := encoder.Close(); err != nil {
+		return "", err
+	}
+	return out.String(), nil
 }
 
-func unstyle(node *yaml.Node) {
+// clearStyle makes the encoder forget the braces and quotes of JSON.
+func clearStyle(node *yaml.Node) {
 	node.Style = 0
 	for _, child := range node.Content {
-		unstyle(child)
+		clearStyle(child)
 	}
 }

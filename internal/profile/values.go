@@ -28,7 +28,8 @@ type origin struct {
 
 // Located is text that another package will parse, and where it was written.
 type Located struct {
-	Text, Source string
+	Text   string
+	Source string
 	// Base is the folder of the project whose config holds it, or empty.
 	Base string
 }
@@ -37,12 +38,14 @@ func (l *Located) parse(text string, at origin) error {
 	if strings.TrimSpace(text) == "" {
 		return errors.New("the value is empty")
 	}
-	*l = Located{text, at.place, at.base}
+	*l = Located{Text: text, Source: at.place, Base: at.base}
 	return nil
 }
 
 // MarshalText gives the text alone.
-func (l Located) MarshalText() ([]byte, error) { return []byte(l.Text), nil }
+func (l Located) MarshalText() ([]byte, error) {
+	return []byte(l.Text), nil
+}
 
 // Duration is written like 90s, 10m or 1h30m.
 type Duration time.Duration
@@ -56,53 +59,84 @@ func (d *Duration) parse(text string, _ origin) error {
 	return nil
 }
 
-// MarshalText spells the duration without empty units.
+// MarshalText spells the duration without empty units at its end: 1h, and not 1h0m0s.
 func (d Duration) MarshalText() ([]byte, error) {
-	s := time.Duration(d).String()
-	for _, unit := range []string{"m0s", "h0m"} {
-		if strings.HasSuffix(s, unit) {
-			s = s[:len(s)-2]
-		}
+	text := time.Duration(d).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
 	}
-	return []byte(s), nil
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return []byte(text), nil
 }
 
 // Expanded is a string in which ${VAR} and ${VAR:-default} are replaced from the environment.
 type Expanded string
 
-var variable = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+func (e *Expanded) parse(text string, at origin) error {
+	expanded, err := expand(text, at)
+	if err != nil {
+		return err
+	}
+	*e = Expanded(expanded)
+	return nil
+}
 
-func (e *Expanded) parse(text string, at origin) (err error) {
-	*e = Expanded(variable.ReplaceAllStringFunc(text, func(use string) string {
-		name, fallback, hasFallback := strings.Cut(use[2:len(use)-1], ":-")
-		value, set := os.LookupEnv(name)
+var variablePattern = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+
+// expand replaces the variables in text. Their values are not expanded in turn.
+func expand(text string, at origin) (string, error) {
+	var unset string
+	expanded := variablePattern.ReplaceAllStringFunc(text, func(reference string) string {
+		inBraces := reference[len("${") : len(reference)-len("}")]
+		name, fallback, hasFallback := strings.Cut(inBraces, ":-")
+
+		value, isSet := os.LookupEnv(name)
 		if hasFallback && value == "" {
 			return fallback
 		}
-		if !set && !at.checkOnly {
-			err = fmt.Errorf("the variable %s is not set; export it, or write ${%s:-default}", name, name)
+		if !isSet {
+			unset = name
 		}
 		return value
-	}))
-	return err
+	})
+
+	if unset != "" && !at.checkOnly {
+		return "", fmt.Errorf("the variable %s is not set; export it, or write ${%s:-default}", unset, unset)
+	}
+	return expanded, nil
+}
+
+// variablesIn returns the names of the variables that text uses.
+func variablesIn(text string) []string {
+	var names []string
+	for _, match := range variablePattern.FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	return names
 }
 
 // Secret is an [Expanded] header value, which is never shown.
 type Secret string
 
 func (s *Secret) parse(text string, at origin) error {
-	if err := (*Expanded)(s).parse(text, at); err != nil {
+	expanded, err := expand(text, at)
+	if err != nil {
 		return err
 	}
-	*s = Secret(strings.TrimSpace(string(*s)))
-	if strings.ContainsAny(string(*s), "\r\n\x00") {
+	value := strings.TrimSpace(expanded)
+	if strings.ContainsAny(value, "\r\n\x00") {
 		return errors.New("the value holds a line break; a header must be one line")
 	}
+	*s = Secret(value)
 	return nil
 }
 
 // MarshalJSON masks the value.
-func (Secret) MarshalJSON() ([]byte, error) { return json.Marshal(secret.Mask) }
+func (Secret) MarshalJSON() ([]byte, error) {
+	return json.Marshal(secret.Mask)
+}
 
 // Reveal returns headers as they are to be sent.
 func Reveal(headers map[string]Secret) map[string]string {
@@ -117,10 +151,12 @@ func Reveal(headers map[string]Secret) map[string]string {
 type URL string
 
 func (u *URL) parse(text string, at origin) error {
-	if err := (*Expanded)(u).parse(text, at); err != nil || at.checkOnly {
+	expanded, err := expand(text, at)
+	if err != nil {
 		return err
 	}
-	if !u.Valid() {
+	*u = URL(expanded)
+	if !at.checkOnly && !u.Valid() {
 		return fmt.Errorf("%q is not a URL; it must start with http:// or https://", text)
 	}
 	return nil
@@ -129,7 +165,10 @@ func (u *URL) parse(text string, at origin) error {
 // Valid reports whether u is an HTTP or HTTPS address.
 func (u URL) Valid() bool {
 	parsed, err := url.Parse(string(u))
-	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+	if err != nil || parsed.Host == "" {
+		return false
+	}
+	return parsed.Scheme == "http" || parsed.Scheme == "https"
 }
 
 // String leaves out the parts of an address that may hold credentials.
@@ -145,13 +184,16 @@ func (u URL) String() string {
 }
 
 // MarshalJSON encodes [URL.String].
-func (u URL) MarshalJSON() ([]byte, error) { return json.Marshal(u.String()) }
+func (u URL) MarshalJSON() ([]byte, error) {
+	return json.Marshal(u.String())
+}
 
 // SecretURL is a [URL] that is itself a credential, as a webhook's is.
 type SecretURL string
 
 func (u *SecretURL) parse(text string, at origin) error {
 	if at.checkOnly {
+		// Expanding it could leave it empty, and so make a required key look missing.
 		*u = SecretURL(text)
 		return nil
 	}
@@ -159,4 +201,6 @@ func (u *SecretURL) parse(text string, at origin) error {
 }
 
 // MarshalJSON masks the value.
-func (SecretURL) MarshalJSON() ([]byte, error) { return json.Marshal(secret.Mask) }
+func (SecretURL) MarshalJSON() ([]byte, error) {
+	return json.Marshal(secret.Mask)
+}
