@@ -11,95 +11,172 @@ import (
 	"github.com/bamboo/bamboo/internal/shellword"
 )
 
+const (
+	// embeddedCommandPattern matches !`command` at the start of a word. Its groups are all of that, and the command.
+	embeddedCommandPattern = "(?:^|\\s)(!`([^`\n]+)`)"
+
+	// placeholderPattern matches whatever may be a placeholder, with the backslash that may escape it.
+	placeholderPattern = `\\?\$(` +
+		`ARGUMENTS\[\d+\]` +
+		`|\{CLAUDE_\w+\}` +
+		`|\d+(?:[.,]\d+)?` + // a position, or a price such as $1.50, which must not be taken for $1
+		`|[A-Za-z_]\w*` + // $ARGUMENTS, or an argument's name
+		`)`
+
+	// zeroPositionPattern matches a $0 that is not escaped or the start of a price, and $ARGUMENTS[0].
+	zeroPositionPattern = `(^|[^\\])\$(0([^\w.,]|[.,]\D|[.,]?$)|ARGUMENTS\[0\])`
+
+	// allArguments is the name of the placeholder that stands for all the arguments.
+	allArguments = "ARGUMENTS"
+)
+
 // Use is one use of a skill or command.
 type Use struct {
-	Arguments          string // as typed
-	Workspace, Session string
+	Arguments string // as typed
+	Workspace string
+	Session   string
 	// Run gives the output of a command that the body embeds as !`command`.
 	Run func(line string) (string, error)
 }
 
 // Expand returns the body with its arguments filled in and its commands run. It makes one pass, so
 // neither an argument nor a command's output is ever expanded in turn.
-func (k *Skill) Expand(u Use) (string, error) {
-	e := &expansion{Skill: k, Use: u, words: shellword.Split(u.Arguments)}
+func (s *Skill) Expand(use Use) (string, error) {
+	e := &expansion{
+		skill:          s,
+		use:            use,
+		words:          shellword.Split(use.Arguments),
+		placeholders:   regexp.MustCompile(placeholderPattern),
+		countsFromZero: regexp.MustCompile(zeroPositionPattern).MatchString(s.Body),
+	}
+
 	var out strings.Builder
 	done := 0
-	for _, m := range regexp.MustCompile("(?:^|\\s)(!`([^`\n]+)`)").FindAllStringSubmatchIndex(k.Body, -1) {
-		var line shellword.Line
-		command, err := line.Fill(e.fill(k.Body[m[4]:m[5]], func(values ...string) string {
-			slots := make([]string, len(values))
-			for i, value := range values {
-				slots[i] = line.Slot(value)
-			}
-			return strings.Join(slots, " ")
-		}))
-		var output string
-		if err == nil {
-			output, err = u.Run(command)
-		}
+	for _, match := range regexp.MustCompile(embeddedCommandPattern).FindAllStringSubmatchIndex(s.Body, -1) {
+		start, end := match[2], match[3]
+		command := s.Body[match[4]:match[5]]
+
+		output, err := e.run(command)
 		if err != nil {
-			return "", fmt.Errorf("%s: %s: %w", k.Path, k.Body[m[2]:m[3]], err)
+			return "", fmt.Errorf("%s: %s: %w", s.Path, s.Body[start:end], err)
 		}
-		out.WriteString(e.fill(k.Body[done:m[2]], nil) + strings.TrimRight(output, "\n"))
-		done = m[3]
+		out.WriteString(e.fillText(s.Body[done:start]))
+		out.WriteString(strings.TrimRight(output, "\n"))
+		done = end
 	}
-	if out.WriteString(e.fill(k.Body[done:], nil)); !e.tookArguments && u.Arguments != "" {
-		out.WriteString("\n\nARGUMENTS: " + u.Arguments)
+	out.WriteString(e.fillText(s.Body[done:]))
+
+	if !e.usedArguments && use.Arguments != "" {
+		out.WriteString("\n\nARGUMENTS: " + use.Arguments)
 	}
 	return out.String(), nil
 }
 
+// expansion is the state of one call of [Skill.Expand].
 type expansion struct {
-	*Skill
-	Use
-	words         []string
-	tookArguments bool
+	skill        *Skill
+	use          Use
+	words        []string // the arguments, split as a shell would
+	placeholders *regexp.Regexp
+
+	// Both $0 and $1 have meant the first argument. A body that has no $0 is taken to count from 1.
+	countsFromZero bool
+	// usedArguments is true once some placeholder has been replaced by arguments.
+	usedArguments bool
 }
 
-// fill replaces the placeholders in a piece of the body. Quote is given for a piece that is shell.
-func (e *expansion) fill(piece string, quote func(...string) string) string {
-	return regexp.MustCompile(`\\?\$(ARGUMENTS\[\d+\]|\{CLAUDE_\w+\}|\d+(?:[.,]\d+)?|[A-Za-z_]\w*)`).ReplaceAllStringFunc(piece, func(use string) string {
-		name := strings.TrimLeft(use, `\$`)
-		values, known := e.lookUp(name)
-		switch {
-		case use[0] == '\\' && (known || name[0] <= '9'):
-			return use[1:]
-		case !known:
-			return use
-		}
-		if e.tookArguments = e.tookArguments || name[0] != '{'; quote != nil {
-			return quote(values...)
-		} else if name == "ARGUMENTS" {
-			return e.Use.Arguments
+// fillText replaces the placeholders in a piece of prose.
+func (e *expansion) fillText(piece string) string {
+	return e.fill(piece, func(name string, values []string) string {
+		if name == allArguments {
+			return e.use.Arguments
 		}
 		return values[0]
 	})
 }
 
-func (e *expansion) lookUp(name string) (values []string, known bool) {
+// run replaces the placeholders in a command, so that the shell takes each value as data, and runs it.
+func (e *expansion) run(command string) (string, error) {
+	var line shellword.Line
+	withSlots := e.fill(command, func(_ string, values []string) string {
+		slots := make([]string, len(values))
+		for i, value := range values {
+			slots[i] = line.Slot(value)
+		}
+		return strings.Join(slots, " ")
+	})
+
+	filled, err := line.Fill(withSlots)
+	if err != nil {
+		return "", err
+	}
+	return e.use.Run(filled)
+}
+
+// fill replaces each known placeholder in a piece of the body with what spell makes of its values.
+func (e *expansion) fill(piece string, spell func(name string, values []string) string) string {
+	return e.placeholders.ReplaceAllStringFunc(piece, func(written string) string {
+		placeholder, escaped := strings.CutPrefix(written, `\`)
+		name := strings.TrimPrefix(placeholder, "$")
+
+		variable, isVariable := e.variable(name)
+		arguments, isArgument := e.arguments(name)
+		switch {
+		case escaped && (isVariable || isArgument || startsWithDigit(name)):
+			return placeholder
+		case isVariable:
+			return spell(name, []string{variable})
+		case isArgument:
+			e.usedArguments = true
+			return spell(name, arguments)
+		default:
+			return written
+		}
+	})
+}
+
+// variable returns the value of a placeholder that does not depend on the arguments.
+func (e *expansion) variable(name string) (string, bool) {
 	switch name {
-	case "ARGUMENTS":
-		return e.words, true
 	case "{CLAUDE_SKILL_DIR}":
-		return []string{filepath.Dir(e.Path)}, true
+		return filepath.Dir(e.skill.Path), true
 	case "{CLAUDE_PROJECT_DIR}":
-		return []string{e.Workspace}, true
+		return e.use.Workspace, true
 	case "{CLAUDE_SESSION_ID}":
-		return []string{e.Session}, true
+		return e.use.Session, true
+	default:
+		return "", false
 	}
-	if i := slices.Index(e.Skill.Arguments, name); i >= len(e.words) {
-		return []string{""}, true
-	} else if i >= 0 {
-		return e.words[i : i+1], true
+}
+
+// arguments returns the words that a placeholder stands for: all of them, or one by its name or its position.
+// A named argument that was not given is empty. A position that was not given is no placeholder.
+func (e *expansion) arguments(name string) ([]string, bool) {
+	if name == allArguments {
+		return e.words, true
 	}
-	i, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]"))
-	// Both $0 and $1 have meant the first argument. A body that has no $0 is taken to count from 1.
-	if name[0] <= '9' && !regexp.MustCompile(`(^|[^\\])\$(0([^\w.,]|[.,]\D|[.,]?$)|ARGUMENTS\[0\])`).MatchString(e.Body) {
-		i--
+
+	if i := slices.Index(e.skill.Arguments, name); i >= 0 {
+		if i >= len(e.words) {
+			return []string{""}, true
+		}
+		return []string{e.words[i]}, true
 	}
-	if err != nil || i < 0 || i >= len(e.words) {
+
+	digits := strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]")
+	i, err := strconv.Atoi(digits)
+	if err != nil {
 		return nil, false
 	}
-	return e.words[i : i+1], true
+	if startsWithDigit(name) && !e.countsFromZero {
+		i--
+	}
+	if i < 0 || i >= len(e.words) {
+		return nil, false
+	}
+	return []string{e.words[i]}, true
+}
+
+func startsWithDigit(name string) bool {
+	return '0' <= name[0] && name[0] <= '9'
 }

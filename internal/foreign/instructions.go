@@ -3,10 +3,7 @@ package foreign
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -18,9 +15,12 @@ import (
 )
 
 const (
-	maxInstructions = 64_000 // of one file
-	maxImportDepth  = 4
-	maxFiles        = 200
+	// Of an instruction file, maxInstructionFileSize bytes may be read, and maxSectionSize are given to the model.
+	maxInstructionFileSize = 10 * maxFileSize
+	maxSectionSize         = 64_000
+
+	maxImportDepth      = 4
+	maxInstructionFiles = 200
 )
 
 // Instructions hands out AGENTS.md files and their like to one conversation, each once. It is safe
@@ -32,170 +32,259 @@ type Instructions struct {
 	// Note is told of each file that is used or left out.
 	Note func(Note)
 
-	mu       sync.Mutex
-	seen     map[string]bool // by real path
-	deferred []pathRule
+	mu        sync.Mutex
+	seen      map[string]bool // by real path
+	pathRules []pathRule
+}
+
+// owner says whose an instruction file is.
+type owner int
+
+const (
+	ownedByProject owner = iota
+	ownedByUser
+)
+
+// instructionFile is a file to read, and how it was reached.
+type instructionFile struct {
+	path string
+	// top is the file that began the chain of imports, and depth is the number of imports since.
+	top   string
+	depth int
+	// owner is the owner of top.
+	owner owner
+}
+
+func topFile(path string, owner owner) instructionFile {
+	return instructionFile{path: path, top: path, owner: owner}
+}
+
+func (f instructionFile) imported(path string) instructionFile {
+	return instructionFile{
+		path:  path,
+		top:   f.top,
+		depth: f.depth + 1,
+		owner: f.owner,
+	}
 }
 
 // pathRule is a file of .claude/rules that waits for the agent to touch a file that it is about.
 type pathRule struct {
-	source
-	base  string
+	file  instructionFile
+	base  string // where the globs start
 	globs []string
 }
 
-// source is an instruction file, and the one that began its chain of imports.
-type source struct {
-	path, top string
-	own       bool // the user's, and not the project's
-	depth     int
-}
-
-func firstOf(dir string, names ...string) []string {
-	for _, name := range names {
-		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
-			return []string{filepath.Join(dir, name)}
+func (r pathRule) covers(path string) bool {
+	relative := paths.Show(r.base, path)
+	for _, glob := range r.globs {
+		if doublestar.MatchUnvalidated(glob, relative) {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
+// instructionFiles lists the instructions of one folder: the preferred one of the usual files, then the local one.
 func instructionFiles(dir string) []string {
-	return append(firstOf(dir, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"), firstOf(dir, "CLAUDE.local.md")...)
+	var files []string
+	preferred, found := firstFile(
+		filepath.Join(dir, "AGENTS.override.md"),
+		filepath.Join(dir, "AGENTS.md"),
+		filepath.Join(dir, "CLAUDE.md"),
+		filepath.Join(dir, ".claude", "CLAUDE.md"),
+	)
+	if found {
+		files = append(files, preferred)
+	}
+	if local := filepath.Join(dir, "CLAUDE.local.md"); isRegularFile(local) {
+		files = append(files, local)
+	}
+	return files
+}
+
+// userInstructionFile returns the user's own instructions, which are those for bamboo or else for another agent.
+func userInstructionFile() (string, bool) {
+	return firstFile(
+		filepath.Join(paths.Config(), "AGENTS.md"),
+		filepath.Join(paths.Config(), "CLAUDE.md"),
+		filepath.Join(claudeHome(), "CLAUDE.md"),
+		filepath.Join(paths.Home(), ".codex", "AGENTS.md"),
+	)
 }
 
 // Opening returns the sections of the system prompt, the most general first: the user's own, then
 // those of each folder from the root of the repository down to the workspace.
-func (in *Instructions) Opening() (sections []string) {
+func (in *Instructions) Opening() []string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.seen, in.deferred = map[string]bool{}, nil
-	own := slices.Concat(firstOf(paths.Config(), "AGENTS.md", "CLAUDE.md"), firstOf(claudeHome(), "CLAUDE.md"), firstOf(paths.Home(), ".codex/AGENTS.md"))
-	sections = slices.Concat(in.readAll(own[:min(len(own), 1)], true), in.readRules(claudeHome(), in.Workspace, true))
+	in.seen = map[string]bool{}
+	in.pathRules = nil
+
+	var sections []string
+	if path, found := userInstructionFile(); found {
+		sections = in.read(topFile(path, ownedByUser))
+	}
+	sections = append(sections, in.readRules(claudeHome(), in.Workspace, ownedByUser)...)
+	if in.NoProject {
+		return sections
+	}
+
 	for _, dir := range projectFolders(in.Workspace) {
-		if !in.NoProject {
-			sections = slices.Concat(sections, in.readAll(instructionFiles(dir), false), in.readRules(filepath.Join(dir, ".claude"), dir, false))
-		}
+		sections = append(sections, in.readProjectFolder(dir)...)
+		sections = append(sections, in.readRules(filepath.Join(dir, ".claude"), dir, ownedByProject)...)
 	}
 	return sections
 }
 
 // Near returns the sections that begin to apply once the agent touches a file.
-func (in *Instructions) Near(file string) (sections []string) {
+func (in *Instructions) Near(file string) []string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if dir := filepath.Dir(file); !in.NoProject && paths.Within(in.Workspace, dir) {
-		for _, below := range paths.Descend(in.Workspace, dir)[1:] {
-			sections = append(sections, in.readAll(instructionFiles(below), false)...)
+
+	var sections []string
+	dir := filepath.Dir(file)
+	if !in.NoProject && paths.Within(in.Workspace, dir) {
+		belowWorkspace := paths.Descend(in.Workspace, dir)[1:]
+		for _, folder := range belowWorkspace {
+			sections = append(sections, in.readProjectFolder(folder)...)
 		}
 	}
-	for _, rule := range in.deferred {
-		if slices.ContainsFunc(rule.globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, paths.Show(rule.base, file)) }) {
-			sections = append(sections, in.read(rule.source)...)
+
+	for _, rule := range in.pathRules {
+		if rule.covers(file) {
+			sections = append(sections, in.read(rule.file)...)
 		}
 	}
 	return sections
 }
 
-func (in *Instructions) readAll(files []string, own bool) (sections []string) {
-	for _, path := range files {
-		sections = append(sections, in.read(source{path: path, top: path, own: own})...)
+func (in *Instructions) readProjectFolder(dir string) []string {
+	var sections []string
+	for _, path := range instructionFiles(dir) {
+		sections = append(sections, in.read(topFile(path, ownedByProject))...)
 	}
 	return sections
 }
 
-func (in *Instructions) readRules(claude, base string, own bool) (sections []string) {
-	for _, path := range markdownIn(filepath.Join(claude, "rules"), anyName, false) {
-		content, _ := paths.ReadText(path, maxFile) // read reports it
-		if h, _, _ := splitHeader(text.LF(content)); len(h.list("paths")) > 0 {
-			in.deferred = append(in.deferred, pathRule{source{path: path, top: path, own: own}, base, h.list("paths")})
-		} else {
-			sections = append(sections, in.readAll([]string{path}, own)...)
+// readRules returns the sections for the rules of a folder like .claude. It keeps for [Instructions.Near] those that
+// are about certain paths, which start from base.
+func (in *Instructions) readRules(claudeFolder, base string, owner owner) []string {
+	var sections []string
+	for _, path := range markdownFiles(filepath.Join(claudeFolder, "rules")) {
+		file := topFile(path, owner)
+		if globs := ruleGlobs(path); len(globs) > 0 {
+			in.pathRules = append(in.pathRules, pathRule{file: file, base: base, globs: globs})
+			continue
 		}
+		sections = append(sections, in.read(file)...)
 	}
 	return sections
+}
+
+// ruleGlobs returns the paths that a rule is about. A file that cannot be read is about none, and so is reported by
+// [Instructions.read] at once.
+func ruleGlobs(path string) []string {
+	content, err := paths.ReadText(path, maxFileSize)
+	if err != nil {
+		return nil
+	}
+	header, _, err := splitFrontMatter(text.LF(content))
+	if err != nil {
+		return nil
+	}
+	return header.list("paths")
 }
 
 // read returns a file's section, followed by those of the files that it imports.
-func (in *Instructions) read(s source) []string {
-	target := paths.Real("", s.path)
+func (in *Instructions) read(file instructionFile) []string {
+	target := paths.Real("", file.path)
 	if in.seen[target] {
 		return nil
 	}
 	in.seen[target] = true
-	var content string
-	err := in.admit(s, target)
-	if err == nil {
-		content, err = paths.ReadText(s.path, 10*maxFile)
-	}
+
+	content, err := in.content(file, target)
 	if err != nil {
-		in.Note(Note{"instructions", "", s.path, strings.TrimPrefix(err.Error(), s.path+": "), true})
+		in.Note(problemNote(kindInstructions, "", file.path, err))
 		return nil
 	}
-	in.Note(Note{Kind: "instructions", Path: s.path})
-	if content = withoutComments(text.LF(content)); len(content) > maxInstructions {
-		in.Note(Note{"instructions", "all past the first " + text.Size(maxInstructions), s.path, "shorten it", true})
-		content = text.Head(content, maxInstructions) + "\n[cut; read the file for the rest]"
-	}
+
 	var sections []string
-	if strings.TrimSpace(content) != "" {
-		sections = []string{fmt.Sprintf("Follow these instructions from %s:\n%s", paths.Show(in.Workspace, s.path), strings.TrimSpace(content))}
+	if trimmed := strings.TrimSpace(content); trimmed != "" {
+		name := paths.Show(in.Workspace, file.path)
+		sections = append(sections, fmt.Sprintf("Follow these instructions from %s:\n%s", name, trimmed))
 	}
 	for _, name := range imports(content) {
-		// An @ may as well start a package's or a person's name, so one that is no file is passed over.
-		for _, found := range firstOf("", paths.Abs(filepath.Dir(s.path), name), paths.Abs(filepath.Dir(s.path), strings.TrimRight(name, ".,;:!?)"))) {
-			sections = append(sections, in.read(source{found, s.top, s.own, s.depth + 1})...)
+		if path, found := findImport(filepath.Dir(file.path), name); found {
+			sections = append(sections, in.read(file.imported(path))...)
 		}
 	}
 	return sections
 }
 
-// admit keeps a cloned repository from having a private file sent to the model.
-func (in *Instructions) admit(s source, target string) error {
+// content returns what the model is to be given of a file, whose real path is target.
+func (in *Instructions) content(file instructionFile, target string) (string, error) {
+	if err := in.checkAllowed(file, target); err != nil {
+		return "", err
+	}
+	content, err := paths.ReadText(file.path, maxInstructionFileSize)
+	if err != nil {
+		return "", err
+	}
+	in.Note(Note{Kind: kindInstructions, Path: file.path})
+
+	content = withoutComments(text.LF(content))
+	if len(content) <= maxSectionSize {
+		return content, nil
+	}
+	in.Note(Note{
+		Kind:    kindInstructions,
+		What:    "all past the first " + text.Size(maxSectionSize),
+		Path:    file.path,
+		LeftOut: "shorten it",
+		Urgent:  true,
+	})
+	return text.Head(content, maxSectionSize) + "\n[cut; read the file for the rest]", nil
+}
+
+// checkAllowed keeps a cloned repository from having a private file sent to the model.
+func (in *Instructions) checkAllowed(file instructionFile, target string) error {
+	if file.depth > maxImportDepth || len(in.seen) > maxInstructionFiles {
+		return fmt.Errorf("imports go %d deep and to %d files at most", maxImportDepth, maxInstructionFiles)
+	}
+	if file.depth == 0 {
+		return in.checkTopFile(file, target)
+	}
+	return in.checkImport(file, target)
+}
+
+// checkTopFile checks where a file that was found by its name leads, since it may be a link.
+func (in *Instructions) checkTopFile(file instructionFile, target string) error {
+	if file.owner == ownedByUser {
+		return nil
+	}
 	root, _ := paths.RepoRoot(in.Workspace)
-	switch inside := paths.Within(root, target); {
-	case s.depth > maxImportDepth || len(in.seen) > maxFiles:
-		return fmt.Errorf("imports go %d deep and to %d files at most", maxImportDepth, maxFiles)
-	case s.own && (s.depth == 0 || paths.Within(paths.Real("", filepath.Dir(s.top)), target)):
-		return nil
-	case s.depth == 0 && (!inside || !strings.EqualFold(filepath.Ext(target), ".md")):
+	if !paths.Within(root, target) || !isMarkdown(target) {
 		return fmt.Errorf("it links to %s, which is not a Markdown file of this repository", target)
-	case s.depth == 0:
-		return nil
-	case !in.MayRead(s.path) || paths.Within(filepath.Join(root, ".git"), target):
-		return errors.New("it may hold credentials, or a rule keeps it from being read")
-	case !inside && !s.own && !in.Trust && !profile.Whole(s.top).Trusted():
-		return fmt.Errorf("it is outside the repository; read %s, then run `bamboo trust`", s.top)
 	}
 	return nil
 }
 
-const codePattern = "(?ms)^[ \t]*```.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|`[^`\n]*`"
-
-// withoutComments drops the HTML comments that stand on lines of their own, outside code.
-func withoutComments(content string) string {
-	if !strings.Contains(content, "<!--") {
-		return content
-	}
-	return regexp.MustCompile(codePattern+`|^[ \t]*<!--.*?-->[ \t]*\n?`).ReplaceAllStringFunc(content, func(match string) string {
-		if strings.HasPrefix(strings.TrimSpace(match), "<!--") {
-			return ""
-		}
-		return match
-	})
-}
-
-// imports returns the words after each @ that is outside code and does not continue a word.
-func imports(content string) (names []string) {
-	if !strings.Contains(content, "@") {
+func (in *Instructions) checkImport(file instructionFile, target string) error {
+	// The user's instructions may import whatever is in their own folder.
+	if file.owner == ownedByUser && paths.Within(paths.Real("", filepath.Dir(file.top)), target) {
 		return nil
 	}
-	for _, m := range regexp.MustCompile(codePattern+`|(?:^|[\s(])@((?:\\ |\S)+)`).FindAllStringSubmatch(content, -1) {
-		if m[1] != "" {
-			names = append(names, strings.ReplaceAll(m[1], `\ `, " "))
-		}
-	}
-	return names
-}
 
-func leavesFolder(name string) bool { return !filepath.IsLocal(name) || strings.HasPrefix(name, "~/") }
+	root, _ := paths.RepoRoot(in.Workspace)
+	if !in.MayRead(file.path) || paths.Within(filepath.Join(root, ".git"), target) {
+		return errors.New("it may hold credentials, or a rule keeps it from being read")
+	}
+
+	needsTrust := file.owner == ownedByProject && !paths.Within(root, target)
+	if needsTrust && !in.Trust && !profile.Whole(file.top).Trusted() {
+		return fmt.Errorf("it is outside the repository; read %s, then run `bamboo trust`", file.top)
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"errors"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -9,79 +10,160 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-func (s *Setup) readRules(kind string, written []string, path, root string) (all []profile.Located) {
+const (
+	// rulePattern matches Tool or Tool(pattern).
+	rulePattern = `(?s)^\s*([^(\s]+)\s*(?:\((.*)\))?\s*$`
+	// globSyntaxPattern matches a character that has a meaning in a glob.
+	globSyntaxPattern = `[*?[\]{}]`
+)
+
+var (
+	errMalformedRule = errors.New("it is not of the form Tool or Tool(pattern)")
+	errNoCounterpart = errors.New("it has no counterpart in bamboo")
+)
+
+// ruleEffect says which way to err where a rule has no exact translation.
+type ruleEffect int
+
+const (
+	// granting is the effect of an allow rule, whose translation errs towards covering less.
+	granting ruleEffect = iota
+	// restricting is the effect of a deny or ask rule, whose translation errs towards covering more.
+	restricting
+)
+
+// readRules translates one list of a file of settings. List is allow, ask or deny.
+func (s *Setup) readRules(list string, written []string, path, root string) []profile.Located {
+	effect := restricting
+	if list == "allow" {
+		effect = granting
+	}
+
+	var located []profile.Located
 	used := 0
 	for _, rule := range written {
-		rules, why := translateRule(rule, root, kind != "allow")
-		if why != "" {
-			s.skip("rule", kind+" "+rule, path, why)
+		translations, err := translateRule(rule, root, effect)
+		if err != nil {
+			s.noteSkipped(kindRule, list+" "+rule, path, err.Error())
 			continue
 		}
 		used++
-		for _, translated := range rules {
-			all = append(all, profile.Located{Text: translated, Source: path})
+		for _, translation := range translations {
+			located = append(located, profile.Located{Text: translation, Source: path})
 		}
 	}
+
 	if used > 0 {
-		s.found("rule", text.Count(used, kind+" rule"), path)
+		s.noteUsed(kindRule, text.Count(used, list+" rule"), path)
 	}
-	return all
+	return located
 }
 
-// translateRule gives bamboo's form of a rule of Claude Code's, or why it has none. A strict rule,
-// which is a deny or an ask, errs towards covering more.
-func translateRule(rule, root string, strict bool) (rules []string, why string) {
-	parts := regexp.MustCompile(`(?s)^\s*([^(\s]+)\s*(?:\((.*)\))?\s*$`).FindStringSubmatch(rule)
-	if parts == nil {
-		return nil, "it is not of the form Tool or Tool(pattern)"
+// translateRule gives bamboo's form of a rule of Claude Code's. It gives no rules and no error for one that grants
+// only what needs no rule in bamboo. A path that starts with one slash starts from root.
+func translateRule(rule, root string, effect ruleEffect) ([]string, error) {
+	match := regexp.MustCompile(rulePattern).FindStringSubmatch(rule)
+	if match == nil {
+		return nil, errMalformedRule
 	}
-	tool, pattern := parts[1], strings.TrimSpace(parts[2])
-	with := func(name, pattern string) []string {
-		if pattern == "" || pattern == "*" {
-			return []string{name}
-		}
-		return []string{name + "(" + pattern + ")"}
+	tool := match[1]
+	pattern := strings.TrimSpace(match[2])
+
+	switch tool {
+	case "WebFetch":
+		return ruleFor("http_request", strings.TrimPrefix(pattern, "domain:")), nil
+	case "Agent", "Task":
+		return ruleFor("agent", pattern), nil
+	case "Skill":
+		return ruleFor("skill", pattern), nil
 	}
-	switch {
-	case strings.HasPrefix(tool, "mcp__") && (strict || pattern == ""):
-		return []string{tool}, ""
-	case tool == "*" && strict:
-		return []string{tool}, ""
-	case tool == "Bash" && strict && (pattern == "" || pattern == "*"):
-		return []string{"shell", "code_exec"}, ""
-	case tool == "Bash":
-		return with("shell", pattern), ""
-	case tool == "Read" && pattern == "" && !strict: // reading needs no rule, and one would uncover credentials
-		return nil, ""
-	case tool == "Read":
-		return with("read", translatePath(pattern, root, strict)), ""
-	case (tool == "Write" || tool == "Edit" || tool == "MultiEdit") && pattern == "" && !strict:
-		return []string{"edit(./**)"}, ""
-	case tool == "Write" && pattern == "":
-		return []string{"file_write"}, ""
-	case tool == "Edit", tool == "MultiEdit", tool == "Write" && strict:
-		return with("edit", translatePath(pattern, root, strict)), ""
-	case (tool == "Glob" || tool == "Grep") && pattern == "":
-		if strict {
-			rules = []string{"file_search"}
-		}
-		return rules, ""
-	case tool == "WebFetch":
-		return with("http_request", strings.TrimPrefix(pattern, "domain:")), ""
-	case tool == "Agent", tool == "Task", tool == "Skill":
-		return with(strings.ToLower(strings.Replace(tool, "Task", "Agent", 1)), pattern), ""
+
+	if effect == restricting {
+		return translateRestriction(tool, pattern, root)
 	}
-	return nil, "it has no counterpart in bamboo"
+	return translateGrant(tool, pattern, root)
 }
 
-func translatePath(pattern, root string, strict bool) string {
+func translateGrant(tool, pattern, root string) ([]string, error) {
+	if tool == "Bash" {
+		return ruleFor("shell", pattern), nil
+	}
+
+	if pattern != "" {
+		switch tool {
+		case "Read":
+			return ruleFor("read", translatePath(pattern, root, granting)), nil
+		case "Edit", "MultiEdit":
+			return ruleFor("edit", translatePath(pattern, root, granting)), nil
+		}
+		return nil, errNoCounterpart
+	}
+
+	switch tool {
+	case "Read", "Glob", "Grep":
+		// Reading needs no rule, and one would uncover credentials.
+		return nil, nil
+	case "Write", "Edit", "MultiEdit":
+		return []string{"edit(./**)"}, nil
+	}
+	if strings.HasPrefix(tool, "mcp__") {
+		return []string{tool}, nil
+	}
+	return nil, errNoCounterpart
+}
+
+func translateRestriction(tool, pattern, root string) ([]string, error) {
+	if tool == "*" || strings.HasPrefix(tool, "mcp__") {
+		return []string{tool}, nil
+	}
+
+	switch tool {
+	case "Bash":
+		if coversAll(pattern) {
+			return []string{"shell", "code_exec"}, nil
+		}
+		return ruleFor("shell", pattern), nil
+	case "Read":
+		return ruleFor("read", translatePath(pattern, root, restricting)), nil
+	case "Write", "Edit", "MultiEdit":
+		if tool == "Write" && pattern == "" {
+			return []string{"file_write"}, nil
+		}
+		return ruleFor("edit", translatePath(pattern, root, restricting)), nil
+	case "Glob", "Grep":
+		if pattern == "" {
+			return []string{"file_search"}, nil
+		}
+	}
+	return nil, errNoCounterpart
+}
+
+// ruleFor spells one rule of bamboo's, as a list.
+func ruleFor(tool, pattern string) []string {
+	if coversAll(pattern) {
+		return []string{tool}
+	}
+	return []string{tool + "(" + pattern + ")"}
+}
+
+func coversAll(pattern string) bool {
+	return pattern == "" || pattern == "*"
+}
+
+// translatePath rewrites a pattern of Claude Code's, where an absolute path starts with two slashes.
+func translatePath(pattern, root string, effect ruleEffect) string {
+	if strings.HasPrefix(pattern, "//") {
+		return strings.TrimPrefix(pattern, "/")
+	}
+	if strings.HasPrefix(pattern, "/") {
+		escapedRoot := regexp.MustCompile(globSyntaxPattern).ReplaceAllString(filepath.ToSlash(root), `\$0`)
+		return escapedRoot + pattern
+	}
+
+	// A restriction such as secrets/** covers a folder of that name at any depth.
 	folder, rest, _ := strings.Cut(pattern, "/")
-	switch {
-	case strings.HasPrefix(pattern, "//"):
-		return pattern[1:]
-	case strings.HasPrefix(pattern, "/"):
-		return regexp.MustCompile(`[*?[\]{}]`).ReplaceAllString(filepath.ToSlash(root), `\$0`) + pattern
-	case strict && rest == "**" && folder != "." && folder != "~":
+	namesOneFolder := rest == "**" && folder != "." && folder != "~"
+	if effect == restricting && namesOneFolder {
 		return "**/" + pattern
 	}
 	return pattern

@@ -15,133 +15,217 @@ import (
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
-// serverFile is an .mcp.json, or VS Code's mcp.json.
-type serverFile struct{ MCPServers, Servers map[string]serverEntry }
+const (
+	variablePattern = `\$\{[^}]+\}`
 
-type serverEntry struct {
-	Type, Command, Cwd, EnvFile, URL, HeadersHelper string
-	Args                                            []loose
-	Env, Headers                                    map[string]loose
-	Timeout                                         float64 // in milliseconds
-	Required, Disabled                              bool
-	OAuth                                           struct {
-		ClientID, ClientSecret string
-		CallbackPort           int
-	}
+	// envLinePattern matches NAME=VALUE in a .env file. The value is in one of the three groups after the name.
+	envLinePattern = `(?m)^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*` +
+		`(?:"([^"]*)"|'([^']*)'|(.*?))` + // in double quotes, in single quotes, or bare
+		`(?:[ \t]+#.*)?\s*$` // a comment
+
+	// minTimeoutMillis is the least timeout of a server that is taken up. A shorter one is ignored.
+	minTimeoutMillis = 1000
+)
+
+// serverFile is an .mcp.json, which has MCPServers, or VS Code's mcp.json, which has Servers.
+type serverFile struct {
+	MCPServers map[string]serverEntry
+	Servers    map[string]serverEntry
 }
 
-// loose is a string that may be written as a number or a boolean.
-type loose string
+type serverEntry struct {
+	Type     string
+	Timeout  float64 // in milliseconds
+	Required bool
+	Disabled bool
 
-func (l *loose) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*string)(l)) != nil {
-		*l = loose(data)
+	Command string
+	Args    []looseString
+	Cwd     string
+	Env     map[string]looseString
+	EnvFile string
+
+	URL           string
+	Headers       map[string]looseString
+	HeadersHelper string
+	OAuth         oauthEntry
+}
+
+type oauthEntry struct {
+	ClientID     string
+	ClientSecret string
+	CallbackPort int
+}
+
+// looseString is a string that may be written as a number or a boolean.
+type looseString string
+
+func (l *looseString) UnmarshalJSON(data []byte) error {
+	if err := json.Unmarshal(data, (*string)(l)); err != nil {
+		*l = looseString(data)
 	}
 	return nil
 }
 
 func (s *Setup) readProjectServers(path, project string, trusted bool) {
 	if !trusted {
-		s.skip("mcp", "", path, notTrusted)
-	} else if err := s.ReadServers(path, project); err != nil {
-		s.warn("mcp", "", path, err)
+		s.noteUntrusted(kindMCP, "", path)
+		return
+	}
+	if err := s.ReadServers(path, project); err != nil {
+		s.noteProblem(kindMCP, "", path, err)
 	}
 }
 
 // ReadServers adds the servers of a file. One that cannot be used will say why when it is started.
 func (s *Setup) ReadServers(path, project string) error {
 	file, err := readJSON[serverFile](path)
-	if _, ok := errors.AsType[wrongType](err); ok && file.MCPServers != nil {
-		s.warn("mcp", "a value", path, err)
-	} else if err != nil {
-		return err
+	if err != nil {
+		partlyRead := isWrongType(err) && file.MCPServers != nil
+		if !partlyRead {
+			return err
+		}
+		s.noteProblem(kindMCP, "a value", path, err)
 	}
 	if file.MCPServers == nil && file.Servers == nil {
 		return fmt.Errorf(`%s: it names no servers; write {"mcpServers": {"NAME": {"command": ...}}}`, path)
 	}
-	for _, entries := range []map[string]serverEntry{file.Servers, file.MCPServers} {
-		for _, name := range slices.Sorted(maps.Keys(entries)) {
-			server, err := entries[name].resolve(project)
-			if err != nil {
-				server.Fault = path + ": " + err.Error()
-			}
-			s.Servers[name] = server
-			s.found("mcp", "the server "+name, path)
-		}
-	}
+
+	s.addServers(file.Servers, path, project)
+	s.addServers(file.MCPServers, path, project)
 	return nil
 }
 
-func (e serverEntry) resolve(project string) (server profile.MCPServer, err error) {
-	expand := func(s string) string {
-		return regexp.MustCompile(`\$\{[^}]+\}`).ReplaceAllStringFunc(s, func(use string) string {
-			value, problem := variable(use[2:len(use)-1], project)
-			if problem != nil {
-				err = problem
-			}
-			return value
-		})
+func (s *Setup) addServers(entries map[string]serverEntry, path, project string) {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		server, err := entries[name].resolve(project)
+		if err != nil {
+			server.Fault = path + ": " + err.Error()
+		}
+		s.Servers[name] = server
+		s.noteUsed(kindMCP, "the server "+name, path)
 	}
-	server = profile.MCPServer{
-		Type: e.Type, Command: profile.Expanded(expand(e.Command)), Cwd: paths.Abs(project, expand(e.Cwd)), URL: profile.URL(expand(e.URL)),
-		Env: map[string]profile.Expanded{}, Headers: map[string]profile.Secret{}, Required: e.Required, Disabled: e.Disabled,
-		OAuth: profile.OAuth{ClientID: e.OAuth.ClientID, ClientSecret: profile.Secret(expand(e.OAuth.ClientSecret)), CallbackPort: e.OAuth.CallbackPort},
+}
+
+// resolve turns the entry into bamboo's form, with its variables expanded. With an error, it also returns as much of
+// the server as it could make, so that the server can still be listed.
+func (e serverEntry) resolve(project string) (profile.MCPServer, error) {
+	variables := variableExpander{project: project}
+	server := profile.MCPServer{
+		Type:     e.Type,
+		Command:  profile.Expanded(variables.expand(e.Command)),
+		Cwd:      paths.Abs(project, variables.expand(e.Cwd)),
+		URL:      profile.URL(variables.expand(e.URL)),
+		Env:      map[string]profile.Expanded{},
+		Headers:  map[string]profile.Secret{},
+		Required: e.Required,
+		Disabled: e.Disabled,
+		OAuth: profile.OAuth{
+			ClientID:     e.OAuth.ClientID,
+			ClientSecret: profile.Secret(variables.expand(e.OAuth.ClientSecret)),
+			CallbackPort: e.OAuth.CallbackPort,
+		},
 	}
-	if e.Timeout >= 1000 {
+	if e.Timeout >= minTimeoutMillis {
 		server.Timeout = profile.Duration(e.Timeout * float64(time.Millisecond))
 	}
 	for _, arg := range e.Args {
-		server.Args = append(server.Args, profile.Expanded(expand(string(arg))))
+		server.Args = append(server.Args, profile.Expanded(variables.expand(string(arg))))
 	}
+
 	if e.EnvFile != "" {
-		if problem := readEnvFile(paths.Abs(project, expand(e.EnvFile)), server.Env); problem != nil {
-			return server, problem
+		env, err := readEnvFile(paths.Abs(project, variables.expand(e.EnvFile)))
+		if err != nil {
+			return server, err
 		}
+		server.Env = env
 	}
 	for name, value := range e.Env {
-		server.Env[name] = profile.Expanded(expand(string(value)))
+		server.Env[name] = profile.Expanded(variables.expand(string(value)))
 	}
 	for name, value := range e.Headers {
-		server.Headers[name] = profile.Secret(strings.TrimSpace(expand(string(value))))
+		server.Headers[name] = profile.Secret(strings.TrimSpace(variables.expand(string(value))))
 	}
-	if e.URL != "" && strings.Contains(strings.ToLower(e.Type), "http") { // however it is spelt, and with SSE to fall back on
+
+	// Streamable HTTP is spelt in many ways. With no type, bamboo tries it first and has SSE to fall back on.
+	if e.URL != "" && strings.Contains(strings.ToLower(e.Type), "http") {
 		server.Type = ""
 	}
-	switch {
-	case err != nil:
-		return server, err
-	case !slices.Contains([]string{"", "stdio", "sse"}, server.Type):
-		return server, fmt.Errorf("its type is %s; use stdio, http or sse", e.Type)
-	case e.HeadersHelper != "":
-		return server, errors.New("headersHelper is not supported; use headers with a ${VARIABLE}")
-	case e.URL != "" && !server.URL.Valid():
-		return server, errors.New("its url must start with http:// or https://")
+
+	if variables.err != nil {
+		return server, variables.err
 	}
-	return server, server.Check()
+	return server, e.check(server)
 }
 
-func variable(use, project string) (string, error) {
-	name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(use, "env:"), ":-")
-	value, set := os.LookupEnv(name)
+// check reports why the server that was made from the entry cannot be used.
+func (e serverEntry) check(server profile.MCPServer) error {
+	switch {
+	case server.Type != "" && server.Type != "stdio" && server.Type != "sse":
+		return fmt.Errorf("its type is %s; use stdio, http or sse", e.Type)
+	case e.HeadersHelper != "":
+		return errors.New("headersHelper is not supported; use headers with a ${VARIABLE}")
+	case e.URL != "" && !server.URL.Valid():
+		return errors.New("its url must start with http:// or https://")
+	default:
+		return server.Check()
+	}
+}
+
+// variableExpander replaces variables as Claude Code and VS Code write them.
+type variableExpander struct {
+	project string
+	// err is about the last variable that had no value.
+	err error
+}
+
+func (x *variableExpander) expand(written string) string {
+	if !strings.Contains(written, "${") {
+		return written
+	}
+	return regexp.MustCompile(variablePattern).ReplaceAllStringFunc(written, func(reference string) string {
+		inBraces := reference[len("${") : len(reference)-len("}")]
+		value, err := x.lookUp(inBraces)
+		if err != nil {
+			x.err = err
+		}
+		return value
+	})
+}
+
+// lookUp returns the value of NAME, env:NAME, or either of those followed by :-default.
+func (x *variableExpander) lookUp(variable string) (string, error) {
+	name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(variable, "env:"), ":-")
 	switch {
 	case name == "workspaceFolder", name == "CLAUDE_PROJECT_DIR":
-		return project, nil
+		return x.project, nil
 	case name == "userHome":
 		return paths.Home(), nil
 	case strings.HasPrefix(name, "input:"):
 		return "", fmt.Errorf("${%s} needs an editor to ask for it; use ${env:NAME}", name)
-	case hasFallback && value == "":
+	}
+
+	value, isSet := os.LookupEnv(name)
+	if hasFallback && value == "" {
 		return fallback, nil
-	case !set:
-		return "", fmt.Errorf("the variable %s is not set; export it, or write ${%[1]s:-default}", name)
+	}
+	if !isSet {
+		return "", fmt.Errorf("the variable %s is not set; export it, or write ${%s:-default}", name, name)
 	}
 	return value, nil
 }
 
-func readEnvFile(path string, env map[string]profile.Expanded) error {
-	content, err := paths.ReadText(path, maxFile)
-	for _, m := range regexp.MustCompile(`(?m)^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?))(?:[ \t]+#.*)?\s*$`).FindAllStringSubmatch(content, -1) {
-		env[m[1]] = profile.Expanded(m[2] + m[3] + m[4])
+func readEnvFile(path string) (map[string]profile.Expanded, error) {
+	content, err := paths.ReadText(path, maxFileSize)
+	if err != nil {
+		return nil, err
 	}
-	return err
+
+	env := map[string]profile.Expanded{}
+	for _, match := range regexp.MustCompile(envLinePattern).FindAllStringSubmatch(content, -1) {
+		name := match[1]
+		value := match[2] + match[3] + match[4]
+		env[name] = profile.Expanded(value)
+	}
+	return env, nil
 }
