@@ -2,11 +2,9 @@ package mcp
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -15,155 +13,86 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-const (
-	maxName        = 64 // what every provider accepts
-	maxServerName  = 30
-	maxDescription = 4000
-	resourcesTool  = "resources"
-)
-
-// Prefix is how the names of a server's tools and prompts start.
-func Prefix(server string) string {
-	clean := strings.Join(strings.FieldsFunc(tools.CleanName(server), func(r rune) bool { return r == '_' }), "_")
-	if len(clean) > maxServerName || clean == "" {
-		clean = distinguish(clean, server, maxServerName)
-	}
-	return tools.MCPPrefix + clean + "__"
-}
-
-// FullPrefix is [Prefix] as other agents spell it, however long.
-func FullPrefix(server string) string { return tools.MCPPrefix + tools.CleanName(server) + "__" }
-
-func distinguish(name, original string, limit int) string {
-	return fmt.Sprintf("%s_%.4x", text.Head(name, limit-9), sha256.Sum256([]byte(original)))
-}
-
-// names maps a server's own names to ones that are valid and distinct, whatever their order.
-func names(server string, originals []string) []string {
-	prefix, uses := Prefix(server), map[string]int{}
-	for _, original := range originals {
-		uses[tools.CleanName(original)]++
-	}
-	all := make([]string, len(originals))
-	for i, original := range originals {
-		clean := tools.CleanName(original)
-		if all[i] = prefix + clean; len(all[i]) > maxName || clean != original && uses[clean] > 1 {
-			all[i] = distinguish(all[i], original, maxName)
-		}
-	}
-	return all
-}
+const maxDescription = 4000
 
 // Tools returns the server's tools as the gate takes them, and what is wrong with any left out.
-func (s Started) Tools() (set tools.Set, problems []string) {
-	problems = slices.Clone(s.Offers.Problems)
+func (s Started) Tools() (tools.Set, []string) {
 	var originals []string
-	for _, t := range s.Offers.Tools {
-		originals = append(originals, t.Name)
+	for _, offered := range s.Offers.Tools {
+		originals = append(originals, offered.Name)
 	}
-	for i, name := range names(s.Name, originals) {
-		t := s.Offers.Tools[i]
-		schema, err := adapt(t.Schema)
+	names := qualifiedNames(s.Name, originals)
+
+	var set tools.Set
+	problems := slices.Clone(s.Offers.Problems)
+	for i, offered := range s.Offers.Tools {
+		tool, err := s.bridgeTool(names[i], offered)
 		if err != nil {
-			problems = append(problems, fmt.Sprintf("its tool %q is left out: %v", t.Name, err))
+			problems = append(problems, fmt.Sprintf("its tool %q is left out: %v", offered.Name, err))
 			continue
 		}
-		set = append(set, tools.Tool{
-			Alias:    FullPrefix(s.Name) + tools.CleanName(t.Name),
-			ToolSpec: llm.ToolSpec{Name: name, Description: text.Clip(t.Description, maxDescription), Schema: schema},
-			Prepare: func(input json.RawMessage) (*tools.Action, error) {
-				return action(input, func(ctx context.Context) (tools.Result, error) { return s.Call(ctx, t.Name, input) }), nil
-			},
-		})
+		set = append(set, tool)
 	}
+
 	if s.Offers.HasResources {
-		name := Prefix(s.Name) + resourcesTool
-		if slices.Contains(originals, resourcesTool) {
-			name = distinguish(name, "", maxName)
-		}
-		set = append(set, tools.Typed(name, "Read one of this server's resources, or without uri list them.", func(a resourceArgs) (*tools.Action, error) {
-			return action(llm.JSON(a), func(ctx context.Context) (tools.Result, error) { return s.Resource(ctx, a.URI) }), nil
-		}))
-		set[len(set)-1].Alias = FullPrefix(s.Name) + resourcesTool
+		set = append(set, s.resourcesTool(originals))
 	}
 	return set, problems
 }
 
-type resourceArgs struct {
-	URI string `json:"uri,omitempty"`
+// bridgeTool makes one of bamboo's tools, under the given name, from one of the server's.
+func (s *Server) bridgeTool(name string, offered Tool) (tools.Tool, error) {
+	schema, err := adaptSchema(offered.Schema)
+	if err != nil {
+		return tools.Tool{}, err
+	}
+
+	return tools.Tool{
+		ToolSpec: llm.ToolSpec{
+			Name:        name,
+			Description: text.Clip(offered.Description, maxDescription),
+			Schema:      schema,
+		},
+		Alias: FullPrefix(s.Name) + tools.CleanName(offered.Name),
+		Prepare: func(input json.RawMessage) (*tools.Action, error) {
+			call := func(ctx context.Context) (tools.Result, error) { return s.Call(ctx, offered.Name, input) }
+			return serverAction(input, call), nil
+		},
+	}, nil
 }
 
-// action takes every call to be one that writes: a server's hints about itself are not to be trusted.
-func action(input json.RawMessage, run func(context.Context) (tools.Result, error)) *tools.Action {
+// serverAction takes every call to be one that writes: a server's hints about itself are not to be trusted.
+func serverAction(input json.RawMessage, call func(context.Context) (tools.Result, error)) *tools.Action {
 	return &tools.Action{
-		Writes: true, Preview: func() (string, error) { return string(input), nil },
-		Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) { return run(ctx) },
+		Writes:  true,
+		Preview: func() (string, error) { return string(input), nil },
+		Run:     func(ctx context.Context, _ tools.Permit) (tools.Result, error) { return call(ctx) },
 	}
 }
 
 // Call calls a tool by the server's own name for it.
 func (s *Server) Call(ctx context.Context, name string, arguments json.RawMessage) (tools.Result, error) {
-	answer, err := use(ctx, s, func(ctx context.Context, l *link) (*sdk.CallToolResult, error) {
-		return l.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
+	answer, err := sendWithTimeout(ctx, s, func(ctx context.Context, conn *connection) (*sdk.CallToolResult, error) {
+		return conn.session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
 	})
 	if err != nil {
-		return tools.Result{}, fmt.Errorf("the MCP server %s failed: %w\nThe call was not repeated, and may have had effects", s.Name, err)
+		return tools.Result{}, fmt.Errorf("%w\nThe call was not repeated, and may have had effects", s.failure(err))
 	}
+
 	var out content
 	for _, piece := range answer.Content {
 		out.add(piece)
 	}
-	written, err := exact[struct{ StructuredContent json.RawMessage }](answer)
+	var written struct{ StructuredContent json.RawMessage }
+	err = decodeExact(answer, &written)
 	out.addStructured(written.StructuredContent)
-	return out.result(answer.IsError), err
-}
 
-// Resource reads a resource, or lists them all if uri is empty.
-func (s *Server) Resource(ctx context.Context, uri string) (tools.Result, error) {
-	result, err := use(ctx, s, func(ctx context.Context, l *link) (tools.Result, error) {
-		if uri == "" {
-			return listResources(ctx, l)
-		}
-		read, err := l.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
-		if err != nil {
-			return tools.Result{}, err
-		}
-		var out content
-		for _, r := range read.Contents {
-			out.addResource(r)
-		}
-		return out.result(false), nil
-	})
-	if err != nil {
-		err = fmt.Errorf("the MCP server %s failed: %w", s.Name, err)
-	}
+	result := out.result()
+	result.IsError = answer.IsError
 	return result, err
 }
 
-func listResources(ctx context.Context, l *link) (tools.Result, error) {
-	fixed, err := pages(func(cursor string) (lines []string, _ string, _ error) {
-		page, err := l.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
-		if err != nil {
-			return nil, "", err
-		}
-		for _, r := range page.Resources {
-			lines = append(lines, text.OneLine(r.URI+" "+r.Name+" "+r.Description))
-		}
-		return lines, page.NextCursor, nil
-	})
-	templates, _ := pages(func(cursor string) (lines []string, _ string, _ error) { // many servers have no such method
-		page, err := l.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
-		if err != nil {
-			return nil, "", err
-		}
-		for _, r := range page.ResourceTemplates {
-			lines = append(lines, text.OneLine(r.URITemplate+" "+r.Name+" "+r.Description))
-		}
-		return lines, page.NextCursor, nil
-	})
-	all := slices.Concat(fixed, templates)
-	if err != nil && len(all) > 0 {
-		all, err = append(all, "[the list is cut short: "+err.Error()+"]"), nil
-	}
-	return tools.Result{Text: strings.Join(all, "\n")}, err
+// failure names the server in an error.
+func (s *Server) failure(err error) error {
+	return fmt.Errorf("the MCP server %s failed: %w", s.Name, err)
 }

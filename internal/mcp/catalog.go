@@ -9,7 +9,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const maxListed = 10_000 // items, or pages, of one list
+// maxListed bounds both the items and the pages of one list.
+const maxListed = 10_000
 
 // Catalog is what a server offers.
 type Catalog struct {
@@ -37,73 +38,110 @@ func (s *Server) Catalog(ctx context.Context) (*Catalog, error) {
 	if known := s.catalog.Load(); known != nil {
 		return known, nil
 	}
-	ctx, cancel := s.startup(ctx)
+
+	ctx, cancel := s.withStartupTimeout(ctx)
 	defer cancel()
-	c, err := send(ctx, s, list)
+	catalog, err := send(ctx, s, listCatalog)
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
-	s.catalog.Store(c)
-	return c, nil
+	s.catalog.Store(catalog)
+	return catalog, nil
 }
 
-func list(ctx context.Context, l *link) (_ *Catalog, err error) {
-	hello := l.InitializeResult()
-	c, can := &Catalog{Protocol: hello.ProtocolVersion, Instructions: hello.Instructions}, hello.Capabilities
-	if can == nil {
-		can = &sdk.ServerCapabilities{}
+// listCatalog fails only if the server declares tools and gives none of them. It keeps a list that is cut short.
+func listCatalog(ctx context.Context, conn *connection) (*Catalog, error) {
+	greeting := conn.session.InitializeResult()
+	declared := greeting.Capabilities
+	if declared == nil {
+		declared = &sdk.ServerCapabilities{}
 	}
-	c.HasResources = can.Resources != nil
-	if can.Tools != nil || can.Prompts == nil && can.Resources == nil { // some servers declare nothing
-		if c.Tools, err = listTools(ctx, l); err != nil && len(c.Tools) == 0 && can.Tools != nil {
-			return nil, err
-		} else if err != nil {
-			c.Problems = append(c.Problems, "its list of tools is cut short: "+err.Error())
-		}
+	catalog := &Catalog{
+		Protocol:     greeting.ProtocolVersion,
+		Instructions: greeting.Instructions,
+		HasResources: declared.Resources != nil,
 	}
-	if can.Prompts != nil {
-		c.Prompts, err = pages(func(cursor string) ([]*sdk.Prompt, string, error) {
-			page, err := l.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
-			if err != nil {
-				return nil, "", err
-			}
-			return slices.DeleteFunc(page.Prompts, func(p *sdk.Prompt) bool { return p == nil }), page.NextCursor, nil
-		})
+
+	// Some servers declare nothing, and have tools all the same.
+	declaresNothing := declared.Tools == nil && declared.Prompts == nil && declared.Resources == nil
+	if declared.Tools != nil || declaresNothing {
+		tools, err := listTools(ctx, conn)
 		if err != nil {
-			c.Problems = append(c.Problems, "its list of prompts is cut short: "+err.Error())
+			if declared.Tools != nil && len(tools) == 0 {
+				return nil, err
+			}
+			catalog.Problems = append(catalog.Problems, "its list of tools is cut short: "+err.Error())
 		}
+		catalog.Tools = tools
 	}
-	return c, nil
+
+	if declared.Prompts != nil {
+		prompts, err := listPrompts(ctx, conn)
+		if err != nil {
+			catalog.Problems = append(catalog.Problems, "its list of prompts is cut short: "+err.Error())
+		}
+		catalog.Prompts = prompts
+	}
+	return catalog, nil
 }
 
-func listTools(ctx context.Context, l *link) ([]Tool, error) {
+// listTools returns the tools with their schemas as the server wrote them. Of two with one name, it keeps the first.
+func listTools(ctx context.Context, conn *connection) ([]Tool, error) {
 	seen := map[string]bool{}
-	return pages(func(cursor string) ([]Tool, string, error) {
-		page, err := l.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+	return allPages(func(cursor string) ([]Tool, string, error) {
+		page, err := conn.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 		if err != nil {
 			return nil, "", err
 		}
-		written, err := exact[struct{ Tools []Tool }](page)
-		return slices.DeleteFunc(written.Tools, func(t Tool) bool {
-			repeated := seen[t.Name]
-			seen[t.Name] = true
-			// The library drops a tool whose header marks are invalid.
-			return repeated || !slices.ContainsFunc(page.Tools, func(kept *sdk.Tool) bool { return kept.Name == t.Name })
-		}), page.NextCursor, err
+		var written struct{ Tools []Tool }
+		decodeErr := decodeExact(page, &written)
+
+		var tools []Tool
+		for _, tool := range written.Tools {
+			// The library drops a tool whose header marks are invalid, so it is dropped here too.
+			if !seen[tool.Name] && hasTool(page, tool.Name) {
+				tools = append(tools, tool)
+			}
+			seen[tool.Name] = true
+		}
+		return tools, page.NextCursor, decodeErr
 	})
 }
 
-// pages follows a list to its end. With an error it returns what it has.
-func pages[T any](get func(cursor string) (items []T, next string, err error)) (all []T, _ error) {
-	for cursor, seen := "", map[string]bool{}; ; {
-		items, next, err := get(cursor)
-		switch all, seen[cursor] = append(all, items...), true; {
-		case err != nil || next == "":
+func hasTool(page *sdk.ListToolsResult, name string) bool {
+	return slices.ContainsFunc(page.Tools, func(tool *sdk.Tool) bool { return tool.Name == name })
+}
+
+func listPrompts(ctx context.Context, conn *connection) ([]*sdk.Prompt, error) {
+	return allPages(func(cursor string) ([]*sdk.Prompt, string, error) {
+		page, err := conn.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
+		if err != nil {
+			return nil, "", err
+		}
+		prompts := slices.DeleteFunc(page.Prompts, func(prompt *sdk.Prompt) bool { return prompt == nil })
+		return prompts, page.NextCursor, nil
+	})
+}
+
+// allPages follows a list to its end. With an error, it also returns the items that it has so far.
+func allPages[T any](getPage func(cursor string) (items []T, next string, err error)) ([]T, error) {
+	var all []T
+	visited := map[string]bool{}
+	cursor := ""
+	for {
+		items, next, err := getPage(cursor)
+		all = append(all, items...)
+		visited[cursor] = true
+
+		switch {
+		case err != nil:
 			return all, err
-		case seen[next]:
+		case next == "":
+			return all, nil
+		case visited[next]:
 			return all, fmt.Errorf("the cursor %q came twice", next)
-		case max(len(all), len(seen)) >= maxListed:
+		case len(all) >= maxListed || len(visited) >= maxListed:
 			return all, fmt.Errorf("it is over the limit of %d", maxListed)
 		}
 		cursor = next

@@ -2,10 +2,8 @@ package mcp
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,7 +14,8 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-const maxImages = 20 // of one result
+// maxImages is the most that are kept of one result.
+const maxImages = 20
 
 // content gathers the pieces of a result or a prompt.
 type content struct {
@@ -25,74 +24,85 @@ type content struct {
 }
 
 func (c *content) add(piece sdk.Content) {
-	switch p := piece.(type) {
+	switch piece := piece.(type) {
 	case *sdk.TextContent:
-		c.texts = append(c.texts, p.Text)
+		c.addText(piece.Text)
 	case *sdk.ImageContent:
-		c.addBinary(p.Data, p.MIMEType)
+		c.addBinary(piece.Data, piece.MIMEType)
 	case *sdk.AudioContent:
-		c.addBinary(p.Data, p.MIMEType)
+		c.addBinary(piece.Data, piece.MIMEType)
 	case *sdk.ResourceLink:
-		c.texts = append(c.texts, strings.TrimSpace(fmt.Sprintf("[resource %s](%s) %s", p.Name, p.URI, p.Description)))
+		link := fmt.Sprintf("[resource %s](%s) %s", piece.Name, piece.URI, piece.Description)
+		c.addText(strings.TrimSpace(link))
 	case *sdk.EmbeddedResource:
-		c.addResource(p.Resource)
+		c.addResource(piece.Resource)
 	}
 }
 
-func (c *content) addResource(r *sdk.ResourceContents) {
-	if r == nil {
+func (c *content) addText(piece string) {
+	c.texts = append(c.texts, piece)
+}
+
+// addResource takes a blob that holds text as text.
+func (c *content) addResource(resource *sdk.ResourceContents) {
+	if resource == nil {
 		return
 	}
-	c.texts = append(c.texts, "[resource "+r.URI+"]")
-	if decoded, _, err := text.Decode(r.Blob); err != nil || llm.IsImage(r.Blob) {
-		c.addBinary(r.Blob, r.MIMEType)
-	} else {
-		c.texts = append(c.texts, r.Text+decoded)
+	c.addText("[resource " + resource.URI + "]")
+
+	blobText, _, err := text.Decode(resource.Blob)
+	if err != nil || llm.IsImage(resource.Blob) {
+		c.addBinary(resource.Blob, resource.MIMEType)
+		return
 	}
+	c.addText(resource.Text + blobText)
 }
 
+// addBinary keeps an image that a model can read, and only describes anything else.
 func (c *content) addBinary(data []byte, mediaType string) {
-	if image, err := llm.NewImage(data); err == nil && len(c.images) < maxImages {
-		c.texts, c.images = append(c.texts, "[an image, which follows]"), append(c.images, llm.Part{Image: image})
-	} else {
-		c.texts = append(c.texts, fmt.Sprintf("[%s of %s, which cannot be shown]", text.Size(len(data)), mediaType))
-	}
-}
-
-// addStructured leaves out a value that the text already is, as it usually does.
-func (c *content) addStructured(value json.RawMessage) {
-	compact := func(s []byte) string {
-		var b bytes.Buffer
-		_ = json.Compact(&b, s) // what is not JSON equals nothing
-		return b.String()
-	}
-	written := compact(value)
-	if written == "" || written == "null" {
+	image, err := llm.NewImage(data)
+	if err != nil || len(c.images) >= maxImages {
+		c.addText(fmt.Sprintf("[%s of %s, which cannot be shown]", text.Size(len(data)), mediaType))
 		return
 	}
-	fields := gjson.Get(written, "@values").Array()
-	if !slices.ContainsFunc(c.texts, func(s string) bool {
-		return compact([]byte(s)) == written || len(fields) == 1 && fields[0].Type == gjson.String && fields[0].Str == s
-	}) {
-		c.texts = append(c.texts, written)
+	c.addText("[an image, which follows]")
+	c.images = append(c.images, llm.Part{Image: image})
+}
+
+// addStructured adds a result's structured content, unless the text already says the same, as it usually does.
+func (c *content) addStructured(value json.RawMessage) {
+	structured := compactJSON(value)
+	if structured == "" || structured == "null" {
+		return
 	}
-}
 
-func (c *content) result(failed bool) tools.Result {
-	return tools.Result{Text: strings.Join(c.texts, "\n"), IsError: failed, After: c.images}
-}
-
-// acceptDefaults submits a form as the server has filled it in, and declines one that needs more.
-func acceptDefaults(_ context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-	form := gjson.ParseBytes(llm.JSON(req.Params.RequestedSchema))
-	values := map[string]any{} // the library's type
-	for name, field := range form.Get("properties").Map() {
-		if preset := field.Get("default"); preset.Exists() {
-			values[name] = preset.Value()
+	wrapped, wrapsString := onlyStringIn(structured)
+	for _, piece := range c.texts {
+		if compactJSON([]byte(piece)) == structured || (wrapsString && piece == wrapped) {
+			return
 		}
 	}
-	if req.Params.URL != "" || slices.ContainsFunc(form.Get("required").Array(), func(name gjson.Result) bool { return values[name.Str] == nil }) {
-		return &sdk.ElicitResult{Action: "decline"}, nil
+	c.addText(structured)
+}
+
+// onlyStringIn returns the string in a value such as {"result": "text"}, which holds nothing else.
+func onlyStringIn(value string) (string, bool) {
+	fields := gjson.Get(value, "@values").Array()
+	if len(fields) != 1 || fields[0].Type != gjson.String {
+		return "", false
 	}
-	return &sdk.ElicitResult{Action: "accept", Content: values}, nil
+	return fields[0].Str, true
+}
+
+// compactJSON returns "" for what is not JSON.
+func compactJSON(data []byte) string {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, data); err != nil {
+		return ""
+	}
+	return compact.String()
+}
+
+func (c *content) result() tools.Result {
+	return tools.Result{Text: strings.Join(c.texts, "\n"), After: c.images}
 }

@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -19,76 +22,171 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// exitGrace is how long a program has to exit once its input is closed, and to finish its output once it has exited.
-const exitGrace = 200 * time.Millisecond
+const (
+	// discoverTimeout is how long a program has to answer the stateless protocol's first request.
+	// Some that know only the handshake ignore it.
+	discoverTimeout = 3 * time.Second
+	// exitGrace is how long a program has to exit once its input is closed, and to finish its output once it has
+	// exited.
+	exitGrace = 200 * time.Millisecond
+	// maxQuotedStderr is how much of the end of a program's standard error is added to an error.
+	maxQuotedStderr = 600
+)
 
-// process is a server's program, with whatever that starts. A nil one is a remote server's.
-type process struct {
-	*proc.Process
-	stdin, stdout *os.File
-	stderr        *proc.Output
+// launch starts the program, and a second time if the first suggests another way of greeting it.
+func (s *Server) launch(ctx context.Context) (*connection, error) {
+	var discoverTimedOut atomic.Bool
+	client := s.newClient()
+	client.AddSendingMiddleware(limitDiscover(&discoverTimedOut))
+
+	conn, err := s.launchWith(ctx, client, newestRevision)
+	if err == nil || ctx.Err() != nil {
+		return conn, err
+	}
+	if discoverTimedOut.Load() {
+		// It may be stateless, and slow to start.
+		return s.launchWith(ctx, s.newClient(), newestRevision)
+	}
+	// It may have crashed on a request that it does not know.
+	return s.launchWith(ctx, s.newClient(), handshakeRevision)
 }
 
-func (s *Server) start() (*process, error) {
-	command := proc.Command{Argv: []string{string(s.Command)}, Dir: paths.Abs(s.Workspace, s.Cwd)}
-	for _, arg := range s.Args {
-		command.Argv = append(command.Argv, string(arg))
+// limitDiscover applies discoverTimeout, and records whether it ran out.
+func limitDiscover(timedOut *atomic.Bool) sdk.Middleware {
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			if method != "server/discover" {
+				return next(ctx, method, req)
+			}
+
+			ctx, cancel := context.WithTimeout(ctx, discoverTimeout)
+			defer cancel()
+			result, err := next(ctx, method, req)
+			timedOut.Store(ctx.Err() != nil)
+			return result, err
+		}
 	}
-	command.Env = slices.DeleteFunc(s.Secrets.Environ(), func(entry string) bool {
+}
+
+func (s *Server) launchWith(ctx context.Context, client *sdk.Client, revision string) (*connection, error) {
+	command, err := s.command()
+	if err != nil {
+		return nil, err
+	}
+	started, err := startProcess(command)
+	if err != nil {
+		return nil, err
+	}
+
+	conn := &connection{process: started}
+	if err := conn.greet(ctx, client, started.transport(), revision); err != nil {
+		return nil, err
+	}
+	return conn, nil
+}
+
+// command finds the server's program. A bare name is looked up in PATH, and a path starts from the server's folder.
+func (s *Server) command() (proc.Command, error) {
+	dir := paths.Abs(s.Workspace, s.Cwd)
+	program := string(s.Command)
+	if filepath.Base(program) != program {
+		program = paths.Abs(dir, program)
+	}
+	program, err := exec.LookPath(program)
+	if err != nil {
+		return proc.Command{}, fmt.Errorf(
+			"cannot run %q: %w; install it, or name it by its path and give its arguments under args",
+			s.Command, paths.Cause(errors.Unwrap(err)))
+	}
+
+	argv := []string{program}
+	for _, arg := range s.Args {
+		argv = append(argv, string(arg))
+	}
+	return proc.Command{Argv: argv, Dir: dir, Env: s.environment()}, nil
+}
+
+// environment is bamboo's own without its secrets, and with the server's variables in place of any of the same name.
+func (s *Server) environment() []string {
+	env := slices.DeleteFunc(s.Secrets.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		_, replaced := s.Env[name]
 		return replaced
 	})
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		command.Env = append(command.Env, name+"="+string(s.Env[name]))
+		env = append(env, name+"="+string(s.Env[name]))
 	}
-	program := command.Argv[0]
-	if filepath.Base(program) != program {
-		program = paths.Abs(command.Dir, program)
-	}
-	var err error
-	if command.Argv[0], err = exec.LookPath(program); err != nil {
-		return nil, fmt.Errorf("cannot run %q: %w; install it, or name it by its path and give its arguments under args", s.Command, paths.Cause(errors.Unwrap(err)))
-	}
-	return spawn(command)
+	return env
 }
 
-func spawn(command proc.Command) (*process, error) {
-	var p process
-	var theirs proc.Files
-	var errs [3]error
-	theirs[0], p.stdin, errs[0] = os.Pipe()
-	p.stdout, theirs[1], errs[1] = os.Pipe()
-	p.stderr, theirs[2], errs[2] = proc.NewOutput()
-	err := errors.Join(errs[:]...)
-	if err == nil {
-		p.Process, err = proc.Unconfined{}.Start(command, theirs)
-	}
-	for _, f := range theirs {
-		_ = f.Close() // the child has its own copies
-	}
+// process is a server's program, with whatever that starts.
+type process struct {
+	*proc.Process
+	stdin  *os.File
+	stdout *os.File
+	stderr *proc.Output
+}
+
+func startProcess(command proc.Command) (*process, error) {
+	// The child has its own copies of its ends of the pipes, so they are closed here whether or not it starts.
+	childStdin, stdin, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, p.stdin.Close(), p.stdout.Close())
+		return nil, err
 	}
-	go func() { // a grandchild may keep the pipe open
-		<-p.Done()
-		_ = p.stdout.SetReadDeadline(time.Now().Add(exitGrace))
+	defer childStdin.Close()
+
+	stdout, childStdout, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, stdin.Close())
+	}
+	defer childStdout.Close()
+
+	stderr, childStderr, err := proc.NewOutput()
+	if err != nil {
+		return nil, errors.Join(err, stdin.Close(), stdout.Close())
+	}
+	defer childStderr.Close()
+
+	child, err := proc.Unconfined{}.Start(command, proc.Files{childStdin, childStdout, childStderr})
+	if err != nil {
+		return nil, errors.Join(err, stdin.Close(), stdout.Close())
+	}
+
+	// A grandchild may keep the pipe open, so reading must stop soon after the program has exited.
+	go func() {
+		<-child.Done()
+		_ = stdout.SetReadDeadline(time.Now().Add(exitGrace))
 	}()
-	return &p, nil
+
+	return &process{
+		Process: child,
+		stdin:   stdin,
+		stdout:  stdout,
+		stderr:  stderr,
+	}, nil
 }
 
 func (p *process) transport() sdk.Transport {
-	return &sdk.IOTransport{Writer: p.stdin, MaxLineLength: -1, Reader: mapLines(p.stdout, func(line []byte) []byte {
-		if _, err := jsonrpc.DecodeMessage(line); err != nil && !strings.HasPrefix(string(line), `[{"`) {
-			_, _ = p.stderr.Write(append(line, '\n')) // a log line in the wrong place
-			return nil
-		}
-		return keepExact(line)
-	})}
+	return &sdk.IOTransport{
+		Reader:        mapLines(p.stdout, p.filterLine),
+		Writer:        p.stdin,
+		MaxLineLength: -1, // mapLines has the limit.
+	}
 }
 
-func (p *process) exited() bool { return p != nil && p.Exited() }
+// filterLine passes on a message or a batch of them. Any other line is a log line in the wrong place, and is moved to
+// standard error.
+func (p *process) filterLine(line []byte) []byte {
+	_, err := jsonrpc.DecodeMessage(line)
+	isBatch := bytes.HasPrefix(line, []byte(`[{"`))
+	if err != nil && !isBatch {
+		_, _ = p.stderr.Write(append(line, '\n'))
+		return nil
+	}
+	return keepExact(line)
+}
 
+// awaitExit reports whether the program exits within exitGrace.
 func (p *process) awaitExit() bool {
 	select {
 	case <-p.Done():
@@ -98,10 +196,8 @@ func (p *process) awaitExit() bool {
 	}
 }
 
+// stop gives the program a chance to exit by itself, and then ends it and all that it has started.
 func (p *process) stop() {
-	if p == nil {
-		return
-	}
 	_ = p.stdin.Close()
 	p.awaitExit()
 	p.Stop()
@@ -109,24 +205,26 @@ func (p *process) stop() {
 	p.stderr.Close()
 }
 
-// explain adds the program's fate and last words to an error that is not its own answer.
+// explain adds the program's exit code and last output to an error, unless the error is the program's own answer.
 func (p *process) explain(err error) error {
-	if _, answered := errors.AsType[*jsonrpc.Error](err); p == nil || answered && !p.Exited() {
+	_, isAnswer := errors.AsType[*jsonrpc.Error](err)
+	if isAnswer && !p.Exited() {
 		return err
 	}
+
 	if p.awaitExit() {
 		p.stderr.Drain()
 		err = fmt.Errorf("it exited with code %d", p.Wait())
 	}
-	return p.withLastWords(err)
+	return p.withStderr(err)
 }
 
-func (p *process) withLastWords(err error) error {
-	if p == nil {
+// withStderr adds to an error what the program last wrote to its standard error.
+func (p *process) withStderr(err error) error {
+	output := text.Valid(p.stderr.Take())
+	tail := strings.TrimSpace(text.TailWords(output, maxQuotedStderr))
+	if tail == "" {
 		return err
 	}
-	if said := strings.TrimSpace(text.TailWords(text.Valid(p.stderr.Take()), 600)); said != "" {
-		return fmt.Errorf("%w; it last printed: %s", err, said)
-	}
-	return err
+	return fmt.Errorf("%w; it last printed: %s", err, tail)
 }

@@ -13,76 +13,113 @@ import (
 
 // Prompt is a server's prompt, under the name of its slash command.
 type Prompt struct {
-	Name, Description string
+	Name        string
+	Description string
 
-	server *Server
-	prompt *sdk.Prompt
+	server  *Server
+	offered *sdk.Prompt
 }
 
 // Prompts returns the server's prompts.
-func (s Started) Prompts() (all []Prompt) {
+func (s Started) Prompts() []Prompt {
 	var originals []string
-	for _, p := range s.Offers.Prompts {
-		originals = append(originals, p.Name)
+	for _, offered := range s.Offers.Prompts {
+		originals = append(originals, offered.Name)
 	}
-	for i, name := range names(s.Name, originals) {
-		all = append(all, Prompt{name, s.Offers.Prompts[i].Description, s.Server, s.Offers.Prompts[i]})
+	names := qualifiedNames(s.Name, originals)
+
+	var prompts []Prompt
+	for i, offered := range s.Offers.Prompts {
+		prompts = append(prompts, Prompt{
+			Name:        names[i],
+			Description: offered.Description,
+			server:      s.Server,
+			offered:     offered,
+		})
 	}
-	return all
+	return prompts
 }
 
 // Usage lists the arguments, with the optional ones in brackets.
 func (p Prompt) Usage() string {
 	var words []string
-	for _, a := range p.prompt.Arguments {
-		if a.Required {
-			words = append(words, a.Name)
-		} else {
-			words = append(words, "["+a.Name+"]")
+	for _, argument := range p.offered.Arguments {
+		word := argument.Name
+		if !argument.Required {
+			word = "[" + word + "]"
 		}
+		words = append(words, word)
 	}
 	return strings.Join(words, " ")
 }
 
 // Get fills in the prompt. Words are NAME=VALUE or else values in order, and the last argument takes any left over.
+// If there is no argument to take them, they follow the prompt as text.
 func (p Prompt) Get(ctx context.Context, words []string) ([]llm.Part, error) {
-	values, open := map[string]string{}, slices.Clone(p.prompt.Arguments)
-	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		name, value, named := strings.Cut(word, "=")
-		i := slices.IndexFunc(open, func(a *sdk.PromptArgument) bool { return named && a.Name == name })
-		if i >= 0 {
-			values[name], open = value, slices.Delete(open, i, i+1)
-		}
-		return i >= 0
-	})
-	for i, a := range open {
-		switch {
-		case len(words) == 0 && a.Required:
-			return nil, fmt.Errorf("%s is missing; write /%s %s", a.Name, p.Name, p.Usage())
-		case len(words) == 0:
-		case i == len(open)-1:
-			values[a.Name], words = strings.Join(words, " "), nil
-		default:
-			values[a.Name], words = words[0], words[1:]
-		}
-	}
-	got, err := use(ctx, p.server, func(ctx context.Context, l *link) (*sdk.GetPromptResult, error) {
-		return l.GetPrompt(ctx, &sdk.GetPromptParams{Name: p.prompt.Name, Arguments: values})
-	})
+	values, leftOver, err := p.bindArguments(words)
 	if err != nil {
-		return nil, fmt.Errorf("the MCP server %s failed: %w", p.server.Name, err)
+		return nil, err
 	}
+
+	get := func(ctx context.Context, conn *connection) (*sdk.GetPromptResult, error) {
+		return conn.session.GetPrompt(ctx, &sdk.GetPromptParams{Name: p.offered.Name, Arguments: values})
+	}
+	answer, err := sendWithTimeout(ctx, p.server, get)
+	if err != nil {
+		return nil, p.server.failure(err)
+	}
+
 	var out content
-	for _, m := range got.Messages {
-		if m == nil {
+	for _, message := range answer.Messages {
+		if message == nil {
 			continue
-		} else if m.Role == "assistant" {
-			out.texts = append(out.texts, "(The assistant has answered:)")
 		}
-		out.add(m.Content)
+		if message.Role == "assistant" {
+			out.addText("(The assistant has answered:)")
+		}
+		out.add(message.Content)
 	}
-	if len(words) > 0 {
-		out.texts = append(out.texts, strings.Join(words, " "))
+	if len(leftOver) > 0 {
+		out.addText(strings.Join(leftOver, " "))
 	}
-	return append([]llm.Part{{Text: strings.Join(out.texts, "\n\n")}}, out.images...), nil
+
+	parts := []llm.Part{{Text: strings.Join(out.texts, "\n\n")}}
+	return append(parts, out.images...), nil
+}
+
+// bindArguments returns the values of the prompt's arguments by name, and the words that no argument took.
+func (p Prompt) bindArguments(words []string) (map[string]string, []string, error) {
+	values := map[string]string{}
+	unbound := slices.Clone(p.offered.Arguments)
+
+	var positional []string
+	for _, word := range words {
+		name, value, isNamed := strings.Cut(word, "=")
+		i := slices.IndexFunc(unbound, func(argument *sdk.PromptArgument) bool {
+			return isNamed && argument.Name == name
+		})
+		if i < 0 {
+			positional = append(positional, word)
+			continue
+		}
+		values[name] = value
+		unbound = slices.Delete(unbound, i, i+1)
+	}
+
+	for i, argument := range unbound {
+		if len(positional) == 0 {
+			if argument.Required {
+				return nil, nil, fmt.Errorf("%s is missing; write /%s %s", argument.Name, p.Name, p.Usage())
+			}
+			continue
+		}
+
+		taken := 1
+		if i == len(unbound)-1 {
+			taken = len(positional)
+		}
+		values[argument.Name] = strings.Join(positional[:taken], " ")
+		positional = positional[taken:]
+	}
+	return values, positional, nil
 }

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,8 +12,10 @@ import (
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/text"
-	"github.com/bamboo/bamboo/internal/version"
 )
+
+// maxProgressInput is how much of a call's arguments a progress notice quotes.
+const maxProgressInput = 200
 
 // Task is what a client asks of the agent.
 type Task struct {
@@ -23,68 +24,123 @@ type Task struct {
 }
 
 // Serve offers an agent as the tool "run" until the client hangs up or ctx ends. Run is given each task.
-func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, description string, run func(context.Context, Task, event.Sink) *event.Result) error {
-	server := sdk.NewServer(&sdk.Implementation{Name: "bamboo", Version: version.String()}, nil)
-	connection, hangUp := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	defer running.Wait()
+// Serve cancels the tasks that are still running, and waits for them, before it returns.
+func Serve(
+	ctx context.Context,
+	in io.ReadCloser,
+	out io.WriteCloser,
+	description string,
+	run func(context.Context, Task, event.Sink) *event.Result,
+) error {
+	connected, hangUp := context.WithCancel(ctx)
+	tasks := &taskRunner{connected: connected, run: run}
+	defer tasks.running.Wait()
 	defer hangUp()
-	tool := &sdk.Tool{Name: "run", Description: strings.TrimSpace("Give a task to the bamboo agent, and wait for its answer. " + description)}
-	sdk.AddTool(server, tool, func(call context.Context, req *sdk.CallToolRequest, task Task) (*sdk.CallToolResult, any, error) {
-		running.Add(1)
-		defer running.Done()
-		if strings.TrimSpace(task.Prompt) == "" {
-			return nil, nil, errors.New("the prompt is empty")
-		}
-		call, cancel := context.WithCancel(call)
-		defer cancel()
-		defer context.AfterFunc(connection, cancel)()
-		r := run(call, task, progress(call, req))
-		said := strings.TrimSpace(r.Text + "\n\n" + r.Message)
-		return &sdk.CallToolResult{
-			Content: []sdk.Content{&sdk.TextContent{Text: cmp.Or(said, string(r.Status))}}, IsError: r.Status != event.StatusOK,
-			StructuredContent: json.RawMessage(event.Event{Agent: "bamboo", Body: r}.JSON()),
-		}, nil, nil
-	})
-	err := server.Run(connection, &sdk.IOTransport{Reader: untilEOF{in, hangUp}, Writer: out})
-	if connection.Err() != nil {
-		return context.Cause(ctx)
+
+	server := sdk.NewServer(implementation(), nil)
+	tool := &sdk.Tool{
+		Name:        "run",
+		Description: strings.TrimSpace("Give a task to the bamboo agent, and wait for its answer. " + description),
+	}
+	sdk.AddTool(server, tool, tasks.handle)
+
+	transport := &sdk.IOTransport{
+		Reader: hangUpReader{ReadCloser: in, hangUp: hangUp},
+		Writer: out,
+	}
+	err := server.Run(connected, transport)
+	if connected.Err() != nil {
+		return context.Cause(ctx) // This is nil if the client hung up.
 	}
 	return err
 }
 
-// untilEOF says when the client has gone, since the library would first let running calls finish.
-type untilEOF struct {
-	io.ReadCloser
-	ended func()
+// taskRunner handles the calls of one client.
+type taskRunner struct {
+	// connected ends when the client hangs up or the server stops.
+	connected context.Context
+	run       func(context.Context, Task, event.Sink) *event.Result
+	running   sync.WaitGroup
 }
 
-func (r untilEOF) Read(p []byte) (int, error) {
+func (r *taskRunner) handle(
+	ctx context.Context, req *sdk.CallToolRequest, task Task,
+) (*sdk.CallToolResult, any, error) {
+	r.running.Add(1)
+	defer r.running.Done()
+
+	if strings.TrimSpace(task.Prompt) == "" {
+		return nil, nil, errors.New("the prompt is empty")
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stopWatching := context.AfterFunc(r.connected, cancel)
+	defer stopWatching()
+
+	result := r.run(ctx, task, progressSink(ctx, req))
+	return toolResult(result), nil, nil
+}
+
+func toolResult(result *event.Result) *sdk.CallToolResult {
+	answer := strings.TrimSpace(result.Text + "\n\n" + result.Message)
+	if answer == "" {
+		answer = string(result.Status)
+	}
+	resultEvent := event.Event{Agent: "bamboo", Body: result}
+	return &sdk.CallToolResult{
+		Content:           []sdk.Content{&sdk.TextContent{Text: answer}},
+		StructuredContent: json.RawMessage(resultEvent.JSON()),
+		IsError:           result.Status != event.StatusOK,
+	}
+}
+
+// hangUpReader says when the client has gone, since the library would first let running calls finish.
+type hangUpReader struct {
+	io.ReadCloser
+	hangUp func()
+}
+
+func (r hangUpReader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
 	if err != nil {
-		r.ended()
+		r.hangUp()
 	}
 	return n, err
 }
 
-// progress tells the client of each step, if it has asked to be told.
-func progress(ctx context.Context, req *sdk.CallToolRequest) event.Sink {
-	token, steps := req.Params.GetProgressToken(), 0.0
+// progressSink tells the client of each step, if it has asked to be told.
+func progressSink(ctx context.Context, req *sdk.CallToolRequest) event.Sink {
+	token := req.Params.GetProgressToken()
+	steps := 0
 	return func(e event.Event) {
-		var message string
-		switch body := e.Body.(type) {
-		case event.RunStart:
-			message = "working with " + body.Model
-		case event.ToolStart:
-			message = body.Name + " " + text.Clip(string(body.Input), 200)
-		case event.Retry:
-			message = "retrying: " + body.Reason
-		case event.Warning:
-			message = "warning: " + body.Message
+		message := progressMessage(e)
+		if token == nil || message == "" {
+			return
 		}
-		if token != nil && message != "" {
-			steps++
-			_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: steps, Message: message}) // a lost client ends the run anyway
-		}
+
+		steps++
+		// A failure needs no handling, since the loss of the client ends the run anyway.
+		_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
+			ProgressToken: token,
+			Progress:      float64(steps),
+			Message:       message,
+		})
+	}
+}
+
+// progressMessage returns "" for an event that is not worth a notice.
+func progressMessage(e event.Event) string {
+	switch body := e.Body.(type) {
+	case event.RunStart:
+		return "working with " + body.Model
+	case event.ToolStart:
+		return body.Name + " " + text.Clip(string(body.Input), maxProgressInput)
+	case event.Retry:
+		return "retrying: " + body.Reason
+	case event.Warning:
+		return "warning: " + body.Message
+	default:
+		return ""
 	}
 }

@@ -21,12 +21,8 @@ import (
 )
 
 const (
-	defaultStartup = 30 * time.Second
-	defaultCall    = 5 * time.Minute
-	// discoverPatience is how long a program has to answer the stateless protocol's first request.
-	// Some that know only the handshake ignore it.
-	discoverPatience = 3 * time.Second
-	lastHandshake    = "2025-11-25"
+	defaultStartupTimeout = 30 * time.Second
+	defaultCallTimeout    = 5 * time.Minute
 )
 
 // Server is one configured server. It connects on first use, and again after a connection is lost.
@@ -40,128 +36,89 @@ type Server struct {
 	// Browse, if set, sends the user to a page to log in.
 	Browse func(address string)
 
-	mu      sync.Mutex // held while connecting
-	current *link
-	listing sync.Mutex
+	mu      sync.Mutex // guards current, and is held while connecting
+	current *connection
+
+	listing sync.Mutex              // is held while the catalog is being listed
 	catalog atomic.Pointer[Catalog] // nil until listed, and after a change notice
-}
-
-// link is one connection.
-type link struct {
-	*sdk.ClientSession
-	process *process // nil for a remote server
-	lost    atomic.Bool
-}
-
-func (l *link) close() {
-	l.process.stop()
-	if l.ClientSession != nil {
-		_ = l.Close() // the server may well be gone
-	}
 }
 
 // Close ends the connection, and the server's processes.
 func (s *Server) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.disconnect()
+}
+
+// disconnect is called with s.mu held.
+func (s *Server) disconnect() {
 	if s.current != nil {
 		s.current.close()
 		s.current = nil
 	}
 }
 
-func (s *Server) startup(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := cmp.Or(time.Duration(s.StartupTimeout), defaultStartup)
-	if s.Browse != nil {
-		limit = loginPatience
-	}
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("it did not answer in %s; if it is only slow, raise its startup_timeout", limit))
+func (s *Server) isRemote() bool {
+	return s.URL != ""
 }
 
-func (s *Server) connect(ctx context.Context) (*link, error) {
+// loggingIn reports whether a user is at hand to log in.
+func (s *Server) loggingIn() bool {
+	return s.Browse != nil
+}
+
+func (s *Server) withStartupTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := cmp.Or(time.Duration(s.StartupTimeout), defaultStartupTimeout)
+	if s.loggingIn() {
+		limit = loginTimeout
+	}
+	cause := fmt.Errorf("it did not answer in %s; if it is only slow, raise its startup_timeout", limit)
+	return context.WithTimeoutCause(ctx, limit, cause)
+}
+
+func (s *Server) withCallTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := cmp.Or(time.Duration(s.Timeout), defaultCallTimeout)
+	cause := fmt.Errorf("it did not answer in %s, which is its timeout", limit)
+	return context.WithTimeoutCause(ctx, limit, cause)
+}
+
+// connect returns the present connection if it is alive, and otherwise opens a new one.
+func (s *Server) connect(ctx context.Context) (*connection, error) {
 	if s.Fault != "" {
 		return nil, errors.New(s.Fault)
 	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current != nil {
-		if !s.current.lost.Load() && !s.current.process.exited() {
-			return s.current, nil
-		}
-		s.current.close()
-		s.current = nil
+	if s.current != nil && s.current.alive() {
+		return s.current, nil
 	}
-	ctx, cancel := s.startup(ctx)
+	s.disconnect()
+
+	ctx, cancel := s.withStartupTimeout(ctx)
 	defer cancel()
-	open := s.dial
-	if s.URL == "" {
-		open = s.launch
-	}
-	l, err := open(ctx)
+	conn, err := s.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	go func() {
-		_ = l.Wait()
-		l.lost.Store(true)
-	}()
-	s.current = l
+	go conn.watch()
+	s.current = conn
+
 	// The library copies arguments into headers only for tools that this connection has listed.
-	if s.catalog.Load() != nil && s.URL != "" {
-		_, _ = listTools(ctx, l)
+	if s.isRemote() && s.catalog.Load() != nil {
+		_, _ = listTools(ctx, conn)
 	}
-	return l, nil
+	return conn, nil
 }
 
-// launch starts the program, and a second time if the first suggests another way of greeting it.
-func (s *Server) launch(ctx context.Context) (*link, error) {
-	var silent atomic.Bool
-	impatient := s.client()
-	impatient.AddSendingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
-		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-			if method == "server/discover" {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, discoverPatience)
-				defer func() { silent.Store(ctx.Err() != nil); cancel() }()
-			}
-			return next(ctx, method, req)
-		}
-	})
-	attempt := func(client *sdk.Client, revision string) (*link, error) {
-		p, err := s.start()
-		if err != nil {
-			return nil, err
-		}
-		return greet(ctx, &link{process: p}, client, p.transport(), revision)
+func (s *Server) open(ctx context.Context) (*connection, error) {
+	if s.isRemote() {
+		return s.dial(ctx)
 	}
-	l, err := attempt(impatient, "")
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return l, err
-	case silent.Load(): // it may be stateless, and slow to start
-		return attempt(s.client(), "")
-	default: // it may have crashed on a request that it does not know
-		return attempt(s.client(), lastHandshake)
-	}
+	return s.launch(ctx)
 }
 
-func greet(ctx context.Context, l *link, client *sdk.Client, transport sdk.Transport, revision string) (_ *link, err error) {
-	l.ClientSession, err = unblocked(ctx, func() (*sdk.ClientSession, error) {
-		session, err := client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: revision})
-		if err == nil && ctx.Err() != nil {
-			return nil, session.Close() // nobody is waiting any more
-		}
-		return session, err
-	})
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
-		err = l.explain(ctx, err)
-		l.close()
-		return nil, err
-	}
-	return l, nil
-}
-
-func (s *Server) client() *sdk.Client {
+func (s *Server) newClient() *sdk.Client {
 	options := &sdk.ClientOptions{
 		ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { s.catalog.Store(nil) },
 		PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { s.catalog.Store(nil) },
@@ -169,80 +126,57 @@ func (s *Server) client() *sdk.Client {
 	if s.Elicitation == "defaults" {
 		options.ElicitationHandler = acceptDefaults
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "bamboo", Version: version.String()}, options)
-	//nolint:staticcheck // roots are deprecated, and servers still take their folders from them
-	client.AddRoots(&sdk.Root{Name: "workspace", URI: (&url.URL{Scheme: "file", Path: filepath.ToSlash(s.Workspace)}).String()})
+	client := sdk.NewClient(implementation(), options)
+
+	workspace := url.URL{Scheme: "file", Path: filepath.ToSlash(s.Workspace)}
+	//nolint:staticcheck // Roots are deprecated, but servers still take their folders from them.
+	client.AddRoots(&sdk.Root{Name: "workspace", URI: workspace.String()})
 	return client
 }
 
-// use makes a request within the server's time limit.
-func use[R any](ctx context.Context, s *Server, request func(context.Context, *link) (R, error)) (result R, err error) {
-	if _, err := s.connect(ctx); err != nil { // which has its own
-		return result, err
-	}
-	limit := cmp.Or(time.Duration(s.Timeout), defaultCall)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it did not answer in %s, which is its timeout", limit))
-	defer cancel()
-	return send(ctx, s, request)
+// implementation is how bamboo introduces itself, as a client and as a server.
+func implementation() *sdk.Implementation {
+	return &sdk.Implementation{Name: "bamboo", Version: version.String()}
 }
 
-// send repeats a request only if the server says that it never took it up.
-func send[R any](ctx context.Context, s *Server, request func(context.Context, *link) (R, error)) (result R, err error) {
-	for first := true; ; first = false {
-		l, err := s.connect(ctx)
+// request asks something of a server over a connection.
+type request[R any] func(context.Context, *connection) (R, error)
+
+// sendWithTimeout sends a request within the server's time limit for a call.
+func sendWithTimeout[R any](ctx context.Context, s *Server, req request[R]) (R, error) {
+	// Connecting has a limit of its own, and does not count against this one.
+	if _, err := s.connect(ctx); err != nil {
+		var zero R
+		return zero, err
+	}
+
+	ctx, cancel := s.withCallTimeout(ctx)
+	defer cancel()
+	return send(ctx, s, req)
+}
+
+// send repeats a request once, and only if the server says that it never took it up.
+func send[R any](ctx context.Context, s *Server, req request[R]) (R, error) {
+	var zero R
+	for attempt := 1; ; attempt++ {
+		conn, err := s.connect(ctx)
 		if err != nil {
-			return result, err
+			return zero, err
 		}
-		var accepted atomic.Bool
-		watched := context.WithValue(ctx, acceptedKey{}, &accepted)
-		if result, err = unblocked(ctx, func() (R, error) { return request(watched, l) }); err == nil {
+
+		watched, accepted := watchAcceptance(ctx)
+		result, err := interruptible(ctx, func() (R, error) { return req(watched, conn) })
+		if err == nil {
 			return result, nil
 		}
-		forgotten := errors.Is(err, sdk.ErrSessionMissing)
-		if forgotten || errors.Is(err, sdk.ErrConnectionClosed) {
-			l.lost.Store(true)
+
+		sessionMissing := errors.Is(err, sdk.ErrSessionMissing)
+		if sessionMissing || errors.Is(err, sdk.ErrConnectionClosed) {
+			conn.lost.Store(true)
 		}
-		if !forgotten || !first || accepted.Load() {
-			return result, l.explain(ctx, err)
+		neverTakenUp := sessionMissing && !accepted.Load()
+		if !neverTakenUp || attempt > 1 {
+			return result, conn.explain(ctx, err)
 		}
 	}
-}
-
-// unblocked returns when ctx ends, even if f is stuck writing to a server that has stopped reading.
-func unblocked[R any](ctx context.Context, f func() (R, error)) (zero R, _ error) {
-	var result R
-	var err error
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("its answer is malformed: %v", cause)
-			}
-		}()
-		result, err = f()
-	}()
-	select {
-	case <-done:
-		return result, err
-	case <-ctx.Done():
-		return zero, context.Cause(ctx)
-	}
-}
-
-// explain replaces the library's account of a failure with a better one, if there is one.
-func (l *link) explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return l.process.withLastWords(context.Cause(ctx))
-	} else if login, ok := errors.AsType[*LoginError](err); ok {
-		return login
-	} else if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err // the address may hold a key
-	}
-	return l.process.explain(err)
-}
-
-// loggingIn reports whether a user is at hand to log in.
-func (s *Server) loggingIn() bool {
-	return s.Browse != nil
 }
