@@ -83,12 +83,12 @@ type imageURL struct {
 // foreignSignature tells Gemini that another model made a call.
 const foreignSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func (c *Client) body(req *llm.Request) llm.Body {
+func (c *Client) body(req *llm.Request, use workarounds) llm.Body {
 	head := request{Stream: true, Model: c.model, Temperature: req.Temperature, thinking: c.dialect.think(req.Thinking)}
-	if !c.noStreamOptions.Load() {
+	if !use.noStreamOptions {
 		head.StreamOptions = &streamOptions{IncludeUsage: true}
 	}
-	if (c.dialect == OpenAI) != c.otherCapField.Load() {
+	if (c.dialect == OpenAI) != use.otherCapField {
 		head.MaxCompletion = req.MaxTokens
 	} else {
 		head.MaxTokens = req.MaxTokens
