@@ -75,7 +75,7 @@ type Reply struct {
 	Stop    Stop
 	Detail  string // the provider's words for a refusal
 	Usage   Usage
-	// Free is true of a reply that no model made, so that its lack of usage is not estimated.
+	// Free is true if no model made the reply. Its usage is then really zero, and is not estimated.
 	Free bool
 }
 
@@ -108,15 +108,30 @@ func (u Usage) Total() int { return u.Prompt() + u.Output }
 
 // Plus returns the sum of two counts.
 func (u Usage) Plus(v Usage) Usage {
-	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite}
+	return Usage{
+		Input:      u.Input + v.Input,
+		Output:     u.Output + v.Output,
+		CacheRead:  u.CacheRead + v.CacheRead,
+		CacheWrite: u.CacheWrite + v.CacheWrite,
+	}
 }
 
 // Minus returns what has been counted since v.
 func (u Usage) Minus(v Usage) Usage {
-	return u.Plus(Usage{-v.Input, -v.Output, -v.CacheRead, -v.CacheWrite})
+	return Usage{
+		Input:      u.Input - v.Input,
+		Output:     u.Output - v.Output,
+		CacheRead:  u.CacheRead - v.CacheRead,
+		CacheWrite: u.CacheWrite - v.CacheWrite,
+	}
 }
 
 // InclusiveUsage converts from OpenAI's convention, in which prompt includes cached tokens.
 func InclusiveUsage(prompt, output, cacheRead, cacheWrite int) Usage {
-	return Usage{max(prompt-cacheRead-cacheWrite, 0), output, cacheRead, cacheWrite}
+	return Usage{
+		Input:      max(prompt-cacheRead-cacheWrite, 0),
+		Output:     output,
+		CacheRead:  cacheRead,
+		CacheWrite: cacheWrite,
+	}
 }

@@ -5,11 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"io"
-	"net"
-	"net/http"
 	"slices"
 	"strings"
+)
+
+// These are the longest names that every provider accepts, in bytes.
+const (
+	maxCallID   = 40
+	maxToolName = 64
 )
 
 // Form says how a message is to be put on the wire.
@@ -28,56 +31,35 @@ type encoded struct {
 
 // Form returns the form in which the model at origin gets the request's i-th message.
 func (r *Request) Form(origin string, i int) Form {
-	m := r.Messages[i]
-	if len(m.Results) > 0 && i > 0 {
-		m = r.Messages[i-1]
+	// Results take the form of the reply that they answer, so that the ids on both sides agree.
+	message := r.Messages[i]
+	if len(message.Results) > 0 && i > 0 {
+		message = r.Messages[i-1]
 	}
-	return Form{Native: m.Native != nil && m.Native.Origin == origin, TextOnly: r.TextOnly}
+	return Form{
+		Native:   message.Native != nil && message.Native.Origin == origin,
+		TextOnly: r.TextOnly,
+	}
 }
 
 // Encode returns the wire items of the request's messages, calling encode for those not yet cached.
 func (r *Request) Encode(origin string, encode func(*Message, Form) []json.RawMessage) []json.RawMessage {
-	items := make([]json.RawMessage, 0, len(r.Messages)+1)
-	for i, m := range r.Messages {
-		if form := r.Form(origin, i); m.wire.origin != origin || m.wire.form != form {
-			m.wire = encoded{origin, form, encode(m, form)}
+	items := make([]json.RawMessage, 0, len(r.Messages)+1) // with room for a system message
+	for i, message := range r.Messages {
+		form := r.Form(origin, i)
+		if message.wire.origin != origin || message.wire.form != form {
+			message.wire = encoded{origin: origin, form: form, items: encode(message, form)}
 		}
-		items = append(items, m.wire.items...)
+		items = append(items, message.wire.items...)
 	}
 	return items
-}
-
-// Body is a request's JSON in pieces, which are sent without being joined, so that a step copies no history.
-type Body [][]byte
-
-// NewBody encodes the non-empty object head with one more field, an array of items that are already JSON.
-func NewBody(head any, field string, items []json.RawMessage) Body {
-	object, comma := JSON(head), []byte(",")
-	body := append(make(Body, 0, 2*len(items)+2), append(object[:len(object)-1], `,"`+field+`":[`...))
-	for i, item := range items {
-		if i > 0 {
-			body = append(body, comma)
-		}
-		body = append(body, item)
-	}
-	return append(body, []byte("]}"))
-}
-
-// Fill makes it the body of an HTTP request.
-func (b Body) Fill(req *http.Request) {
-	req.ContentLength = 0
-	for _, piece := range b {
-		req.ContentLength += int64(len(piece))
-	}
-	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(new(net.Buffers(slices.Clone(b)))), nil }
-	req.Body, _ = req.GetBody()
 }
 
 // Parts returns the message's parts, with a note in place of each image if the model cannot see.
 func (f Form) Parts(m *Message) []Part {
 	parts := slices.Clone(m.Parts)
-	for i, p := range parts {
-		if p.Image != nil && f.TextOnly {
+	for i, part := range parts {
+		if part.Image != nil && f.TextOnly {
 			parts[i] = Part{Text: "[An image was left out: this model reads only text.]"}
 		}
 	}
@@ -87,7 +69,7 @@ func (f Form) Parts(m *Message) []Part {
 // ID returns a call id as it should be sent. One from another model is replaced, the same way
 // each time, if some provider would refuse it.
 func (f Form) ID(id string) string {
-	if f.Native || isWord(id, 40) {
+	if f.Native || isIdentifier(id, maxCallID) {
 		return id
 	}
 	sum := sha256.Sum256([]byte(id))
@@ -96,26 +78,28 @@ func (f Form) ID(id string) string {
 
 // Name returns a tool name that every provider accepts in a history, even if a model made it up.
 func Name(name string) string {
-	if isWord(name, 64) {
+	if isIdentifier(name, maxToolName) {
 		return name
 	}
 	return "invalid_tool_name"
 }
 
-func isWord(s string, limit int) bool {
-	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	return s != "" && len(s) <= limit && strings.Trim(s, letters) == ""
+// isIdentifier reports whether s is 1 to maxLength ASCII letters, digits, underscores and hyphens.
+func isIdentifier(s string, maxLength int) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return s != "" && len(s) <= maxLength && strings.Trim(s, allowed) == ""
 }
 
 // AddCall appends a call to reply and returns it. It keeps the provider's id unless that is
 // missing or already used in the conversation, as some servers' ids are.
 func (r *Request) AddCall(reply *Message, id, name, arguments string) Call {
-	taken := func(m *Message) bool {
-		return slices.ContainsFunc(m.Calls, func(c Call) bool { return c.ID == id })
+	usesID := func(message *Message) bool {
+		return slices.ContainsFunc(message.Calls, func(call Call) bool { return call.ID == id })
 	}
-	if id == "" || taken(reply) || slices.ContainsFunc(r.Messages, taken) {
+	if id == "" || usesID(reply) || slices.ContainsFunc(r.Messages, usesID) {
 		id = "call_" + rand.Text()
 	}
+
 	call := NewCall(id, name, arguments)
 	reply.Calls = append(reply.Calls, call)
 	return call

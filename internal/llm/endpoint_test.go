@@ -20,10 +20,14 @@ func TestAKeptConnectionThatWasClosedIsNoFailure(t *testing.T) {
 		_, _ = w.Write(body)
 	}))
 	defer server.Close()
-	e := &Endpoint{Idle: time.Minute, Transport: server.Client().Transport}
+
+	endpoint := &Endpoint{Idle: time.Minute, Transport: server.Client().Transport}
 	echo := func() (string, error) {
-		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, strings.NewReader("hello"))
-		res, err := e.Do(req)
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, strings.NewReader("hello"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		res, err := endpoint.Do(req)
 		if err != nil {
 			return "", err
 		}
@@ -31,14 +35,21 @@ func TestAKeptConnectionThatWasClosedIsNoFailure(t *testing.T) {
 		body, err := io.ReadAll(res.Body)
 		return string(body), err
 	}
+
+	// The second echo fails on the kept connection, and succeeds on a new one.
 	for range 2 {
 		if got, err := echo(); got != "hello" {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	}
-	for _, want := range []int32{5, 6} { // once more on a kept connection, and never on a new one
-		if _, err := echo(); err == nil || requests.Load() != want {
-			t.Errorf("after %d requests, not %d, the error is %v", requests.Load(), want, err)
+
+	// From now on every request fails. One on a kept connection is repeated, and one on a new one is not.
+	for _, wantTotal := range []int32{5, 6} {
+		if _, err := echo(); err == nil {
+			t.Error("a request that was never answered succeeded")
+		}
+		if total := requests.Load(); total != wantTotal {
+			t.Errorf("the server has had %d requests, want %d", total, wantTotal)
 		}
 	}
 }

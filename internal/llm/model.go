@@ -16,7 +16,7 @@ type Model struct {
 // Info is what is known of a model.
 type Info struct {
 	ContextWindow int
-	// Assumed is true if ContextWindow is a default, and not from the table, server or profile.
+	// Assumed is true if ContextWindow is a guess, because no catalog, server or profile gave it.
 	Assumed   bool
 	MaxOutput int    // zero if unknown
 	Price     *Price // nil if unknown
@@ -66,18 +66,22 @@ type Tier struct {
 	Input, Output float64
 }
 
-// Cost prices one request.
-func (p *Price) Cost(u Usage, cache Cache) float64 {
-	write := p.CacheWrite
+// Cost returns the price of one request in US dollars.
+func (p *Price) Cost(usage Usage, cache Cache) float64 {
+	writePrice := p.CacheWrite
 	if cache == CacheLong && p.LongWrite > 0 {
-		write = p.LongWrite
+		writePrice = p.LongWrite
 	}
-	in := float64(u.Input)*p.Input + float64(u.CacheRead)*p.CacheRead + float64(u.CacheWrite)*write
-	out := float64(u.Output) * p.Output
-	if p.Tier.Above > 0 && u.Prompt() > p.Tier.Above {
-		in, out = in*p.Tier.Input, out*p.Tier.Output
+
+	inputCost := float64(usage.Input)*p.Input +
+		float64(usage.CacheRead)*p.CacheRead +
+		float64(usage.CacheWrite)*writePrice
+	outputCost := float64(usage.Output) * p.Output
+	if p.Tier.Above > 0 && usage.Prompt() > p.Tier.Above {
+		inputCost *= p.Tier.Input
+		outputCost *= p.Tier.Output
 	}
-	return RoundCost((in + out) / 1e6)
+	return RoundCost((inputCost + outputCost) / 1e6)
 }
 
 // RoundCost drops the noise that floating point adds to sums of prices.

@@ -15,7 +15,7 @@ func EstimateTokens(s string) int {
 		switch {
 		case r < utf8.RuneSelf:
 			quarters++
-		case r < 0x800:
+		case r < 0x800: // two bytes in UTF-8
 			quarters += 2
 		default:
 			quarters += 4
@@ -26,30 +26,30 @@ func EstimateTokens(s string) int {
 
 // Tokens estimates the size of the message, without its reasoning.
 func (m *Message) Tokens() int {
-	n := framingTokens
-	for _, p := range m.Parts {
-		n += EstimateTokens(p.Text)
-		if p.Image != nil {
-			n += imageTokens
+	total := framingTokens
+	for _, part := range m.Parts {
+		total += EstimateTokens(part.Text)
+		if part.Image != nil {
+			total += imageTokens
 		}
 	}
-	for _, c := range m.Calls {
-		n += framingTokens + EstimateTokens(c.Name) + EstimateTokens(string(c.Input))
+	for _, call := range m.Calls {
+		total += framingTokens + EstimateTokens(call.Name) + EstimateTokens(string(call.Input))
 	}
-	for _, r := range m.Results {
-		n += framingTokens + EstimateTokens(r.Text)
+	for _, result := range m.Results {
+		total += framingTokens + EstimateTokens(result.Text)
 	}
-	return n
+	return total
 }
 
 // Tokens estimates the size of the request.
 func (r *Request) Tokens() int {
-	n := EstimateTokens(r.System)
-	for _, t := range r.Tools {
-		n += framingTokens + EstimateTokens(t.Description) + EstimateTokens(string(t.Schema))
+	total := EstimateTokens(r.System)
+	for _, tool := range r.Tools {
+		total += framingTokens + EstimateTokens(tool.Description) + EstimateTokens(string(tool.Schema))
 	}
-	for _, m := range r.Messages {
-		n += m.Tokens()
+	for _, message := range r.Messages {
+		total += message.Tokens()
 	}
-	return n
+	return total
 }

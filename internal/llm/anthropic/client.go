@@ -35,7 +35,7 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 		option.WithStreamIdleTimeout(0),
 		option.WithoutOpenTelemetry(),
 	}
-	if endpoint.BaseURL != DefaultURL {
+	if endpoint.BaseURL != DefaultURL { // a gateway
 		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))
 		if endpoint.Key != "" {
 			options = append(options, option.WithHeader("x-api-key", endpoint.Key))
@@ -44,25 +44,36 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 	if endpoint.Key != "" {
 		options = append(options, option.WithAPIKey(endpoint.Key))
 	}
-	return &Client{sdk.NewMessageService(options...), endpoint, origin, model, reasoning}
+
+	return &Client{
+		service:   sdk.NewMessageService(options...),
+		endpoint:  endpoint,
+		origin:    origin,
+		model:     model,
+		reasoning: reasoning,
+	}
 }
 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
-	options := []option.RequestOption{option.WithHTTPClient(c.endpoint.Streams(c.body(req)))}
+	// The HTTP client sends the real body, so the SDK is given empty parameters.
+	httpClient := c.endpoint.Streams(c.body(req))
+	options := []option.RequestOption{option.WithHTTPClient(httpClient)}
 	if req.Temperature != nil {
 		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))
 	}
 	stream := c.service.NewStreaming(ctx, sdk.MessageNewParams{}, options...)
 	defer stream.Close()
-	var r reader
+
+	r := reader{onDelta: onDelta, blocks: map[int64]*partialBlock{}}
 	for stream.Next() {
 		event := stream.Current()
 		if event.Type == "message_stop" {
 			return r.reply(req, c.origin)
 		}
-		r.read(&event, onDelta)
+		r.read(&event)
 	}
+
 	if failure, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
 		return nil, llm.Classify(0, nil, []byte(failure.RawJSON()))
 	}

@@ -15,108 +15,159 @@ import (
 // reader assembles a reply from its events. The SDK's accumulator gives up on arguments that are
 // not JSON, which must go back to the model as an error instead.
 type reader struct {
-	blocks map[int64]*partial
-	stop   string
-	detail string
-	usage  llm.Usage
+	onDelta func(llm.Delta)
+
+	blocks     map[int64]*partialBlock // by index
+	stopReason string
+	stopDetail string
+	usage      llm.Usage
 }
 
-// partial is a content block as it grows.
-type partial struct {
-	kind, id, name string
-	fields         map[string]json.RawMessage // from the start event, so unknown ones are replayed too
-	content        strings.Builder            // text, thinking or arguments
-	signature      string
+// partialBlock is a content block as it grows.
+type partialBlock struct {
+	kind      string
+	id        string
+	name      string
+	content   strings.Builder // text, thinking or arguments
+	signature string
+	// fields are those of the block's start event. They are kept so that unknown ones are replayed too.
+	fields map[string]json.RawMessage
 }
 
-func (r *reader) read(e *sdk.MessageStreamEventUnion, onDelta func(llm.Delta)) {
-	switch e.Type {
+func (r *reader) read(event *sdk.MessageStreamEventUnion) {
+	switch event.Type {
 	case "message_start":
-		r.count(e.Message.Usage.RawJSON())
+		r.updateUsage(event.Message.Usage.RawJSON())
 	case "message_delta":
-		r.stop = cmp.Or(string(e.Delta.StopReason), r.stop)
-		r.detail = cmp.Or(e.Delta.StopDetails.Explanation, r.detail)
-		r.count(e.Usage.RawJSON())
+		r.stopReason = cmp.Or(string(event.Delta.StopReason), r.stopReason)
+		r.stopDetail = cmp.Or(event.Delta.StopDetails.Explanation, r.stopDetail)
+		r.updateUsage(event.Usage.RawJSON())
 	case "content_block_start":
-		start := &e.ContentBlock
-		b := &partial{kind: start.Type, id: start.ID, name: start.Name, signature: start.Signature}
-		if json.Unmarshal([]byte(start.RawJSON()), &b.fields) != nil || b.fields == nil {
-			return
-		}
-		if r.blocks == nil {
-			r.blocks = map[int64]*partial{}
-		}
-		r.blocks[e.Index] = b
-		b.add(start.Text+start.Thinking, onDelta)
+		r.startBlock(event)
 	case "content_block_delta":
-		if b := r.blocks[e.Index]; b != nil {
-			b.add(e.Delta.Text+e.Delta.Thinking, onDelta)
-			b.content.WriteString(e.Delta.PartialJSON)
-			b.signature += e.Delta.Signature
-		}
+		r.extendBlock(event)
 	}
 }
 
-func (b *partial) add(text string, onDelta func(llm.Delta)) {
-	if text != "" {
-		b.content.WriteString(text)
-		onDelta(llm.Delta{Text: text, Thinking: b.kind == "thinking"})
+func (r *reader) startBlock(event *sdk.MessageStreamEventUnion) {
+	start := &event.ContentBlock
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(start.RawJSON()), &fields); err != nil || fields == nil {
+		return
 	}
+
+	block := &partialBlock{
+		kind:      start.Type,
+		id:        start.ID,
+		name:      start.Name,
+		signature: start.Signature,
+		fields:    fields,
+	}
+	r.blocks[event.Index] = block
+	r.addText(block, start.Text+start.Thinking)
 }
 
-// count takes running totals: the fields present overwrite, and never add.
-func (r *reader) count(usage string) {
-	totals := struct {
-		Input      int `json:"input_tokens"`
-		Output     int `json:"output_tokens"`
-		CacheRead  int `json:"cache_read_input_tokens"`
-		CacheWrite int `json:"cache_creation_input_tokens"`
-	}(r.usage)
-	if json.Unmarshal([]byte(usage), &totals) == nil {
+func (r *reader) extendBlock(event *sdk.MessageStreamEventUnion) {
+	block, ok := r.blocks[event.Index]
+	if !ok {
+		return
+	}
+
+	// A delta has one of these fields, and the others are empty.
+	r.addText(block, event.Delta.Text+event.Delta.Thinking)
+	block.content.WriteString(event.Delta.PartialJSON)
+	block.signature += event.Delta.Signature
+}
+
+func (r *reader) addText(block *partialBlock, text string) {
+	if text == "" {
+		return
+	}
+	block.content.WriteString(text)
+	r.onDelta(llm.Delta{Text: text, Thinking: block.kind == "thinking"})
+}
+
+// usage is [llm.Usage] under the names that this protocol gives its fields.
+type usage struct {
+	Input      int `json:"input_tokens"`
+	Output     int `json:"output_tokens"`
+	CacheRead  int `json:"cache_read_input_tokens"`
+	CacheWrite int `json:"cache_creation_input_tokens"`
+}
+
+// updateUsage reads running totals. A field that is present replaces the count so far, and one that
+// is absent leaves it.
+func (r *reader) updateUsage(rawJSON string) {
+	totals := usage(r.usage)
+	if err := json.Unmarshal([]byte(rawJSON), &totals); err == nil {
 		r.usage = llm.Usage(totals)
 	}
 }
 
+// reply builds the answer to req once the terminal event has arrived.
 func (r *reader) reply(req *llm.Request, origin string) (*llm.Reply, error) {
-	stop, known := stops[r.stop]
+	stop, known := stopReasons[r.stopReason]
 	if !known {
-		return nil, llm.UnknownStop(r.stop)
+		return nil, llm.UnknownStop(r.stopReason)
 	}
-	m := &llm.Message{Role: llm.Assistant, Native: &llm.Native{Origin: origin}}
+
+	answer := &llm.Message{Role: llm.Assistant}
+	var nativeItems []json.RawMessage
 	for _, index := range slices.Sorted(maps.Keys(r.blocks)) {
-		if b := r.blocks[index]; b.finish(req, m) {
-			m.Native.Items = append(m.Native.Items, llm.JSON(b.fields))
+		block := r.blocks[index]
+		block.finish(req, answer)
+		if block.isReplayable() {
+			nativeItems = append(nativeItems, llm.JSON(block.fields))
 		}
 	}
-	if len(m.Native.Items) == 0 {
-		m.Native = nil
+	if len(nativeItems) > 0 {
+		answer.Native = &llm.Native{Origin: origin, Items: nativeItems}
 	}
-	return &llm.Reply{Message: m, Stop: stop, Detail: r.detail, Usage: r.usage}, nil
+
+	return &llm.Reply{
+		Message: answer,
+		Stop:    stop,
+		Detail:  r.stopDetail,
+		Usage:   r.usage,
+	}, nil
 }
 
-// finish adds the block to m, and reports whether the server would accept it back.
-func (b *partial) finish(req *llm.Request, m *llm.Message) bool {
+// finish adds the block's text or call to answer, and completes its fields with what was streamed.
+func (b *partialBlock) finish(req *llm.Request, answer *llm.Message) {
 	content := b.content.String()
 	switch b.kind {
 	case "text":
-		m.AddText(content)
+		answer.AddText(content)
 		b.fields["text"] = llm.JSON(content)
-		return strings.TrimSpace(content) != ""
 	case "thinking":
-		b.fields["thinking"], b.fields["signature"] = llm.JSON(content), llm.JSON(b.signature)
-		return b.signature != ""
+		b.fields["thinking"] = llm.JSON(content)
+		b.fields["signature"] = llm.JSON(b.signature)
 	case "tool_use":
-		call := req.AddCall(m, b.id, b.name, cmp.Or(content, string(b.fields["input"])))
-		b.fields["id"], b.fields["name"], b.fields["input"] = llm.JSON(call.ID), llm.JSON(llm.Name(call.Name)), call.Input
+		arguments := cmp.Or(content, string(b.fields["input"]))
+		call := req.AddCall(answer, b.id, b.name, arguments)
+		b.fields["id"] = llm.JSON(call.ID)
+		b.fields["name"] = llm.JSON(llm.Name(call.Name))
+		b.fields["input"] = call.Input
 	default:
 		if content != "" { // the input of a tool that the server runs
 			b.fields["input"] = llm.NewCall(b.id, b.name, content).Input
 		}
 	}
-	return true
 }
 
-var stops = map[string]llm.Stop{
+// isReplayable reports whether the server would accept the block back.
+func (b *partialBlock) isReplayable() bool {
+	switch b.kind {
+	case "text":
+		return strings.TrimSpace(b.content.String()) != ""
+	case "thinking":
+		return b.signature != ""
+	default:
+		return true
+	}
+}
+
+var stopReasons = map[string]llm.Stop{
 	"":                              llm.StopEnd,
 	"end_turn":                      llm.StopEnd,
 	"stop_sequence":                 llm.StopEnd,

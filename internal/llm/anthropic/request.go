@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -39,9 +40,15 @@ type tool struct {
 	Schema      json.RawMessage `json:"input_schema"`
 }
 
-type message[B block | json.RawMessage] struct {
+type message struct {
 	Role    llm.Role `json:"role"`
-	Content []B      `json:"content"`
+	Content []block  `json:"content"`
+}
+
+// nativeMessage is a reply whose blocks go back as the server sent them.
+type nativeMessage struct {
+	Role    llm.Role          `json:"role"`
+	Content []json.RawMessage `json:"content"`
 }
 
 type block struct {
@@ -68,33 +75,58 @@ type cacheControl struct {
 	TTL  llm.Cache `json:"ttl,omitempty"`
 }
 
+// body encodes a request.
 func (c *Client) body(req *llm.Request) llm.Body {
-	head := request{Stream: true, Model: c.model, MaxTokens: req.MaxTokens, Temperature: req.Temperature}
-	head.Thinking, head.OutputConfig = c.think(req.Thinking, req.MaxTokens)
-	for _, t := range req.Tools {
-		head.Tools = append(head.Tools, tool(t))
-	}
-	if req.NoTools && len(req.Tools) > 0 {
-		head.ToolChoice = &toolChoice{"none"}
-	}
 	mark := cacheMark(req.Cache)
-	if strings.TrimSpace(req.System) != "" {
-		head.System = []block{{Type: "text", Text: req.System, Cache: mark}}
-	}
 	items := req.Encode(c.origin, func(m *llm.Message, form llm.Form) []json.RawMessage {
 		return []json.RawMessage{encode(m, form, nil)}
 	})
-	// Mark the end of this request and of the one before. A mark looks back only 20 blocks for a
-	// cached prefix, and one round of parallel calls can be longer than that.
-	for i, marks := len(items)-1, 0; mark != nil && i >= 0 && marks < 2; i-- {
-		if m := req.Messages[i]; m.Role == llm.User {
-			items[i] = encode(m, req.Form(c.origin, i), mark)
-			marks++
-		}
+	if mark != nil {
+		c.markLastUserMessages(req, items, mark)
 	}
-	return llm.NewBody(head, "messages", items)
+	return llm.NewBody(c.head(req, mark), "messages", items)
 }
 
+// head returns every field of a request but its messages. The mark may be nil.
+func (c *Client) head(req *llm.Request, mark *cacheControl) request {
+	head := request{
+		Stream:      true,
+		Model:       c.model,
+		MaxTokens:   req.MaxTokens,
+		Temperature: req.Temperature,
+	}
+	head.Thinking, head.OutputConfig = c.thinkingFields(req.Thinking, req.MaxTokens)
+
+	for _, spec := range req.Tools {
+		head.Tools = append(head.Tools, tool(spec))
+	}
+	if req.NoTools && len(req.Tools) > 0 {
+		head.ToolChoice = &toolChoice{Type: "none"}
+	}
+	if strings.TrimSpace(req.System) != "" {
+		head.System = []block{{Type: "text", Text: req.System, Cache: mark}}
+	}
+	return head
+}
+
+// markLastUserMessages encodes the last two user messages again, with a cache mark. Those are the
+// ends of this request and of the one before. One mark is not enough: it looks back only 20 blocks
+// for a cached prefix, and a round of parallel calls can be longer than that.
+func (c *Client) markLastUserMessages(req *llm.Request, items []json.RawMessage, mark *cacheControl) {
+	marked := 0
+	for i, m := range slices.Backward(req.Messages) {
+		if m.Role != llm.User {
+			continue
+		}
+		items[i] = encode(m, req.Form(c.origin, i), mark)
+		marked++
+		if marked == 2 {
+			return
+		}
+	}
+}
+
+// cacheMark returns the mark that asks for a cache of the given lifetime, or nil for none.
 func cacheMark(cache llm.Cache) *cacheControl {
 	switch cache {
 	case llm.CacheNone:
@@ -106,55 +138,96 @@ func cacheMark(cache llm.Cache) *cacheControl {
 	}
 }
 
-// think picks the one spelling of a level that this generation of model accepts.
-func (c *Client) think(level llm.Level, maxTokens int) (*thinking, *outputConfig) {
+// thinkingFields picks the one spelling of a level that this generation of model accepts.
+func (c *Client) thinkingFields(level llm.Level, maxTokens int) (*thinking, *outputConfig) {
 	// Without "summarized" thinking arrives empty, and so do the remarks between tool calls.
 	adaptive := &thinking{Type: "adaptive", Display: "summarized"}
+
 	switch {
 	case c.reasoning == llm.NeverThinks:
 		return nil, nil
 	case c.reasoning == llm.Budgeted:
-		budgets := map[llm.Level]int{llm.ThinkLow: 2048, llm.ThinkMedium: 8192, llm.ThinkHigh: 16384}
-		if budget := min(budgets[level], maxTokens*3/4); budget >= 1024 {
-			return &thinking{Type: "enabled", Budget: budget}, nil
-		}
-		return nil, nil
+		return budgetedThinking(level, maxTokens), nil
 	case level != "" && level != llm.ThinkNone:
-		return adaptive, &outputConfig{level}
+		return adaptive, &outputConfig{Effort: level}
 	case c.reasoning == llm.OffByDefault:
 		return nil, nil
 	case level == "":
 		return adaptive, nil
-	case c.reasoning == llm.OffBetweenTools:
+	}
+
+	// The user wants no thinking from a model that thinks unless it is told otherwise.
+	switch c.reasoning {
+	case llm.OffBetweenTools:
 		return &thinking{Type: "between_tools"}, nil
-	case c.reasoning == llm.OffOnRequest:
+	case llm.OffOnRequest:
 		return &thinking{Type: "disabled"}, nil
 	default:
-		return adaptive, &outputConfig{llm.ThinkLow}
+		return adaptive, &outputConfig{Effort: llm.ThinkLow}
 	}
 }
 
+// budgetedThinking turns a level into a budget of tokens that leaves a quarter of the reply for the
+// answer. It returns nil if that is less than the server accepts.
+func budgetedThinking(level llm.Level, maxTokens int) *thinking {
+	const minBudget = 1024
+
+	var budget int
+	switch level {
+	case llm.ThinkLow:
+		budget = 2048
+	case llm.ThinkMedium:
+		budget = 8192
+	case llm.ThinkHigh:
+		budget = 16384
+	}
+
+	budget = min(budget, maxTokens*3/4)
+	if budget < minBudget {
+		return nil
+	}
+	return &thinking{Type: "enabled", Budget: budget}
+}
+
+// encode returns the wire form of a message. The mark, which may be nil, goes on its last block.
 func encode(m *llm.Message, form llm.Form, mark *cacheControl) json.RawMessage {
 	if m.Role == llm.Assistant && form.Native {
-		return llm.JSON(message[json.RawMessage]{m.Role, m.Native.Items})
+		return llm.JSON(nativeMessage{Role: m.Role, Content: m.Native.Items})
 	}
+
 	var blocks []block
-	for _, r := range m.Results {
-		blocks = append(blocks, block{Type: "tool_result", ToolUseID: form.ID(r.CallID), Content: r.Text, IsError: r.IsError})
+	for _, result := range m.Results {
+		blocks = append(blocks, block{
+			Type:      "tool_result",
+			ToolUseID: form.ID(result.CallID),
+			Content:   result.Text,
+			IsError:   result.IsError,
+		})
 	}
-	for _, p := range form.Parts(m) {
-		if p.Image != nil {
-			blocks = append(blocks, block{Type: "image", Source: &imageSource{"base64", p.Image.MediaType, p.Image.Data}})
-		} else {
-			blocks = append(blocks, block{Type: "text", Text: p.Text})
-		}
+	for _, part := range form.Parts(m) {
+		blocks = append(blocks, partBlock(part))
 	}
 	for _, call := range m.Calls {
-		blocks = append(blocks, block{Type: "tool_use", ID: form.ID(call.ID), Name: llm.Name(call.Name), Input: call.Input})
+		blocks = append(blocks, block{
+			Type:  "tool_use",
+			ID:    form.ID(call.ID),
+			Name:  llm.Name(call.Name),
+			Input: call.Input,
+		})
 	}
-	if len(blocks) == 0 { // a paused reply that held only what another model cannot read
+
+	// A paused reply may have held only what this model cannot read, and an empty message is refused.
+	if len(blocks) == 0 {
 		blocks = []block{{Type: "text", Text: "…"}}
 	}
 	blocks[len(blocks)-1].Cache = mark
-	return llm.JSON(message[block]{m.Role, blocks})
+	return llm.JSON(message{Role: m.Role, Content: blocks})
+}
+
+func partBlock(part llm.Part) block {
+	if part.Image == nil {
+		return block{Type: "text", Text: part.Text}
+	}
+	source := &imageSource{Type: "base64", MediaType: part.Image.MediaType, Data: part.Image.Data}
+	return block{Type: "image", Source: source}
 }

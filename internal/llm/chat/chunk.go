@@ -11,16 +11,18 @@ import (
 type chunk struct {
 	Error   json.RawMessage `json:"error"`
 	Usage   *usage          `json:"usage"`
-	Choices []struct {
-		Delta   *delta `json:"delta"`
-		Message *delta `json:"message"`
-		Finish  string `json:"finish_reason"`
-		Usage   *usage `json:"usage"`
-	} `json:"choices"`
+	Choices []choice        `json:"choices"`
+}
+
+type choice struct {
+	Delta   *delta `json:"delta"`
+	Message *delta `json:"message"` // takes the place of Delta in an answer that is not streamed
+	Finish  string `json:"finish_reason"`
+	Usage   *usage `json:"usage"` // Kimi puts it here
 }
 
 type delta struct {
-	Content          words             `json:"content"`
+	Content          contentText       `json:"content"`
 	Refusal          string            `json:"refusal"`
 	ReasoningContent string            `json:"reasoning_content"`
 	Reasoning        string            `json:"reasoning"`
@@ -44,29 +46,32 @@ type functionDelta struct {
 // reasoningDetail is an entry of OpenRouter's reasoning_details, whose fields differ by model.
 type reasoningDetail map[string]json.RawMessage
 
-// arguments is a string of JSON, or the JSON itself.
+// arguments are the arguments of a call. Servers send either a string of JSON or the JSON itself.
 type arguments string
 
 func (a *arguments) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*string)(a)) != nil {
+	if err := json.Unmarshal(data, (*string)(a)); err != nil {
 		*a = arguments(data)
 	}
 	return nil
 }
 
-// words is a string, or a list of text parts.
-type words string
+// contentText is the text of a message. Servers send either a string or a list of text parts.
+type contentText string
 
-func (w *words) UnmarshalJSON(data []byte) error {
+func (c *contentText) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(w))
+		return json.Unmarshal(data, (*string)(c))
 	}
+
 	var parts []part
-	err := json.Unmarshal(data, &parts)
-	for _, p := range parts {
-		*w += words(p.Text)
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return err
 	}
-	return err
+	for _, p := range parts {
+		*c += contentText(p.Text)
+	}
+	return nil
 }
 
 type usage struct {
@@ -82,6 +87,12 @@ type usage struct {
 }
 
 func (u *usage) neutral() llm.Usage {
-	output := max(u.Completion, u.Total-u.Prompt) // some leave reasoning out of completion_tokens
-	return llm.InclusiveUsage(u.Prompt, output, cmp.Or(u.Details.Cached, u.DeepSeekCached, u.KimiCached), u.Details.Written)
+	output := max(u.Completion, u.Total-u.Prompt) // some servers leave reasoning out of completion_tokens
+	cached := cmp.Or(u.Details.Cached, u.DeepSeekCached, u.KimiCached)
+	return llm.InclusiveUsage(u.Prompt, output, cached, u.Details.Written)
+}
+
+// isPresent reports whether a field was sent with a value other than null.
+func isPresent(field json.RawMessage) bool {
+	return len(field) > 0 && string(field) != "null"
 }

@@ -4,7 +4,6 @@ package chat
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -51,17 +50,14 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.
 
 	r := reader{onDelta: onDelta}
 	if llm.IsJSON(res) { // the server ignored "stream"
-		var whole []byte
-		if whole, err = io.ReadAll(res.Body); err == nil {
-			err = r.read(whole)
-		}
+		err = r.readWhole(res.Body)
 	} else {
-		err = r.stream(res.Body)
+		err = r.readStream(res.Body)
 	}
 	if err != nil || !r.complete {
 		return nil, llm.Interrupted(err)
 	}
-	return r.reply(req, c)
+	return c.reply(req, &r)
 }
 
 // send posts req, and posts it again whenever the server refuses a field that can be worked around.

@@ -23,20 +23,20 @@ const (
 	VLLM       Dialect = "vllm"
 )
 
-// thinking holds the fields that the dialects use for a level of reasoning.
-type thinking struct {
-	Effort    llm.Level     `json:"reasoning_effort,omitempty"`
-	Reasoning *effort       `json:"reasoning,omitempty"`
-	Thinking  *typed        `json:"thinking,omitempty"`
-	Enable    *bool         `json:"enable_thinking,omitempty"`
-	Template  *templateArgs `json:"chat_template_kwargs,omitempty"`
+// thinkingFields holds the fields in which the dialects give a level of reasoning. One is set at most.
+type thinkingFields struct {
+	Effort    llm.Level        `json:"reasoning_effort,omitempty"`
+	Reasoning *reasoningEffort `json:"reasoning,omitempty"`
+	Thinking  *thinkingSwitch  `json:"thinking,omitempty"`
+	Enable    *bool            `json:"enable_thinking,omitempty"`
+	Template  *templateArgs    `json:"chat_template_kwargs,omitempty"`
 }
 
-type effort struct {
+type reasoningEffort struct {
 	Effort llm.Level `json:"effort"`
 }
 
-type typed struct {
+type thinkingSwitch struct {
 	Type string `json:"type"`
 }
 
@@ -44,25 +44,31 @@ type templateArgs struct {
 	Enable bool `json:"enable_thinking"`
 }
 
-func (d Dialect) think(level llm.Level) thinking {
-	on := level != llm.ThinkNone
-	switch {
-	case level == "", d == "" && !on:
-		return thinking{}
-	case d == OpenRouter:
-		return thinking{Reasoning: &effort{level}}
-	case d == Qwen:
-		return thinking{Enable: &on}
-	case d == LlamaCpp || d == VLLM:
-		return thinking{Template: &templateArgs{on}}
-	case d == DeepSeek && !on:
-		return thinking{Thinking: &typed{"disabled"}}
-	case (d == Kimi || d == Gemini) && !on:
-		return thinking{Effort: llm.ThinkLow}
-	case d == Kimi && level == llm.ThinkMedium:
-		return thinking{Effort: llm.ThinkHigh}
+// thinking spells a level as the dialect does, or spells the nearest level that it has.
+func (d Dialect) thinking(level llm.Level) thinkingFields {
+	if level == "" {
+		return thinkingFields{}
 	}
-	return thinking{Effort: level}
+
+	enabled := level != llm.ThinkNone
+	switch {
+	case d == OpenRouter:
+		return thinkingFields{Reasoning: &reasoningEffort{Effort: level}}
+	case d == Qwen:
+		return thinkingFields{Enable: &enabled}
+	case d == LlamaCpp, d == VLLM:
+		return thinkingFields{Template: &templateArgs{Enable: enabled}}
+	case d == "" && !enabled:
+		return thinkingFields{}
+	case d == DeepSeek && !enabled:
+		return thinkingFields{Thinking: &thinkingSwitch{Type: "disabled"}}
+	case d == Kimi && !enabled, d == Gemini && !enabled:
+		return thinkingFields{Effort: llm.ThinkLow}
+	case d == Kimi && level == llm.ThinkMedium:
+		return thinkingFields{Effort: llm.ThinkHigh}
+	default:
+		return thinkingFields{Effort: level}
+	}
 }
 
 // needsReasoning is true of servers that refuse an assistant message without reasoning_content.
@@ -71,7 +77,7 @@ func (d Dialect) needsReasoning() bool { return d == DeepSeek || d == Kimi }
 // enforcesSchemas is true of servers that turn any JSON Schema into a grammar.
 func (d Dialect) enforcesSchemas() bool { return d == Ollama || d == LlamaCpp || d == VLLM }
 
-// marksCache is true where nothing is cached without a cache_control mark.
-func (d Dialect) marksCache(model string) bool {
+// needsCacheMark is true where nothing is cached without a cache_control mark.
+func (d Dialect) needsCacheMark(model string) bool {
 	return d == OpenRouter && strings.HasPrefix(model, "anthropic/")
 }

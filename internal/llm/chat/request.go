@@ -19,7 +19,7 @@ type request struct {
 	Format        *format        `json:"response_format,omitempty"`
 	ToolChoice    string         `json:"tool_choice,omitempty"`
 	Tools         []tool         `json:"tools,omitempty"`
-	thinking
+	thinkingFields
 }
 
 type streamOptions struct {
@@ -32,11 +32,13 @@ type cacheControl struct {
 }
 
 type format struct {
-	Type   string `json:"type"`
-	Schema struct {
-		Name   string          `json:"name"`
-		Schema json.RawMessage `json:"schema"`
-	} `json:"json_schema"`
+	Type   string      `json:"type"`
+	Schema namedSchema `json:"json_schema"`
+}
+
+type namedSchema struct {
+	Name   string          `json:"name"`
+	Schema json.RawMessage `json:"schema"`
 }
 
 type tool struct {
@@ -61,13 +63,15 @@ type message struct {
 }
 
 type toolCall struct {
-	ID       string `json:"id"`
-	Type     string `json:"type"`
-	Function struct {
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
-	} `json:"function"`
-	Extra json.RawMessage `json:"extra_content,omitempty"` // Gemini's thought signature
+	ID       string          `json:"id"`
+	Type     string          `json:"type"`
+	Function functionCall    `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"` // Gemini's thought signature
+}
+
+type functionCall struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
 }
 
 type part struct {
@@ -83,101 +87,150 @@ type imageURL struct {
 // foreignSignature tells Gemini that another model made a call.
 const foreignSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
+// body encodes a request.
 func (c *Client) body(req *llm.Request, use workarounds) llm.Body {
-	head := request{Stream: true, Model: c.model, Temperature: req.Temperature, thinking: c.dialect.think(req.Thinking)}
+	joined := *req
+	joined.Messages = joinUserMessages(req.Messages)
+	items := joined.Encode(c.origin, c.encode)
+
+	if req.System != "" {
+		system := message{Role: "system", Content: llm.JSON(req.System)}
+		items = slices.Insert(items, 0, llm.JSON(system))
+	}
+	return llm.NewBody(c.head(req, use), "messages", items)
+}
+
+// head returns every field of a request but its messages.
+func (c *Client) head(req *llm.Request, use workarounds) request {
+	head := request{
+		Stream:         true,
+		Model:          c.model,
+		Temperature:    req.Temperature,
+		thinkingFields: c.dialect.thinking(req.Thinking),
+	}
 	if !use.noStreamOptions {
 		head.StreamOptions = &streamOptions{IncludeUsage: true}
 	}
-	if (c.dialect == OpenAI) != use.otherCapField {
+
+	useCompletionField := c.dialect == OpenAI
+	if use.otherCapField {
+		useCompletionField = !useCompletionField
+	}
+	if useCompletionField {
 		head.MaxCompletion = req.MaxTokens
 	} else {
 		head.MaxTokens = req.MaxTokens
 	}
-	switch {
-	case req.Cache == llm.CacheNone:
-	case c.dialect == OpenAI:
-		head.CacheKey = req.CacheKey
-	case c.dialect.marksCache(c.model):
-		head.Cache = &cacheControl{"ephemeral", req.Cache}
+
+	if req.Cache != llm.CacheNone {
+		if c.dialect == OpenAI {
+			head.CacheKey = req.CacheKey
+		}
+		if c.dialect.needsCacheMark(c.model) {
+			head.Cache = &cacheControl{Type: "ephemeral", TTL: req.Cache}
+		}
 	}
-	for _, t := range req.Tools {
-		head.Tools = append(head.Tools, tool{"function", function(t)})
+
+	for _, spec := range req.Tools {
+		head.Tools = append(head.Tools, tool{Type: "function", Function: function(spec)})
 	}
 	if req.NoTools && len(req.Tools) > 0 {
 		head.ToolChoice = "none"
 	}
-	if req.Format != nil && len(req.Tools) == 0 && c.dialect.enforcesSchemas() { // a grammar would forbid calls
-		head.Format = &format{Type: "json_schema"}
-		head.Format.Schema.Name, head.Format.Schema.Schema = "answer", req.Format
+
+	// The schema is not sent beside tools, because the grammar made from it would forbid calls.
+	if req.Format != nil && len(req.Tools) == 0 && c.dialect.enforcesSchemas() {
+		head.Format = &format{
+			Type:   "json_schema",
+			Schema: namedSchema{Name: "answer", Schema: req.Format},
+		}
 	}
-	items := alternating(req).Encode(c.origin, c.encode)
-	if req.System != "" {
-		items = slices.Insert(items, 0, llm.JSON(message{Role: "system", Content: llm.JSON(req.System)}))
-	}
-	return llm.NewBody(head, "messages", items)
+	return head
 }
 
-// alternating joins user messages that follow one another, which some chat templates refuse.
-func alternating(req *llm.Request) *llm.Request {
-	joined := *req
-	joined.Messages = make([]*llm.Message, 0, len(req.Messages))
-	for _, m := range req.Messages {
-		last := len(joined.Messages) - 1
-		if last < 0 || m.Role != llm.User || joined.Messages[last].Role != llm.User || len(joined.Messages[last].Parts) == 0 {
-			joined.Messages = append(joined.Messages, m)
+// joinUserMessages joins user messages that follow one another, which some chat templates refuse.
+// A message that holds only results is left alone, since results are sent in the role of the tool.
+func joinUserMessages(messages []*llm.Message) []*llm.Message {
+	joined := make([]*llm.Message, 0, len(messages))
+	for _, m := range messages {
+		last := len(joined) - 1
+		followsUser := last >= 0 && joined[last].Role == llm.User && len(joined[last].Parts) > 0
+		if m.Role != llm.User || !followsUser {
+			joined = append(joined, m)
 			continue
 		}
-		both := joined.Messages[last].Neutral()
+
+		both := joined[last].Neutral() // a copy, since the history must not change
 		both.Parts = slices.Concat(both.Parts, m.Parts)
-		joined.Messages[last] = both
+		joined[last] = both
 	}
-	return &joined
+	return joined
 }
 
+// encode returns the wire messages that stand for one message of the history.
 func (c *Client) encode(m *llm.Message, form llm.Form) []json.RawMessage {
-	if m.Role == llm.Assistant {
-		if form.Native {
-			return m.Native.Items
-		}
-		said := c.assistant(m, form)
-		for i := 0; c.dialect == Gemini && i < len(said.Calls); i++ {
-			said.Calls[i].Extra = json.RawMessage(foreignSignature)
-		}
-		return []json.RawMessage{llm.JSON(said)}
+	if m.Role != llm.Assistant {
+		return encodeUser(m, form)
 	}
+	if form.Native {
+		return m.Native.Items
+	}
+
+	wire := c.assistantMessage(m, form)
+	if c.dialect == Gemini {
+		for i := range wire.Calls {
+			wire.Calls[i].Extra = json.RawMessage(foreignSignature)
+		}
+	}
+	return []json.RawMessage{llm.JSON(wire)}
+}
+
+// encodeUser returns a tool message for each result, and then a user message if there are parts.
+func encodeUser(m *llm.Message, form llm.Form) []json.RawMessage {
 	var items []json.RawMessage
-	for _, r := range m.Results {
-		items = append(items, llm.JSON(message{Role: "tool", CallID: form.ID(r.CallID), Content: llm.JSON(r.Text)}))
+	for _, result := range m.Results {
+		items = append(items, llm.JSON(message{
+			Role:    "tool",
+			CallID:  form.ID(result.CallID),
+			Content: llm.JSON(result.Text),
+		}))
 	}
 	if len(m.Parts) > 0 {
-		items = append(items, llm.JSON(message{Role: "user", Content: content(form.Parts(m))}))
+		items = append(items, llm.JSON(message{Role: "user", Content: encodeContent(form.Parts(m))}))
 	}
 	return items
 }
 
-// assistant is the wire form of a reply, without its reasoning.
-func (c *Client) assistant(m *llm.Message, form llm.Form) message {
-	said := message{Role: "assistant", Content: llm.JSON(m.Text())}
+// assistantMessage returns the wire form of a reply, without its reasoning.
+func (c *Client) assistantMessage(m *llm.Message, form llm.Form) message {
+	wire := message{Role: "assistant", Content: llm.JSON(m.Text())}
 	if c.dialect.needsReasoning() {
-		said.ReasoningContent = new("")
+		wire.ReasoningContent = new("")
 	}
 	for _, call := range m.Calls {
-		wire := toolCall{ID: form.ID(call.ID), Type: "function"}
-		wire.Function.Name, wire.Function.Arguments = llm.Name(call.Name), string(call.Input)
-		said.Calls = append(said.Calls, wire)
+		wire.Calls = append(wire.Calls, toolCall{
+			ID:       form.ID(call.ID),
+			Type:     "function",
+			Function: functionCall{Name: llm.Name(call.Name), Arguments: string(call.Input)},
+		})
 	}
-	return said
+	return wire
 }
 
-func content(parts []llm.Part) json.RawMessage {
-	if !slices.ContainsFunc(parts, func(p llm.Part) bool { return p.Image != nil }) {
-		return llm.JSON((&llm.Message{Parts: parts}).Text())
+// encodeContent returns the parts as one string or, if there are images among them, as a list.
+func encodeContent(parts []llm.Part) json.RawMessage {
+	hasImage := slices.ContainsFunc(parts, func(p llm.Part) bool { return p.Image != nil })
+	if !hasImage {
+		textOnly := llm.Message{Parts: parts}
+		return llm.JSON(textOnly.Text())
 	}
+
 	wire := make([]part, len(parts))
 	for i, p := range parts {
-		wire[i] = part{Type: "text", Text: p.Text}
 		if p.Image != nil {
-			wire[i] = part{Type: "image_url", Image: &imageURL{p.Image.URL()}}
+			wire[i] = part{Type: "image_url", Image: &imageURL{URL: p.Image.URL()}}
+		} else {
+			wire[i] = part{Type: "text", Text: p.Text}
 		}
 	}
 	return llm.JSON(wire)

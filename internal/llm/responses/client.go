@@ -31,30 +31,42 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 	if endpoint.Key != "" {
 		options = append(options, option.WithAPIKey(endpoint.Key))
 	}
-	return &Client{sdk.NewResponseService(options...), endpoint, origin, model, reasoning}
+
+	return &Client{
+		service:   sdk.NewResponseService(options...),
+		endpoint:  endpoint,
+		origin:    origin,
+		model:     model,
+		reasoning: reasoning,
+	}
 }
 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
-	stream := c.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithHTTPClient(c.endpoint.Streams(c.body(req))))
+	// The HTTP client sends the real body, so the SDK is given empty parameters.
+	httpClient := c.endpoint.Streams(c.body(req))
+	stream := c.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithHTTPClient(httpClient))
 	defer stream.Close()
-	var done []sdk.ResponseOutputItemUnion
+
+	var items []sdk.ResponseOutputItemUnion
 	for stream.Next() {
-		switch event := stream.Current(); event.Type {
+		event := stream.Current()
+		switch event.Type {
 		case "response.output_text.delta":
 			onDelta(llm.Delta{Text: event.Delta})
 		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 			onDelta(llm.Delta{Text: event.Delta, Thinking: true})
 		case "response.output_item.done":
-			done = append(done, event.Item)
+			items = append(items, event.Item)
 		case "response.completed", "response.incomplete":
-			return c.reply(req, &event.Response, done)
+			return c.reply(req, &event.Response, items)
 		case "response.failed":
 			return nil, llm.Classify(0, nil, []byte(event.Response.Error.RawJSON()))
 		case "error":
 			return nil, llm.Classify(0, nil, []byte(event.RawJSON()))
 		}
 	}
+
 	if failure, ok := errors.AsType[*ssestream.StreamError](stream.Err()); ok {
 		return nil, llm.Classify(0, nil, failure.Event.Data)
 	}

@@ -10,68 +10,128 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
-// reply builds the answer from the terminal event and the items that were finished before it.
-func (c *Client) reply(req *llm.Request, res *sdk.Response, done []sdk.ResponseOutputItemUnion) (*llm.Reply, error) {
-	used := res.Usage
-	reply := &llm.Reply{
-		Message: &llm.Message{Role: llm.Assistant, Native: &llm.Native{Origin: c.origin}},
-		Usage: llm.InclusiveUsage(int(used.InputTokens), int(used.OutputTokens),
-			int(used.InputTokensDetails.CachedTokens), int(used.InputTokensDetails.CacheWriteTokens)),
+// reply builds the answer from the terminal event's response and the items that were streamed before it.
+func (c *Client) reply(req *llm.Request, final *sdk.Response, items []sdk.ResponseOutputItemUnion) (*llm.Reply, error) {
+	stop, err := stopReason(final)
+	if err != nil {
+		return nil, err
 	}
-	switch reason := cmp.Or(res.IncompleteDetails.Reason, string(res.Status)); reason {
-	case "completed", "":
-	case "max_output_tokens":
-		reply.Stop = llm.StopMaxTokens
-	case "content_filter":
-		reply.Stop = llm.StopRefusal
-	default:
-		return nil, llm.UnknownStop(reason)
+
+	// The terminal event repeats the items, and is the better source if some were not streamed.
+	if len(items) < len(final.Output) {
+		items = final.Output
 	}
-	if len(done) < len(res.Output) {
-		done = res.Output
+
+	builder := replyBuilder{
+		req:   req,
+		final: final,
+		reply: &llm.Reply{
+			Message: &llm.Message{Role: llm.Assistant, Native: &llm.Native{Origin: c.origin}},
+			Stop:    stop,
+			Usage:   neutralUsage(&final.Usage),
+		},
 	}
-	for i := range done {
-		var fields map[string]json.RawMessage
-		if json.Unmarshal([]byte(done[i].RawJSON()), &fields) == nil && fields != nil && take(req, reply, &done[i], fields, res) {
-			reply.Message.Native.Items = append(reply.Message.Native.Items, llm.JSON(fields))
-		}
+	for i := range items {
+		builder.add(&items[i])
 	}
-	return reply, nil
+	return builder.reply, nil
 }
 
-// take adds an output item to reply, mends its fields for replay, and reports whether it can be replayed.
-func take(req *llm.Request, reply *llm.Reply, it *sdk.ResponseOutputItemUnion, fields map[string]json.RawMessage, res *sdk.Response) bool {
-	switch it.Type {
+func stopReason(final *sdk.Response) (llm.Stop, error) {
+	reason := cmp.Or(final.IncompleteDetails.Reason, string(final.Status))
+	switch reason {
+	case "completed", "":
+		return llm.StopEnd, nil
+	case "max_output_tokens":
+		return llm.StopMaxTokens, nil
+	case "content_filter":
+		return llm.StopRefusal, nil
+	default:
+		return 0, llm.UnknownStop(reason)
+	}
+}
+
+func neutralUsage(usage *sdk.ResponseUsage) llm.Usage {
+	return llm.InclusiveUsage(
+		int(usage.InputTokens),
+		int(usage.OutputTokens),
+		int(usage.InputTokensDetails.CachedTokens),
+		int(usage.InputTokensDetails.CacheWriteTokens),
+	)
+}
+
+// replyBuilder adds a response's output items to a reply.
+type replyBuilder struct {
+	req   *llm.Request
+	final *sdk.Response
+	reply *llm.Reply
+}
+
+// add puts an item's text or call into the reply. It also keeps the item for replay, with its fields
+// mended so that the server accepts it back.
+func (b *replyBuilder) add(output *sdk.ResponseOutputItemUnion) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(output.RawJSON()), &fields); err != nil || fields == nil {
+		return
+	}
+
+	switch output.Type {
 	case "message":
-		var said strings.Builder
-		for _, p := range it.Content {
-			said.WriteString(p.Text)
-			if p.Type == "refusal" {
-				reply.Stop, reply.Detail = llm.StopRefusal, p.Refusal
-			}
-		}
-		reply.Message.AddText(said.String())
+		b.addMessage(output)
 	case "function_call":
-		var arguments string
-		if json.Unmarshal(fields["arguments"], &arguments) != nil {
-			arguments = string(fields["arguments"])
-		}
-		call := req.AddCall(reply.Message, it.CallID, it.Name, arguments)
-		fields["call_id"], fields["name"] = llm.JSON(call.ID), llm.JSON(llm.Name(call.Name))
-		if call.Malformed != "" || arguments == "" {
-			arguments = string(call.Input)
-		}
-		fields["arguments"] = llm.JSON(arguments)
+		b.addCall(output, fields)
 	case "reasoning":
-		encrypted := it.EncryptedContent
-		for i := range res.Output { // Azure may give it only in the terminal event
-			if res.Output[i].ID == it.ID {
-				encrypted = cmp.Or(encrypted, res.Output[i].EncryptedContent)
-			}
+		encrypted := b.encryptedContent(output)
+		if encrypted == "" {
+			return // the server stores nothing, so it could not read this item again
 		}
 		fields["encrypted_content"] = llm.JSON(encrypted)
-		delete(fields, "content") // refused on input
-		return encrypted != ""
+		delete(fields, "content") // the server refuses it as input
 	}
-	return true
+
+	native := b.reply.Message.Native
+	native.Items = append(native.Items, llm.JSON(fields))
+}
+
+func (b *replyBuilder) addMessage(output *sdk.ResponseOutputItemUnion) {
+	var text strings.Builder
+	for _, content := range output.Content {
+		text.WriteString(content.Text)
+		if content.Type == "refusal" {
+			b.reply.Stop = llm.StopRefusal
+			b.reply.Detail = content.Refusal
+		}
+	}
+	b.reply.Message.AddText(text.String())
+}
+
+// addCall adds a call to the reply, and writes the id, name and arguments to replay into fields.
+func (b *replyBuilder) addCall(output *sdk.ResponseOutputItemUnion, fields map[string]json.RawMessage) {
+	var arguments string
+	if err := json.Unmarshal(fields["arguments"], &arguments); err != nil {
+		arguments = string(fields["arguments"]) // the JSON itself, and not a string of it
+	}
+
+	call := b.req.AddCall(b.reply.Message, output.CallID, output.Name, arguments)
+	if call.Malformed != "" || arguments == "" {
+		arguments = string(call.Input)
+	}
+
+	fields["call_id"] = llm.JSON(call.ID)
+	fields["name"] = llm.JSON(llm.Name(call.Name))
+	fields["arguments"] = llm.JSON(arguments)
+}
+
+// encryptedContent finds a reasoning item's encrypted content. Azure may give it only in the terminal event.
+func (b *replyBuilder) encryptedContent(output *sdk.ResponseOutputItemUnion) string {
+	if output.EncryptedContent != "" {
+		return output.EncryptedContent
+	}
+	for i := range b.final.Output {
+		repeated := &b.final.Output[i]
+		if repeated.ID == output.ID && repeated.EncryptedContent != "" {
+			return repeated.EncryptedContent
+		}
+	}
+	return ""
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
+// minOutputTokens is the lowest output cap that the server accepts.
+const minOutputTokens = 16
+
 type request struct {
 	Stream      bool       `json:"stream"`
 	Model       string     `json:"model"`
@@ -30,7 +33,8 @@ type tool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Parameters  json.RawMessage `json:"parameters"`
-	Strict      bool            `json:"strict"` // left out, it means true, and optional arguments get filled in
+	// Strict must be sent as false. It defaults to true, which makes the model fill in optional arguments.
+	Strict bool `json:"strict"`
 }
 
 type item struct {
@@ -49,32 +53,59 @@ type part struct {
 	ImageURL string `json:"image_url,omitempty"`
 }
 
+// body encodes a request.
 func (c *Client) body(req *llm.Request) llm.Body {
-	head := request{Stream: true, Model: c.model, MaxTokens: max(req.MaxTokens, 16), Temperature: req.Temperature}
-	if head.Reasoning = c.think(req.Thinking); head.Reasoning != nil {
+	items := req.Encode(c.origin, encode)
+
+	// The system prompt is not sent as "instructions", because the newest models place that after
+	// the input, where it is never cached.
+	if req.System != "" {
+		system := item{
+			Type:    "message",
+			Role:    "developer",
+			Content: []part{{Type: "input_text", Text: req.System}},
+		}
+		items = slices.Insert(items, 0, llm.JSON(system))
+	}
+	return llm.NewBody(c.head(req), "input", items)
+}
+
+// head returns every field of a request but its input.
+func (c *Client) head(req *llm.Request) request {
+	head := request{
+		Stream:      true,
+		Model:       c.model,
+		MaxTokens:   max(req.MaxTokens, minOutputTokens),
+		Temperature: req.Temperature,
+		Reasoning:   c.reasoningField(req.Thinking),
+	}
+	if head.Reasoning != nil {
 		head.Include = []string{"reasoning.encrypted_content"}
 	}
 	if req.Cache != llm.CacheNone {
 		head.CacheKey = req.CacheKey
 	}
-	for _, t := range req.Tools {
-		head.Tools = append(head.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema})
+
+	for _, spec := range req.Tools {
+		head.Tools = append(head.Tools, tool{
+			Type:        "function",
+			Name:        spec.Name,
+			Description: spec.Description,
+			Parameters:  spec.Schema,
+		})
 	}
 	if req.NoTools && len(req.Tools) > 0 {
 		head.ToolChoice = "none"
 	}
-	items := req.Encode(c.origin, encode)
-	if req.System != "" {
-		// Not "instructions": the newest models place that after the input, where it is never cached.
-		system := item{Type: "message", Role: "developer", Content: []part{{Type: "input_text", Text: req.System}}}
-		items = slices.Insert(items, 0, llm.JSON(system))
-	}
-	return llm.NewBody(head, "input", items)
+	return head
 }
 
-func (c *Client) think(level llm.Level) *reasoning {
+// reasoningField spells a level as this generation of model accepts it, or is nil to send nothing.
+func (c *Client) reasoningField(level llm.Level) *reasoning {
 	switch {
-	case c.reasoning == llm.NeverThinks, c.reasoning == llm.OffByDefault && level == "":
+	case c.reasoning == llm.NeverThinks:
+		return nil
+	case c.reasoning == llm.OffByDefault && level == "":
 		return nil
 	case level != llm.ThinkNone:
 		return &reasoning{Effort: level, Summary: "auto"}
@@ -85,32 +116,49 @@ func (c *Client) think(level llm.Level) *reasoning {
 	}
 }
 
+// encode returns the input items that stand for one message: its results, its parts, then its calls.
 func encode(m *llm.Message, form llm.Form) []json.RawMessage {
 	if m.Role == llm.Assistant && form.Native {
 		return m.Native.Items
 	}
+
 	var items []json.RawMessage
-	for _, r := range m.Results {
-		items = append(items, llm.JSON(item{Type: "function_call_output", CallID: form.ID(r.CallID), Output: &r.Text}))
+	for _, result := range m.Results {
+		items = append(items, llm.JSON(item{
+			Type:   "function_call_output",
+			CallID: form.ID(result.CallID),
+			Output: &result.Text,
+		}))
 	}
-	said := item{Type: "message", Role: string(m.Role)}
-	for _, p := range form.Parts(m) {
-		switch {
-		case p.Image != nil:
-			said.Content = append(said.Content, part{Type: "input_image", ImageURL: p.Image.URL()})
-		case m.Role == llm.Assistant:
-			said.Content = append(said.Content, part{Type: "output_text", Text: p.Text})
-		default:
-			said.Content = append(said.Content, part{Type: "input_text", Text: p.Text})
-		}
-	}
-	if len(said.Content) > 0 {
-		items = append(items, llm.JSON(said))
+	if len(m.Parts) > 0 {
+		items = append(items, llm.JSON(item{
+			Type:    "message",
+			Role:    string(m.Role),
+			Content: contentParts(m.Role, form.Parts(m)),
+		}))
 	}
 	for _, call := range m.Calls {
 		items = append(items, llm.JSON(item{
-			Type: "function_call", CallID: form.ID(call.ID), Name: llm.Name(call.Name), Arguments: string(call.Input),
+			Type:      "function_call",
+			CallID:    form.ID(call.ID),
+			Name:      llm.Name(call.Name),
+			Arguments: string(call.Input),
 		}))
 	}
 	return items
+}
+
+func contentParts(role llm.Role, parts []llm.Part) []part {
+	content := make([]part, len(parts))
+	for i, p := range parts {
+		switch {
+		case p.Image != nil:
+			content[i] = part{Type: "input_image", ImageURL: p.Image.URL()}
+		case role == llm.Assistant:
+			content[i] = part{Type: "output_text", Text: p.Text}
+		default:
+			content[i] = part{Type: "input_text", Text: p.Text}
+		}
+	}
+	return content
 }
