@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bamboo/bamboo/internal/llm/anthropic"
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
@@ -34,32 +33,8 @@ type Provider struct {
 	// Local is true of servers that people run themselves, which cost nothing.
 	Local bool
 
-	urlVariable string
-	movedURL    bool // BaseURL is not the built-in one
-}
-
-// presets are the built-in providers, in the order in which one is picked.
-func presets() []Provider {
-	at := func(protocol, dialect string, address profile.URL, key string) profile.Provider {
-		return profile.Provider{Protocol: protocol, Dialect: dialect, BaseURL: address, APIKeyEnv: key}
-	}
-	return []Provider{
-		{Name: "anthropic", DefaultModel: "claude-sonnet-5-6", urlVariable: "ANTHROPIC_BASE_URL",
-			Provider: at(protocolMessages, "", anthropic.DefaultURL, "ANTHROPIC_API_KEY")},
-		{Name: "openai", DefaultModel: "gpt-6.2-sol", urlVariable: "OPENAI_BASE_URL",
-			Provider: at(protocolResponses, "openai", "https://api.openai.com/v1", "OPENAI_API_KEY")},
-		{Name: "openrouter", DefaultModel: "openrouter/auto",
-			Provider: at(protocolChat, "openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY")},
-		{Name: "deepseek", DefaultModel: "deepseek-flash",
-			Provider: at(protocolChat, "deepseek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY")},
-		{Name: "gemini", DefaultModel: "gemini-3.8-flash",
-			Provider: at(protocolChat, "gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY")},
-		{Name: "ollama", Local: true, KeyOptional: true, urlVariable: "OLLAMA_HOST",
-			Provider: at(protocolChat, "ollama", "http://127.0.0.1:11434/v1", "")},
-		{Name: "llamacpp", Local: true, KeyOptional: true, urlVariable: "LLAMACPP_BASE_URL",
-			Provider: at(protocolChat, "llamacpp", "http://127.0.0.1:8080/v1", "LLAMA_API_KEY")},
-		{Name: "compat", KeyOptional: true, Provider: at(protocolChat, "", "", "BAMBOO_API_KEY")},
-	}
+	urlVariable string // the environment variable that overrides BaseURL, if there is one
+	movedURL    bool   // BaseURL is not the built-in one
 }
 
 // All returns the built-in providers as the profile and the environment adjust them, then the profile's own.
@@ -69,41 +44,73 @@ func All(p *profile.Profile) []Provider {
 		i := slices.IndexFunc(all, func(known Provider) bool { return known.Name == name })
 		if i < 0 {
 			i = len(all)
-			all = append(all, Provider{Name: name, KeyOptional: true, Provider: profile.Provider{Protocol: protocolChat}})
+			all = append(all, Provider{
+				Name:        name,
+				KeyOptional: true,
+				Provider:    profile.Provider{Protocol: protocolChat},
+			})
 		}
-		all[i].adjust(p.Providers[name])
+		all[i].apply(p.Providers[name])
 	}
+
 	for i := range all {
 		all[i].Move(os.Getenv(all[i].urlVariable))
 	}
 	return all
 }
 
-func (p *Provider) adjust(with profile.Provider) {
-	p.Protocol, p.Dialect = cmp.Or(with.Protocol, p.Protocol), cmp.Or(with.Dialect, p.Dialect)
-	p.APIKeyEnv, p.APIKeyCommand = cmp.Or(with.APIKeyEnv, p.APIKeyEnv), with.APIKeyCommand
-	p.Headers, p.CAFile = with.Headers, with.CAFile
-	p.KeyOptional = with.APIKeyEnv == "" && (p.KeyOptional || len(with.Headers) > 0)
-	p.Move(string(with.BaseURL))
+// apply lays a profile's settings over the provider.
+func (p *Provider) apply(settings profile.Provider) {
+	p.Protocol = cmp.Or(settings.Protocol, p.Protocol)
+	p.Dialect = cmp.Or(settings.Dialect, p.Dialect)
+	p.APIKeyEnv = cmp.Or(settings.APIKeyEnv, p.APIKeyEnv)
+	p.APIKeyCommand = settings.APIKeyCommand
+	p.Headers = settings.Headers
+	p.CAFile = settings.CAFile
+
+	switch {
+	case settings.APIKeyEnv != "":
+		p.KeyOptional = false
+	case len(settings.Headers) > 0: // one of them may be the credential
+		p.KeyOptional = true
+	}
+
+	p.Move(string(settings.BaseURL))
 }
 
-// Move points the provider at another address, forgiving the usual slips about /v1.
+// Move points the provider at another address, unless that is blank. It forgives the usual slips:
+// /v1 after the address of a Messages server, and no /v1 after that of a local one.
 func (p *Provider) Move(address string) {
-	if address = strings.TrimRight(strings.TrimSpace(address), "/"); address == "" {
+	address = strings.TrimRight(strings.TrimSpace(address), "/")
+	if address == "" {
 		return
 	}
-	if p.Name == "ollama" && !strings.Contains(address, "://") { // OLLAMA_HOST is HOST[:PORT]
-		if _, _, err := net.SplitHostPort(address); err != nil {
-			address += ":11434"
-		}
-		address = "http://" + address
+	if p.Name == "ollama" && !strings.Contains(address, "://") {
+		address = ollamaURL(address)
 	}
-	if p.Protocol == protocolMessages {
+
+	switch {
+	case p.Protocol == protocolMessages:
 		address = strings.TrimSuffix(address, "/v1")
-	} else if u, err := url.Parse(address); err == nil && u.Path == "" && u.RawQuery == "" && p.Local {
+	case p.Local && endsAtHost(address):
 		address += "/v1"
 	}
-	p.BaseURL, p.movedURL = profile.URL(address), true
+	p.BaseURL = profile.URL(address)
+	p.movedURL = true
+}
+
+// ollamaURL turns HOST[:PORT], which is the form of OLLAMA_HOST, into a URL.
+func ollamaURL(host string) string {
+	if _, _, err := net.SplitHostPort(host); err != nil {
+		host += ":11434"
+	}
+	return "http://" + host
+}
+
+// endsAtHost reports whether address is a URL with no path and no query.
+func endsAtHost(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Path == "" && parsed.RawQuery == ""
 }
 
 // HasKey reports whether a key is configured, without running a command for it.
@@ -112,22 +119,29 @@ func (p *Provider) HasKey() bool {
 }
 
 func (p *Provider) host() string {
-	u, err := url.Parse(string(p.BaseURL))
+	parsed, err := url.Parse(string(p.BaseURL))
 	if err != nil {
 		return ""
 	}
-	return u.Hostname()
+	return parsed.Hostname()
 }
 
-// onThisMachine is true of servers that may be slow and small.
+// onThisMachine reports whether the server is self-hosted or on loopback, and so may be slow and small.
 func (p *Provider) onThisMachine() bool {
-	ip, err := netip.ParseAddr(p.host())
-	return p.Local || p.host() == "localhost" || err == nil && ip.IsLoopback()
+	host := p.host()
+	if p.Local || host == "localhost" {
+		return true
+	}
+	ip, err := netip.ParseAddr(host)
+	return err == nil && ip.IsLoopback()
 }
 
 // KeyVariables lists the environment variables that hold providers' keys.
 func KeyVariables(p *profile.Profile) []string {
-	names := []string{"ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY"} // unused here, and no less secret
+	// bamboo does not use these two, but they are secret all the same.
+	names := []string{"ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY"}
+
+	// A preset's own variable counts even if the profile names another.
 	for _, provider := range append(presets(), All(p)...) {
 		if provider.APIKeyEnv != "" {
 			names = append(names, provider.APIKeyEnv)

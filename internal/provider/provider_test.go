@@ -23,35 +23,55 @@ func TestOllamaWindowIsReadOnceTheModelIsLoaded(t *testing.T) {
 			loaded.Store(true)
 			fmt.Fprint(w, `{}`)
 		case r.URL.Path == "/api/ps" && loaded.Load():
-			fmt.Fprint(w, `{"models":[{"name":"other:latest","context_length":1},{"name":"small:latest","context_length":4096}]}`)
+			fmt.Fprint(w, `{"models":[
+				{"name":"other:latest","context_length":1},
+				{"name":"small:latest","context_length":4096}
+			]}`)
 		default:
 			fmt.Fprint(w, `{"models":[]}`)
 		}
 	}))
 	defer server.Close()
 	t.Setenv("OLLAMA_HOST", strings.TrimPrefix(server.URL, "http://"))
-	models, err := Resolver{Profile: &profile.Profile{Model: "ollama/small"}, Secrets: &secret.Set{}}.Models(t.Context())
+
+	resolver := Resolver{Profile: &profile.Profile{Model: "ollama/small"}, Secrets: &secret.Set{}}
+	models, err := resolver.Models(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m := models[0]; m.ContextWindow != 4096 || m.OutputCap() != 1024 || m.Assumed || !m.Truncates {
-		t.Errorf("%+v", m.Info)
+
+	model := models[0]
+	if model.ContextWindow != 4096 || model.Assumed {
+		t.Errorf("the window is %d (assumed: %t), want the server's 4096", model.ContextWindow, model.Assumed)
+	}
+	if model.OutputCap() != 1024 {
+		t.Errorf("the output cap is %d, want a quarter of the window", model.OutputCap())
+	}
+	if !model.Truncates {
+		t.Error("the model is not marked as one whose server truncates prompts")
 	}
 }
 
 func TestPrivateAuthority(t *testing.T) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data":[{"id":"m"}]}`) }))
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"data":[{"id":"m"}]}`)
+	}))
 	defer server.Close()
-	r := Resolver{Profile: &profile.Profile{}, Secrets: &secret.Set{}}
+	resolver := Resolver{Profile: &profile.Profile{}, Secrets: &secret.Set{}}
 	p := &Provider{KeyOptional: true, Provider: profile.Provider{BaseURL: profile.URL(server.URL)}}
-	if _, err := r.List(t.Context(), p); err == nil || !strings.Contains(err.Error(), "ca_file") {
-		t.Errorf("without the authority: %v", err)
+
+	_, err := resolver.List(t.Context(), p)
+	if err == nil || !strings.Contains(err.Error(), "ca_file") {
+		t.Errorf("without the authority the error is %v, want one that names ca_file", err)
 	}
+
 	p.CAFile = filepath.Join(t.TempDir(), "ca.pem")
-	if err := os.WriteFile(p.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile(p.CAFile, certificate, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if served, err := r.List(t.Context(), p); err != nil || len(served) != 1 {
-		t.Errorf("with it: %v, %v", served, err)
+	served, err := resolver.List(t.Context(), p)
+	if err != nil || len(served) != 1 {
+		t.Errorf("with the authority the list is %v and the error is %v, want one model", served, err)
 	}
 }
