@@ -30,40 +30,12 @@ const (
 // Protocols lists them all.
 var Protocols = []Protocol{Messages, Responses, Chat}
 
-// Turn is one scripted answer.
-type Turn struct {
-	Text     string `yaml:"text"`
-	Thinking string `yaml:"thinking"`
-	Calls    []Call `yaml:"calls"`
-	// Stop is empty, "max_tokens", "refusal", or a reason in the protocol's own words.
-	Stop string `yaml:"stop"`
-	// Input and Output are the tokens reported. Input includes Cached, and by default fits the request.
-	Input  int `yaml:"input"`
-	Output int `yaml:"output"`
-	Cached int `yaml:"cached"`
-
-	// Body, if set, is sent as it is in place of a reply, as is an error for a Status.
-	Body    string            `yaml:"body"`
-	Status  int               `yaml:"status"`
-	Headers map[string]string `yaml:"headers"`
-	// Cut ends the stream before its terminal event, and Stall falls silent there.
-	Cut   bool `yaml:"cut"`
-	Stall bool `yaml:"stall"`
-}
-
-// Call is a scripted tool call. Args is sent as it is, valid JSON or not.
-type Call struct {
-	ID   string `yaml:"id"`
-	Name string `yaml:"name"`
-	Args string `yaml:"args"`
-}
-
 // Server answers each valid request with a turn.
 type Server struct {
 	*httptest.Server
 	// Window, if not zero, is the context window that the server lists and enforces, at four bytes a token.
 	Window atomic.Int64
-	// Connections counts those that clients have opened.
+	// Connections counts the connections that clients have opened.
 	Connections atomic.Int64
 
 	script func(*Request) (Turn, error)
@@ -87,31 +59,6 @@ func Start(script func(*Request) (Turn, error)) *Server {
 	return s
 }
 
-// Script answers with the turns in order, and keeps the requests.
-type Script struct {
-	Turns []Turn
-
-	mu       sync.Mutex
-	requests []*Request
-}
-
-// Next is the script function for [Start].
-func (s *Script) Next(r *Request) (Turn, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.requests = append(s.requests, r); len(s.requests) > len(s.Turns) {
-		return Turn{}, fmt.Errorf("the script has only %d turns", len(s.Turns))
-	}
-	return s.Turns[len(s.requests)-1], nil
-}
-
-// Requests returns the valid requests so far.
-func (s *Script) Requests() []*Request {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.requests)
-}
-
 // Violations describes each request that was refused.
 func (s *Server) Violations() []string {
 	s.mu.Lock()
@@ -126,19 +73,30 @@ func (s *Server) Close() {
 }
 
 func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
-	routes := map[string]Protocol{"/v1/messages": Messages, "/v1/responses": Responses, "/v1/chat/completions": Chat}
-	protocol, known := routes[req.URL.Path]
-	if req.URL.Path == "/v1/models" {
+	switch req.URL.Path {
+	case "/v1/models":
 		fmt.Fprintf(w, `{"data":[{"id":"scripted","max_model_len":%d}]}`, s.Window.Load())
-		return
+	case "/v1/messages":
+		s.serveTurn(w, req, Messages)
+	case "/v1/responses":
+		s.serveTurn(w, req, Responses)
+	case "/v1/chat/completions":
+		s.serveTurn(w, req, Chat)
+	default:
+		_, _ = io.Copy(io.Discard, req.Body) // so that a client with a large body gets to read the answer
+		http.NotFound(w, req)
 	}
+}
+
+func (s *Server) serveTurn(w http.ResponseWriter, req *http.Request, protocol Protocol) {
 	body, err := io.ReadAll(req.Body)
-	if !known || err != nil {
+	if err != nil {
 		http.NotFound(w, req)
 		return
 	}
-	r := &Request{Protocol: protocol, Header: req.Header, Body: body}
-	turn := s.answer(r)
+	request := &Request{Protocol: protocol, Header: req.Header, Body: body}
+	turn := s.answer(request)
+
 	w.Header().Set("Content-Type", "text/event-stream")
 	for name, value := range turn.Headers {
 		w.Header().Set(name, value)
@@ -146,43 +104,57 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
 	switch {
 	case turn.Status != 0:
 		w.WriteHeader(turn.Status)
-		_, _ = io.WriteString(w, cmp.Or(turn.Body, errorBody("scripted failure")))
+		fmt.Fprint(w, cmp.Or(turn.Body, errorBody("scripted failure")))
 	case turn.Body != "":
-		_, _ = io.WriteString(w, turn.Body)
+		fmt.Fprint(w, turn.Body)
 	default:
-		_, _ = io.WriteString(w, r.stream(turn))
+		fmt.Fprint(w, request.stream(turn))
 	}
+
 	if turn.Stall {
 		_ = http.NewResponseController(w).Flush()
 		<-req.Context().Done()
 	}
 }
 
+// answer checks a request, and returns the script's turn for it or a refusal.
 func (s *Server) answer(r *Request) Turn {
 	problems := r.read()
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests++
 	r.Number = s.requests
-	if window := int(s.Window.Load()); window > 0 && r.Tokens() > window && len(problems) == 0 {
-		return Turn{Status: http.StatusBadRequest, Body: errorBody("prompt is too long")}
+
+	if len(problems) > 0 {
+		return s.recordViolation(r, strings.Join(problems, "; "))
 	}
-	if len(problems) == 0 {
-		turn, err := s.script(r)
-		if err == nil {
-			return turn
-		}
-		problems = []string{err.Error()}
+	if window := int(s.Window.Load()); window > 0 && r.Tokens() > window {
+		return badRequest("prompt is too long") // no violation, since a client learns the limit this way
 	}
-	s.violations = append(s.violations, fmt.Sprintf("request %d: %s", r.Number, strings.Join(problems, "; ")))
-	return Turn{Status: http.StatusBadRequest, Body: errorBody(strings.Join(problems, "; "))}
+	turn, err := s.script(r)
+	if err != nil {
+		return s.recordViolation(r, err.Error())
+	}
+	return turn
+}
+
+// recordViolation notes why a request is refused, and returns the refusal. The caller holds s.mu.
+func (s *Server) recordViolation(r *Request, problem string) Turn {
+	s.violations = append(s.violations, fmt.Sprintf("request %d: %s", r.Number, problem))
+	return badRequest(problem)
+}
+
+func badRequest(message string) Turn {
+	return Turn{Status: http.StatusBadRequest, Body: errorBody(message)}
 }
 
 func errorBody(message string) string {
 	return `{"type":"error","error":{"message":` + quote(message) + `}}`
 }
 
+// quote returns s as a JSON string.
 func quote(s string) string {
-	data, _ := json.Marshal(s)
+	data, _ := json.Marshal(s) // a string always encodes
 	return string(data)
 }

@@ -8,126 +8,227 @@ import (
 	"strings"
 )
 
-// stream renders a turn as server-sent events.
-func (r *Request) stream(t Turn) string {
-	t.Input, t.Output = cmp.Or(t.Input, r.Tokens()), cmp.Or(t.Output, len(t.Text)/4+1)
-	t.Calls = slices.Clone(t.Calls)
-	for i := range t.Calls {
-		t.Calls[i].ID = cmp.Or(t.Calls[i].ID, "call_"+rand.Text())
+// Stream is a turn as a protocol sends it, for a server that must not spend time on checking requests.
+func Stream(p Protocol, t Turn) string {
+	request := &Request{Protocol: p}
+	return request.stream(t)
+}
+
+// stream renders the turn that answers r as server-sent events.
+func (r *Request) stream(turn Turn) string {
+	turn.Input = cmp.Or(turn.Input, r.Tokens())
+	turn.Output = cmp.Or(turn.Output, len(turn.Text)/4+1)
+	turn.Calls = slices.Clone(turn.Calls) // the script's own must not change
+	for i := range turn.Calls {
+		if turn.Calls[i].ID == "" {
+			turn.Calls[i].ID = "call_" + rand.Text()
+		}
 	}
-	var out events
-	map[Protocol]func(Turn, *events){Messages: r.messagesEvents, Responses: r.responsesEvents, Chat: r.chatEvents}[r.Protocol](t, &out)
-	return out.String()
+
+	w := &streamWriter{req: r}
+	switch r.Protocol {
+	case Messages:
+		w.writeMessages(turn)
+	case Responses:
+		w.writeResponses(turn)
+	case Chat:
+		w.writeChat(turn)
+	}
+	return w.out.String()
 }
 
-type events struct{ strings.Builder }
-
-// add writes an event of the given type, whose other fields are formatted from fields.
-func (e *events) add(kind, fields string, args ...any) {
-	fmt.Fprintf(e, "event: %s\ndata: {\"type\":%q%s}\n\n", kind, kind, fmt.Sprintf(fields, args...))
+// streamWriter builds the stream that answers one request.
+type streamWriter struct {
+	req *Request
+	out strings.Builder
 }
 
-// pieces splits text into a few quoted deltas, so that a client has to join them.
-func pieces(text string) (quoted []string) {
+// event writes a named event, as Messages and Responses do. Its fields other than the type are
+// formatted from format, which is empty if it has none.
+func (w *streamWriter) event(kind, format string, args ...any) {
+	fields := fmt.Sprintf(`"type":%q`, kind)
+	if format != "" {
+		fields += "," + fmt.Sprintf(format, args...)
+	}
+	fmt.Fprintf(&w.out, "event: %s\ndata: {%s}\n\n", kind, fields)
+}
+
+// data writes an event with no name, as Chat does.
+func (w *streamWriter) data(format string, args ...any) {
+	fmt.Fprintf(&w.out, "data: %s\n\n", fmt.Sprintf(format, args...))
+}
+
+// quotedPieces splits text into a few JSON strings, so that a client has to join them.
+func quotedPieces(text string) []string {
 	runes := []rune(text)
+	var pieces []string
 	for piece := range slices.Chunk(runes, len(runes)/3+1) {
-		quoted = append(quoted, quote(string(piece)))
+		pieces = append(pieces, quote(string(piece)))
 	}
-	return quoted
+	return pieces
 }
 
-func (r *Request) messagesEvents(t Turn, e *events) {
-	e.add("message_start", `,"message":{"role":"assistant","content":[],"usage":{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":1}}`,
-		t.Input-t.Cached, t.Cached)
-	e.add("ping", "")
-	index := -1
-	block := func(start, kind, field, content string) {
+func (w *streamWriter) writeMessages(turn Turn) {
+	usage := fmt.Sprintf(`{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":1}`,
+		turn.Input-turn.Cached, turn.Cached)
+	w.event("message_start", `"message":{"role":"assistant","content":[],"usage":%s}`, usage)
+	w.event("ping", "")
+
+	index := 0
+	if turn.Thinking != "" {
+		deltas := blockDeltas("thinking_delta", "thinking", turn.Thinking)
+		signature := fmt.Sprintf(`{"type":"signature_delta","signature":%q}`, w.req.sign(turn.Thinking))
+		w.writeBlock(index, `{"type":"thinking","thinking":"","signature":""}`, append(deltas, signature))
 		index++
-		e.add("content_block_start", `,"index":%d,"content_block":%s`, index, start)
-		for _, piece := range pieces(content) {
-			e.add("content_block_delta", `,"index":%d,"delta":{"type":%q,%q:%s}`, index, kind, field, piece)
-		}
-		if kind == "thinking_delta" {
-			e.add("content_block_delta", `,"index":%d,"delta":{"type":"signature_delta","signature":%q}`, index, r.sign(content))
-		}
-		e.add("content_block_stop", `,"index":%d`, index)
 	}
-	if t.Thinking != "" {
-		block(`{"type":"thinking","thinking":"","signature":""}`, "thinking_delta", "thinking", t.Thinking)
+	if turn.Text != "" {
+		w.writeBlock(index, `{"type":"text","text":""}`, blockDeltas("text_delta", "text", turn.Text))
+		index++
 	}
-	if t.Text != "" {
-		block(`{"type":"text","text":""}`, "text_delta", "text", t.Text)
+	for _, call := range turn.Calls {
+		start := fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, call.ID, call.Name)
+		w.writeBlock(index, start, blockDeltas("input_json_delta", "partial_json", call.Args))
+		index++
 	}
-	stop := "end_turn"
-	for _, call := range t.Calls {
-		block(fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, call.ID, call.Name), "input_json_delta", "partial_json", call.Args)
-		stop = "tool_use"
-	}
-	if !t.Cut && !t.Stall {
-		e.add("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, cmp.Or(t.Stop, stop), t.Output)
-		e.add("message_stop", "")
-	}
-}
-
-func (r *Request) responsesEvents(t Turn, e *events) {
-	e.add("response.created", `,"response":{"status":"in_progress","error":null}`)
-	var output []string
-	item := func(done, kind, content string) {
-		for _, piece := range pieces(content) {
-			e.add("response."+kind+".delta", `,"delta":%s`, piece)
-		}
-		e.add("response.output_item.done", `,"item":%s`, done)
-		output = append(output, done)
-	}
-	if t.Thinking != "" {
-		item(fmt.Sprintf(`{"type":"reasoning","id":"rs_%d","summary":[{"type":"summary_text","text":%s}],"encrypted_content":%q}`,
-			r.Number, quote(t.Thinking), r.sign(t.Thinking)), "reasoning_summary_text", t.Thinking)
-	}
-	if t.Text != "" {
-		item(fmt.Sprintf(`{"type":"message","id":"msg_%d","role":"assistant","phase":"commentary","content":[{"type":"output_text","text":%s}]}`,
-			r.Number, quote(t.Text)), "output_text", t.Text)
-	}
-	for _, call := range t.Calls {
-		item(fmt.Sprintf(`{"type":"function_call","id":"fc_%s","call_id":%[1]q,"name":%q,"arguments":%s,"status":"completed"}`,
-			call.ID, call.Name, quote(call.Args)), "function_call_arguments", call.Args)
-	}
-	status, details := "completed", "null"
-	if t.Stop != "" {
-		reason := cmp.Or(map[string]string{"max_tokens": "max_output_tokens", "refusal": "content_filter"}[t.Stop], t.Stop)
-		status, details = "incomplete", `{"reason":`+quote(reason)+`}`
-	}
-	if !t.Cut && !t.Stall {
-		e.add("response."+status, `,"response":{"status":%q,"incomplete_details":%s,"output":[%s],`+
-			`"usage":{"input_tokens":%d,"output_tokens":%d,"input_tokens_details":{"cached_tokens":%d}}}`,
-			status, details, strings.Join(output, ","), t.Input, t.Output, t.Cached)
-	}
-}
-
-func (r *Request) chatEvents(t Turn, e *events) {
-	deltas := func(format, content string) {
-		for _, piece := range pieces(content) {
-			fmt.Fprintf(e, `data: {"choices":[{"delta":`+format+`,"finish_reason":null}]}`+"\n\n", piece)
-		}
-	}
-	deltas(`{"reasoning_content":%s}`, t.Thinking)
-	deltas(`{"content":%s}`, t.Text)
-	finish := "stop"
-	for i, call := range t.Calls {
-		fmt.Fprintf(e, `data: {"choices":[{"delta":{"tool_calls":[{"index":%d,"id":%q,"function":{"name":%q}}]}}]}`+"\n\n", i, call.ID, call.Name)
-		deltas(fmt.Sprintf(`{"tool_calls":[{"index":%d,"function":{"arguments":%%s}}]}`, i), call.Args)
-		finish = "tool_calls"
-	}
-	if t.Cut || t.Stall {
+	if !turn.reachesEnd() {
 		return
 	}
-	finish = cmp.Or(map[string]string{"max_tokens": "length", "refusal": "content_filter"}[t.Stop], t.Stop, finish)
-	fmt.Fprintf(e, `data: {"choices":[{"delta":{},"finish_reason":%q}]}`+"\n\n", finish)
-	if strings.Contains(string(r.Body), `"include_usage":true`) {
-		fmt.Fprintf(e, `data: {"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}}`+"\n\n",
-			t.Input, t.Output, t.Cached)
-	}
-	e.WriteString("data: [DONE]\n\n")
+
+	w.event("message_delta", `"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, messagesStop(turn), turn.Output)
+	w.event("message_stop", "")
 }
 
-// Stream is a turn as a protocol sends it, for a server that must not spend time on checking requests.
-func Stream(p Protocol, t Turn) string { return (&Request{Protocol: p}).stream(t) }
+// writeBlock writes one content block of a Messages stream.
+func (w *streamWriter) writeBlock(index int, start string, deltas []string) {
+	w.event("content_block_start", `"index":%d,"content_block":%s`, index, start)
+	for _, delta := range deltas {
+		w.event("content_block_delta", `"index":%d,"delta":%s`, index, delta)
+	}
+	w.event("content_block_stop", `"index":%d`, index)
+}
+
+// blockDeltas returns deltas of the given kind, each with a piece of content in the given field.
+func blockDeltas(kind, field, content string) []string {
+	var deltas []string
+	for _, piece := range quotedPieces(content) {
+		deltas = append(deltas, fmt.Sprintf(`{"type":%q,%q:%s}`, kind, field, piece))
+	}
+	return deltas
+}
+
+func messagesStop(turn Turn) string {
+	switch {
+	case turn.Stop != "":
+		return turn.Stop
+	case len(turn.Calls) > 0:
+		return "tool_use"
+	default:
+		return "end_turn"
+	}
+}
+
+func (w *streamWriter) writeResponses(turn Turn) {
+	w.event("response.created", `"response":{"status":"in_progress","error":null}`)
+
+	var items []string
+	if turn.Thinking != "" {
+		summary := fmt.Sprintf(`[{"type":"summary_text","text":%s}]`, quote(turn.Thinking))
+		item := fmt.Sprintf(`{"type":"reasoning","id":"rs_%d","summary":%s,"encrypted_content":%q}`,
+			w.req.Number, summary, w.req.sign(turn.Thinking))
+		w.writeItem("reasoning_summary_text", turn.Thinking, item)
+		items = append(items, item)
+	}
+	if turn.Text != "" {
+		content := fmt.Sprintf(`[{"type":"output_text","text":%s}]`, quote(turn.Text))
+		item := fmt.Sprintf(`{"type":"message","id":"msg_%d","role":"assistant","phase":"commentary","content":%s}`,
+			w.req.Number, content)
+		w.writeItem("output_text", turn.Text, item)
+		items = append(items, item)
+	}
+	for _, call := range turn.Calls {
+		const format = `{"type":"function_call","id":"fc_%s","call_id":%q,"name":%q,"arguments":%s,` +
+			`"status":"completed"}`
+		item := fmt.Sprintf(format, call.ID, call.ID, call.Name, quote(call.Args))
+		w.writeItem("function_call_arguments", call.Args, item)
+		items = append(items, item)
+	}
+	if !turn.reachesEnd() {
+		return
+	}
+
+	status := "completed"
+	details := "null"
+	if turn.Stop != "" {
+		status = "incomplete"
+		details = fmt.Sprintf(`{"reason":%s}`, quote(responsesStop(turn)))
+	}
+	usage := fmt.Sprintf(`{"input_tokens":%d,"output_tokens":%d,"input_tokens_details":{"cached_tokens":%d}}`,
+		turn.Input, turn.Output, turn.Cached)
+	w.event("response."+status, `"response":{"status":%q,"incomplete_details":%s,"output":[%s],"usage":%s}`,
+		status, details, strings.Join(items, ","), usage)
+}
+
+// writeItem writes one output item of a Responses stream: its content in deltas, and then the whole item.
+func (w *streamWriter) writeItem(deltaKind, content, item string) {
+	for _, piece := range quotedPieces(content) {
+		w.event("response."+deltaKind+".delta", `"delta":%s`, piece)
+	}
+	w.event("response.output_item.done", `"item":%s`, item)
+}
+
+func responsesStop(turn Turn) string {
+	switch turn.Stop {
+	case "max_tokens":
+		return "max_output_tokens"
+	case "refusal":
+		return "content_filter"
+	default:
+		return turn.Stop
+	}
+}
+
+func (w *streamWriter) writeChat(turn Turn) {
+	for _, piece := range quotedPieces(turn.Thinking) {
+		w.writeChatDelta(`{"reasoning_content":` + piece + `}`)
+	}
+	for _, piece := range quotedPieces(turn.Text) {
+		w.writeChatDelta(`{"content":` + piece + `}`)
+	}
+	for i, call := range turn.Calls {
+		w.data(`{"choices":[{"delta":{"tool_calls":[{"index":%d,"id":%q,"function":{"name":%q}}]}}]}`,
+			i, call.ID, call.Name)
+		for _, piece := range quotedPieces(call.Args) {
+			w.writeChatDelta(fmt.Sprintf(`{"tool_calls":[{"index":%d,"function":{"arguments":%s}}]}`, i, piece))
+		}
+	}
+	if !turn.reachesEnd() {
+		return
+	}
+
+	w.data(`{"choices":[{"delta":{},"finish_reason":%q}]}`, chatStop(turn))
+	if strings.Contains(string(w.req.Body), `"include_usage":true`) {
+		usage := fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
+			turn.Input, turn.Output, turn.Cached)
+		w.data(`{"choices":[],"usage":%s}`, usage)
+	}
+	w.data("[DONE]")
+}
+
+func (w *streamWriter) writeChatDelta(delta string) {
+	w.data(`{"choices":[{"delta":%s,"finish_reason":null}]}`, delta)
+}
+
+func chatStop(turn Turn) string {
+	switch {
+	case turn.Stop == "max_tokens":
+		return "length"
+	case turn.Stop == "refusal":
+		return "content_filter"
+	case turn.Stop != "":
+		return turn.Stop
+	case len(turn.Calls) > 0:
+		return "tool_calls"
+	default:
+		return "stop"
+	}
+}
