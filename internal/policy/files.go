@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,87 +13,141 @@ import (
 func (p *Policy) fileNeed(tool string, path tools.Path, writes bool) need {
 	n := p.pathNeed(tool, path, writes)
 	switch {
-	case p.private(path):
-		n.usual = p.unasked(false, false, "it may hold credentials")
+	case p.isPrivate(path):
+		n.fallback = p.byMode(seriousImpact, "it may hold credentials")
 	case !writes:
+		// Any other file may be read in every mode.
 	case p.runsUnconfined(path):
-		n.usual = p.unasked(false, false, "it would later run outside the sandbox")
-	case !within(p.Workspaces, path.Real):
-		n.usual = p.unasked(false, false, "it is outside the workspace")
+		n.fallback = p.byMode(seriousImpact, "it would later run outside the sandbox")
+	case !withinAny(p.Workspaces, path.Real):
+		n.fallback = p.byMode(seriousImpact, "it is outside the workspace")
 	default:
-		n.usual = p.unasked(false, true, "it changes a file")
+		n.fallback = p.byMode(routineImpact, "it changes a file")
 	}
 	return n
 }
 
-// pathNeed is a need that only rules oppose. What may not be read may not be changed either.
+// pathNeed is a need to read or change a path that every mode allows, and only rules oppose.
 func (p *Policy) pathNeed(tool string, path tools.Path, writes bool) need {
 	kind := readRule
 	if writes {
 		kind = editRule
 	}
-	shown := paths.Show(p.Workspaces[0], path.Real)
-	if !strings.Contains(shown, "/") {
-		shown = "./" + shown
+
+	opposedBy := func(r Rule) certainty {
+		// What may not be read may not be changed either.
+		relevant := r.tool == kind || r.tool == readRule || r.namesTool(tool)
+		return certainIf(relevant && r.opposesPath(path))
 	}
+	coveredBy := func(r Rule) bool {
+		if r.Foreign && strings.Contains(r.pattern, "*") && p.isProtected(path, writes) {
+			return false
+		}
+		relevant := r.tool == kind || r.namesTool(tool) || p.editImpliesRead(r, path)
+		return relevant && r.coversPath(path.Real)
+	}
+
 	return need{
-		opposedBy: func(r Rule) certainty {
-			return certain((r.tool == kind || r.tool == readRule || r.names(tool)) && r.touches(path))
-		},
-		coveredBy: func(r Rule) bool {
-			if r.Foreign && strings.Contains(r.pattern, "*") && (p.private(path) || writes && p.runsUnconfined(path)) {
-				return false
-			}
-			return (r.tool == kind || r.tool == editRule && r.pattern != "" && !p.private(path) || r.names(tool)) &&
-				(r.pattern == "" || r.holds(path.Real, false))
-		},
-		usual: p.unasked(true, true, ""),
-		grant: fmt.Sprintf("%s(%s)", kind, escapeGlob(shown)),
+		opposedBy: opposedBy,
+		coveredBy: coveredBy,
+		fallback:  p.byMode(noImpact, ""),
+		grant:     ruleText(kind, p.patternFor(path)),
 	}
 }
 
-// MayList reports whether a search may look into a file unasked.
+// editImpliesRead reports whether an allow rule about editing lets the path be read too, should its
+// pattern match. It never does for credentials.
+func (p *Policy) editImpliesRead(r Rule, path tools.Path) bool {
+	return r.tool == editRule && r.pattern != "" && !p.isPrivate(path)
+}
+
+// patternFor returns a pattern that names just the path.
+func (p *Policy) patternFor(path tools.Path) string {
+	name := paths.Show(p.Workspaces[0], path.Real)
+	if !strings.Contains(name, "/") {
+		name = "./" + name // With no slash, it would match that name at any depth.
+	}
+	return globEscaper.Replace(name)
+}
+
+// MayList reports whether a search may look into a file without approval.
 func (p *Policy) MayList(tool string, path tools.Path) bool {
 	if p.Ceiling != nil && !p.Ceiling.MayList(tool, path) {
 		return false
-	} else if len(p.Deny)+len(p.Ask) == 0 && !p.private(path) {
-		return true // the usual case, for each file of a large tree
 	}
+	// This is the usual case, and it must be quick: a search asks about each file of a large tree.
+	if len(p.Deny) == 0 && len(p.Ask) == 0 && !p.isPrivate(path) {
+		return true
+	}
+
 	n := p.fileNeed(tool, path, false)
 	opposedBy := n.opposedBy
-	n.opposedBy = func(r Rule) certainty { return min(certain(r.pattern != ""), opposedBy(r)) } // a bare rule has judged the call
+	n.opposedBy = func(r Rule) certainty {
+		if r.pattern == "" {
+			return no // A rule with no pattern has already judged the call as a whole.
+		}
+		return opposedBy(r)
+	}
 	return p.decideNeed("", n).Verdict == Allow
 }
 
-func (p *Policy) private(path tools.Path) bool {
-	return isSecretFile(path) || within(p.Credentials, path.Real) || within(p.Hidden, path.Real)
+// isProtected reports whether the access could expose credentials or plant code that runs unconfined.
+func (p *Policy) isProtected(path tools.Path, writes bool) bool {
+	if p.isPrivate(path) {
+		return true
+	}
+	return writes && p.runsUnconfined(path)
+}
+
+// isPrivate reports whether the path may hold credentials, or the user has hidden it.
+func (p *Policy) isPrivate(path tools.Path) bool {
+	return isSecretFile(path) || withinAny(p.Credentials, path.Real) || withinAny(p.Hidden, path.Real)
 }
 
 // isSecretFile knows .env files and private keys by name, wherever they are.
 func isSecretFile(path tools.Path) bool {
-	return slices.ContainsFunc([]string{path.Named, path.Real}, func(file string) bool {
-		name := strings.ToLower(filepath.Base(file))
-		if variant, ok := strings.CutPrefix(name, ".env."); ok {
-			return !slices.Contains([]string{".example", ".sample", ".template", ".dist"}, filepath.Ext("."+variant))
-		}
-		return slices.Contains([]string{".env", ".netrc", ".git-credentials", "id_rsa", "id_ecdsa", "id_ed25519"}, name) ||
-			name == "environ" && strings.HasPrefix(file, "/proc/")
-	})
+	return hasSecretName(path.Named) || hasSecretName(path.Real)
 }
 
-// runsUnconfined reports whether changing a path could make git or bamboo run something. All of
-// .git counts, since more files than hooks and config can redirect git.
+func hasSecretName(file string) bool {
+	name := strings.ToLower(filepath.Base(file))
+	switch name {
+	case ".env", ".netrc", ".git-credentials", "id_rsa", "id_ecdsa", "id_ed25519":
+		return true
+	case "environ":
+		return strings.HasPrefix(file, "/proc/")
+	}
+
+	switch filepath.Ext(name) {
+	case ".example", ".sample", ".template", ".dist":
+		return false
+	default:
+		return strings.HasPrefix(name, ".env.")
+	}
+}
+
+// runsUnconfined reports whether changing a path could make git or bamboo run something.
 func (p *Policy) runsUnconfined(path tools.Path) bool {
-	return slices.Contains(p.Scripts, path.Real) || slices.ContainsFunc([]string{path.Named, path.Real}, func(file string) bool {
-		for _, workspace := range p.Workspaces {
-			file = paths.Show(workspace, file)
-		}
-		return slices.ContainsFunc(strings.Split(strings.ToLower(filepath.ToSlash(file)), "/"), func(name string) bool {
-			return slices.Contains([]string{".git", ".bamboo", ".githooks", ".husky"}, name)
-		})
-	})
+	return slices.Contains(p.Scripts, path.Real) || p.inControlFolder(path.Named) || p.inControlFolder(path.Real)
 }
 
-func within(dirs []string, path string) bool {
+// inControlFolder reports whether a file is in a folder from which git or bamboo takes settings or
+// hooks. All of .git counts, since more files than its hooks and config can redirect git.
+func (p *Policy) inControlFolder(file string) bool {
+	// The folders above a workspace do not count.
+	for _, workspace := range p.Workspaces {
+		file = paths.Show(workspace, file)
+	}
+
+	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(file)), "/") {
+		switch name {
+		case ".git", ".bamboo", ".githooks", ".husky":
+			return true
+		}
+	}
+	return false
+}
+
+func withinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return paths.Within(dir, path) })
 }

@@ -1,255 +1,302 @@
 package policy
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-	"path"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// unknown stands for a word whose value is not known until the line runs.
-const unknown = "\x00"
-
-// Bounds on the work of reading one line. What exceeds them is unknown.
+// These bound the work of reading one line. Whatever exceeds them counts as unknown.
 const (
-	maxNesting  = 8
-	maxFields   = 1000 // from one word
-	maxListings = 500  // of folders, for globs
-	maxDirs     = 8
+	maxScriptDepth  = 8                  // How deep a script may lie in other scripts and commands.
+	maxCommandDepth = 2 * maxScriptDepth // The same for a command.
+	maxFields       = 1000               // How many fields one word may expand to.
+	maxListings     = 500                // How many folders the globs of a line may list.
+	maxDirs         = 8                  // How many working folders are kept track of.
 )
 
 // line is what can be seen in a command line without running it.
 type line struct {
 	commands []command
 	// reads and writes are the files of redirections.
-	reads, writes []string
+	reads  []string
+	writes []string
 	// mentions are words that may become paths by way of a variable.
 	mentions []string
 	// dirs are the folders in which its commands may run, the latest last.
 	dirs []string
-	// unclear says why some of what it runs cannot be worked out.
+
+	// unclear says why some of what the line runs cannot be worked out. It is empty if all of it can.
 	unclear string
-	// tampered is true if it sets a variable or defines a function that can change what a name runs.
+	// tampered is true if the line sets a variable or defines a function that can change what a name runs.
 	tampered bool
+	// evaluates is true if the line does arithmetic or takes the name of a variable. Either makes bash
+	// evaluate an array index.
+	evaluates bool
 
-	evaluates       bool // it does arithmetic, or takes the name of a variable
-	depth, listings int
-}
-
-// command is one simple command. It has at least one word.
-type command struct {
-	words []string
-	// wrapper is true if all it does is run other commands of the line.
-	wrapper bool
-}
-
-func (c command) name() string { return path.Base(c.words[0]) }
-
-// standard reports whether the command is the system's own, and not a file of the same name.
-func (c command) standard() bool {
-	return !strings.Contains(c.words[0], "/") || slices.Contains([]string{"/bin", "/usr/bin"}, path.Dir(c.words[0]))
-}
-
-func (c command) String() string {
-	return text.Clip(strings.ReplaceAll(strings.Join(c.words, " "), unknown, "$…"), 200)
+	// depth counts the scripts and commands around the one being read.
+	depth int
+	// listings counts the folders that globs have asked to list.
+	listings int
 }
 
 // readLine finds every command in source, however it is joined, nested or wrapped.
 func readLine(source, dir string) *line {
 	l := &line{dirs: []string{dir}}
-	l.script(source)
+	l.readScript(source)
+
 	// Where bash evaluates an array's index, it runs a command even out of a quoted string.
-	if l.evaluates && (strings.Contains(source, "[$(") || strings.Contains(source, "[`")) {
-		l.doubt("it may run a command from inside an array index")
+	commandInIndex := strings.Contains(source, "[$(") || strings.Contains(source, "[`")
+	if l.evaluates && commandInIndex {
+		l.markUnclear("it may run a command from inside an array index")
 	}
 	return l
 }
 
-func (l *line) doubt(why string) {
+// markUnclear records that the line cannot be worked out in full. The first reason is the one kept.
+func (l *line) markUnclear(reason string) {
 	if l.unclear == "" {
-		l.unclear = why
+		l.unclear = reason
 	}
 }
 
-func (l *line) script(source string) {
+// transparent reports whether the line's commands are all that it runs, and are what their names say.
+func (l *line) transparent() bool {
+	return l.unclear == "" && !l.tampered
+}
+
+// harmless reports whether the line is known to change nothing.
+func (l *line) harmless() bool {
+	if !l.transparent() || len(l.writes) > 0 {
+		return false
+	}
+	for _, c := range l.commands {
+		if !c.harmless() {
+			return false
+		}
+	}
+	return true
+}
+
+// readScript records what a piece of shell source does.
+func (l *line) readScript(source string) {
 	l.depth++
 	defer func() { l.depth-- }()
-	if strings.Contains(source, unknown) || l.depth > maxNesting {
-		l.doubt("it runs text that is not known in advance")
+
+	if hasUnknown(source) || l.depth > maxScriptDepth {
+		l.markUnclear("it runs text that is not known in advance")
 		return
 	}
 	if strings.Contains(source, "@P}") || strings.Contains(source, "\r") {
-		l.doubt("it holds text that bash may read differently")
+		l.markUnclear("it holds text that bash may read differently")
 	}
-	// Statement by statement, as bash reads it: what comes before a syntax error still runs. They
-	// are visited afterwards, since a here-document is filled in only when its line has ended.
+
+	// The source is parsed statement by statement, as bash reads it: what comes before a syntax error
+	// still runs. The statements are visited afterwards, since a here-document is filled in only when
+	// its line has ended.
 	var stmts []*syntax.Stmt
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(source)) {
 		if err != nil {
-			l.doubt("it does not parse: " + err.Error())
-		} else {
-			stmts = append(stmts, stmt)
+			l.markUnclear("it does not parse: " + err.Error())
+			continue
 		}
+		stmts = append(stmts, stmt)
 	}
 	for _, stmt := range stmts {
 		syntax.Walk(stmt, l.visit)
 	}
 }
 
+// visit records what one node of the syntax tree does. It always goes on to the node's children.
 func (l *line) visit(node syntax.Node) bool {
-	switch n := node.(type) {
+	switch node := node.(type) {
 	case *syntax.Stmt:
-		l.statement(n)
+		l.readStatement(node)
 	case *syntax.Assign:
-		if n.Name != nil {
-			l.assign(n.Name.Value)
-		}
-		if l.evaluates = l.evaluates || n.Index != nil; n.Value != nil {
-			l.mentions = append(l.mentions, l.fields(n.Value)...)
-		}
+		l.readAssignment(node)
 	case *syntax.WordIter:
-		l.assign(n.Name.Value)
-		for _, item := range n.Items {
-			l.mentions = append(l.mentions, l.fields(item)...)
-		}
+		l.readLoopVariable(node)
+	case *syntax.DeclClause:
+		l.readDeclaration(node)
+	case *syntax.ParamExp:
+		l.readParameter(node)
 	case *syntax.ArithmExp, *syntax.TestClause, *syntax.CStyleLoop:
 		l.evaluates = true
-	case *syntax.DeclClause:
-		l.evaluates = true
-		l.commands = append(l.commands, command{words: []string{n.Variant.Value}})
-		l.tampered = l.tampered || slices.ContainsFunc(n.Args, func(a *syntax.Assign) bool { return a.Name == nil })
 	case *syntax.FuncDecl, *syntax.LetClause, *syntax.ArithmCmd:
-		l.tampered, l.evaluates = true, true
-	case *syntax.ParamExp:
-		l.evaluates = l.evaluates || n.Index != nil || n.Slice != nil || n.Excl
-		l.tampered = l.tampered || n.Exp != nil && (n.Exp.Op == syntax.AssignUnset || n.Exp.Op == syntax.AssignUnsetOrNull)
+		l.evaluates = true
+		l.tampered = true
 	case *syntax.BinaryArithm:
-		l.tampered = l.tampered || n.Op == syntax.Assgn
+		if node.Op == syntax.Assgn {
+			l.tampered = true
+		}
 	}
 	return true
 }
 
-// inertVariables are the upper-case variables that change no program's idea of what to run or load.
-var inertVariables = strings.Fields("LANG LC_ALL TZ TERM CI NO_COLOR GOOS GOARCH CGO_ENABLED NODE_ENV RUST_BACKTRACE RUST_LOG PYTHONUNBUFFERED")
-
-func (l *line) assign(name string) {
-	private := name == strings.ToLower(name) && !strings.HasSuffix(name, "_proxy") && !strings.HasPrefix(name, "npm_")
-	l.tampered = l.tampered || !private && !slices.Contains(inertVariables, name)
-}
-
-func (l *line) statement(stmt *syntax.Stmt) {
-	input := unknown
-	for _, r := range stmt.Redirs {
-		switch r.Op {
+func (l *line) readStatement(stmt *syntax.Stmt) {
+	stdin := unknown
+	for _, redirect := range stmt.Redirs {
+		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
-			input = hereDocument(r)
+			stdin = hereDocument(redirect)
 		case syntax.WordHdoc:
-			input = strings.Join(l.fields(r.Word), " ")
+			stdin = strings.Join(l.expand(redirect.Word), " ")
 		default:
-			l.redirect(r)
+			l.readRedirect(redirect)
 		}
 	}
+
 	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 {
+	if !ok {
 		return
 	}
 	var words []string
 	for _, word := range call.Args {
-		words = append(words, l.fields(word)...)
+		words = append(words, l.expand(word)...)
 	}
 	if len(words) > 0 {
-		l.command(words, input)
+		l.addCommand(words, stdin)
 	}
 }
 
-// hereDocument returns the text that a command is fed, unless the shell expands something in it.
-func hereDocument(r *syntax.Redirect) string {
-	if r.Hdoc == nil {
+// hereDocument returns the text that a command is fed, or [unknown] if the shell expands something in it.
+func hereDocument(redirect *syntax.Redirect) string {
+	if redirect.Hdoc == nil {
 		return ""
 	}
-	if body := r.Hdoc.Lit(); body != "" && (r.Word.Lit() == "" || !strings.Contains(body, `\`)) {
-		return body
+	body := redirect.Hdoc.Lit()
+	if body == "" {
+		return unknown
 	}
-	return unknown
+
+	quotedDelimiter := redirect.Word.Lit() == ""
+	if !quotedDelimiter && strings.Contains(body, `\`) {
+		return unknown
+	}
+	return body
 }
 
-func (l *line) redirect(r *syntax.Redirect) {
-	for _, target := range l.fields(r.Word) {
-		duplicates := (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && strings.Trim(target, "0123456789-") == ""
-		switch {
-		case duplicates || slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target):
-		case r.Op == syntax.RdrIn && !strings.HasPrefix(target, "/dev/"): // bash makes sockets of some names there
+func (l *line) readRedirect(redirect *syntax.Redirect) {
+	for _, target := range l.expand(redirect.Word) {
+		if touchesNoFile(redirect.Op, target) {
+			continue
+		}
+		// Reading from under /dev counts as writing, because bash makes sockets of some names there.
+		if redirect.Op == syntax.RdrIn && !strings.HasPrefix(target, "/dev/") {
 			l.reads = append(l.reads, target)
-		default:
+		} else {
 			l.writes = append(l.writes, target)
 		}
 	}
 }
 
-// fields expands a word as the shell would, braces and globs included.
-func (l *line) fields(word *syntax.Word) (fields []string) {
-	if !static(word.Parts) {
-		if dir, _ := path.Split(literalStart(word.Parts)); dir != "" {
-			l.mentions = append(l.mentions, dir+"…")
-		}
-		return []string{unknown}
+// touchesNoFile reports whether a redirection only copies, closes or discards a stream.
+func touchesNoFile(op syntax.RedirOperator, target string) bool {
+	switch target {
+	case "/dev/null", "/dev/stdout", "/dev/stderr":
+		return true
 	}
-	config := &expand.Config{
-		Env: expand.ListEnviron("HOME="+paths.Home(), "PWD="+l.dirs[len(l.dirs)-1]),
-		ReadDir2: func(dir string) ([]fs.DirEntry, error) {
-			if l.listings++; l.listings > maxListings {
-				return nil, errors.ErrUnsupported
-			}
-			return os.ReadDir(dir)
-		},
-	}
-	before := l.listings
-	for field, err := range expand.FieldsSeq(config, word) {
-		if err != nil || len(fields) == maxFields || l.listings > max(before, maxListings) {
-			return append(fields, unknown)
-		}
-		fields = append(fields, field)
-	}
-	return fields
+	duplicates := op == syntax.DplIn || op == syntax.DplOut
+	return duplicates && strings.Trim(target, "0123456789-") == ""
 }
 
-// literalStart returns the text of a word up to its first expansion.
-func literalStart(parts []syntax.WordPart) string {
-	switch p := parts[0].(type) {
-	case *syntax.Lit:
-		return p.Value
-	case *syntax.DblQuoted:
-		if len(p.Parts) > 0 {
-			return literalStart(p.Parts)
-		}
+func (l *line) readAssignment(assign *syntax.Assign) {
+	if assign.Name != nil {
+		l.setVariable(assign.Name.Value)
 	}
-	return ""
+	if assign.Index != nil {
+		l.evaluates = true
+	}
+	if assign.Value != nil {
+		l.mention(assign.Value)
+	}
 }
 
-func static(parts []syntax.WordPart) bool {
-	for _, part := range parts {
-		switch p := part.(type) {
-		case *syntax.Lit, *syntax.SglQuoted:
-		case *syntax.DblQuoted:
-			if !static(p.Parts) {
-				return false
-			}
-		case *syntax.ParamExp:
-			var source strings.Builder
-			if syntax.NewPrinter().Print(&source, p) != nil || !slices.Contains([]string{"$HOME", "${HOME}", "$PWD", "${PWD}"}, source.String()) {
-				return false
-			}
-		default:
-			return false
+func (l *line) readLoopVariable(loop *syntax.WordIter) {
+	l.setVariable(loop.Name.Value)
+	for _, item := range loop.Items {
+		l.mention(item)
+	}
+}
+
+// mention records the value given to a variable, which the line may later use as a path.
+func (l *line) mention(value *syntax.Word) {
+	fields := l.expand(value)
+	l.mentions = append(l.mentions, fields...)
+}
+
+// readDeclaration records declare, export, local and their like.
+func (l *line) readDeclaration(clause *syntax.DeclClause) {
+	l.evaluates = true
+	l.commands = append(l.commands, command{words: []string{clause.Variant.Value}})
+	for _, arg := range clause.Args {
+		if arg.Name == nil { // It is an option, or a name that is not known in advance.
+			l.tampered = true
 		}
 	}
-	return true
+}
+
+func (l *line) readParameter(param *syntax.ParamExp) {
+	if param.Index != nil || param.Slice != nil || param.Excl {
+		l.evaluates = true
+	}
+	if param.Exp == nil {
+		return
+	}
+	if param.Exp.Op == syntax.AssignUnset || param.Exp.Op == syntax.AssignUnsetOrNull {
+		l.tampered = true
+	}
+}
+
+// setVariable records that the line gives a variable a value.
+func (l *line) setVariable(name string) {
+	if !isInertVariable(name) {
+		l.tampered = true
+	}
+}
+
+// isInertVariable reports whether a variable changes no program's idea of what to run or load.
+func isInertVariable(name string) bool {
+	switch name {
+	case "LANG", "LC_ALL", "TZ", "TERM", "CI", "NO_COLOR",
+		"GOOS", "GOARCH", "CGO_ENABLED", "NODE_ENV", "RUST_BACKTRACE", "RUST_LOG", "PYTHONUNBUFFERED":
+		return true
+	}
+	// A lower-case name is the script's own, apart from the few that programs read.
+	readByPrograms := strings.HasSuffix(name, "_proxy") || strings.HasPrefix(name, "npm_")
+	return name == strings.ToLower(name) && !readByPrograms
+}
+
+// changeDir adds a folder to those that relative paths may start from. The earlier ones stay,
+// since the change may fail or be in a subshell.
+func (l *line) changeDir(to string) {
+	if to == unknown {
+		return
+	}
+	for _, from := range slices.Clone(l.dirs) {
+		dir := paths.Real(from, to)
+		l.dirs = slices.DeleteFunc(l.dirs, func(known string) bool { return known == dir })
+		l.dirs = append(l.dirs, dir)
+	}
+
+	// Past the bound, the first folder and the latest ones are kept.
+	if excess := len(l.dirs) - maxDirs; excess > 0 {
+		l.dirs = slices.Delete(l.dirs, 1, 1+excess)
+	}
+}
+
+// resolve returns what a word names from each folder that the line may be in, the latest first.
+func (l *line) resolve(word string) []tools.Path {
+	var found []tools.Path
+	for _, dir := range slices.Backward(l.dirs) {
+		path := tools.Path{Named: paths.Abs(dir, word), Real: paths.Real(dir, word)}
+		if !slices.Contains(found, path) {
+			found = append(found, path)
+		}
+	}
+	return found
 }
