@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -13,28 +11,54 @@ import (
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-type arguments map[string]json.RawMessage
-
-// claudeTool is Claude Code's name for one of bamboo's tools, and for those of its arguments that differ.
+// claudeTool describes Claude Code's counterpart of one of bamboo's tools.
 type claudeTool struct {
-	name    string
+	name string
+	// renames gives Claude Code's name for each of bamboo's arguments that it names differently.
 	renames map[string]string
-	// extra are the arguments that only Claude Code's has.
+	// extra are the arguments that only Claude Code's tool has.
 	extra []string
 }
 
 var claudeTools = map[string]claudeTool{
-	"shell":        {"Bash", map[string]string{"background": "run_in_background"}, []string{"description"}},
-	"file_read":    {name: "Read"},
-	"file_write":   {name: "Write"},
-	"file_edit":    {name: "Edit"},
-	"file_search":  {"Grep", map[string]string{"ignore_case": "-i", "context": "-C"}, []string{"output_mode", "multiline"}},
-	"http_request": {"WebFetch", nil, []string{"prompt"}},
-	"agent":        {"Agent", map[string]string{"agent": "subagent_type"}, []string{"description", "model"}},
-	"skill":        {"Skill", map[string]string{"name": "skill", "arguments": "args"}, nil},
+	"shell": {
+		name:    "Bash",
+		renames: map[string]string{"background": "run_in_background"},
+		extra:   []string{"description"},
+	},
+	"file_read":  {name: "Read"},
+	"file_write": {name: "Write"},
+	"file_edit":  {name: "Edit"},
+	"file_search": {
+		name:    "Grep",
+		renames: map[string]string{"ignore_case": "-i", "context": "-C"},
+		extra:   []string{"output_mode", "multiline"},
+	},
+	"http_request": {
+		name:  "WebFetch",
+		extra: []string{"prompt"},
+	},
+	"agent": {
+		name:    "Agent",
+		renames: map[string]string{"agent": "subagent_type"},
+		extra:   []string{"description", "model"},
+	},
+	"skill": {
+		name:    "Skill",
+		renames: map[string]string{"name": "skill", "arguments": "args"},
+	},
 }
 
-func (a arguments) text(name string) string { return gjson.ParseBytes(a[name]).String() }
+// Claude Code gives a command's timeout in milliseconds, and bamboo gives it in seconds.
+const millisecondsPerSecond = 1000.0
+
+// arguments is a JSON object whose values are left as they were written.
+type arguments map[string]json.RawMessage
+
+// text returns an argument as a string, which is empty if there is no such argument.
+func (a arguments) text(name string) string {
+	return gjson.ParseBytes(a[name]).String()
+}
 
 func (a arguments) rename(from, to string) {
 	if value, ok := a[from]; ok {
@@ -43,28 +67,37 @@ func (a arguments) rename(from, to string) {
 	}
 }
 
-func (a arguments) scale(name string, by float64) {
-	if a[name] != nil {
-		a[name] = llm.JSON(gjson.ParseBytes(a[name]).Float() * by)
+// scale multiplies a numeric argument, if it is present.
+func (a arguments) scale(name string, factor float64) {
+	if value, ok := a[name]; ok {
+		a[name] = llm.JSON(gjson.ParseBytes(value).Float() * factor)
 	}
 }
 
-// claudeCall presents a call as Claude Code would have made it.
-func claudeCall(name string, input json.RawMessage, cwd string) (string, json.RawMessage) {
-	tool, known := claudeTools[name]
+// toClaudeCall returns the tool's name and the arguments with which Claude Code would have made a call.
+func toClaudeCall(name string, input json.RawMessage, cwd string) (string, json.RawMessage) {
 	args := arguments{}
-	_ = json.Unmarshal(input, &args) // the gate has checked it
-	switch {
-	case name == "code_exec": // so that a guard on commands sees code too
-		return "Bash", llm.JSON(arguments{"command": llm.JSON(args.text("language") + " - <<'EOF'\n" + args.text("code") + "\nEOF")})
-	case !known:
+	_ = json.Unmarshal(input, &args) // The gate has checked it.
+
+	// Code is presented as a command, so that a guard on commands sees it too.
+	if name == "code_exec" {
+		command := args.text("language") + " - <<'EOF'\n" + args.text("code") + "\nEOF"
+		return "Bash", llm.JSON(arguments{"command": llm.JSON(command)})
+	}
+	tool, known := claudeTools[name]
+	if !known {
 		return name, input
+	}
+
+	claudeName := tool.name
+	switch {
 	case name == "shell" && args.text("command") == "":
 		return "BashOutput", input
 	case name == "shell":
-		args.scale("timeout", 1000)
+		args.scale("timeout", millisecondsPerSecond)
 	case name == "file_search" && args.text("pattern") == "":
-		tool.name, args["pattern"] = "Glob", llm.JSON(cmp.Or(args.text("glob"), "**/*"))
+		claudeName = "Glob"
+		args["pattern"] = llm.JSON(cmp.Or(args.text("glob"), "**/*"))
 		delete(args, "glob")
 	case args["file_path"] != nil:
 		args["file_path"] = llm.JSON(paths.Abs(cwd, args.text("file_path")))
@@ -72,39 +105,56 @@ func claudeCall(name string, input json.RawMessage, cwd string) (string, json.Ra
 	for own, theirs := range tool.renames {
 		args.rename(own, theirs)
 	}
-	return tool.name, llm.JSON(args)
+	return claudeName, llm.JSON(args)
 }
 
-// ownInput turns arguments that a hook has rewritten back into bamboo's.
-func ownInput(name string, was, updated json.RawMessage) (json.RawMessage, error) {
+// fromClaudeInput turns arguments that a hook has rewritten back into bamboo's. Name and original are
+// those of the call as the model made it.
+func fromClaudeInput(name string, original, updated json.RawMessage) (json.RawMessage, error) {
 	var args arguments
-	if json.Unmarshal(updated, &args) != nil {
+	if err := json.Unmarshal(updated, &args); err != nil {
 		return nil, errors.New("its updatedInput is not an object")
 	}
-	switch tool, _ := claudeCall(name, was, ""); {
-	case name == "code_exec":
+	if name == "code_exec" {
 		return nil, errors.New("it rewrote the call as a command; use the shell tool")
-	case tool == "Bash":
-		args.scale("timeout", 0.001)
-	case tool == "Glob":
-		args.rename("pattern", "glob")
-	case claudeTools[name].name == "":
+	}
+	tool, known := claudeTools[name]
+	if !known {
 		return updated, nil
 	}
-	for own, theirs := range claudeTools[name].renames {
+
+	presentedAs, _ := toClaudeCall(name, original, "")
+	switch presentedAs {
+	case "Bash":
+		args.scale("timeout", 1/millisecondsPerSecond)
+	case "Glob":
+		args.rename("pattern", "glob")
+	}
+	for own, theirs := range tool.renames {
 		args.rename(theirs, own)
 	}
-	maps.DeleteFunc(args, func(key string, _ json.RawMessage) bool { return slices.Contains(claudeTools[name].extra, key) })
+	for _, extra := range tool.extra {
+		delete(args, extra)
+	}
 	return llm.JSON(args), nil
 }
 
-// claudeResponse gives a result the fields that scripts look for.
-func claudeResponse(tool string, input json.RawMessage, output string) json.RawMessage {
+// toClaudeResponse gives a result the fields that scripts look for. Tool and input are Claude Code's.
+func toClaudeResponse(tool string, input json.RawMessage, output string) json.RawMessage {
 	switch tool {
 	case "Bash":
-		return llm.JSON(arguments{"stdout": llm.JSON(output), "stderr": llm.JSON(""), "interrupted": llm.JSON(false), "isImage": llm.JSON(false)})
+		return llm.JSON(arguments{
+			"stdout":      llm.JSON(output),
+			"stderr":      llm.JSON(""),
+			"interrupted": llm.JSON(false),
+			"isImage":     llm.JSON(false),
+		})
 	case "Write", "Edit":
-		return llm.JSON(arguments{"filePath": llm.JSON(gjson.GetBytes(input, "file_path").Str), "success": llm.JSON(true)})
+		return llm.JSON(arguments{
+			"filePath": llm.JSON(gjson.GetBytes(input, "file_path").Str),
+			"success":  llm.JSON(true),
+		})
+	default:
+		return llm.JSON(output)
 	}
-	return llm.JSON(output)
 }

@@ -6,15 +6,29 @@ import (
 )
 
 func FuzzOutput(f *testing.F) {
-	f.Add(`{"decision":"block","continue":false,"updatedOutput":{"a":1},"hookSpecificOutput":{"permissionDecision":"ask","updatedInput":{"command":"ls","timeout":1000}}}`)
+	f.Add(`{
+		"decision": "block",
+		"continue": false,
+		"updatedOutput": {"a": 1},
+		"hookSpecificOutput": {"permissionDecision": "ask", "updatedInput": {"command": "ls", "timeout": 1000}}
+	}`)
+
 	f.Fuzz(func(t *testing.T, stdout string) {
 		out, err := parseOutput(stdout)
-		if err != nil && out.Decision != Proceed || len(out.Reason) > maxSaid {
-			t.Errorf("%q gave %+v, %v", stdout, out, err)
+		if err != nil && out.Decision != Proceed {
+			t.Errorf("%q gave both the decision %d and the error %v", stdout, out.Decision, err)
 		}
-		permission(stdout)
+		if len(out.Reason) > maxMessage {
+			t.Errorf("%q gave a reason of %d bytes", stdout, len(out.Reason))
+		}
+
+		if permission := parsePermission(stdout); len(permission.Reason) > maxMessage {
+			t.Errorf("%q denied permission with a reason of %d bytes", stdout, len(permission.Reason))
+		}
+
 		for name := range claudeTools {
-			if own, err := ownInput(name, []byte(`{"command":"x"}`), out.Input); err == nil && !json.Valid(own) {
+			own, err := fromClaudeInput(name, []byte(`{"command":"x"}`), out.Input)
+			if err == nil && !json.Valid(own) {
 				t.Errorf("%s became %s", out.Input, own)
 			}
 		}

@@ -6,30 +6,51 @@ import (
 	"testing"
 )
 
-func TestGoHooksChainAndFailClosed(t *testing.T) {
-	var warnings []string
-	s := &Set{Warn: func(w string) { warnings = append(warnings, w) }}
-	add := func(event Event, matcher string, f Func) {
-		if err := s.Add(Entry{Hook: f, Event: event, Matcher: matcher}); err != nil {
-			t.Fatal(err)
-		}
+func mustAdd(t *testing.T, set *Set, event Event, matcher string, hook Func) {
+	t.Helper()
+	if err := set.Add(Entry{Hook: hook, Event: event, Matcher: matcher}); err != nil {
+		t.Fatal(err)
 	}
-	suffix := func(_ context.Context, in *Input) (Output, error) {
+}
+
+func crash(context.Context, *Input) (Output, error) {
+	panic("boom")
+}
+
+func TestHooksChainPastAnObserverThatCrashes(t *testing.T) {
+	var exclaim Func = func(_ context.Context, in *Input) (Output, error) {
 		return Output{Output: new(*in.ToolResponse + "!")}, nil
 	}
-	crash := func(context.Context, *Input) (Output, error) { panic("boom") }
-	add(PostToolUse, "a|b", suffix)
-	add(PostToolUse, "", crash)
-	add(PostToolUse, "^a.*", suffix)
-	add(PreToolUse, "a", crash)
+	var warnings []string
+	set := &Set{Warn: func(warning string) { warnings = append(warnings, warning) }}
+	mustAdd(t, set, PostToolUse, "a|b", exclaim)
+	mustAdd(t, set, PostToolUse, "", crash)
+	mustAdd(t, set, PostToolUse, "^a.*", exclaim)
 
-	if out := s.Fire(t.Context(), Input{Event: PostToolUse, ToolName: "a", ToolResponse: new("x")}); out.Blocked() || *out.Output.Output != "x!!" || len(warnings) != 1 {
-		t.Errorf("%+v; warnings: %q", out, warnings)
+	outcome := set.Fire(t.Context(), Input{Event: PostToolUse, ToolName: "a", ToolResponse: new("x")})
+
+	if outcome.Blocked() {
+		t.Errorf("the result was blocked: %+v", outcome)
 	}
-	if out := s.Fire(t.Context(), Input{Event: PreToolUse, ToolName: "a"}); !out.Blocked() || !strings.Contains(out.Reason, "boom") {
-		t.Errorf("%+v", out)
+	if got := *outcome.Output.Output; got != "x!!" {
+		t.Errorf("the result is %q, want x!!", got)
 	}
-	if out := s.Fire(t.Context(), Input{Event: PreToolUse, ToolName: "ab"}); out.Blocked() {
+	if len(warnings) != 1 {
+		t.Errorf("the warnings are %q, want one", warnings)
+	}
+}
+
+func TestAGuardThatCrashesBlocksOnlyItsOwnTool(t *testing.T) {
+	set := &Set{}
+	mustAdd(t, set, PreToolUse, "a", crash)
+
+	outcome := set.Fire(t.Context(), Input{Event: PreToolUse, ToolName: "a"})
+	if !outcome.Blocked() || !strings.Contains(outcome.Reason, "boom") {
+		t.Errorf("got %+v, want a block that gives the cause", outcome)
+	}
+
+	outcome = set.Fire(t.Context(), Input{Event: PreToolUse, ToolName: "ab"})
+	if outcome.Blocked() {
 		t.Error("a name matched more than itself")
 	}
 }
