@@ -10,20 +10,30 @@ import (
 // ErrLocked reports that another process holds a lock.
 var ErrLocked = errors.New("another bamboo is using it")
 
-// Lock locks an open file until it is closed or the process dies, waiting at most patience.
-func Lock(f *os.File, shared bool, patience time.Duration) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
-		if locked, err := tryLock(f, shared); locked || err != nil {
+// lockRetryInterval is the pause between attempts to take a lock that is held.
+const lockRetryInterval = 10 * time.Millisecond
+
+// Lock locks an open file until it is closed or the process dies. It returns [ErrLocked] if another
+// process still holds the lock after the timeout.
+func Lock(f *os.File, shared bool, timeout time.Duration) error {
+	deadline := time.Now().Add(timeout)
+	for {
+		locked, err := tryLock(f, shared)
+		if err != nil {
 			return err
+		}
+		if locked {
+			return nil
 		}
 		if !time.Now().Before(deadline) {
 			return ErrLocked
 		}
+		time.Sleep(lockRetryInterval)
 	}
 }
 
 // Acquire creates a lock file if need be, and locks it until it is closed.
-func Acquire(path string, patience time.Duration) (*os.File, error) {
+func Acquire(path string, timeout time.Duration) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
@@ -31,7 +41,7 @@ func Acquire(path string, patience time.Duration) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := Lock(f, false, patience); err != nil {
+	if err := Lock(f, false, timeout); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil

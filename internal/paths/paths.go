@@ -2,123 +2,113 @@
 package paths
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
 	"strings"
 )
 
-// Home is the user's home folder. Cron and service managers may not set HOME.
-func Home() string {
-	if home, err := os.UserHomeDir(); err == nil {
-		return home
-	}
-	if u, err := user.Current(); err == nil && u.HomeDir != "" {
-		return u.HomeDir
-	}
-	return string(filepath.Separator)
-}
-
-// Config is the folder of the user's settings and profiles.
-func Config() string { return filepath.Join(XDG("XDG_CONFIG_HOME", ".config"), "bamboo") }
-
-// Data is the folder of what bamboo must keep.
-func Data() string { return filepath.Join(XDG("XDG_DATA_HOME", ".local/share"), "bamboo") }
-
-// Cache is the folder of what bamboo can do without.
-func Cache() string { return filepath.Join(XDG("XDG_CACHE_HOME", ".cache"), "bamboo") }
-
-// XDG returns the folder in the variable if it is absolute, else fallback under the home folder.
-func XDG(variable, fallback string) string {
-	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(Home(), fallback)
-}
+// maxLinks is how many links [Real] follows in one path. It is the limit that Linux has.
+const maxLinks = 40
 
 // Abs makes path absolute, starting from base or, after "~", from the home folder.
-func Abs(base, path string) string { return filepath.Clean(anchor(base, path)) }
+func Abs(base, path string) string {
+	return filepath.Clean(anchor(base, path))
+}
 
+// anchor makes path absolute without cleaning it, which would take "link/.." for the link's own folder.
 func anchor(base, path string) string {
 	switch {
 	case path == "~" || strings.HasPrefix(path, "~/"):
 		return Home() + path[1:]
 	case filepath.IsAbs(path):
 		return path
+	default:
+		return base + string(filepath.Separator) + path
 	}
-	return base + string(filepath.Separator) + path
 }
 
 // Real is [Abs] with every symbolic link followed as the kernel would, so "link/.." is the parent
 // of the link's target. The path need not exist, and a dangling link gives the path it names.
 func Real(base, path string) string {
-	const maxLinks = 40
-	done, todo := split(anchor(base, path))
-	for links := 0; len(todo) > 0; {
-		next := filepath.Join(done, todo[0])
-		todo = todo[1:]
+	resolved, remaining := splitRoot(anchor(base, path))
+	followed := 0
+
+	for len(remaining) > 0 {
+		next := filepath.Join(resolved, remaining[0])
+		remaining = remaining[1:]
+
 		target, err := os.Readlink(next)
-		if err != nil || links == maxLinks {
-			done = next
+		if err != nil || followed == maxLinks {
+			resolved = next
 			continue
 		}
-		links++
-		root, parts := split(target)
+
+		// The link's target takes its place among the names that remain.
+		followed++
+		root, names := splitRoot(target)
 		if filepath.IsAbs(target) {
-			done = root
+			resolved = root
 		}
-		todo = append(parts, todo...)
+		remaining = append(names, remaining...)
 	}
-	return done
+	return resolved
 }
 
-func split(path string) (root string, parts []string) {
+// splitRoot returns the root of the path's volume, and the names in the rest of the path.
+func splitRoot(path string) (root string, names []string) {
 	volume := filepath.VolumeName(path)
-	return volume + string(filepath.Separator), strings.Split(filepath.ToSlash(path[len(volume):]), "/")
+	rest := filepath.ToSlash(path[len(volume):])
+	return volume + string(filepath.Separator), strings.Split(rest, "/")
 }
 
 // Within reports whether path is dir or lies below it. Both must be clean and absolute.
 func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
+	if !ok {
+		return false
+	}
+	if rest == "" || os.IsPathSeparator(rest[0]) {
+		return true
+	}
+	// A root is the one clean path that ends in a separator.
+	return os.IsPathSeparator(dir[len(dir)-1])
 }
 
 // Show spells path relative to base if it lies below it.
 func Show(base, path string) string {
-	if rel, err := filepath.Rel(base, path); err == nil && Within(base, path) {
-		return filepath.ToSlash(rel)
+	relative, err := filepath.Rel(base, path)
+	if err != nil || !Within(base, path) {
+		return path
 	}
-	return path
+	return filepath.ToSlash(relative)
 }
 
-// RepoRoot returns the nearest folder at or above dir that holds a .git entry.
+// RepoRoot returns the nearest folder at or above dir that holds a .git entry. If there is none, it
+// returns dir and false.
 func RepoRoot(dir string) (string, bool) {
-	for at := dir; ; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at, true
+	current := dir
+	for {
+		if _, err := os.Lstat(filepath.Join(current, ".git")); err == nil {
+			return current, true
 		}
-		if at == filepath.Dir(at) {
+		parent := filepath.Dir(current)
+		if parent == current {
 			return dir, false
 		}
+		current = parent
 	}
 }
 
 // Descend lists the folders from top down to dir, both included. Dir must be within top.
 func Descend(top, dir string) []string {
-	if dir == top || dir == filepath.Dir(dir) {
+	parent := filepath.Dir(dir)
+	if dir == top || dir == parent {
 		return []string{dir}
 	}
-	return append(Descend(top, filepath.Dir(dir)), dir)
+	return append(Descend(top, parent), dir)
 }
 
 // EscapeGlob makes a path match only itself in a pattern.
 func EscapeGlob(path string) string {
 	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)
-}
-
-// Record returns the file, in a folder of the user's data, that is about a subject such as a path or a URL.
-func Record(folder, subject, extension string) string {
-	return filepath.Join(Data(), folder, fmt.Sprintf("%x%s", sha256.Sum256([]byte(subject)), extension))
 }

@@ -8,7 +8,10 @@ import (
 
 func TestRealFollowsLinksAsTheKernelDoes(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil || os.MkdirAll(dir+"/a/b", 0o700) != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.MkdirAll(dir+"/a/b", 0o700); err != nil {
 		t.Fatal(err)
 	}
 	for link, target := range map[string]string{"deep": "a/b", "dangling": dir + "/a/new", "loop": "loop"} {
@@ -16,8 +19,13 @@ func TestRealFollowsLinksAsTheKernelDoes(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+
 	for path, want := range map[string]string{
-		"deep/../x": "a/x", "dangling": "a/new", "missing/../deep/y": "a/b/y", "loop/x": "loop/x", "a//./b/": "a/b",
+		"deep/../x":         "a/x",
+		"dangling":          "a/new",
+		"missing/../deep/y": "a/b/y",
+		"loop/x":            "loop/x",
+		"a//./b/":           "a/b",
 	} {
 		if got := Real(dir, path); got != filepath.Join(dir, want) {
 			t.Errorf("Real(%q) = %q, want %q", path, got, want)
@@ -26,7 +34,20 @@ func TestRealFollowsLinksAsTheKernelDoes(t *testing.T) {
 }
 
 func TestWithin(t *testing.T) {
-	if !Within("/a", "/a") || !Within("/a", "/a/b") || !Within("/", "/a") || Within("/a", "/ab") {
-		t.Error("wrong containment")
+	cases := []struct {
+		dir  string
+		path string
+		want bool
+	}{
+		{dir: "/a", path: "/a", want: true},
+		{dir: "/a", path: "/a/b", want: true},
+		{dir: "/", path: "/a", want: true},
+		{dir: "/a", path: "/ab", want: false},
+		{dir: "/a/b", path: "/a", want: false},
+	}
+	for _, c := range cases {
+		if got := Within(c.dir, c.path); got != c.want {
+			t.Errorf("Within(%q, %q) = %t, want %t", c.dir, c.path, got, c.want)
+		}
 	}
 }

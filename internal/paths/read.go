@@ -25,6 +25,7 @@ func ReadFile(path string, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, Cause(err))
 	}
 	defer f.Close()
+
 	data, err := ReadAll(f, limit)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, Cause(err))
@@ -38,11 +39,11 @@ func ReadText(path string, limit int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s, err := text.Clean(data)
+	content, err := text.Clean(data)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return s, nil
+	return content, nil
 }
 
 // ReadAll reads r to its end, and stops with [ErrTooLarge] once it has more than limit bytes.

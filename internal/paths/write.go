@@ -6,28 +6,47 @@ import (
 	"path/filepath"
 )
 
-// WriteFile replaces one of bamboo's own files, private to the user, all at once or not at all.
-func WriteFile(path string, data []byte) error { return write(path, data, false) }
+// WriteFile replaces one of bamboo's own files, all at once or not at all. The file is private to the user.
+func WriteFile(path string, data []byte) error {
+	return replaceFile(path, data, false)
+}
 
 // WriteDurably is [WriteFile] for a file that a power cut must not leave empty.
-func WriteDurably(path string, data []byte) error { return write(path, data, true) }
+func WriteDurably(path string, data []byte) error {
+	return replaceFile(path, data, true)
+}
 
-func write(path string, data []byte, sync bool) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+// replaceFile writes a temporary file beside path, and renames it into place.
+func replaceFile(path string, data []byte, durably bool) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".tmp-*")
+	temp, err := os.CreateTemp(dir, ".tmp-*")
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(data); err == nil && sync {
-		err = f.Sync()
+
+	if err := writeAndClose(temp, data, durably); err != nil {
+		_ = os.Remove(temp.Name())
+		return err
 	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
+	if err := os.Rename(temp.Name(), path); err != nil {
+		_ = os.Remove(temp.Name())
+		return err
 	}
-	if err != nil {
-		_ = os.Remove(f.Name())
+	return nil
+}
+
+// writeAndClose closes the file even if it cannot be written.
+func writeAndClose(f *os.File, data []byte, durably bool) (err error) {
+	defer func() { err = errors.Join(err, f.Close()) }()
+
+	if _, err := f.Write(data); err != nil {
+		return err
 	}
-	return err
+	if durably {
+		return f.Sync()
+	}
+	return nil
 }

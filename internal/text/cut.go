@@ -1,21 +1,29 @@
 package text
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
+
+// maxContinuation is how many bytes may follow the first in one character. A cut moves no further than
+// this to find a boundary, even in text that is not UTF-8.
+const maxContinuation = utf8.UTFMax - 1
+
+// maxWord bounds how far a cut moves to avoid splitting a word.
+const maxWord = 120
 
 // Head returns at most the first n bytes of s, ending on a character boundary.
 func Head(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}
-	for back := 0; back < utf8.UTFMax-1 && n > 0 && !utf8.RuneStart(s[n]); back++ {
-		n--
+	end := n
+	earliest := max(n-maxContinuation, 0)
+	for end > earliest && !utf8.RuneStart(s[end]) {
+		end--
 	}
-	return s[:n]
+	return s[:end]
 }
 
 // Tail returns at most the last n bytes of s, starting on a character boundary.
@@ -23,56 +31,71 @@ func Tail(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}
-	s = s[len(s)-n:]
-	for skip := 0; skip < utf8.UTFMax-1 && s != "" && !utf8.RuneStart(s[0]); skip++ {
-		s = s[1:]
+	start := len(s) - n
+	latest := min(start+maxContinuation, len(s))
+	for start < latest && !utf8.RuneStart(s[start]) {
+		start++
 	}
-	return s
+	return s[start:]
 }
-
-// maxWord is how far a cut moves to avoid splitting a word.
-const maxWord = 120
 
 // HeadWords is [Head], but leaves out a word that it would split. Half of a secret would no longer
 // be recognised and masked.
 func HeadWords(s string, n int) string {
-	head := Head(s, n)
-	if whole := strings.TrimRightFunc(head, inWord); len(head) < len(s) && len(head)-len(whole) < maxWord {
-		return whole
+	if len(s) <= n {
+		return s
 	}
-	return head
+	head := Head(s, n)
+	wholeWords := strings.TrimRightFunc(head, isWordCharacter)
+	if len(head)-len(wholeWords) >= maxWord {
+		return head
+	}
+	return wholeWords
 }
 
 // TailWords is to [Tail] what [HeadWords] is to [Head].
 func TailWords(s string, n int) string {
-	tail := Tail(s, n)
-	if whole := strings.TrimLeftFunc(tail, inWord); len(tail) < len(s) && len(tail)-len(whole) < maxWord {
-		return whole
+	if len(s) <= n {
+		return s
 	}
-	return tail
+	tail := Tail(s, n)
+	wholeWords := strings.TrimLeftFunc(tail, isWordCharacter)
+	if len(tail)-len(wholeWords) >= maxWord {
+		return tail
+	}
+	return wholeWords
 }
 
-func inWord(r rune) bool {
-	return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_+/", r))
+// isWordCharacter reports whether r is one of the characters that keys and tokens are made of.
+func isWordCharacter(r rune) bool {
+	if r >= utf8.RuneSelf {
+		return false
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_+/", r)
 }
 
 // Clip shortens s to at most n bytes, the last of them an ellipsis.
 func Clip(s string, n int) string {
+	const ellipsis = "…"
 	if len(s) <= n {
 		return s
 	}
-	return Head(s, n-len("…")) + "…"
+	return Head(s, n-len(ellipsis)) + ellipsis
 }
 
 // Ends returns the start and the end of s, n bytes in all at most. The end gets the larger
-// share, since that is where errors are. Cuts fall between lines when that costs little.
+// share, since that is where errors are.
 func Ends(s string, n int) (head, tail string) {
-	head, tail = Head(s, n/3), Tail(s, n-n/3)
-	if i := strings.LastIndexByte(head, '\n'); i >= len(head)/2 {
-		head = head[:i+1]
+	headShare := n / 3
+	head = Head(s, headShare)
+	tail = Tail(s, n-headShare)
+
+	// Each cut moves to the end of a line, if that loses no more than half of its part.
+	if lineEnd := strings.LastIndexByte(head, '\n'); lineEnd >= len(head)/2 {
+		head = head[:lineEnd+1]
 	}
-	if i := strings.IndexByte(tail, '\n'); i >= 0 && i < len(tail)/2 {
-		tail = tail[i+1:]
+	if lineEnd := strings.IndexByte(tail, '\n'); lineEnd >= 0 && lineEnd < len(tail)/2 {
+		tail = tail[lineEnd+1:]
 	}
 	return head, tail
 }
@@ -85,25 +108,4 @@ func Abridge(s string, n int) string {
 	}
 	head, tail := Ends(s, n-len(gap))
 	return strings.TrimSuffix(head, "\n") + gap + tail
-}
-
-// Size spells a byte count for people.
-func Size[N int | int64](n N) string {
-	for _, unit := range []struct {
-		size N
-		name string
-	}{{1e9, "GB"}, {1e6, "MB"}, {1e3, "kB"}} {
-		if n >= unit.size {
-			return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/float64(unit.size)), ".0") + " " + unit.name
-		}
-	}
-	return Count(int(n), "byte")
-}
-
-// Count spells a number of things: "1 line", "2 lines".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -7,15 +7,21 @@ import (
 )
 
 const (
-	maxDiffInput = 2_000_000
-	maxDiff      = 100_000
+	maxDiffInput  = 2_000_000 // The most bytes that are compared, both versions together.
+	maxDiffOutput = 100_000   // The most bytes of a diff that are shown.
 )
 
 // Diff shows people a change to a file, in unified form. It is not a patch: line endings are
 // hidden, and a very large change is cut short.
 func Diff(name, before, after string) string {
+	oldLabel := "a/" + name
+	newLabel := "b/" + name
+
 	if len(before)+len(after) > maxDiffInput {
-		return fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ too large to show: %s before, %s after @@\n", name, Size(len(before)), Size(len(after)))
+		sizes := fmt.Sprintf("%s before, %s after", Size(len(before)), Size(len(after)))
+		return fmt.Sprintf("--- %s\n+++ %s\n@@ too large to show: %s @@\n", oldLabel, newLabel, sizes)
 	}
-	return Clip(udiff.Unified("a/"+name, "b/"+name, Valid(LF(before)), Valid(LF(after))), maxDiff)
+
+	diff := udiff.Unified(oldLabel, newLabel, Valid(LF(before)), Valid(LF(after)))
+	return Clip(diff, maxDiffOutput)
 }

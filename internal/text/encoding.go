@@ -24,7 +24,7 @@ type Encoding int
 
 // The encodings that can be told apart by their first bytes.
 const (
-	Plain Encoding = iota // UTF-8, or a legacy encoding whose bytes pass through unchanged
+	Plain Encoding = iota // This is UTF-8, or a legacy encoding whose bytes pass through unchanged.
 	UTF8BOM
 	UTF16LE
 	UTF16BE
@@ -36,7 +36,7 @@ const bom = "\ufeff"
 func Sniff(data []byte) (Encoding, error) {
 	data = data[:min(len(data), SniffLen)]
 	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe, 0, 0}): // UTF-32
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe, 0, 0}): // This is UTF-32, which is not supported.
 		return Plain, ErrBinary
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
 		return UTF16LE, nil
@@ -46,8 +46,9 @@ func Sniff(data []byte) (Encoding, error) {
 		return Plain, ErrBinary
 	case bytes.HasPrefix(data, []byte(bom)):
 		return UTF8BOM, nil
+	default:
+		return Plain, nil
 	}
-	return Plain, nil
 }
 
 // Decode returns data without its byte order mark, converted from UTF-16 if need be.
@@ -66,8 +67,11 @@ func Decode(data []byte) (string, Encoding, error) {
 
 // Clean decodes a file that a person saved, giving valid UTF-8 with LF line endings.
 func Clean(data []byte) (string, error) {
-	s, _, err := Decode(data)
-	return Valid(LF(s)), err
+	decoded, _, err := Decode(data)
+	if err != nil {
+		return "", err
+	}
+	return Valid(LF(decoded)), nil
 }
 
 // Reader decodes r, which must be at the start of a text in this encoding.
@@ -76,7 +80,7 @@ func (e Encoding) Reader(r io.Reader) io.Reader {
 	case Plain:
 		return r
 	case UTF8BOM:
-		_, _ = io.CopyN(io.Discard, r, int64(len(bom))) // a failure shows again on the next read
+		_, _ = io.CopyN(io.Discard, r, int64(len(bom))) // A failure shows again on the next read.
 		return r
 	default:
 		return e.utf16().NewDecoder().Reader(r)
@@ -91,32 +95,39 @@ func (e Encoding) Encode(s string) []byte {
 	case UTF8BOM:
 		return []byte(bom + s)
 	default:
-		data, _ := e.utf16().NewEncoder().Bytes([]byte(s)) // UTF-16 can encode anything
+		data, _ := e.utf16().NewEncoder().Bytes([]byte(s)) // UTF-16 can encode anything.
 		return data
 	}
 }
 
 func (e Encoding) utf16() encoding.Encoding {
-	return unicode.UTF16(unicode.Endianness(e == UTF16LE), unicode.UseBOM)
+	if e == UTF16LE {
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	}
+	return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 }
 
 // LF turns CRLF line endings into LF.
-func LF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
+func LF(s string) string {
+	return strings.ReplaceAll(s, "\r\n", "\n")
+}
 
 // Valid spells each NUL, and each byte that is not UTF-8, as \xNN. Unlike U+FFFD this loses nothing.
 func Valid(s string) string {
 	if utf8.ValidString(s) && !strings.Contains(s, "\x00") {
 		return s
 	}
-	var b strings.Builder
+
+	var out strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			fmt.Fprintf(&b, `\x%02x`, s[0])
+		invalid := r == utf8.RuneError && size == 1
+		if invalid || r == 0 {
+			fmt.Fprintf(&out, `\x%02x`, s[0])
 		} else {
-			b.WriteString(s[:size])
+			out.WriteString(s[:size])
 		}
 		s = s[size:]
 	}
-	return b.String()
+	return out.String()
 }

@@ -16,19 +16,38 @@ func MapJSON(data []byte, change func(string) string) []byte {
 		if start < 0 {
 			return append(out, data...)
 		}
-		end := start + 1
-		for ; data[end] != '"'; end++ {
-			if data[end] == '\\' {
-				end++
-			}
-		}
-		literal := data[start : end+1]
-		var s string
-		if json.Unmarshal(literal, &s) == nil {
-			if changed := change(s); changed != s || strings.Contains(s, "\ufffd") {
-				literal, _ = json.Marshal(changed) // a string always encodes
-			}
-		}
-		out, data = append(append(out, data[:start]...), literal...), data[end+1:]
+		end := start + literalLength(data[start:])
+
+		out = append(out, data[:start]...)
+		out = append(out, mapLiteral(data[start:end], change)...)
+		data = data[end:]
 	}
+}
+
+// literalLength returns the length, quotes included, of the JSON string at the start of data.
+func literalLength(data []byte) int {
+	i := 1
+	for data[i] != '"' {
+		if data[i] == '\\' {
+			i++ // The escaped character may be a quote.
+		}
+		i++
+	}
+	return i + 1
+}
+
+// mapLiteral applies change to one JSON string. A string that needs no change keeps its spelling.
+func mapLiteral(literal []byte, change func(string) string) []byte {
+	var decoded string
+	if err := json.Unmarshal(literal, &decoded); err != nil {
+		return literal
+	}
+
+	// Decoding has turned half of a surrogate pair into U+FFFD, and only encoding again makes that last.
+	changed := change(decoded)
+	if changed == decoded && !strings.Contains(decoded, "\ufffd") {
+		return literal
+	}
+	encoded, _ := json.Marshal(changed) // A string always encodes.
+	return encoded
 }

@@ -14,38 +14,61 @@ func Suggest(name string, valid []string) string {
 	return "use one of: " + strings.Join(valid, ", ")
 }
 
-// Nearest returns the candidate closest to name, and whether it is close enough to be a slip.
-func Nearest(name string, candidates []string) (best string, ok bool) {
-	name = strings.ToLower(Head(name, 200))
-	least := len(name)/3 + 2
-	for _, c := range candidates {
-		lower := strings.ToLower(c)
-		d := distance(name, lower)
-		if len(name) > 3 && len(c) > 3 && (strings.Contains(lower, name) || strings.Contains(name, lower)) {
-			d = min(d, 2)
-		}
-		if d < least {
-			best, least = c, d
+// Nearest returns the candidate closest to name, if any is close enough for name to be a slip. Of
+// several that are as close, it returns the first.
+func Nearest(name string, candidates []string) (string, bool) {
+	const maxCompared = 200
+	name = strings.ToLower(Head(name, maxCompared))
+
+	best := ""
+	distanceToBeat := len(name)/3 + 2 // A longer name may have more slips in it.
+	for _, candidate := range candidates {
+		if distance := nameDistance(name, strings.ToLower(candidate)); distance < distanceToBeat {
+			best = candidate
+			distanceToBeat = distance
 		}
 	}
 	return best, best != ""
 }
 
-// distance is the Levenshtein distance between the bytes of a and b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+// nameDistance is [editDistance], except that a name counts as close to any that it is a part of. Very
+// short names are a part of too many for that.
+func nameDistance(a, b string) int {
+	const (
+		minPartLength = 4
+		partDistance  = 2
+	)
+	distance := editDistance(a, b)
+	if len(a) < minPartLength || len(b) < minPartLength {
+		return distance
 	}
+	if strings.Contains(a, b) || strings.Contains(b, a) {
+		return min(distance, partDistance)
+	}
+	return distance
+}
+
+// editDistance is the Levenshtein distance between the bytes of a and b.
+func editDistance(a, b string) int {
+	// Before step i, previous[j] is the distance between a[:i] and b[:j].
+	previous := make([]int, len(b)+1)
+	current := make([]int, len(b)+1)
+	for j := range previous {
+		previous[j] = j
+	}
+
 	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
+		current[0] = i + 1
 		for j := range len(b) {
+			substitution := previous[j]
 			if a[i] != b[j] {
-				diagonal++
+				substitution++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			insertion := current[j] + 1
+			deletion := previous[j+1] + 1
+			current[j+1] = min(substitution, insertion, deletion)
 		}
+		previous, current = current, previous
 	}
-	return row[len(b)]
+	return previous[len(b)]
 }

@@ -9,17 +9,20 @@ import (
 // marks that reorder text, become visible stand-ins, so nothing can move the cursor or hide what
 // is shown. It works rune by rune, so a stream may be cleaned in pieces.
 func Printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\t':
-			return r
-		case r < ' ':
-			return '␀' + r
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		}
+	return strings.Map(printableRune, LF(s))
+}
+
+func printableRune(r rune) rune {
+	switch {
+	case r == '\n' || r == '\t':
 		return r
-	}, LF(s))
+	case r < ' ':
+		return '␀' + r // Unicode has a picture of each of these, in the same order.
+	case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+		return unicode.ReplacementChar
+	default:
+		return r
+	}
 }
 
 // OneLine is [Printable] with every run of white space made a single space.

@@ -1,8 +1,6 @@
 package text
 
 import (
-	"bytes"
-	"encoding/json"
 	"flag"
 	"strings"
 	"testing"
@@ -12,14 +10,27 @@ import (
 	"pgregory.net/rapid"
 )
 
-func init() { _ = flag.Set("rapid.seed", "1") }
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+}
 
 func TestCutsKeepCharactersWhole(t *testing.T) {
+	cuts := map[string]func(string, int) string{"Head": Head, "Tail": Tail, "Clip": Clip, "Abridge": Abridge}
+
 	rapid.Check(t, func(t *rapid.T) {
-		s, n := rapid.String().Draw(t, "s"), rapid.IntRange(10, 40).Draw(t, "n")
-		for _, cut := range []string{Head(s, n), Tail(s, n), Clip(s, n), Abridge(s, n)} {
-			if len(cut) > n || !utf8.ValidString(cut) || len(s) <= n && cut != s {
-				t.Fatalf("%q", cut)
+		whole := rapid.String().Draw(t, "text")
+		limit := rapid.IntRange(10, 40).Draw(t, "limit")
+
+		for name, cut := range cuts {
+			got := cut(whole, limit)
+			if len(got) > limit {
+				t.Fatalf("%s returned %q, which is over the limit", name, got)
+			}
+			if !utf8.ValidString(got) {
+				t.Fatalf("%s returned %q, which splits a character", name, got)
+			}
+			if len(whole) <= limit && got != whole {
+				t.Fatalf("%s changed a text that fits to %q", name, got)
 			}
 		}
 	})
@@ -27,33 +38,51 @@ func TestCutsKeepCharactersWhole(t *testing.T) {
 
 func TestEncodingsRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := "a" + strings.ReplaceAll(rapid.String().Draw(t, "s"), "\x00", "")
-		for _, enc := range []Encoding{Plain, UTF8BOM, UTF16LE, UTF16BE} {
-			if got, found, err := Decode(enc.Encode(s)); got != s || found != enc || err != nil {
-				t.Fatalf("encoding %d: %q as %d, %v", enc, got, found, err)
+		// A NUL would make the text binary, and the first letter keeps it from starting with a byte order mark.
+		original := "a" + strings.ReplaceAll(rapid.String().Draw(t, "text"), "\x00", "")
+
+		for _, encoding := range []Encoding{Plain, UTF8BOM, UTF16LE, UTF16BE} {
+			decoded, detected, err := Decode(encoding.Encode(original))
+			if err != nil {
+				t.Fatalf("encoding %d: %v", encoding, err)
+			}
+			if decoded != original || detected != encoding {
+				t.Fatalf("encoding %d came back as %q in encoding %d", encoding, decoded, detected)
 			}
 		}
 	})
 }
 
 func TestPrintableLeavesNoControls(t *testing.T) {
+	isUnsafe := func(r rune) bool {
+		if r == '\n' || r == '\t' {
+			return false
+		}
+		return r == '\u202e' || unicode.IsControl(r)
+	}
+
 	rapid.Check(t, func(t *rapid.T) {
-		clean := Printable(string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + "\u009b\u202e")
-		if strings.ContainsFunc(clean, func(r rune) bool { return r == '\u202e' || unicode.IsControl(r) && r != '\n' && r != '\t' }) {
-			t.Fatalf("%q", clean)
+		raw := string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + "\u009b\u202e"
+		if shown := Printable(raw); strings.ContainsFunc(shown, isUnsafe) {
+			t.Fatalf("%q holds a control character", shown)
 		}
 	})
 }
 
 func TestValidLosesNothing(t *testing.T) {
-	if got := Valid("caf\xe9 \x00 é"); got != `caf\xe9 \x00 é` {
-		t.Error(got)
+	got := Valid("caf\xe9 \x00 é")
+	want := `caf\xe9 \x00 é`
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
 func TestMapJSON(t *testing.T) {
-	got := MapJSON([]byte(`{"b": [12345678901234567890, "x\"\u0061"], "c\\": "keep\u00e9"}`), func(s string) string { return strings.ReplaceAll(s, "a", "\n") })
-	if want := `{"b": [12345678901234567890, "x\"\n"], "c\\": "keep\u00e9"}`; !bytes.Equal(got, []byte(want)) || !json.Valid(got) {
-		t.Errorf("%s", got)
+	document := `{"b": [12345678901234567890, "x\"\u0061"], "c\\": "keep\u00e9"}`
+	want := `{"b": [12345678901234567890, "x\"\n"], "c\\": "keep\u00e9"}`
+
+	got := MapJSON([]byte(document), func(s string) string { return strings.ReplaceAll(s, "a", "\n") })
+	if string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
