@@ -14,57 +14,80 @@ import (
 // Mask stands where a secret was.
 const Mask = "[redacted]"
 
-// minLen keeps placeholder keys such as "none" or "ollama" from being masked in ordinary text.
-const minLen = 8
+// minLength keeps placeholder keys such as "none" or "ollama" from being masked in ordinary text.
+const minLength = 8
+
+// credentialWords are the parts of a name that suggest a credential.
+var credentialWords = []string{"auth", "key", "token", "secret", "pass", "credential", "cookie", "dsn"}
+
+// contentHeaders are the HTTP headers that describe a request, and never prove who sent it.
+var contentHeaders = []string{"accept", "content-type", "user-agent"}
 
 // Set holds the secrets of one run. The zero value is empty and ready for concurrent use.
 type Set struct {
-	mu        sync.RWMutex
+	mu sync.RWMutex
+	// variables are the names of the environment variables that are secret.
 	variables []string
-	values    []string // longest first, so a secret that contains another goes whole
+	// values are kept longest first, so that a secret that contains another is masked whole.
+	values []string
+}
+
+// Add marks a value as secret, without the white space around it. A very short value is left out.
+func (s *Set) Add(value string) {
+	value = strings.TrimSpace(value)
+	if len(value) < minLength {
+		return
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if slices.Contains(s.values, value) {
+		return
+	}
+	s.values = append(s.values, value)
+	slices.SortFunc(s.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 }
 
 // AddVariables marks environment variables, and their present values, as secret.
 func (s *Set) AddVariables(names ...string) {
-	s.mu.Lock()
-	s.variables = slices.Compact(slices.Sorted(slices.Values(append(s.variables, names...))))
-	s.mu.Unlock()
 	for _, name := range names {
+		s.addVariableName(name)
 		s.Add(os.Getenv(name))
 	}
 }
 
-// Add marks a value as secret.
-func (s *Set) Add(value string) {
+func (s *Set) addVariableName(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if value = strings.TrimSpace(value); len(value) >= minLen && !slices.Contains(s.values, value) {
-		s.values = append(s.values, value)
-		slices.SortFunc(s.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	if !slices.Contains(s.variables, name) {
+		s.variables = append(s.variables, name)
 	}
 }
 
-// AddHeader marks the value of an HTTP header as secret, less its scheme, if its name suggests a credential.
+// AddHeader marks the value of an HTTP header as secret if its name suggests a credential. Only the
+// last word is taken, which leaves out a scheme such as "Bearer".
 func (s *Set) AddHeader(name, value string) {
-	if words := strings.Fields(value); len(words) > 0 && Suggested(name) {
+	words := strings.Fields(value)
+	if len(words) > 0 && Suggested(name) {
 		s.Add(words[len(words)-1])
 	}
 }
 
-// AddPrivateHeaders marks the values of all headers as secret, but for those that describe content.
+// AddPrivateHeaders marks the values of all headers as secret, except those that describe content.
 func (s *Set) AddPrivateHeaders(headers map[string]string) {
 	for name, value := range headers {
-		if !slices.Contains([]string{"accept", "content-type", "user-agent"}, strings.ToLower(name)) {
-			s.Add(value)
-			s.AddHeader(name, value)
+		if slices.Contains(contentHeaders, strings.ToLower(name)) {
+			continue
 		}
+		s.Add(value)
+		s.AddHeader(name, value)
 	}
 }
 
 // Suggested reports whether a header or variable of this name is likely to hold a credential.
 func Suggested(name string) bool {
-	return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "pass", "credential", "cookie", "dsn"},
-		func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(name, word) })
 }
 
 // Hide replaces every secret in content with [Mask].
@@ -77,10 +100,13 @@ func (s *Set) Hide(content string) string {
 	return content
 }
 
-// HideJSON is [Set.Hide] for the strings of a JSON document, however they are escaped.
-func (s *Set) HideJSON(data []byte) []byte { return text.MapJSON(data, s.Hide) }
+// HideJSON is [Set.Hide] for the strings of a valid JSON document, however they are escaped.
+func (s *Set) HideJSON(data []byte) []byte {
+	return text.MapJSON(data, s.Hide)
+}
 
-// Environ returns the process's environment without the variables that are, or hold, a secret.
+// Environ returns the process's environment without the variables that are marked as secret, or whose
+// whole value is a secret.
 func (s *Set) Environ() []string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
