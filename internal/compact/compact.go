@@ -14,9 +14,11 @@ import (
 
 // Job is a compaction under way. Sizes are estimated tokens of the messages alone.
 type Job struct {
-	// Original is the history as it was. Messages starts as a copy without reasoning, which is bound
-	// to the history as it was. A stage may replace messages in it, and must not change them.
-	Original, Messages []*llm.Message
+	// Original is the history as it was.
+	Original []*llm.Message
+	// Messages starts as a copy of Original without reasoning, which is bound to the history as it was.
+	// A stage may replace messages in it, but must not change a message.
+	Messages []*llm.Message
 	// Target is the size to reach, well under the limit so that compaction is rare.
 	Target int
 	// Limit is the size that will do if no more can be freed without a heavy loss.
@@ -33,70 +35,99 @@ type Stage interface {
 }
 
 // Stages returns the standard pipeline.
-func Stages() []Stage { return []Stage{Mask{}, Summary{}, Drop{}} }
+func Stages() []Stage {
+	return []Stage{Mask{}, Summary{}, Drop{}}
+}
 
-// Run applies stages until one has done enough, and returns the names of those that ran.
-func Run(ctx context.Context, stages []Stage, job *Job, warn func(stage string, err error)) (ran []string) {
+// Run applies stages until one has done enough, and returns the names of those that ran without an
+// error. It returns nil if ctx ends first.
+func Run(ctx context.Context, stages []Stage, job *Job, warn func(stage string, err error)) []string {
 	job.Messages = make([]*llm.Message, len(job.Original))
-	for i, m := range job.Original {
-		job.Messages[i] = m.Neutral()
+	for i, message := range job.Original {
+		job.Messages[i] = message.Neutral()
 	}
+
+	var ran []string
 	for _, stage := range stages {
 		enough, err := stage.Compact(ctx, job)
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return nil
-		case err != nil:
+		}
+		if err != nil {
 			warn(stage.Name(), err)
-		case enough:
-			return append(ran, stage.Name())
-		default:
-			ran = append(ran, stage.Name())
+			continue
+		}
+
+		ran = append(ran, stage.Name())
+		if enough {
+			break
 		}
 	}
 	return ran
 }
 
 // Size estimates the tokens in messages.
-func Size(messages []*llm.Message) int { return (&llm.Request{Messages: messages}).Tokens() }
-
-// Requests returns the user's own messages.
-func Requests(messages []*llm.Message) []*llm.Message {
-	return slices.DeleteFunc(slices.Clone(messages), func(m *llm.Message) bool { return m.Kind != llm.KindRequest })
+func Size(messages []*llm.Message) int {
+	request := llm.Request{Messages: messages}
+	return request.Tokens()
 }
 
-// recent returns where the part to keep begins: at a reply, so that no call is parted from its
-// result, and as early as budget allows. The last reply is kept in any case.
-func recent(messages []*llm.Message, budget int) int {
-	start := len(messages)
-	for i, m := range slices.Backward(messages) {
-		if m.Kind != llm.KindRequest {
-			budget -= m.Tokens()
-		}
-		if budget < 0 && start < len(messages) {
-			break
-		}
-		if m.Role == llm.Assistant {
-			start = i
+// Requests returns the user's own messages, in a new slice.
+func Requests(messages []*llm.Message) []*llm.Message {
+	var requests []*llm.Message
+	for _, message := range messages {
+		if message.Kind == llm.KindRequest {
+			requests = append(requests, message)
 		}
 	}
-	return start
+	return requests
 }
-
-// room is what the target leaves once the requests are counted.
-func (j *Job) room() int { return max(j.Target-Size(Requests(j.Messages)), 0) }
 
 // Check reports why a provider would refuse the messages as a conversation.
 func Check(messages []*llm.Message) error {
-	if len(messages) == 0 || slices.Contains(messages, nil) || messages[0].Role != llm.User || messages[len(messages)-1].Role != llm.User {
+	if slices.Contains(messages, nil) || !startsAndEndsWithUser(messages) {
 		return errors.New("the messages must start and end with the user's")
 	}
-	var calls []llm.Call
-	for _, m := range messages {
-		if !slices.EqualFunc(calls, m.Results, func(c llm.Call, r llm.Result) bool { return c.ID == r.CallID }) {
+
+	answers := func(call llm.Call, result llm.Result) bool { return call.ID == result.CallID }
+	var pending []llm.Call
+	for _, message := range messages {
+		if !slices.EqualFunc(pending, message.Results, answers) {
 			return errors.New("a call has been parted from its result")
 		}
-		calls = m.Calls
+		pending = message.Calls
 	}
 	return nil
+}
+
+func startsAndEndsWithUser(messages []*llm.Message) bool {
+	if len(messages) == 0 {
+		return false
+	}
+	return messages[0].Role == llm.User && messages[len(messages)-1].Role == llm.User
+}
+
+// room is what the target leaves once the requests are counted.
+func (j *Job) room() int {
+	return max(j.Target-Size(Requests(j.Messages)), 0)
+}
+
+// splitRecent divides the messages into an old part and a recent part, as large as the budget allows.
+// The recent part starts at a reply, so that no call is parted from its result, and holds the last
+// reply in any case. Requests are kept wherever they are, so they do not count against the budget.
+func splitRecent(messages []*llm.Message, budget int) (old, recent []*llm.Message) {
+	start := len(messages)
+	for i, message := range slices.Backward(messages) {
+		if message.Kind != llm.KindRequest {
+			budget -= message.Tokens()
+		}
+		hasReply := start < len(messages)
+		if budget < 0 && hasReply {
+			break
+		}
+		if message.Role == llm.Assistant {
+			start = i
+		}
+	}
+	return messages[:start], messages[start:]
 }
