@@ -9,37 +9,53 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 )
 
-// Ask shows a permission request in full and reads a line from the terminal. Anything but a plain yes is
-// a refusal, and what follows a no is the reason.
-func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal *os.File) (allow bool, reason string) {
+// Ask shows a permission request in full and reads a line from the terminal. Anything but a plain yes is a refusal,
+// and what follows a no is the reason.
+func (p *Printer) Ask(
+	ctx context.Context, request event.PermissionRequest, terminal *os.File,
+) (allow bool, reason string) {
 	discardTyped(terminal) // what was typed before the question is no answer to it
-	p.question(request)
+	p.openQuestion(request)
+	line := readLine(ctx, terminal)
+	p.closeQuestion(strings.HasSuffix(line, "\n"))
+	return parseAnswer(strings.TrimSpace(line))
+}
+
+// readLine returns a line with its ending, or nothing if ctx ends first.
+func readLine(ctx context.Context, terminal *os.File) string {
+	// A terminal read cannot be cancelled, but ctx ends only when the process is about to.
 	typed := make(chan string, 1)
-	go func() { // a terminal read cannot be cancelled, but ctx ends only when the process is about to
+	go func() {
 		line, _ := bufio.NewReader(terminal).ReadString('\n')
 		typed <- line
 	}()
-	var line string
+
 	select {
-	case line = <-typed:
+	case line := <-typed:
+		return line
 	case <-ctx.Done():
+		return ""
 	}
-	p.answered(strings.HasSuffix(line, "\n"))
-	word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
-	switch strings.ToLower(strings.TrimRight(word, ",.:")) {
+}
+
+func parseAnswer(answer string) (allow bool, reason string) {
+	firstWord, rest, _ := strings.Cut(answer, " ")
+	switch strings.ToLower(strings.TrimRight(firstWord, ",.:")) {
 	case "y", "yes":
-		if reason == "" || strings.EqualFold(reason, "please") {
+		if rest == "" || strings.EqualFold(rest, "please") {
 			return true, ""
 		}
 	case "n", "no":
-		return false, reason
+		return false, rest
 	}
-	return false, strings.TrimSpace(line)
+	return false, answer
 }
 
-func (p *Printer) question(request event.PermissionRequest) {
+// openQuestion shows the question, and holds back the log, which would push it off the screen.
+func (p *Printer) openQuestion(request event.PermissionRequest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+
 	for _, line := range p.Log.Question(request) {
 		p.line(line)
 	}
@@ -47,11 +63,13 @@ func (p *Printer) question(request event.PermissionRequest) {
 	p.asking = true
 }
 
-// answered shows what happened meanwhile, which would have pushed the question off the screen.
-func (p *Printer) answered(echoedNewline bool) {
+// closeQuestion ends the question's line, unless the user's Enter did, and shows the log that was held back.
+func (p *Printer) closeQuestion(echoedNewline bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.asking = false; !echoedNewline {
+
+	p.asking = false
+	if !echoedNewline {
 		p.write(&p.Log, "\n")
 	}
 	p.write(&p.Log, p.held.String())

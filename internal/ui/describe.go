@@ -1,9 +1,10 @@
 package ui
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -11,14 +12,25 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-const maxDetailLines = 40 // of a diff or an output under a call's line
+// These bound the diff or the output that is shown under a call's line.
+const (
+	maxDetailLines  = 40
+	maxRowsInDetail = 3 // rows of the terminal that one line may take
+)
 
-// Describe returns the lines that tell a person of an event, if it is one that has any.
-// Those of an agent that works for another start with its name.
+// Describe returns the lines that tell a person of an event, if it is one that has any. Those of an agent that
+// works for another start with its name.
 func (s Stream) Describe(e event.Event, verbose bool) []string {
 	lines := s.describe(e.Body, verbose)
-	if e.Caller != "" && len(lines) > 0 {
-		lines[0] = s.Paint(Dim, text.OneLine(e.Agent)+" › ") + lines[0]
+	if e.Caller == "" {
+		return lines
+	}
+	return s.withAgentName(e.Agent, lines)
+}
+
+func (s Stream) withAgentName(agent string, lines []string) []string {
+	if len(lines) > 0 {
+		lines[0] = s.Paint(Dim, text.OneLine(agent)+" › ") + lines[0]
 	}
 	return lines
 }
@@ -28,59 +40,137 @@ func (s Stream) describe(body event.Body, verbose bool) []string {
 	case event.Handoff:
 		return []string{s.Paint(Accent, "→ ") + text.OneLine(e.From+" hands over to "+e.To)}
 	case event.ToolEnd:
-		return s.toolLines(e, verbose)
+		return s.describeCall(e, verbose)
 	case event.Verify:
-		return s.toolLines(event.ToolEnd{ToolCall: event.ToolCall{Name: "verify", Output: e.Output, IsError: !e.Passed, DurationMS: e.DurationMS}}, verbose)
+		asCall := event.ToolCall{
+			Name:       "verify",
+			Output:     e.Output,
+			IsError:    !e.Passed,
+			DurationMS: e.DurationMS,
+		}
+		return s.describeCall(event.ToolEnd{ToolCall: asCall}, verbose)
 	case event.Compact:
-		return []string{s.Paint(Dim, fmt.Sprintf("compacted from %s to %s tokens (%s)", Tokens(e.TokensBefore), Tokens(e.TokensAfter), strings.Join(e.Stages, ", ")))}
+		line := fmt.Sprintf("compacted from %s to %s tokens (%s)",
+			Tokens(e.TokensBefore), Tokens(e.TokensAfter), strings.Join(e.Stages, ", "))
+		return []string{s.Paint(Dim, line)}
 	case event.Retry:
-		return []string{s.Paint(Accent, "retrying in "+elapsed(time.Duration(e.DelayMS)*time.Millisecond)+": ") + text.OneLine(e.Reason)}
+		return []string{s.Paint(Accent, "retrying in "+milliseconds(e.DelayMS)+": ") + text.OneLine(e.Reason)}
 	case event.Warning:
 		return []string{s.Paint(Accent, "warning: ") + text.Printable(e.Message)}
+	default:
+		return nil
 	}
-	return nil
 }
 
-func (s Stream) toolLines(e event.ToolEnd, verbose bool) []string {
-	mark, took := s.Paint(Green, "✓"), " "+elapsed(time.Duration(e.DurationMS)*time.Millisecond)
-	if e.IsError {
-		mark = s.Paint(Red, "✗")
-	}
-	title := strings.TrimSpace(mark + " " + s.Paint(Bold, text.OneLine(e.Name)) + " " + Subject(e.Input))
-	lines := []string{ansi.Truncate(title, s.Width()-len(took)-1, "…") + s.Paint(Dim, took)}
+func (s Stream) describeCall(call event.ToolEnd, verbose bool) []string {
+	lines := []string{s.callTitle(call)}
 
-	var detail []string
-	switch output := strings.Split(strings.TrimRight(text.Printable(e.Output), "\n"), "\n"); {
-	case e.Diff != "" && (s.Terminal || s.Color || verbose):
-		detail = s.Diff(e.Diff)
-		detail = detail[min(len(detail), 2):] // the title names the file
-	case verbose:
-		detail = output
-	case e.IsError && strings.HasPrefix(output[len(output)-1], "["): // a command's closing note
-		detail = output[max(len(output)-3, 0):]
-	case e.IsError:
-		detail = output[:1]
+	detail := s.callDetail(call, verbose)
+	shown := min(len(detail), maxDetailLines)
+	for _, line := range detail[:shown] {
+		line = strings.ReplaceAll(line, "\t", "    ")
+		lines = append(lines, "  "+ansi.Truncate(line, maxRowsInDetail*s.Width(), "…"))
 	}
-	for i, line := range detail {
-		if i == maxDetailLines {
-			return append(lines, s.Paint(Dim, fmt.Sprintf("  … %s more", text.Count(len(detail)-i, "line"))))
-		}
-		lines = append(lines, "  "+ansi.Truncate(strings.ReplaceAll(line, "\t", "    "), 3*s.Width(), "…"))
+	if hidden := len(detail) - shown; hidden > 0 {
+		lines = append(lines, s.Paint(Dim, "  … "+text.Count(hidden, "line")+" more"))
 	}
 	return lines
+}
+
+// callTitle says on one row how a call ended, what it was about, and how long it took.
+func (s Stream) callTitle(call event.ToolEnd) string {
+	mark := s.Paint(Green, "✓")
+	if call.IsError {
+		mark = s.Paint(Red, "✗")
+	}
+	name := s.Paint(Bold, text.OneLine(call.Name))
+	title := strings.TrimSpace(mark + " " + name + " " + Subject(call.Input))
+
+	took := " " + milliseconds(call.DurationMS)
+	return ansi.Truncate(title, s.Width()-len(took)-1, "…") + s.Paint(Dim, took)
+}
+
+// callDetail returns the part of a call's diff or output that is worth showing.
+func (s Stream) callDetail(call event.ToolEnd, verbose bool) []string {
+	showsDiffs := s.Terminal || s.Color || verbose
+	if call.Diff != "" && showsDiffs {
+		const headerLines = 2 // they name the file, as the title has done
+		diff := s.Diff(call.Diff)
+		return diff[min(len(diff), headerLines):]
+	}
+	if !verbose && !call.IsError {
+		return nil
+	}
+
+	output := strings.Split(strings.TrimRight(text.Printable(call.Output), "\n"), "\n")
+	if verbose {
+		return output
+	}
+	// A command's failure is at the end of its output, above a note in brackets. Any other tool's is at the start.
+	if strings.HasPrefix(output[len(output)-1], "[") {
+		const closingLines = 3
+		return output[max(len(output)-closingLines, 0):]
+	}
+	return output[:1]
 }
 
 // Question shows in full what a call that needs approval would do.
-func (s Stream) Question(r event.PermissionRequest) []string {
-	shown := strings.Split(text.Printable(r.Preview), "\n")
-	if r.Preview == "" {
-		shown = []string{Subject(r.Input)}
-	} else if r.IsDiff {
-		shown = s.Diff(r.Preview)
+func (s Stream) Question(request event.PermissionRequest) []string {
+	lines := []string{
+		s.Paint(Accent, "? ") + s.Paint(Bold, request.Name) + " needs your approval",
+		s.Paint(Dim, "  "+text.OneLine(request.Reason)),
 	}
-	lines := []string{s.Paint(Accent, "? ") + s.Paint(Bold, r.Name) + " needs your approval", s.Paint(Dim, "  "+text.OneLine(r.Reason))}
-	for _, line := range shown {
+	for _, line := range s.preview(request) {
 		lines = append(lines, "  "+line)
 	}
 	return lines
+}
+
+func (s Stream) preview(request event.PermissionRequest) []string {
+	switch {
+	case request.Preview == "":
+		return []string{Subject(request.Input)}
+	case request.IsDiff:
+		return s.Diff(request.Preview)
+	default:
+		return strings.Split(text.Printable(request.Preview), "\n")
+	}
+}
+
+// subjectArgs are the arguments, of any tool, that say what a call is about.
+type subjectArgs struct {
+	Job      int
+	Command  string
+	File     string `json:"file_path"`
+	URL      string
+	Endpoint string
+	Code     string
+	Query    string
+	Source   string
+
+	Agent  string
+	Prompt string
+
+	Pattern string
+	Path    string
+	Glob    string
+}
+
+// Subject says on one printable line what a call is about.
+func Subject(input json.RawMessage) string {
+	var args subjectArgs
+	_ = json.Unmarshal(input, &args) // arguments of the wrong type are simply not shown
+	if args.Job != 0 {
+		return fmt.Sprintf("job %d", args.Job)
+	}
+
+	delegation := strings.TrimSpace(args.Agent + " " + args.Prompt)
+	search := strings.TrimSpace(args.Pattern + " " + args.Path + " " + args.Glob)
+	subject := cmp.Or(
+		args.Command, args.File, args.URL, args.Endpoint, args.Code, args.Query, args.Source, delegation, search,
+	)
+	if subject == "" && string(input) != "{}" {
+		subject = string(input)
+	}
+	return text.OneLine(text.Clip(subject, 1000))
 }

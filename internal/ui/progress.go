@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/text"
 )
+
+// maxRememberedWarnings bounds the memory of a long batch whose rows each have a different warning.
+const maxRememberedWarnings = 1000
 
 // Tracker shows a flow or a batch: a line for each task that ends and, on a terminal, one that keeps count.
 // It is a [flow.Observer].
@@ -28,61 +32,84 @@ type Tracker struct {
 func (t *Tracker) Event(e event.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+
 	if t.Format == FormatStreamJSON {
 		t.write(&t.Out, string(e.JSON())+"\n")
 	}
 	if warning, ok := e.Body.(event.Warning); ok {
-		if t.warned == nil || len(t.warned) > 1000 {
-			t.warned = map[string]bool{}
-		}
-		if !t.warned[warning.Message] { // every row may have the same to say
-			t.warned[warning.Message] = true
-			t.warn(e.Agent + ": " + warning.Message)
-		}
-	} else if e.Caller = "run"; t.Verbose {
-		for _, line := range t.Log.Describe(e, false) {
+		t.warnOnce(e.Agent, warning.Message)
+		return
+	}
+	if t.Verbose {
+		for _, line := range t.Log.withAgentName(e.Agent, t.Log.describe(e.Body, false)) {
 			t.line(line)
 		}
 	}
+}
+
+// warnOnce leaves out a warning that has been shown, since every row may have the same one.
+func (t *Tracker) warnOnce(agent, message string) {
+	if t.warned == nil || len(t.warned) > maxRememberedWarnings {
+		t.warned = map[string]bool{}
+	}
+	if t.warned[message] {
+		return
+	}
+	t.warned[message] = true
+	t.warn(agent + ": " + message)
 }
 
 // Progress implements [flow.Observer].
 func (t *Tracker) Progress(counts flow.Progress) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.counts = counts; t.started.IsZero() && !t.Quiet {
-		t.started, t.spinner.label = time.Now(), func() string { return t.status(time.Since(t.started)) }
+
+	t.counts = counts
+	if t.started.IsZero() && !t.Quiet {
+		t.started = time.Now()
+		t.spinner.label = t.countLine
 		t.startSpinner()
 	}
 }
 
-func (t *Tracker) status(age time.Duration) string {
-	c := t.counts
-	done := c.Kept + c.OK + c.Failed + c.Skipped
-	parts := []string{fmt.Sprint(done, " done")}
-	if c.Total > 0 {
-		parts[0] = fmt.Sprintf("%d/%d done", done, c.Total)
+func (t *Tracker) countLine() string {
+	counts := t.counts
+	done := counts.Kept + counts.OK + counts.Failed + counts.Skipped
+
+	var parts []string
+	if counts.Total > 0 {
+		parts = append(parts, fmt.Sprintf("%d/%d done", done, counts.Total))
+	} else {
+		parts = append(parts, fmt.Sprintf("%d done", done))
 	}
-	if c.Failed > 0 {
-		parts = append(parts, fmt.Sprint(c.Failed, " failed"))
+	if counts.Failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", counts.Failed))
 	}
 	_, cost := t.Budget.Spent()
-	parts = append(parts, fmt.Sprint(c.Running, " running"), Cost(cost))
-	if worked := c.OK + c.Failed; worked > 0 && c.Total > done {
-		parts = append(parts, "about "+(age/time.Duration(worked)*time.Duration(c.Total-done)).Round(time.Second).String()+" left")
+	parts = append(parts, fmt.Sprintf("%d running", counts.Running), Cost(cost))
+
+	// Tasks that were kept or skipped took no time, so they say nothing of the pace.
+	worked := counts.OK + counts.Failed
+	if worked > 0 && counts.Total > done {
+		perTask := time.Since(t.started) / time.Duration(worked)
+		left := perTask * time.Duration(counts.Total-done)
+		parts = append(parts, fmt.Sprintf("about %s left", left.Round(time.Second)))
 	}
-	return strings.Join(parts, " · ")
+	return strings.Join(parts, partSeparator)
 }
 
 // Finished implements [flow.Observer].
-func (t *Tracker) Finished(name string, o flow.Outcome) {
+func (t *Tracker) Finished(name string, outcome flow.Outcome) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	title := t.Log.Paint(Bold, text.OneLine(name)) + t.Log.Paint(Dim, " "+elapsed(time.Duration(o.DurationMS)*time.Millisecond))
+
+	if t.Quiet {
+		return
+	}
+	title := t.Log.Paint(Bold, text.OneLine(name)) + t.Log.Paint(Dim, " "+milliseconds(outcome.DurationMS))
 	switch {
-	case t.Quiet:
-	case !o.OK():
-		t.line(t.Log.Paint(Red, "✗ ") + title + " " + text.Clip(text.OneLine(o.Message), 500))
+	case !outcome.OK():
+		t.line(t.Log.Paint(Red, "✗ ") + title + " " + text.Clip(text.OneLine(outcome.Message), 500))
 	case t.Verbose || !t.OnlyFailures:
 		t.line(t.Log.Paint(Green, "✓ ") + title)
 	}
@@ -96,23 +123,27 @@ func (t *Tracker) Say(line string) {
 }
 
 // Write sends results to the output, without disturbing the line that keeps count.
-func (t *Tracker) Write(p []byte) (int, error) {
+func (t *Tracker) Write(results []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+
 	t.eraseSpinner()
-	_, err := fmt.Fprint(t.Out, t.Out.Safe(string(p)))
-	return len(p), err
+	_, err := io.WriteString(t.Out, t.Out.Safe(string(results)))
+	return len(results), err
 }
 
-// Close takes that line away, and says how the run ended.
-func (t *Tracker) Close(s flow.Summary) {
+// Close takes away the line that keeps count, and says how the run ended.
+func (t *Tracker) Close(summary flow.Summary) {
 	t.mu.Lock()
 	t.stopSpinner()
-	if s.Message != "" {
-		t.line(t.Log.Paint(Red, "bamboo: ") + text.Printable(s.Message))
+	if summary.Message != "" {
+		t.line(t.Log.Paint(Red, "bamboo: ") + text.Printable(summary.Message))
 	}
-	c := t.counts
+	counts := t.counts
 	t.mu.Unlock()
-	t.Say(fmt.Sprintf("%d ok, %d failed, %d skipped, %d done before · tokens: %s in, %s out · %s · %s",
-		c.OK, c.Failed, c.Skipped, c.Kept, Tokens(s.Usage.Prompt()), Tokens(s.Usage.Output), Cost(s.CostUSD), elapsed(time.Duration(s.DurationMS)*time.Millisecond)))
+
+	tally := fmt.Sprintf("%d ok, %d failed, %d skipped, %d done before",
+		counts.OK, counts.Failed, counts.Skipped, counts.Kept)
+	parts := []string{tally, tokensInAndOut(summary.Usage), Cost(summary.CostUSD), milliseconds(summary.DurationMS)}
+	t.Say(strings.Join(parts, partSeparator))
 }

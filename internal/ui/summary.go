@@ -1,49 +1,62 @@
 package ui
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// Subject says on one printable line what a call is about.
-func Subject(input json.RawMessage) string {
-	var args struct {
-		Command, Pattern, Path, Glob, URL, Endpoint, Code, Query, Source, Agent, Prompt string
+// partSeparator stands between the parts of a line that sums something up.
+const partSeparator = " · "
 
-		File string `json:"file_path"`
-		Job  int
+// closingLine gives a run's model, tokens, cost, time and session.
+func closingLine(result *event.Result) string {
+	tokens := tokensInAndOut(result.Usage)
+	if result.Usage.CacheRead > 0 {
+		tokens += ", " + Tokens(result.Usage.CacheRead) + " cached"
 	}
-	_ = json.Unmarshal(input, &args) // arguments of the wrong type are simply not shown
-	subject := cmp.Or(args.Command, args.File, args.URL, args.Endpoint, args.Code, args.Query, args.Source, strings.TrimSpace(args.Agent+" "+args.Prompt), strings.TrimSpace(args.Pattern+" "+args.Path+" "+args.Glob))
-	switch {
-	case args.Job != 0:
-		subject = fmt.Sprint("job ", args.Job)
-	case subject == "" && string(input) != "{}":
-		subject = string(input)
+
+	parts := []string{text.OneLine(result.Model), tokens, Cost(result.CostUSD), milliseconds(result.DurationMS)}
+	if result.Session != "" {
+		parts = append(parts, "session "+text.Head(result.Session, 8))
 	}
-	return text.OneLine(text.Clip(subject, 1000))
+	return strings.Join(parts, partSeparator)
 }
 
-// closingLine gives a run's tokens, cost and time.
-func closingLine(r *event.Result) string {
-	tokens := fmt.Sprintf("%s in, %s out", Tokens(r.Usage.Prompt()), Tokens(r.Usage.Output))
-	if r.Usage.CacheRead > 0 {
-		tokens += ", " + Tokens(r.Usage.CacheRead) + " cached"
+func tokensInAndOut(usage llm.Usage) string {
+	return fmt.Sprintf("tokens: %s in, %s out", Tokens(usage.Prompt()), Tokens(usage.Output))
+}
+
+// statsTable gives the latency of the model and of each tool, and then a line of totals.
+func statsTable(stats *event.Stats) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\tcalls\terrors\tmean\tmax")
+	writeLatency(table, "model", stats.Model)
+	for _, name := range slices.Sorted(maps.Keys(stats.Tools)) {
+		writeLatency(table, name, stats.Tools[name])
 	}
-	parts := []string{text.OneLine(r.Model), "tokens: " + tokens, Cost(r.CostUSD), elapsed(time.Duration(r.DurationMS) * time.Millisecond)}
-	if r.Session != "" {
-		parts = append(parts, "session "+text.Head(r.Session, 8))
-	}
-	return strings.Join(parts, " · ")
+	_ = table.Flush() // a write to memory cannot fail
+
+	fmt.Fprintf(&out, "runs: %d, errors: %d, ", stats.Runs, stats.Errors)
+	fmt.Fprintf(&out, "tokens: %d in and %d out, ", stats.Usage.Prompt(), stats.Usage.Output)
+	fmt.Fprintf(&out, "cache hits: %d replies and %d tokens", stats.CacheHits, stats.Usage.CacheRead)
+	return out.String()
+}
+
+func writeLatency(table io.Writer, name string, latency event.Latency) {
+	meanMS := latency.TotalMS / int64(max(latency.Calls, 1))
+	fmt.Fprintf(table, "%s\t%d\t%d\t%dms\t%dms\n",
+		text.OneLine(name), latency.Calls, latency.Errors, meanMS, latency.MaxMS)
 }
 
 // Cost spells an amount in dollars, which is nil if unknown.
@@ -54,39 +67,28 @@ func Cost(usd *float64) string {
 	return fmt.Sprintf("$%.4f", *usd)
 }
 
-func statsTable(s *event.Stats) string {
-	var table strings.Builder
-	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "\tcalls\terrors\tmean\tmax")
-	row := func(name string, l event.Latency) {
-		fmt.Fprintf(w, "%s\t%d\t%d\t%dms\t%dms\n", text.OneLine(name), l.Calls, l.Errors, l.TotalMS/int64(max(l.Calls, 1)), l.MaxMS)
-	}
-	row("model", s.Model)
-	for _, name := range slices.Sorted(maps.Keys(s.Tools)) {
-		row(name, s.Tools[name])
-	}
-	_ = w.Flush() // to memory
-	return fmt.Sprintf("%sruns: %d, errors: %d, tokens: %d in and %d out, cache hits: %d replies and %d tokens",
-		&table, s.Runs, s.Errors, s.Usage.Prompt(), s.Usage.Output, s.CacheHits, s.Usage.CacheRead)
-}
-
 // Tokens spells a count of tokens briefly.
-func Tokens(n int) string {
+func Tokens(count int) string {
 	switch {
-	case n >= 1e6:
-		return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1e6), ".0") + "M"
-	case n >= 1e4:
-		return fmt.Sprintf("%.0fk", float64(n)/1e3)
+	case count >= 1_000_000:
+		millions := fmt.Sprintf("%.1f", float64(count)/1_000_000)
+		return strings.TrimSuffix(millions, ".0") + "M"
+	case count >= 10_000:
+		return fmt.Sprintf("%.0fk", float64(count)/1000)
+	default:
+		return strconv.Itoa(count)
 	}
-	return fmt.Sprint(n)
 }
 
-func elapsed(d time.Duration) string {
+// milliseconds spells a length of time in the unit that suits it.
+func milliseconds(count int64) string {
+	duration := time.Duration(count) * time.Millisecond
 	switch {
-	case d < time.Second:
-		return fmt.Sprintf("%dms", d.Milliseconds())
-	case d < time.Minute:
-		return fmt.Sprintf("%.1fs", d.Seconds())
+	case duration < time.Second:
+		return fmt.Sprintf("%dms", count)
+	case duration < time.Minute:
+		return fmt.Sprintf("%.1fs", duration.Seconds())
+	default:
+		return duration.Round(time.Second).String()
 	}
-	return d.Round(time.Second).String()
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
@@ -20,182 +20,226 @@ import (
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
-const prompt = "› "
+const (
+	prompt       = "› "
+	promptIndent = "  " // as wide as the prompt, for the lines after the first
+
+	// Longer text is shown as a placeholder.
+	maxInsertedLines = 100
+	maxInsertedBytes = 20_000
+
+	maxCompletionsShown = 40
+)
 
 // editor is the draft, with history, search and completion.
 type editor struct {
 	textarea.Model
 	workspace string
 	commands  []agent.Command
-	history   []string // oldest first
-	at        int      // the entry shown, or len(history) for the draft
-	draft     string   // set aside while an entry is shown
-	searching bool
-	query     string
-	held      []string // pairs of a stand-in in the draft and the text that it stands for
-	notice    string   // shown until the next key
+
+	history      []string // oldest first
+	historyIndex int      // of the entry that is shown, or len(history) for the draft
+	draft        string   // set aside while an entry is shown
+	searching    bool
+	query        string
+
+	placeholders []placeholder
+	notice       string // shown until the next key
 }
 
-// edited carries a draft back from the user's own editor.
-type edited struct {
+// placeholder is a label in the draft that stands for text which the text area cannot hold.
+type placeholder struct {
+	label   string
+	content string
+}
+
+// externalEditMsg carries a draft back from the user's own editor.
+type externalEditMsg struct {
 	content string
 	err     error
 }
 
 func newEditor(workspace string, out ui.Stream) *editor {
-	e := &editor{Model: textarea.New(), workspace: workspace, history: loadHistory()}
-	e.at = len(e.history)
-	e.ShowLineNumbers, e.CharLimit, e.MaxWidth = false, 0, 0
-	e.DynamicHeight, e.MinHeight, e.MaxHeight, e.MaxContentHeight = true, 1, 8, 1<<20
-	e.KeyMap.InsertNewline.SetKeys("ctrl+j", "alt+enter", "shift+enter")
-	e.SetStyles(textarea.Styles{Cursor: textarea.CursorStyle{Blink: true}}) // the terminal's own colours and cursor
-	e.SetVirtualCursor(false)
-	e.SetPromptFunc(2, func(line textarea.PromptInfo) string {
+	history := loadHistory()
+	return &editor{
+		Model:        newTextArea(out),
+		workspace:    workspace,
+		history:      history,
+		historyIndex: len(history),
+	}
+}
+
+func newTextArea(out ui.Stream) textarea.Model {
+	area := textarea.New()
+	area.ShowLineNumbers = false
+	area.CharLimit = 0
+	area.MaxWidth = 0
+	area.DynamicHeight = true
+	area.MinHeight = 1
+	area.MaxHeight = 8
+	area.MaxContentHeight = 1 << 20
+	area.KeyMap.InsertNewline.SetKeys("ctrl+j", "alt+enter", "shift+enter")
+
+	// It uses the terminal's own colours and cursor.
+	area.SetStyles(textarea.Styles{Cursor: textarea.CursorStyle{Blink: true}})
+	area.SetVirtualCursor(false)
+
+	area.SetPromptFunc(len(promptIndent), func(line textarea.PromptInfo) string {
 		if line.LineNumber == 0 {
 			return out.Paint(ui.Green, prompt)
 		}
-		return "  "
+		return promptIndent
 	})
-	e.SetHeight(1)
-	e.Focus()
-	return e
+	area.SetHeight(1)
+	area.Focus()
+	return area
 }
 
-func (e *editor) update(msg tea.Msg) (cmd tea.Cmd) {
-	switch m := msg.(type) {
-	case edited:
-		if m.err != nil {
-			e.notice = "the editor failed: " + m.err.Error()
-		} else {
-			e.replace(strings.TrimSuffix(m.content, "\n"))
+func (e *editor) update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case externalEditMsg:
+		if msg.err != nil {
+			e.notice = "the editor failed: " + msg.err.Error()
+			return nil
 		}
+		e.replace(strings.TrimSuffix(msg.content, "\n"))
 		return nil
-	case tea.PasteMsg: // terminals send line ends as CR
-		e.insert(strings.ReplaceAll(text.LF(m.Content), "\r", "\n"))
+	case tea.PasteMsg:
+		e.insert(strings.ReplaceAll(text.LF(msg.Content), "\r", "\n")) // terminals send line ends as CR
 		return nil
 	case tea.KeyPressMsg:
-		switch e.notice = ""; {
-		case e.searching || m.String() == "ctrl+r":
-			e.search(m)
-			return nil
-		case m.String() == "ctrl+g":
-			return e.openOutside()
-		case m.String() == "tab":
-			e.complete()
-			return nil
-		case m.String() == "up" && e.Line() == 0 && e.LineInfo().RowOffset == 0:
-			e.recall(max(e.at-1, 0))
-			return nil
-		case m.String() == "down" && e.Line() == e.LineCount()-1 && e.at < len(e.history):
-			e.recall(e.at + 1)
-			return nil
-		}
+		return e.press(msg)
+	default:
+		return e.updateTextArea(msg)
 	}
+}
+
+func (e *editor) press(key tea.KeyPressMsg) tea.Cmd {
+	e.notice = ""
+	switch name := key.String(); {
+	case e.searching:
+		e.pressInSearch(key)
+	case name == "ctrl+r":
+		e.searching = true
+		e.query = ""
+	case name == "ctrl+g":
+		return e.openExternalEditor()
+	case name == "tab":
+		e.complete()
+	case name == "up" && e.onFirstRow():
+		e.recall(max(e.historyIndex-1, 0))
+	case name == "down" && e.onLastLine() && !e.showsDraft():
+		e.recall(e.historyIndex + 1)
+	default:
+		return e.updateTextArea(key)
+	}
+	return nil
+}
+
+func (e *editor) updateTextArea(msg tea.Msg) tea.Cmd {
+	var cmd tea.Cmd
 	e.Model, cmd = e.Update(msg)
 	return cmd
 }
 
-// insert adds text at the caret. The text area would change tabs and drop lines past its limit, so
-// such text is shown as a stand-in and sent as it came.
-func (e *editor) insert(s string) {
-	const maxLines, maxBytes = 100, 20_000
-	if lines := strings.Count(s, "\n") + 1; lines > maxLines || len(s) > maxBytes || strings.Contains(s, "\t") || text.Printable(s) != s {
-		standIn := fmt.Sprintf("[text %d: %s]", len(e.held)/2+1, text.Count(lines, "line"))
-		e.held, s = append(e.held, standIn, text.Valid(s)), standIn
-	}
-	e.Model, _ = e.Update(tea.PasteMsg{Content: s})
+func (e *editor) onFirstRow() bool {
+	return e.Line() == 0 && e.LineInfo().RowOffset == 0
 }
 
-func (e *editor) replace(s string) {
+func (e *editor) onLastLine() bool {
+	return e.Line() == e.LineCount()-1
+}
+
+func (e *editor) showsDraft() bool {
+	return e.historyIndex == len(e.history)
+}
+
+// insert adds text at the caret. The text area would change tabs and controls and drop lines past its limit, so
+// such text is shown as a placeholder and sent as it came.
+func (e *editor) insert(content string) {
+	lineCount := strings.Count(content, "\n") + 1
+	tooLong := lineCount > maxInsertedLines || len(content) > maxInsertedBytes
+	wouldChange := strings.Contains(content, "\t") || text.Printable(content) != content
+
+	shown := content
+	if tooLong || wouldChange {
+		shown = fmt.Sprintf("[text %d: %s]", len(e.placeholders)+1, text.Count(lineCount, "line"))
+		e.placeholders = append(e.placeholders, placeholder{label: shown, content: text.Valid(content)})
+	}
+	e.updateTextArea(tea.PasteMsg{Content: shown})
+}
+
+func (e *editor) replace(content string) {
 	e.Reset()
-	e.insert(s)
+	e.insert(content)
 }
 
 // content is the draft as it is to be sent.
-func (e *editor) content() string { return strings.NewReplacer(e.held...).Replace(e.Value()) }
+func (e *editor) content() string {
+	var replacements []string
+	for _, p := range e.placeholders {
+		replacements = append(replacements, p.label, p.content)
+	}
+	return strings.NewReplacer(replacements...).Replace(e.Value())
+}
 
 // accept clears the draft and remembers the line.
 func (e *editor) accept(line string) {
-	if len(e.history) == 0 || e.history[len(e.history)-1] != line {
+	isRepeat := len(e.history) > 0 && e.history[len(e.history)-1] == line
+	if !isRepeat {
 		e.history = append(e.history, line)
 		saveHistory(line)
 	}
-	e.at, e.held = len(e.history), nil
+	e.historyIndex = len(e.history)
+	e.placeholders = nil
 	e.Reset()
 }
 
-func (e *editor) recall(at int) {
-	if e.at == len(e.history) {
+// recall shows an entry of the history, or the draft again for the index after the last.
+func (e *editor) recall(index int) {
+	if e.showsDraft() {
 		e.draft = e.Value()
 	}
-	if e.at = at; at == len(e.history) {
+	e.historyIndex = index
+	if e.showsDraft() {
 		e.SetValue(e.draft)
-	} else {
-		e.replace(e.history[at])
+		return
+	}
+	e.replace(e.history[index])
+}
+
+// pressInSearch shows the newest entry that holds what has been typed. Ctrl-R again finds the one before it.
+func (e *editor) pressInSearch(key tea.KeyPressMsg) {
+	switch name := key.String(); {
+	case name == "ctrl+r":
+		e.recallMatchBefore(e.historyIndex)
+	case name == "backspace":
+		e.query = withoutLastRune(e.query)
+		e.recallMatchBefore(len(e.history))
+	case key.Text != "":
+		e.query += key.Text
+		e.recallMatchBefore(len(e.history))
+	case name == "esc" || name == "ctrl+c":
+		e.searching = false
+		e.recall(len(e.history))
+	default:
+		e.searching = false
 	}
 }
 
-// search finds the newest entry that holds what has been typed. Ctrl-R again finds the one before.
-func (e *editor) search(key tea.KeyPressMsg) {
-	before := len(e.history)
-	switch name := key.String(); {
-	case !e.searching:
-		e.searching, e.query = true, ""
-		return
-	case name == "ctrl+r":
-		before = e.at
-	case name == "backspace":
-		e.query = text.Head(e.query, max(len(e.query)-1, 0))
-	case key.Text != "":
-		e.query += key.Text
-	default:
-		if e.searching = false; name == "esc" || name == "ctrl+c" {
-			e.recall(len(e.history))
-		}
-		return
-	}
-	for i, entry := range slices.Backward(e.history[:before]) {
-		if strings.Contains(strings.ToLower(entry), strings.ToLower(e.query)) {
+func (e *editor) recallMatchBefore(index int) {
+	query := strings.ToLower(e.query)
+	for i, entry := range slices.Backward(e.history[:index]) {
+		if strings.Contains(strings.ToLower(entry), query) {
 			e.recall(i)
 			return
 		}
 	}
 }
 
-// candidates returns the word before the caret, and what it could be completed to.
-func (e *editor) candidates() (word string, all []string) {
-	line := []rune(strings.Split(e.Value(), "\n")[e.Line()])
-	word = string(line[:min(e.Column(), len(line))])
-	word = word[strings.LastIndexAny(word, " \t")+1:]
-	if word == e.Value() && strings.HasPrefix(word, "/") {
-		for _, name := range commandNames(e.commands) {
-			all = append(all, name+" ")
-		}
-	} else if typed, ok := strings.CutPrefix(word, "@"); ok {
-		dir, name := path.Split(typed)
-		entries, _ := os.ReadDir(paths.Abs(e.workspace, dir)) // no folder, no candidates
-		for _, entry := range entries {
-			if name != "" || !strings.HasPrefix(entry.Name(), ".") {
-				all = append(all, "@"+dir+entry.Name()+map[bool]string{true: "/", false: " "}[entry.IsDir()])
-			}
-		}
-	}
-	return word, slices.DeleteFunc(all, func(c string) bool { return !strings.HasPrefix(c, word) })
-}
-
-// complete extends the word as far as all its candidates agree.
-func (e *editor) complete() {
-	word, all := e.candidates()
-	if len(all) == 0 {
-		return
-	}
-	shared := all[0]
-	for _, c := range all {
-		for !strings.HasPrefix(c, shared) {
-			shared = text.Head(shared, len(shared)-1)
-		}
-	}
-	e.InsertString(strings.TrimPrefix(shared, word))
+func withoutLastRune(s string) string {
+	_, size := utf8.DecodeLastRuneInString(s)
+	return s[:len(s)-size]
 }
 
 // hint is what to show in place of the status line, if anything.
@@ -203,23 +247,39 @@ func (e *editor) hint() string {
 	if e.searching {
 		return text.OneLine("search: " + e.query)
 	}
-	_, all := e.candidates()
-	return text.OneLine(cmp.Or(e.notice, strings.Join(all[:min(len(all), 40)], " ")))
+	if e.notice != "" {
+		return text.OneLine(e.notice)
+	}
+	completions := e.completions(e.wordBeforeCaret())
+	shown := completions[:min(len(completions), maxCompletionsShown)]
+	return text.OneLine(strings.Join(shown, " "))
 }
 
-func (e *editor) openOutside() tea.Cmd {
-	f, err := os.CreateTemp("", "bamboo-*.md")
-	if err == nil {
-		_, err = f.WriteString(e.content())
-		err = errors.Join(err, f.Close())
-	}
+// openExternalEditor hands the terminal to the user's own editor. The result comes as an [externalEditMsg].
+func (e *editor) openExternalEditor() tea.Cmd {
+	path, err := writeDraftFile(e.content())
 	if err != nil {
-		return func() tea.Msg { return edited{err: err} }
+		return func() tea.Msg { return externalEditMsg{err: err} }
 	}
-	argv := append(proc.Shell(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")+` "$1"`), "editor", f.Name())
-	return tea.ExecProcess(exec.Command(argv[0], argv[1:]...), func(failure error) tea.Msg {
-		defer os.Remove(f.Name())
-		content, err := paths.ReadText(f.Name(), agent.MaxInput)
-		return edited{content, cmp.Or(failure, err)}
+
+	// The variable may hold arguments too, so a shell reads it. The shell's $0 is "editor", and its $1 is the path.
+	command := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	argv := append(proc.Shell(command+` "$1"`), "editor", path)
+	return tea.ExecProcess(exec.Command(argv[0], argv[1:]...), func(err error) tea.Msg {
+		defer os.Remove(path)
+		if err != nil {
+			return externalEditMsg{err: err}
+		}
+		content, err := paths.ReadText(path, agent.MaxInput)
+		return externalEditMsg{content: content, err: err}
 	})
+}
+
+func writeDraftFile(content string) (path string, err error) {
+	file, err := os.CreateTemp("", "bamboo-*.md")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(content)
+	return file.Name(), errors.Join(err, file.Close())
 }

@@ -14,72 +14,108 @@ import (
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
-// plain is the [screen] of a terminal that can only print lines.
-type plain struct {
+// plainScreen is the [screen] of a terminal that can only print lines. Its channels are closed at the end of input.
+type plainScreen struct {
 	printer *ui.Printer
-	typed   chan string // closed at the end of input
+	queue   chan string
 	// asking is true while a question is shown. Only a line typed then goes to answers.
 	asking  atomic.Bool
 	answers chan string
 }
 
 func runPlain(ctx context.Context, c *conversation) {
-	p := &plain{printer: c.Printer, typed: make(chan string, maxQueued), answers: make(chan string, 1)}
-	c.screen = p
-	go func() { // a terminal read cannot be cancelled, so this outlives the function
-		defer close(p.typed)
-		defer close(p.answers)
-		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-			if line := text.Valid(strings.TrimSpace(lines.Text())); p.asking.Swap(false) {
-				p.answers <- line
-			} else if line == "" || len(p.typed) > 0 || !c.steer(line) {
-				p.typed <- line
-			}
-		}
-	}()
-	for c.do(ctx, c.connect); !c.leave; {
+	screen := &plainScreen{
+		printer: c.Printer,
+		queue:   make(chan string, maxQueued),
+		answers: make(chan string, 1),
+	}
+	c.screen = screen
+	go screen.readInput(c) // a terminal read cannot be cancelled, so this outlives the function
+
+	c.do(ctx, c.connect)
+	for !c.leave {
 		fmt.Fprint(c.out, "> ")
-		line, ok := next(ctx, p.typed)
+		line, ok := receiveLine(ctx, screen.queue)
 		if !ok {
 			fmt.Fprintln(c.out)
 			return
-		} else if line != "" {
+		}
+		if line != "" {
 			c.enter(ctx, line)
 		}
 	}
 }
 
-func next(ctx context.Context, lines <-chan string) (line string, ok bool) {
+// readInput gives each line to the question that is shown, or else to the turn under way, or else to the queue.
+func (s *plainScreen) readInput(c *conversation) {
+	defer close(s.queue)
+	defer close(s.answers)
+
+	input := bufio.NewScanner(os.Stdin)
+	for input.Scan() {
+		line := text.Valid(strings.TrimSpace(input.Text()))
+		if wasAsking := s.asking.Swap(false); wasAsking {
+			s.answers <- line
+			continue
+		}
+
+		mayJoinTurn := line != "" && len(s.queue) == 0 // it may not overtake a line that is queued
+		if mayJoinTurn && c.steer(line) {
+			continue
+		}
+		s.queue <- line
+	}
+}
+
+// receiveLine reports false if the input or ctx ends first.
+func receiveLine(ctx context.Context, lines <-chan string) (string, bool) {
 	select {
-	case line, ok = <-lines:
+	case line, ok := <-lines:
+		return line, ok
 	case <-ctx.Done():
+		return "", false
 	}
-	return line, ok
 }
 
-func (p *plain) event(e event.Event) { p.printer.Print(e) }
-func (p *plain) say(lines ...string) { fmt.Fprintln(p.printer.Out, strings.Join(lines, "\n")) }
-func (*plain) status(status)         {}
-
-func (p *plain) approve(ctx context.Context, r event.PermissionRequest) loop.Approval {
-	for len(p.answers) > 0 { // to a question that was interrupted
-		<-p.answers
-	}
-	p.asking.Store(true)
-	defer p.asking.Store(false)
-	p.say(append(p.printer.Out.Question(r), choices(r))...)
-	line, ok := next(ctx, p.answers)
-	key, reason, _ := strings.Cut(line, " ")
-	always := line == "a" && len(r.Always) > 0
-	if key != "n" {
-		reason = line
-	}
-	return loop.Approval{Allow: line == "y" || always, Always: always, Reason: reason, Unanswered: !ok}
+func (s *plainScreen) event(e event.Event) {
+	s.printer.Print(e)
 }
 
-func choices(r event.PermissionRequest) string {
-	if len(r.Always) == 0 {
-		return "y allow · n refuse"
+func (s *plainScreen) say(lines ...string) {
+	fmt.Fprintln(s.printer.Out, strings.Join(lines, "\n"))
+}
+
+// status does nothing, as there is no status line.
+func (*plainScreen) status(status) {}
+
+func (s *plainScreen) approve(ctx context.Context, request event.PermissionRequest) loop.Approval {
+	for len(s.answers) > 0 {
+		<-s.answers // it was meant for a question that was interrupted
 	}
-	return "y allow · n refuse · a always allow " + text.OneLine(strings.Join(r.Always, ", ")) + " here"
+	s.asking.Store(true)
+	defer s.asking.Store(false)
+
+	s.say(append(s.printer.Out.Question(request), answerChoices(request))...)
+	line, answered := receiveLine(ctx, s.answers)
+
+	always := line == "a" && len(request.Always) > 0
+	reason := line
+	if firstWord, rest, _ := strings.Cut(line, " "); firstWord == "n" {
+		reason = rest
+	}
+	return loop.Approval{
+		Allow:      line == "y" || always,
+		Always:     always,
+		Reason:     reason,
+		Unanswered: !answered,
+	}
+}
+
+// answerChoices lists the keys that answer a question.
+func answerChoices(request event.PermissionRequest) string {
+	const yesOrNo = "y allow · n refuse"
+	if len(request.Always) == 0 {
+		return yesOrNo
+	}
+	return yesOrNo + " · a always allow " + text.OneLine(strings.Join(request.Always, ", ")) + " here"
 }

@@ -1,250 +1,244 @@
 package repl
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/loop"
-	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
 const (
-	maxQueued = 64 // lines entered while something else is under way
-	// typingPause is how long the keys must have been still for one to answer a question, so that a
-	// sentence being typed as the question appears cannot.
+	// maxQueued is the most lines that can be entered while something else is under way.
+	maxQueued = 64
+	// typingPause is how long the keys must have been still for one to answer a question, so that a sentence which
+	// is being typed as the question appears cannot.
 	typingPause = 600 * time.Millisecond
+
+	assumedHeight   = 24 // until the terminal's own is known
+	maxEditorHeight = 10
 )
 
-// model is the live part of the screen: work under way, the editor and the status line. It never
-// waits for the conversation, which runs beside it.
-type model struct {
+// terminalModel is the Bubble Tea model of the live part of the screen: work under way, the editor and the status
+// line. It never waits for the conversation, which runs beside it.
+type terminalModel struct {
 	conversation *conversation
 	out          ui.Stream
-	queue        chan string
+	queue        chan string // of lines that the conversation has yet to take
 	editor       *editor
-	live
-	state         status
-	question      *question
-	refusing      bool   // the editor holds the reason for a refusal
-	draft         string // what it held before that
-	lastTyped     time.Time
-	width, height int
-	ticking, done bool
+
+	work   workInProgress
+	status status
+
+	question   *question // nil unless one is waiting for its answer
+	refusing   bool      // the editor holds the reason for a refusal
+	savedDraft string    // what it held before that
+	lastTyped  time.Time
+
+	width    int
+	height   int
+	ticking  bool // a tickMsg is on its way
+	quitting bool
 }
 
 type (
-	tick struct{}
-	quit struct{}
+	tickMsg struct{}
+	quitMsg struct{}
 )
 
 func runTerminal(ctx context.Context, c *conversation) error {
-	m := &model{conversation: c, out: c.out, queue: make(chan string, maxQueued), editor: newEditor(c.workspace, c.out), width: c.out.Width(), height: 24}
+	m := &terminalModel{
+		conversation: c,
+		out:          c.out,
+		queue:        make(chan string, maxQueued),
+		editor:       newEditor(c.workspace, c.out),
+		width:        c.out.Width(),
+		height:       assumedHeight,
+	}
 	m.editor.SetWidth(m.width - 1)
 	program := tea.NewProgram(m, tea.WithoutSignalHandler())
-	c.screen = &feed{program: program, out: c.out}
-	ctx, leave := context.WithCancelCause(ctx)
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		defer program.Send(quit{})
-		c.tell(ui.Dim, "bamboo in "+c.workspace+" · /help")
-		for c.do(ctx, c.connect); !c.leave; {
-			select {
-			case line := <-m.queue:
-				c.screen.say(m.echo(line)...)
-				c.enter(ctx, line)
-			case <-ctx.Done():
-				return
-			}
-		}
+	c.screen = &terminalScreen{program: program, out: c.out}
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	var conversing sync.WaitGroup
+	conversing.Go(func() {
+		defer program.Send(quitMsg{})
+		enterQueuedLines(ctx, c, m.queue)
 	})
+
 	_, err := program.Run()
-	leave(agent.ErrInterrupted)
-	wg.Wait()
+	cancel(agent.ErrInterrupted)
+	conversing.Wait()
 	return err
 }
 
-func (m *model) echo(line string) []string {
-	lines := wrap(m.out.Paint(ui.Bold, text.Abridge(text.Printable(line), 4000)), max(m.out.Width()-3, 10))
-	return append([]string{""}, indent(lines, m.out.Paint(ui.Green, prompt), "  ")...)
+// enterQueuedLines holds the conversation until the user leaves or ctx ends.
+func enterQueuedLines(ctx context.Context, c *conversation, queue <-chan string) {
+	c.tell(ui.Dim, "bamboo in "+c.workspace+" · /help")
+	c.do(ctx, c.connect)
+	for !c.leave {
+		line, ok := receiveLine(ctx, queue)
+		if !ok {
+			return
+		}
+		c.screen.say(renderEntered(c.out, line)...)
+		c.enter(ctx, line)
+	}
 }
 
-func (*model) Init() tea.Cmd { return nil }
+// Init implements [tea.Model].
+func (*terminalModel) Init() tea.Cmd {
+	return nil
+}
 
-func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+// Update implements [tea.Model].
+func (m *terminalModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		if msg.Width > 0 {
-			m.width, m.height = msg.Width, msg.Height
-			m.editor.MaxHeight = min(max(m.height/3, 1), 10)
-			m.editor.SetWidth(m.width - 1)
-		}
-	case live:
-		m.live = msg
+		m.resize(msg)
+	case workInProgress:
+		m.work = msg
 	case status:
-		m.state, m.editor.commands = msg, msg.commands
+		m.status = msg
+		m.editor.commands = msg.commands
 	case *question:
-		if m.refusing {
-			m.editor.SetValue(m.draft)
-		}
-		m.question, m.refusing = msg, false
-	case tick:
+		m.setQuestion(msg)
+	case questionOverMsg:
+		m.setQuestion(nil)
+	case tickMsg:
 		m.ticking = false
-	case quit:
-		m.done = true
+	case quitMsg:
+		m.quitting = true
 		return m, tea.Quit
 	case tea.KeyPressMsg:
 		cmd = m.press(msg)
 	default:
 		cmd = m.editor.update(msg)
 	}
-	if m.state.busy && !m.ticking { // an idle REPL does not wake at all
+
+	// Only the spinner needs ticks, so an idle REPL does not wake at all.
+	if m.status.busy && !m.ticking {
 		m.ticking = true
-		cmd = tea.Batch(cmd, tea.Tick(100*time.Millisecond, func(time.Time) tea.Msg { return tick{} }))
+		tick := tea.Tick(ui.FrameTime, func(time.Time) tea.Msg { return tickMsg{} })
+		cmd = tea.Batch(cmd, tick)
 	}
 	return m, cmd
 }
 
-func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
-	name := key.String()
-	switch {
+func (m *terminalModel) resize(size tea.WindowSizeMsg) {
+	if size.Width <= 0 {
+		return
+	}
+	m.width = size.Width
+	m.height = size.Height
+	m.editor.MaxHeight = min(m.thirdOfHeight(), maxEditorHeight)
+	m.editor.SetWidth(m.width - 1)
+}
+
+// thirdOfHeight is the most rows that the editor may take, and also the most that the work in progress may.
+func (m *terminalModel) thirdOfHeight() int {
+	return max(m.height/3, 1)
+}
+
+func (m *terminalModel) setQuestion(next *question) {
+	if m.refusing {
+		m.editor.SetValue(m.savedDraft)
+		m.refusing = false
+	}
+	m.question = next
+}
+
+func (m *terminalModel) press(key tea.KeyPressMsg) tea.Cmd {
+	switch name := key.String(); {
 	case m.editor.searching:
-	case name == "esc" || name == "ctrl+c":
-		for _, line := range m.takeQueued() { // back to the draft, since they were meant to follow the turn
-			m.editor.insert(line + "\n")
-		}
-		if !m.conversation.interrupt() && name == "ctrl+c" {
+		return m.typeKey(key)
+	case name == "esc":
+		m.interrupt()
+	case name == "ctrl+c":
+		if wasBusy := m.interrupt(); !wasBusy {
 			m.editor.Reset()
 		}
-		return nil
 	case name == "ctrl+d" && m.editor.Value() == "":
-		return func() tea.Msg { return quit{} }
-	case m.refusing && name == "enter":
+		return func() tea.Msg { return quitMsg{} }
+	case name == "enter" && m.refusing:
 		m.answer(loop.Approval{Reason: strings.TrimSpace(m.editor.content())})
-		return nil
-	case m.question != nil && !m.refusing && time.Since(m.lastTyped) > typingPause && m.choose(name):
-		return nil
 	case name == "enter":
 		return m.submit()
+	case name == "y" && m.keyMayAnswer():
+		m.answer(loop.Approval{Allow: true})
+	case name == "a" && m.keyMayAnswer() && len(m.question.request.Always) > 0:
+		m.answer(loop.Approval{Allow: true, Always: true})
+	case name == "n" && m.keyMayAnswer():
+		m.startRefusal()
+	default:
+		return m.typeKey(key)
 	}
+	return nil
+}
+
+func (m *terminalModel) typeKey(key tea.KeyPressMsg) tea.Cmd {
 	m.lastTyped = time.Now()
 	return m.editor.update(key)
 }
 
-// choose acts on a key that answers the question, and reports whether it was one.
-func (m *model) choose(key string) bool {
-	switch {
-	case key == "y", key == "a" && len(m.question.request.Always) > 0:
-		m.answer(loop.Approval{Allow: true, Always: key == "a"})
-	case key == "n":
-		m.refusing, m.draft = true, m.editor.Value()
-		m.editor.Reset()
-	default:
-		return false
-	}
-	return true
-}
-
-func (m *model) takeQueued() (lines []string) {
+// interrupt stops what is under way, and reports whether anything was. The queued lines go back to the draft, since
+// they were meant to follow it.
+func (m *terminalModel) interrupt() bool {
 	for {
 		select {
 		case line := <-m.queue:
-			lines = append(lines, line)
+			m.editor.insert(line + "\n")
 		default:
-			return lines
+			return m.conversation.interrupt()
 		}
 	}
 }
 
-func (m *model) answer(approval loop.Approval) {
-	if m.question != nil {
-		m.question.answer <- approval
-		m.question = nil
-	}
+func (m *terminalModel) keyMayAnswer() bool {
+	return m.question != nil && !m.refusing && time.Since(m.lastTyped) > typingPause
 }
 
-func (m *model) submit() tea.Cmd {
+// startRefusal sets the draft aside, so that the editor can take a reason.
+func (m *terminalModel) startRefusal() {
+	m.refusing = true
+	m.savedDraft = m.editor.Value()
+	m.editor.Reset()
+}
+
+func (m *terminalModel) answer(approval loop.Approval) {
+	if m.question == nil {
+		return
+	}
+	m.question.answer <- approval
+	m.question = nil
+}
+
+// submit gives the draft to the turn under way, or else puts it in the queue.
+func (m *terminalModel) submit() tea.Cmd {
 	line := strings.TrimSpace(m.editor.content())
 	if line == "" || len(m.queue) == cap(m.queue) {
 		return nil
 	}
 	m.editor.accept(line)
-	if m.lastTyped = time.Now(); len(m.queue) > 0 || !m.conversation.steer(line) { // it may not overtake a command
-		if !m.state.busy { // whoever starts a turn has finished typing
-			m.lastTyped = time.Time{}
+	m.lastTyped = time.Now()
+
+	mayJoinTurn := len(m.queue) == 0 // it may not overtake a line that is queued
+	if mayJoinTurn && m.conversation.steer(line) {
+		return func() tea.Msg {
+			m.conversation.screen.say(renderEntered(m.out, line)...)
+			return nil
 		}
-		m.queue <- line
-		return nil
 	}
-	return func() tea.Msg {
-		m.conversation.screen.say(m.echo(line)...)
-		return nil
-	}
-}
 
-func (m *model) View() tea.View {
-	if m.done {
-		return tea.NewView("")
+	if !m.status.busy {
+		m.lastTyped = time.Time{} // whoever starts a turn has finished typing
 	}
-	above := m.progress()
-	above = append(above[max(len(above)-max(m.height/3, 1), 0):], "")
-	switch {
-	case m.refusing:
-		above = append(above, m.out.Paint(ui.Accent, "Tell the model why, or just press Enter."))
-	case m.question != nil:
-		above = append(above, wrap(m.out.Paint(ui.Accent, text.Clip(choices(m.question.request), 400)), m.width-1)...)
-	}
-	lines := append(append(above, strings.Split(m.editor.View(), "\n")...), m.out.Paint(ui.Dim, cmp.Or(m.editor.hint(), m.statusLine())))
-	for i := range lines {
-		lines[i] = ansi.Truncate(lines[i], m.width-1, "…")
-	}
-	view := tea.NewView(strings.Join(lines, "\n"))
-	if view.Cursor = m.editor.Cursor(); view.Cursor != nil { // the real one, where an input method draws
-		view.Cursor.Y += len(above)
-	}
-	return view
-}
-
-func (m *model) progress() (lines []string) {
-	if m.question != nil || m.refusing {
-		return nil
-	}
-	if strings.TrimSpace(m.pending) != "" {
-		lines = prose(m.out, text.Tail(m.pending, 20_000), m.thinking, m.width-1)
-	}
-	frame := ui.Frame(time.Duration(time.Now().UnixNano()))
-	for _, c := range m.running {
-		took := " " + time.Since(c.started).Truncate(time.Second).String()
-		lines = append(lines, ansi.Truncate(m.out.Paint(ui.Accent, frame)+" "+c.title, m.width-len(took)-1, "…")+m.out.Paint(ui.Dim, took))
-	}
-	if len(lines) == 0 && m.state.busy {
-		lines = []string{m.out.Paint(ui.Dim, frame+" working · Esc stops")}
-	}
-	if waiting := len(m.queue); waiting > 0 && m.state.busy {
-		lines = append(lines, m.out.Paint(ui.Dim, text.Count(waiting, "line")+" queued"))
-	}
-	return lines
-}
-
-// statusLine gives up the start of the model's name before anything else.
-func (m *model) statusLine() string {
-	s := m.state
-	if s.model == "" {
-		return "no model"
-	}
-	rest := fmt.Sprintf(" · %s · %d%% context · %s", s.mode, 100*s.tokens/max(s.window, 1), ui.Cost(s.cost))
-	name := text.OneLine(s.model)
-	if over := ansi.StringWidth(name+rest) - m.width + 1; over > 0 {
-		name = ansi.TruncateLeft(name, over+1, "…")
-	}
-	return name + rest
+	m.queue <- line
+	return nil
 }

@@ -2,33 +2,51 @@ package repl
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/agent"
-
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
+func letterKey(letter rune) tea.KeyPressMsg {
+	return tea.KeyPressMsg{Code: letter, Text: string(letter)}
+}
+
 func TestTypingCannotAnswerAQuestion(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", t.TempDir())
 	answers := make(chan loop.Approval, 1)
-	m := &model{editor: newEditor(t.TempDir(), ui.Stream{}), question: &question{answer: answers}, lastTyped: time.Now().Add(time.Hour)}
-	y := tea.KeyPressMsg{Code: 'y', Text: "y"}
-	if m.press(y); len(answers) > 0 || m.editor.Value() != "y" {
+	m := &terminalModel{
+		editor:   newEditor(t.TempDir(), ui.Stream{}),
+		question: &question{answer: answers},
+	}
+	stillTyping := time.Now().Add(time.Hour)
+	longAgo := time.Now().Add(-time.Hour)
+
+	m.lastTyped = stillTyping
+	m.press(letterKey('y'))
+	if len(answers) > 0 || m.editor.Value() != "y" {
 		t.Fatal("a key in mid-sentence answered")
 	}
-	m.lastTyped = time.Now().Add(-time.Hour)
-	if m.press(tea.KeyPressMsg{Code: 'p', Text: "p"}); m.editor.Value() != "yp" || time.Since(m.lastTyped) > time.Minute {
-		t.Error("another key did not start a sentence")
+
+	m.lastTyped = longAgo
+	m.press(letterKey('p'))
+	if m.editor.Value() != "yp" || time.Since(m.lastTyped) > time.Minute {
+		t.Error("a key that is no answer did not start a sentence")
 	}
-	m.lastTyped = time.Now().Add(-time.Hour)
-	if m.press(y); len(answers) == 0 || !(<-answers).Allow {
-		t.Error("a key after a pause did not")
+
+	m.lastTyped = longAgo
+	m.press(letterKey('y'))
+	if len(answers) == 0 {
+		t.Fatal("a key after a pause did not answer")
+	}
+	if answer := <-answers; !answer.Allow {
+		t.Error("y did not allow the call")
 	}
 }
 
@@ -36,20 +54,34 @@ func TestPastesArriveAsTheyWere(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", t.TempDir())
 	for _, pasted := range []string{"two\nlines", "all:\n\tgo build", strings.Repeat("line\n", 12_000), "\x1b[31m"} {
 		e := newEditor("", ui.Stream{})
-		if e.update(tea.PasteMsg{Content: pasted}); e.content() != pasted || strings.Contains(e.Value(), "\x1b") {
-			t.Errorf("%.40q became %.40q", pasted, e.content())
+		e.update(tea.PasteMsg{Content: pasted})
+		if got := e.content(); got != pasted {
+			t.Errorf("%.40q became %.40q", pasted, got)
+		}
+		if shown := e.Value(); strings.Contains(shown, "\x1b") {
+			t.Errorf("an escape is shown: %.40q", shown)
 		}
 	}
 }
 
 func TestMentions(t *testing.T) {
 	dir := t.TempDir()
-	if os.WriteFile(dir+"/a", nil, 0o600) != nil || os.WriteFile(dir+"/a b.txt", nil, 0o600) != nil {
-		t.Fatal("cannot write the files")
+	for _, name := range []string{"a", "a b.txt"} {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
-	for line, want := range map[string]string{"see @a b.txt, ok": "/a b.txt", "看看@a，好吗": "/a", "me@a": "", "@ab": "", "no mention": ""} {
-		if got := strings.TrimPrefix(strings.Join(agent.Mentions(dir, line), ""), dir); got != want {
-			t.Errorf("%q: %q", line, got)
+
+	for line, want := range map[string]string{
+		"see @a b.txt, ok": "/a b.txt",
+		"看看@a，好吗":          "/a",
+		"me@a":             "",
+		"@ab":              "",
+		"no mention":       "",
+	} {
+		mentioned := strings.Join(agent.Mentions(dir, line), "")
+		if got := strings.TrimPrefix(mentioned, dir); got != want {
+			t.Errorf("%q mentions %q, want %q", line, got, want)
 		}
 	}
 }

@@ -1,0 +1,107 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/journal"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// Overview is a session, turn by turn.
+type Overview struct {
+	journal.Summary
+	Turns []*TurnOverview `json:"turns"`
+}
+
+// TurnOverview is one request and what came of it.
+type TurnOverview struct {
+	Request string       `json:"request"`
+	Calls   []string     `json:"calls"`
+	Answer  string       `json:"answer"`
+	Status  event.Status `json:"status"`
+	Undone  bool         `json:"undone"`
+	Usage   *llm.Usage   `json:"usage"`
+	CostUSD *float64     `json:"cost_usd"`
+}
+
+// ReadOverview reads a session's journal.
+func ReadOverview(id string) (*Overview, error) {
+	overview := &Overview{Summary: journal.Describe(id), Turns: []*TurnOverview{}}
+	wanted := []string{journal.TypeTurn, journal.TypeMessage, journal.TypeEnd, journal.TypeUndo}
+	_, err := journal.Read(journal.Path(id), overview.addRecord, wanted...)
+	return overview, err
+}
+
+func (o *Overview) addRecord(record *journal.Record) error {
+	if record.Type == journal.TypeTurn {
+		o.Turns = append(o.Turns, &TurnOverview{Calls: []string{}, Status: "unfinished"})
+		return nil
+	}
+	if len(o.Turns) == 0 {
+		return nil
+	}
+
+	turn := o.Turns[len(o.Turns)-1]
+	switch record.Type {
+	case journal.TypeMessage:
+		turn.addMessage(record.Message)
+	case journal.TypeEnd:
+		turn.Status = record.Status
+		turn.Usage = record.Usage
+		turn.CostUSD = record.CostUSD
+	case journal.TypeUndo:
+		if record.Undone > 0 && record.Undone <= len(o.Turns) {
+			o.Turns[record.Undone-1].Undone = true
+		}
+	}
+	return nil
+}
+
+func (t *TurnOverview) addMessage(message *llm.Message) {
+	switch {
+	case message.Kind == llm.KindRequest: // the first, or one that joined the turn
+		t.Request = strings.TrimSpace(t.Request + "\n" + message.Text())
+	case message.Role == llm.Assistant:
+		t.Answer = message.Text()
+		for _, call := range message.Calls {
+			t.Calls = append(t.Calls, text.Clip(call.Name+" "+Subject(call.Input), 100))
+		}
+	}
+}
+
+// String lays the overview out for a person.
+func (o *Overview) String() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "session %s, started %s in %s\n", o.ID, o.Created.Local().Format(time.DateTime), o.Cwd)
+	fmt.Fprintf(&out, "%s on %s\n", o.Agent, o.Model)
+
+	for i, turn := range o.Turns {
+		fmt.Fprintf(&out, "\nturn %d: %s\n", i+1, turn.outcome())
+		fmt.Fprintf(&out, "> %s\n", strings.ReplaceAll(text.Abridge(turn.Request, 2000), "\n", "\n> "))
+		for _, call := range turn.Calls {
+			fmt.Fprintf(&out, "  %s\n", call)
+		}
+		if turn.Answer != "" {
+			fmt.Fprintln(&out, turn.Answer)
+		}
+	}
+	return out.String()
+}
+
+func (t *TurnOverview) outcome() string {
+	parts := []string{string(t.Status)}
+	if t.Usage != nil {
+		parts = append(parts, Tokens(t.Usage.Total())+" tokens")
+	}
+	if t.CostUSD != nil {
+		parts = append(parts, Cost(t.CostUSD))
+	}
+	if t.Undone {
+		parts = append(parts, "undone")
+	}
+	return strings.Join(parts, ", ")
+}
