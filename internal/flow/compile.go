@@ -12,85 +12,163 @@ import (
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/flow/template"
-	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-func (f *Flow) compile(s *step) (problems []error) {
-	note := func(at string, err error) {
-		if err != nil {
-			problems = append(problems, s.fault(at, err))
-		}
-	}
-	compile := func(parse func(string) (*template.Template, error), at, source string, hasItem bool) *template.Template {
-		p, err := parse(source)
-		if note(at, err); err == nil {
-			for _, reference := range p.References() {
-				note(at, f.checkReference(s, reference, hasItem))
-			}
-		}
-		return p
-	}
-	if (s.Prompt.Text == "") == (s.Run.Text == "") || s.Run.Text != "" && s.Agent != "" {
-		note(s.ID.Source, errors.New("give either `prompt`, with an optional `agent`, or `run`"))
-	}
-	body := cmp.Or(s.Prompt, s.Run)
-	if s.body = compile(template.Parse, body.Source, body.Text, s.ForEach.JSON != nil); s.body != nil && s.Run.Text != "" {
-		note(body.Source, template.CheckCommand(s.Run.Text))
-	}
-	if s.If.Text != "" {
-		s.when = compile(template.ParseExpression, s.If.Source, s.If.Text, false)
-	}
-	if written := ""; json.Unmarshal(s.ForEach.JSON, &written) == nil {
-		s.each = compile(template.ParseExpression, s.ForEach.Source, written, false)
-	} else if s.ForEach.JSON != nil {
-		_, err := items(string(s.ForEach.JSON))
-		note(s.ForEach.Source, err)
-	}
-	if strings.Contains(s.Verify, "{{") {
-		note(s.ID.Source, errors.New("`verify` is not a template; check a value in a `run` step that follows"))
-	}
-	if s.OutputSchema.JSON != nil {
-		note(s.OutputSchema.Source, f.loadSchema(s))
-	}
-	return problems
+// stepCompiler parses the templates of one step, and collects all that is wrong with it.
+type stepCompiler struct {
+	flow     *Flow
+	step     *step
+	problems []error
 }
 
-func (f *Flow) checkReference(from *step, names []string, hasItem bool) error {
-	unknown := func(what, name string, valid []string) error {
-		if len(valid) == 0 {
-			return fmt.Errorf("there is no %s %q", what, name)
-		}
-		return fmt.Errorf("there is no %s %q; %s", what, name, text.Suggest(name, valid))
+// compile gives a step its templates and its schema. Its ancestors must be known.
+func (f *Flow) compile(s *step) []error {
+	c := &stepCompiler{flow: f, step: s}
+	c.compileBody()
+	if s.If.Text != "" {
+		s.condition = c.compileExpression(s.If.Source, s.If.Text)
 	}
-	fields, inputs := []string{"text", "output", "status"}, slices.Sorted(maps.Keys(f.inputs))
-	switch {
-	case names[0] == "item" || names[0] == "index":
+	if s.hasItems() {
+		c.compileForEach()
+	}
+	if strings.Contains(s.Verify, "{{") {
+		c.report(s.ID.Source, errors.New("`verify` is not a template; check a value in a `run` step that follows"))
+	}
+	if s.OutputSchema.JSON != nil {
+		if err := f.loadSchema(s); err != nil {
+			c.report(s.OutputSchema.Source, err)
+		}
+	}
+	return c.problems
+}
+
+func (c *stepCompiler) report(at string, err error) {
+	c.problems = append(c.problems, c.step.fault(at, err))
+}
+
+func (c *stepCompiler) compileBody() {
+	s := c.step
+	hasPrompt := s.Prompt.Text != ""
+	onlyPrompt := hasPrompt && !s.isCommand()
+	onlyCommand := s.isCommand() && !hasPrompt && s.Agent == ""
+	if !onlyPrompt && !onlyCommand {
+		c.report(s.ID.Source, errors.New("give either `prompt`, with an optional `agent`, or `run`"))
+	}
+
+	written := cmp.Or(s.Prompt, s.Run)
+	body, err := template.Parse(written.Text)
+	if err != nil {
+		c.report(written.Source, err)
+		return
+	}
+	s.body = body
+	c.checkReferences(written.Source, body, s.hasItems())
+
+	if s.isCommand() {
+		if err := template.CheckCommand(s.Run.Text); err != nil {
+			c.report(written.Source, err)
+		}
+	}
+}
+
+// compileForEach takes a string as a template, and checks anything else as the list itself.
+func (c *stepCompiler) compileForEach() {
+	forEach := c.step.ForEach
+	var source string
+	if err := json.Unmarshal(forEach.JSON, &source); err == nil {
+		c.step.itemList = c.compileExpression(forEach.Source, source)
+		return
+	}
+	if _, err := parseItems(string(forEach.JSON)); err != nil {
+		c.report(forEach.Source, err)
+	}
+}
+
+// compileExpression returns nil if the source cannot be parsed.
+func (c *stepCompiler) compileExpression(at, source string) *template.Template {
+	expression, err := template.ParseExpression(source)
+	if err != nil {
+		c.report(at, err)
+		return nil
+	}
+	c.checkReferences(at, expression, false)
+	return expression
+}
+
+// checkReferences reports whatever a template reads that will not be there when the step runs.
+func (c *stepCompiler) checkReferences(at string, t *template.Template, hasItem bool) {
+	for _, reference := range t.References() {
+		if err := c.checkReference(reference, hasItem); err != nil {
+			c.report(at, err)
+		}
+	}
+}
+
+func (c *stepCompiler) checkReference(reference template.Reference, hasItem bool) error {
+	switch first, rest := reference[0], reference[1:]; first {
+	case "inputs":
+		return c.checkInputReference(rest)
+	case "steps":
+		return c.checkStepReference(rest)
+	case "item", "index":
 		if !hasItem {
-			return fmt.Errorf(".%s is only for the prompt or command of a step with for_each", names[0])
+			return fmt.Errorf(".%s is only for the prompt or command of a step with for_each", first)
 		}
-	case names[0] != "inputs" && names[0] != "steps":
-		return unknown("value", names[0], []string{"inputs", "steps", "item", "index"})
-	case len(names) == 1:
-	case names[0] == "inputs":
-		if !slices.ContainsFunc(inputs, func(name string) bool { return template.Identifier(name) == names[1] }) {
-			return unknown("input", names[1], inputs)
+		return nil
+	default:
+		return unknownName("value", first, []string{"inputs", "steps", "item", "index"})
+	}
+}
+
+// checkInputReference checks the names that follow .inputs.
+func (c *stepCompiler) checkInputReference(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	inputs := slices.Sorted(maps.Keys(c.flow.inputs))
+	for _, name := range inputs {
+		if template.Identifier(name) == names[0] {
+			return nil
 		}
-	case f.step(names[1]) == nil:
-		return unknown("step", names[1], f.IDs())
-	case !from.ancestors[f.step(names[1])]:
-		return fmt.Errorf("it uses the step %s, which may not have run; add that to its `needs`", f.step(names[1]).id)
-	case len(names) > 2 && !slices.Contains(fields, names[2]):
-		return unknown("field", names[2], fields)
-	case len(names) > 2 && names[2] == "output" && f.step(names[1]).lacksOutput():
-		return fmt.Errorf("the step %s has no output; give it an output_schema, or use its text", names[1])
+	}
+	return unknownName("input", names[0], inputs)
+}
+
+// checkStepReference checks the names that follow .steps.
+func (c *stepCompiler) checkStepReference(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	id := names[0]
+	used := c.flow.findStep(id)
+	if used == nil {
+		return unknownName("step", id, c.flow.IDs())
+	}
+	if !c.step.ancestors[used] {
+		return fmt.Errorf("it uses the step %s, which may not have run; add that to its `needs`", used.id)
+	}
+	if len(names) == 1 {
+		return nil
+	}
+
+	field := names[1]
+	if known := []string{"text", "output", "status"}; !slices.Contains(known, field) {
+		return unknownName("field", field, known)
+	}
+	mayHaveOutput := used.isCommand() || used.hasItems() || used.OutputSchema.JSON != nil
+	if field == "output" && !mayHaveOutput {
+		return fmt.Errorf("the step %s has no output; give it an output_schema, or use its text", id)
 	}
 	return nil
 }
 
-func (s writtenStep) lacksOutput() bool {
-	return s.Run.Text == "" && s.OutputSchema.JSON == nil && s.ForEach.JSON == nil
+func unknownName(kind, name string, known []string) error {
+	if len(known) == 0 {
+		return fmt.Errorf("there is no %s %q", kind, name)
+	}
+	return fmt.Errorf("there is no %s %q; %s", kind, name, text.Suggest(name, known))
 }
 
 // loadSchema takes the schema as it stands, or from the file that it names.
@@ -105,21 +183,4 @@ func (f *Flow) loadSchema(s *step) (err error) {
 		s.schema = schema.JSON()
 	}
 	return err
-}
-
-// items reads a JSON array, or else takes each line that is not blank.
-func items(written string) (all []json.RawMessage, err error) {
-	if strings.HasPrefix(written, "{") && json.Valid([]byte(written)) {
-		return nil, errors.New("for_each takes a list, not a mapping; quote a template that starts with {{")
-	} else if json.Unmarshal([]byte(written), &all) != nil {
-		for line := range strings.Lines(written) {
-			if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" {
-				all = append(all, llm.JSON(line))
-			}
-		}
-	}
-	if len(all) > maxItems {
-		return nil, fmt.Errorf("for_each has %d items, over the limit of %d; use a batch", len(all), maxItems)
-	}
-	return all, nil
 }

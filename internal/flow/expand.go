@@ -1,8 +1,8 @@
 package flow
 
 import (
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,16 +11,31 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
-// data is what a step's templates see: the inputs, and the steps that it waits for.
-func (g *run) data(s *step) template.Values {
-	inputs, steps := template.Values{}, template.Values{}
-	for name, value := range g.state.Inputs {
+// stepTask is a task of a step: its only one, or that of an item.
+type stepTask struct {
+	*Task
+	step    *step
+	outcome Outcome     // set by the goroutine that does the task
+	result  *StepResult // nil until the run has taken note of its end
+}
+
+func (t *stepTask) hasEnded() bool {
+	return t.result != nil
+}
+
+// templateData is what a step's templates see: the inputs, and the steps that it waits for.
+func (r *flowRun) templateData(s *step) template.Values {
+	inputs := template.Values{}
+	for name, value := range r.state.Inputs {
 		inputs[template.Identifier(name)] = template.Decode(value)
 	}
+
+	steps := template.Values{}
 	for ancestor := range s.ancestors {
-		r := g.results[ancestor.id]
-		fields := template.Values{"status": r.Status, "text": r.Text}
-		if output := template.Decode(r.Output); output != nil { // else reading it is an error, and not an empty word in a command
+		result := r.results[ancestor.id]
+		fields := template.Values{"status": result.Status, "text": result.Text}
+		// An output that is absent is left out, so that reading it is an error and not an empty word in a command.
+		if output := template.Decode(result.Output); output != nil {
 			fields["output"] = output
 		}
 		steps[template.Identifier(ancestor.id)] = fields
@@ -28,73 +43,142 @@ func (g *run) data(s *step) template.Values {
 	return template.Values{"inputs": inputs, "steps": steps}
 }
 
-// expand returns a step's tasks, unless its condition is false.
-func (g *run) expand(s *step) (units []*unit, wanted bool, err error) {
-	data := g.data(s)
-	if s.when != nil {
-		isTrue, err := s.when.IsTrue(data)
-		if err != nil {
-			return nil, false, fmt.Errorf("if: %w", err)
-		} else if !isTrue {
-			return nil, false, nil
-		}
+// shouldRun reports whether the step has no condition, or one that is true.
+func (s *step) shouldRun(data template.Values) (bool, error) {
+	if s.condition == nil {
+		return true, nil
 	}
-	if s.ForEach.JSON == nil {
-		u, err := g.unit(s, s.id, data)
-		return []*unit{u}, true, err
+	isTrue, err := s.condition.IsTrue(data)
+	if err != nil {
+		return false, fmt.Errorf("if: %w", err)
 	}
-	list := string(s.ForEach.JSON)
-	if s.each != nil {
-		list, err = s.each.Text(data)
-	}
-	all, tooMany := items(list)
-	if err = cmp.Or(err, tooMany); err != nil {
-		return nil, false, fmt.Errorf("for_each: %w", err)
-	}
-	units = []*unit{}
-	for i, item := range all {
-		data["item"], data["index"] = template.Decode(item), int64(i)
-		u, err := g.unit(s, fmt.Sprintf("%s[%d]", s.id, i), data)
-		if err != nil {
-			return nil, false, fmt.Errorf("item %d: %w", i, err)
-		}
-		units = append(units, u)
-	}
-	return units, true, nil
+	return isTrue, nil
 }
 
-func (g *run) unit(s *step, name string, data template.Values) (_ *unit, err error) {
-	t := &Task{Run: g.state.ID, Name: name, Origin: "flow", Agent: s.Agent, Verify: s.Verify, Schema: s.schema, Timeout: time.Duration(s.Timeout)}
-	if s.Run.Text != "" {
-		t.Command, t.Env, err = s.body.Command(data)
-		return &unit{Task: t, step: s}, err
-	}
-	for _, other := range g.flow.steps { // those that could be running at the same time
-		if other.Run.Text == "" && !s.ancestors[other] && !other.ancestors[s] && (other != s || s.ForEach.JSON != nil) {
-			t.Peers = append(t.Peers, other.id)
+// expand returns a step's only task, or one for each of its items.
+func (r *flowRun) expand(s *step, data template.Values) ([]*stepTask, error) {
+	if !s.hasItems() {
+		task, err := r.newTask(s, s.id, data)
+		if err != nil {
+			return nil, err
 		}
+		return []*stepTask{task}, nil
 	}
-	t.Prompt, err = s.body.Text(data)
-	return &unit{Task: t, step: s}, err
+
+	items, err := s.items(data)
+	if err != nil {
+		return nil, fmt.Errorf("for_each: %w", err)
+	}
+	var tasks []*stepTask
+	for i, item := range items {
+		data["item"] = template.Decode(item)
+		data["index"] = int64(i)
+		task, err := r.newTask(s, fmt.Sprintf("%s[%d]", s.id, i), data)
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i, err)
+		}
+		tasks = append(tasks, task)
+	}
+	return tasks, nil
 }
 
-// combine gives a step the result of its task, or of all its items': their texts as lines, and their outputs as a list.
-func (s *step) combine(units []*unit) *StepResult {
-	if s.ForEach.JSON == nil {
-		return units[0].result
+func (s *step) items(data template.Values) ([]json.RawMessage, error) {
+	if s.itemList == nil {
+		return parseItems(string(s.ForEach.JSON))
 	}
-	whole, outputs := &StepResult{Status: StepOK}, []json.RawMessage{}
+	list, err := s.itemList.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	return parseItems(list)
+}
+
+// parseItems reads a JSON array, or else takes each line that is not blank as a string.
+func parseItems(list string) ([]json.RawMessage, error) {
+	if strings.HasPrefix(list, "{") && json.Valid([]byte(list)) {
+		return nil, errors.New("for_each takes a list, not a mapping; quote a template that starts with {{")
+	}
+
+	var items []json.RawMessage
+	if err := json.Unmarshal([]byte(list), &items); err != nil {
+		for line := range strings.Lines(list) {
+			if strings.TrimSpace(line) != "" {
+				items = append(items, llm.JSON(strings.TrimRight(line, "\r\n")))
+			}
+		}
+	}
+	if len(items) > maxItems {
+		return nil, fmt.Errorf("for_each has %d items, over the limit of %d; use a batch", len(items), maxItems)
+	}
+	return items, nil
+}
+
+func (r *flowRun) newTask(s *step, name string, data template.Values) (*stepTask, error) {
+	task := &Task{
+		Run:     r.state.ID,
+		Name:    name,
+		Origin:  "flow",
+		Agent:   s.Agent,
+		Verify:  s.Verify,
+		Schema:  s.schema,
+		Timeout: time.Duration(s.Timeout),
+	}
+
+	var err error
+	if s.isCommand() {
+		task.Command, task.Env, err = s.body.Command(data)
+	} else {
+		task.Peers = r.flow.peersOf(s)
+		task.Prompt, err = s.body.Text(data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &stepTask{Task: task, step: s}, nil
+}
+
+// peersOf lists the steps whose agents could be running at the same time as one of this step's.
+func (f *Flow) peersOf(s *step) []string {
+	var peers []string
+	for _, other := range f.steps {
+		if !other.isCommand() && s.mayRunBeside(other) {
+			peers = append(peers, other.id)
+		}
+	}
+	return peers
+}
+
+func (s *step) mayRunBeside(other *step) bool {
+	if other == s {
+		return s.hasItems()
+	}
+	return !s.ancestors[other] && !other.ancestors[s]
+}
+
+// combine returns a step's result from those of its tasks. That of a step with items has their texts as lines, and
+// their outputs as a list.
+func (s *step) combine(tasks []*stepTask) *StepResult {
+	if !s.hasItems() {
+		return tasks[0].result
+	}
+
+	combined := &StepResult{Status: StepOK}
 	var texts []string
-	for _, u := range units {
-		r := cmp.Or(u.result, &StepResult{Status: StepSkipped, Message: "the run was stopped first"})
-		if r.Status != StepOK && whole.Status == StepOK {
-			whole.Status, whole.Message = StepFailed, u.Name+": "+r.Message
+	outputs := []json.RawMessage{}
+	for _, task := range tasks {
+		item := task.result
+		if item == nil {
+			item = notReached()
 		}
-		if outputs = append(outputs, r.Output); len(r.Output) == 0 || string(r.Output) == "null" {
-			outputs[len(outputs)-1] = llm.JSON(r.Text)
+		if item.Status != StepOK && combined.Status == StepOK {
+			combined.Status = StepFailed
+			combined.Message = task.Name + ": " + item.Message
 		}
-		whole.Items, texts = append(whole.Items, *r), append(texts, r.Text)
+		combined.Items = append(combined.Items, *item)
+		texts = append(texts, item.Text)
+		outputs = append(outputs, item.outputOrText())
 	}
-	whole.Text, whole.Output = strings.Join(texts, "\n"), llm.JSON(outputs)
-	return whole
+	combined.Text = strings.Join(texts, "\n")
+	combined.Output = llm.JSON(outputs)
+	return combined
 }

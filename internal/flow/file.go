@@ -50,16 +50,38 @@ type writtenStep struct {
 type Flow struct {
 	Path   string
 	inputs map[string]input
-	steps  []*step // as they are written
+	steps  []*step // in the order in which they are written
 }
 
+// step is a written step with its place in the graph and its templates.
 type step struct {
 	writtenStep
-	id               string
-	needs            []*step
-	ancestors        map[*step]bool
-	body, when, each *template.Template // the last two may be nil
-	schema           json.RawMessage
+	id        string
+	needs     []*step
+	ancestors map[*step]bool // all that it needs, directly or not
+
+	body      *template.Template // its prompt or its command
+	condition *template.Template // nil without an `if`
+	itemList  *template.Template // nil unless `for_each` is a template
+	schema    json.RawMessage
+}
+
+func (s *step) isCommand() bool {
+	return s.Run.Text != ""
+}
+
+func (s *step) hasItems() bool {
+	return s.ForEach.JSON != nil
+}
+
+// fault says that an error is in this step, at a place in the file.
+func (s *step) fault(at string, err error) error {
+	return fmt.Errorf("%s: step %s: %w", at, s.id, err)
+}
+
+// faultf describes a fault of the step as a whole, which is placed at its id.
+func (s *step) faultf(format string, args ...any) error {
+	return s.fault(s.ID.Source, fmt.Errorf(format, args...))
 }
 
 // Load reads a flow, and reports all that is wrong with it.
@@ -67,36 +89,78 @@ func Load(path string) (*Flow, error) {
 	doc, err := profile.ReadYAML[document](path)
 	if err != nil {
 		return nil, err
-	} else if len(doc.Steps) == 0 || len(doc.Steps) > maxSteps {
+	}
+	if len(doc.Steps) == 0 || len(doc.Steps) > maxSteps {
 		return nil, fmt.Errorf("%s: a flow has from 1 to %d `steps`", path, maxSteps)
 	}
+
 	f := &Flow{Path: path, inputs: doc.Inputs}
-	var problems []error
-	for _, written := range doc.Steps {
-		s := &step{writtenStep: written, id: written.ID.Text}
-		if !regexp.MustCompile(`^[A-Za-z_]\w*(-\w+)*$`).MatchString(s.id) || s.id == everyone {
-			problems = append(problems, s.fault(s.ID.Source, errors.New("an id starts with a letter, has only letters, digits, _ and -, and is not `all`")))
-		} else if other := f.step(s.id); other != nil {
-			problems = append(problems, s.fault(s.ID.Source, fmt.Errorf("%s has that id already", other.ID.Source)))
-		}
-		f.steps = append(f.steps, s)
-	}
+	problems := f.addSteps(doc.Steps)
+	problems = append(problems, f.linkNeeds()...)
 	for _, s := range f.steps {
-		for _, id := range s.Needs {
-			if needed := f.step(id); needed != nil {
-				s.needs = append(s.needs, needed)
-			} else {
-				problems = append(problems, s.fault(s.ID.Source, fmt.Errorf("it needs the unknown step %q; %s", id, text.Suggest(id, f.IDs()))))
-			}
-		}
-	}
-	for _, s := range f.steps {
-		if err := s.trace(nil); err != nil {
-			return nil, errors.Join(append(problems, err)...)
+		if err := s.findAncestors(nil); err != nil {
+			problems = append(problems, err)
+			return nil, errors.Join(problems...) // references cannot be checked in a graph with a cycle
 		}
 		problems = append(problems, f.compile(s)...)
 	}
 	return f, errors.Join(problems...)
+}
+
+// addSteps adds every step, and returns what is wrong with their ids.
+func (f *Flow) addSteps(steps []writtenStep) []error {
+	validID := regexp.MustCompile(`^[A-Za-z_]\w*(-\w+)*$`)
+	var problems []error
+	for _, written := range steps {
+		s := &step{writtenStep: written, id: written.ID.Text}
+		switch earlier := f.findStep(s.id); {
+		case !validID.MatchString(s.id) || s.id == everyone:
+			problems = append(problems,
+				s.faultf("an id starts with a letter, has only letters, digits, _ and -, and is not `all`"))
+		case earlier != nil:
+			problems = append(problems, s.faultf("%s has that id already", earlier.ID.Source))
+		}
+		f.steps = append(f.steps, s)
+	}
+	return problems
+}
+
+// linkNeeds points each step at those that it needs, and returns a problem for each that does not exist.
+func (f *Flow) linkNeeds() []error {
+	var problems []error
+	for _, s := range f.steps {
+		for _, id := range s.Needs {
+			needed := f.findStep(id)
+			if needed == nil {
+				problems = append(problems, s.faultf("it needs the unknown step %q; %s", id, text.Suggest(id, f.IDs())))
+				continue
+			}
+			s.needs = append(s.needs, needed)
+		}
+	}
+	return problems
+}
+
+// findAncestors sets the step's ancestors, or reports a cycle. Route is the chain of needs that led to the step.
+func (s *step) findAncestors(route []string) error {
+	if start := slices.Index(route, s.id); start >= 0 {
+		cycle := strings.Join(route[start:], " → ") + " → " + s.id
+		return s.faultf("the steps need each other in a cycle: %s; remove one of those `needs`", cycle)
+	}
+	if s.ancestors != nil {
+		return nil
+	}
+
+	ancestors := map[*step]bool{}
+	for _, needed := range s.needs {
+		if err := needed.findAncestors(append(route, s.id)); err != nil {
+			return err
+		}
+		ancestors[needed] = true
+		maps.Copy(ancestors, needed.ancestors)
+	}
+	s.ancestors = ancestors
+	return nil
 }
 
 // CheckAgents reports the steps whose agents cannot be found, or are wrong.
@@ -114,60 +178,21 @@ func (f *Flow) CheckAgents(base *agent.Config) (problems error) {
 }
 
 // IDs lists the steps.
-func (f *Flow) IDs() (ids []string) {
+func (f *Flow) IDs() []string {
+	var ids []string
 	for _, s := range f.steps {
 		ids = append(ids, s.id)
 	}
 	return ids
 }
 
-func (f *Flow) step(id string) *step {
-	if i := slices.IndexFunc(f.steps, func(s *step) bool { return template.Identifier(s.id) == template.Identifier(id) }); i >= 0 {
-		return f.steps[i]
+// findStep returns the step with an id, or nil. As in a template, a dash is the same as an underscore.
+func (f *Flow) findStep(id string) *step {
+	wanted := template.Identifier(id)
+	for _, s := range f.steps {
+		if template.Identifier(s.id) == wanted {
+			return s
+		}
 	}
 	return nil
-}
-
-func (s *step) fault(at string, err error) error { return fmt.Errorf("%s: step %s: %w", at, s.id, err) }
-
-// trace finds the step's ancestors, or a cycle. Route lists the steps that are waiting for this one's.
-func (s *step) trace(route []string) error {
-	if i := slices.Index(route, s.id); i >= 0 {
-		return s.fault(s.ID.Source, fmt.Errorf("the steps need each other in a cycle: %s; remove one of those `needs`", strings.Join(append(route[i:], s.id), " → ")))
-	} else if s.ancestors != nil {
-		return nil
-	}
-	ancestors := map[*step]bool{}
-	for _, needed := range s.needs {
-		if err := needed.trace(append(route, s.id)); err != nil {
-			return err
-		}
-		ancestors[needed] = true
-		maps.Copy(ancestors, needed.ancestors)
-	}
-	s.ancestors = ancestors
-	return nil
-}
-
-// Mermaid draws the graph.
-func (f *Flow) Mermaid() string {
-	// Mermaid has keywords, such as end, which a prefix keeps ids from being.
-	node := func(s *step) string { return "step_" + template.Identifier(s.id) }
-	lines := []string{"flowchart TD"}
-	for _, s := range f.steps {
-		label, shape := s.id, `(["%s"])`
-		if s.Run.Text != "" {
-			shape = `["%s"]`
-		}
-		if s.ForEach.JSON != nil {
-			label += " (each)"
-		}
-		lines = append(lines, "  "+node(s)+fmt.Sprintf(shape, label))
-	}
-	for _, s := range f.steps {
-		for _, needed := range s.needs {
-			lines = append(lines, "  "+node(needed)+map[bool]string{true: " --> ", false: " -. if .-> "}[s.when == nil]+node(s))
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -7,17 +7,34 @@ import (
 	"testing"
 )
 
+const seedFlow = `inputs: {n: {default: [1]}}
+steps:
+- {id: a-b, run: 'echo {{.item}}', for_each: .inputs.n}
+- &s {id: c, needs: a-b, if: .steps.a-b.text, prompt: x, output_schema: {type: object}}
+`
+
+// A flow is either refused with the name of its file, or can be drawn with all its steps.
 func FuzzFlow(f *testing.F) {
-	f.Add("inputs: {n: {default: [1]}}\nsteps:\n- {id: a-b, run: 'echo {{.item}}', for_each: .inputs.n}\n- &s {id: c, needs: a-b, if: .steps.a-b.text, prompt: x, output_schema: {type: object}}\n")
+	f.Add(seedFlow)
 	path := filepath.Join(f.TempDir(), "fuzzed.yaml")
 	f.Fuzz(func(t *testing.T, content string) {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if graph, err := Load(path); err == nil {
-			graph.Mermaid()
-		} else if !strings.Contains(err.Error(), "fuzzed") {
-			t.Errorf("the error names no file: %v", err)
+
+		graph, err := Load(path)
+		if err != nil {
+			if !strings.Contains(err.Error(), "fuzzed") {
+				t.Errorf("the error names no file: %v", err)
+			}
+			return
+		}
+
+		drawing := graph.Mermaid()
+		for _, id := range graph.IDs() {
+			if !strings.Contains(drawing, `["`+id) {
+				t.Errorf("the step %s is not drawn:\n%s", id, drawing)
+			}
 		}
 	})
 }

@@ -8,41 +8,58 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-// Results is where a batch's lines go. Lines are appended as rows end, so that a kill loses none,
-// and a file is put in order when it is closed. Only the place of each is kept in memory.
+// resultLine is one line of a batch's results.
+type resultLine struct {
+	Type string          `json:"type"`
+	ID   json.RawMessage `json:"id"`
+	Line int             `json:"line"`
+	Hash string          `json:"input_hash"`
+	Outcome
+}
+
+// resultLinePrefix is how every [resultLine] starts when it is encoded.
+const resultLinePrefix = `{"type":"result","id":`
+
+// Results is where a batch's lines go. Lines are appended as rows end, so that a kill loses none, and a file is put
+// in order when it is closed. Only the place of each line is kept in memory.
 type Results struct {
 	// Run is the same each time that a batch is run into one file.
 	Run string
 
-	out   io.Writer
-	file  *os.File // nil for a stream
-	size  int64
-	lines map[string]*resultLine // by id
+	out     io.Writer
+	file    *os.File                // nil for a stream
+	size    int64                   // of all that out holds
+	entries map[string]*resultEntry // by id
 }
 
-type resultLine struct {
-	offset, size int64
-	hash         string
-	ok           bool
-	row          int // its line in the input, or zero if that has not had it
+// resultEntry is what is known of one id.
+type resultEntry struct {
+	// inputLine is the line of the input that has the id, or zero if none has had it in this run.
+	inputLine int
+
+	// These describe its latest result. The size is zero while it has none.
+	offset int64
+	size   int64
+	hash   string
+	ok     bool
 }
 
 // Stream writes results to w, with nothing to resume from.
 func Stream(w io.Writer) *Results {
-	return &Results{Run: journal.NewID(), out: w, lines: map[string]*resultLine{}}
+	return &Results{Run: journal.NewID(), out: w, entries: map[string]*resultEntry{}}
 }
 
 // OpenResults locks a file of results, or creates one.
@@ -51,102 +68,185 @@ func OpenResults(path string) (*Results, error) {
 		return nil, fmt.Errorf("%s is not a file; leave out --out to write to standard output", path)
 	}
 	path, _ = filepath.Abs(path)
-	f, err := paths.Acquire(paths.Real("", path), 500*time.Millisecond)
+	file, err := paths.Acquire(paths.Real("", path), lockWait)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, paths.Cause(err))
 	}
-	r := Stream(f)
-	err = wholeLines(f, `{"type":"result","id":`, func(line []byte, offset int64) error {
-		whole := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-		got := gjson.GetManyBytes(whole, "id", "input_hash", "status")
-		if len(whole) > 0 && (!json.Valid(whole) || !got[0].Exists() || !got[1].Exists()) {
-			return fmt.Errorf("%s holds something other than a batch's results, and was left as it is; give --out another file", path)
-		} else if len(whole) > 0 {
-			r.lines[got[0].String()] = &resultLine{offset + int64(bytes.Index(line, whole)), int64(len(whole)), got[1].Str, got[2].Str == "ok", 0}
-		}
-		return nil
-	})
-	if err == nil {
-		r.file = f
-		r.size, err = f.Seek(0, io.SeekEnd)
-	}
-	if err == nil {
-		err = r.recallRun()
-	}
-	if err != nil {
-		return nil, errors.Join(err, f.Close())
+
+	r := Stream(file)
+	r.file = file
+	if err := r.load(path); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	return r, nil
 }
 
-// runPath keeps the run's id until it has been to the end, so that tasks which workers have finished
-// meanwhile can be found again.
-func (r *Results) runPath() string {
+// load takes note of what earlier runs have left in the file.
+func (r *Results) load(path string) error {
+	err := readForAppending(r.file, resultLinePrefix, func(line []byte, offset int64) error {
+		object := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(object) == 0 {
+			return nil
+		}
+
+		id := gjson.GetBytes(object, "id")
+		hash := gjson.GetBytes(object, "input_hash")
+		if !json.Valid(object) || !id.Exists() || !hash.Exists() {
+			return fmt.Errorf(
+				"%s holds something other than a batch's results, and was left as it is; give --out another file", path)
+		}
+		r.entries[id.String()] = &resultEntry{
+			offset: offset + int64(bytes.Index(line, object)),
+			size:   int64(len(object)),
+			hash:   hash.Str,
+			ok:     gjson.GetBytes(object, "status").Str == string(event.StatusOK),
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+
+	r.size, err = r.file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	return r.loadOrSaveRunID()
+}
+
+// runIDPath keeps the run's id until the results are closed. A run that was killed is thus resumed under the same
+// id, and the tasks that workers have finished meanwhile can be found again.
+func (r *Results) runIDPath() string {
 	return paths.Record("batches", r.file.Name(), "")
 }
 
-func (r *Results) recallRun() error {
-	if id, err := os.ReadFile(r.runPath()); err == nil {
+func (r *Results) loadOrSaveRunID() error {
+	if id, err := os.ReadFile(r.runIDPath()); err == nil {
 		r.Run = string(id)
 		return nil
 	}
-	return paths.WriteFile(r.runPath(), []byte(r.Run))
+	return paths.WriteFile(r.runIDPath(), []byte(r.Run))
 }
 
-// claim notes that the input has the id, and returns the line that had it first, if another did.
-func (r *Results) claim(id string, row int) (earlier int) {
-	if r.lines[id] == nil {
-		r.lines[id] = &resultLine{}
+// claim gives an id to a line of the input. If another line has it already, claim returns that one's number.
+func (r *Results) claim(id string, inputLine int) (owner int, taken bool) {
+	entry := r.entries[id]
+	if entry == nil {
+		entry = &resultEntry{}
+		r.entries[id] = entry
 	}
-	if earlier = r.lines[id].row; earlier == 0 {
-		r.lines[id].row = row
+	if entry.inputLine != 0 {
+		return entry.inputLine, true
 	}
-	return earlier
+	entry.inputLine = inputLine
+	return 0, false
 }
 
-func (r *Results) has(id, hash string) bool { return r.lines[id].ok && r.lines[id].hash == hash }
+// isFree reports whether an id can be claimed with no risk of replacing a success.
+func (r *Results) isFree(id string) bool {
+	entry := r.entries[id]
+	return entry == nil || (entry.inputLine == 0 && !entry.ok)
+}
 
-func (r *Results) write(id, hash string, ok bool, line []byte) error {
-	if _, err := r.out.Write(append(line, '\n')); err != nil {
+// lastSuccess returns the hash of the task whose result a claimed id has, if that result is ok.
+func (r *Results) lastSuccess(id string) (hash string, ok bool) {
+	entry := r.entries[id]
+	return entry.hash, entry.ok
+}
+
+// write appends the result of a row whose id has been claimed.
+func (r *Results) write(row *rowTask) error {
+	line := llm.JSON(resultLine{
+		Type:    "result",
+		ID:      row.id,
+		Line:    row.line,
+		Hash:    row.hash,
+		Outcome: row.outcome,
+	})
+	written, err := r.out.Write(append(line, '\n'))
+	if err != nil {
 		return fmt.Errorf("cannot write the results: %w", err)
 	}
-	l := r.lines[id]
-	l.offset, l.size, l.hash, l.ok = r.size, int64(len(line)), hash, ok
-	r.size += l.size + 1
+
+	entry := r.entries[row.Name]
+	entry.offset = r.size
+	entry.size = int64(len(line))
+	entry.hash = row.hash
+	entry.ok = row.outcome.OK()
+	r.size += int64(written)
 	return nil
 }
 
-// Close leaves one line for each id, in the order of the input. If all of the input was read, the
-// failures of rows that are no longer in it go; their successes, which were paid for, stay at the end.
+// Close leaves one line for each id, in the order of the input. If all of the input was read, the failures of rows
+// that are no longer in it go. Their successes, which were paid for, stay at the end.
 func (r *Results) Close(readAll bool) error {
 	if r.file == nil {
 		return nil
 	}
 	defer r.file.Close()
-	kept := slices.DeleteFunc(slices.Collect(maps.Values(r.lines)), func(l *resultLine) bool { return l.size == 0 || readAll && l.row == 0 && !l.ok })
-	slices.SortFunc(kept, func(a, b *resultLine) int {
-		return cmp.Or(cmp.Compare(cmp.Or(a.row, math.MaxInt), cmp.Or(b.row, math.MaxInt)), cmp.Compare(a.offset, b.offset))
-	})
-	tidy, err := os.CreateTemp(filepath.Dir(r.file.Name()), ".bamboo-results-*")
+
+	ordered, err := os.CreateTemp(filepath.Dir(r.file.Name()), ".bamboo-results-*")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(tidy.Name())
-	w := bufio.NewWriter(tidy)
-	for _, l := range kept {
-		if _, problem := w.ReadFrom(io.NewSectionReader(r.file, l.offset, l.size)); problem != nil || w.WriteByte('\n') != nil {
-			err = cmp.Or(err, problem)
-		}
-	}
-	if info, absent := r.file.Stat(); absent == nil {
-		err = cmp.Or(err, tidy.Chmod(info.Mode()))
-	}
-	if err = errors.Join(err, w.Flush(), tidy.Sync(), tidy.Close()); err != nil {
+	defer os.Remove(ordered.Name())
+
+	copyErr := r.copyLines(ordered, r.entriesToKeep(readAll))
+	if err := errors.Join(copyErr, ordered.Close()); err != nil {
 		return fmt.Errorf("cannot put the results in order: %w; the last line for each id counts", err)
 	}
-	if _ = os.Remove(r.runPath()); os.Rename(tidy.Name(), r.file.Name()) == nil {
+	_ = os.Remove(r.runIDPath())
+	return r.replaceFile(ordered.Name())
+}
+
+// entriesToKeep returns the entries whose lines stay in the file, in their order.
+func (r *Results) entriesToKeep(readAll bool) []*resultEntry {
+	var kept []*resultEntry
+	for _, entry := range r.entries {
+		hasResult := entry.size > 0
+		hasLeftInput := readAll && entry.inputLine == 0
+		if hasResult && (entry.ok || !hasLeftInput) {
+			kept = append(kept, entry)
+		}
+	}
+
+	slices.SortFunc(kept, func(a, b *resultEntry) int {
+		if a.inputLine == b.inputLine { // neither is in the input
+			return cmp.Compare(a.offset, b.offset)
+		}
+		return cmp.Compare(cmp.Or(a.inputLine, math.MaxInt), cmp.Or(b.inputLine, math.MaxInt))
+	})
+	return kept
+}
+
+// copyLines writes the entries' lines to another file, gives it the same mode, and syncs it.
+func (r *Results) copyLines(to *os.File, entries []*resultEntry) error {
+	buffer := bufio.NewWriter(to)
+	for _, entry := range entries {
+		if _, err := buffer.ReadFrom(io.NewSectionReader(r.file, entry.offset, entry.size)); err != nil {
+			return err
+		}
+		if err := buffer.WriteByte('\n'); err != nil {
+			return err
+		}
+	}
+	if err := buffer.Flush(); err != nil {
+		return err
+	}
+
+	if info, err := r.file.Stat(); err == nil {
+		if err := to.Chmod(info.Mode()); err != nil {
+			return err
+		}
+	}
+	return to.Sync()
+}
+
+// replaceFile moves another file over the results, while they are still locked if the system allows that.
+func (r *Results) replaceFile(replacement string) error {
+	if err := os.Rename(replacement, r.file.Name()); err == nil {
 		return nil
 	}
 	_ = r.file.Close() // Windows replaces no open file
-	return os.Rename(tidy.Name(), r.file.Name())
+	return os.Rename(replacement, r.file.Name())
 }

@@ -1,19 +1,15 @@
 package flow
 
 import (
-	"bufio"
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -24,6 +20,8 @@ import (
 // StateVersion is the format of a run's file.
 const StateVersion = 1
 
+const stateExtension = ".jsonl"
+
 // Header is the first line of a run's file. Each later one is a task that has succeeded.
 type Header struct {
 	Version int                        `json:"version"`
@@ -32,6 +30,7 @@ type Header struct {
 	Inputs  map[string]json.RawMessage `json:"inputs"`
 }
 
+// doneTask is the line of a task that has succeeded.
 type doneTask struct {
 	Name string `json:"task"`
 	Hash string `json:"input_hash"`
@@ -42,113 +41,177 @@ type doneTask struct {
 type State struct {
 	ID string
 	Header
-	done map[string]doneTask
-	file *os.File
+	done map[string]doneTask // by earlier runs, under the task's name
+	file *os.File            // nil until the record is on disk
 }
 
-func statePath(id string) string { return filepath.Join(paths.Data(), "flows", id+".jsonl") }
+func stateDir() string {
+	return filepath.Join(paths.Data(), "flows")
+}
 
-// NewState starts the record of a run in a workspace.
+// NewState starts the record of a run in a workspace. Nothing is written before [State.Begin].
 func NewState(f *Flow, workspace string) *State {
 	path, _ := filepath.Abs(f.Path)
-	return &State{ID: journal.NewID(), Header: Header{StateVersion, path, workspace, map[string]json.RawMessage{}}, done: map[string]doneTask{}}
-}
-
-// SetInputs gives each input that has no value yet its setting or its default. One that has may not change.
-func (s *State) SetInputs(f *Flow, set map[string]string) (err error) {
-	names := slices.Sorted(maps.Keys(f.inputs))
-	for name := range set {
-		if !slices.Contains(names, name) {
-			err = errors.Join(err, fmt.Errorf("the flow has no input %q; it has: %s", name, strings.Join(names, ", ")))
-		}
+	return &State{
+		ID: journal.NewID(),
+		Header: Header{
+			Version: StateVersion,
+			File:    path,
+			Cwd:     workspace,
+			Inputs:  map[string]json.RawMessage{},
+		},
+		done: map[string]doneTask{},
 	}
-	for _, name := range names {
-		value := f.inputs[name].Default.JSON
-		written, given := set[name]
-		if typed := value != nil && value[0] != '"'; given && typed && json.Valid([]byte(written)) {
-			value = llm.JSON(json.RawMessage(written))
-		} else if given {
-			value = llm.JSON(text.Valid(written))
-		}
-		switch earlier := s.Inputs[name]; {
-		case earlier != nil && given && string(earlier) != string(value):
-			err = errors.Join(err, fmt.Errorf("this run began with %s set to %s; start a new one to change that", name, earlier))
-		case earlier == nil && value == nil:
-			err = errors.Join(err, fmt.Errorf("the input %s has no default; pass --set %[1]s=VALUE", name))
-		case earlier == nil:
-			s.Inputs[name] = value
-		}
-	}
-	return err
 }
 
 // ResumeState opens the run whose id starts with prefix.
 func ResumeState(prefix string) (*State, error) {
-	found, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(filepath.Dir(statePath(""))), paths.EscapeGlob(filepath.Base(prefix))+"*.jsonl"))
-	if len(found) != 1 {
-		return nil, fmt.Errorf("%d runs have an id that starts with %q; give the one that `flow run` printed", len(found), prefix)
+	path, err := findState(prefix)
+	if err != nil {
+		return nil, err
 	}
-	s := &State{ID: strings.TrimSuffix(filepath.Base(found[0]), ".jsonl"), done: map[string]doneTask{}}
-	var err error
-	if s.file, err = paths.Acquire(found[0], 500*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("cannot open the run %s: %w", s.ID, err)
+	id := strings.TrimSuffix(filepath.Base(path), stateExtension)
+	file, err := paths.Acquire(path, lockWait)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the run %s: %w", id, err)
 	}
-	err = wholeLines(s.file, "{", func(line []byte, offset int64) error {
-		var t doneTask
-		if offset == 0 && json.Unmarshal(line, &s.Header) == nil && s.Version == StateVersion {
-			return nil
-		} else if offset == 0 || json.Unmarshal(line, &t) != nil {
-			return fmt.Errorf("%s is damaged or from a newer bamboo; upgrade, or start a new run", found[0])
-		}
-		s.done[t.Name] = t
-		return nil
-	})
-	if err != nil || s.Version == 0 {
-		return nil, errors.Join(cmp.Or(err, fs.ErrNotExist), s.file.Close())
+
+	s := &State{ID: id, done: map[string]doneTask{}, file: file}
+	if err := s.load(path); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	return s, nil
 }
 
-// wholeLines visits a file's lines, and leaves it ready to be appended to. A last line that a kill
-// has left unfinished is cut off, if it starts as the file's lines do.
-func wholeLines(f *os.File, start string, visit func(line []byte, offset int64) error) error {
-	lines, offset := bufio.NewReader(f), int64(0)
-	for {
-		line, err := lines.ReadBytes('\n')
-		switch {
-		case err != nil && !errors.Is(err, io.EOF):
-			return err
-		case err != nil && !json.Valid(line) && strings.HasPrefix(start, string(line[:min(len(line), len(start))])):
-			_, err := f.Seek(offset, io.SeekStart)
-			return cmp.Or(err, f.Truncate(offset))
-		}
-		if err := visit(line, offset); err != nil {
-			return err
-		}
-		if offset += int64(len(line)); err != nil {
-			_, err := f.WriteString("\n")
-			return err
-		}
+// findState returns the path of the only run whose id starts with prefix.
+func findState(prefix string) (string, error) {
+	name := paths.EscapeGlob(filepath.Base(prefix)) + "*" + stateExtension
+	found, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(stateDir()), name)) // the pattern is well formed
+	if len(found) != 1 {
+		return "", fmt.Errorf("%d runs have an id that starts with %q; give the one that `flow run` printed",
+			len(found), prefix)
 	}
+	return found[0], nil
 }
 
-// Begin puts the record on disk, if it is not there yet.
-func (s *State) Begin() (err error) {
-	if s.file != nil {
+func (s *State) load(path string) error {
+	damaged := fmt.Errorf("%s is damaged or from a newer bamboo; upgrade, or start a new run", path)
+	err := readForAppending(s.file, "{", func(line []byte, offset int64) error {
+		if offset == 0 {
+			if err := json.Unmarshal(line, &s.Header); err != nil || s.Version != StateVersion {
+				return damaged
+			}
+			return nil
+		}
+
+		var task doneTask
+		if err := json.Unmarshal(line, &task); err != nil {
+			return damaged
+		}
+		s.done[task.Name] = task
 		return nil
-	} else if s.file, err = paths.Acquire(statePath(s.ID), 0); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	return s.append(llm.JSON(s.Header))
-}
-
-func (s *State) append(record []byte) error {
-	_, err := s.file.Write(append(record, '\n'))
-	if err = cmp.Or(err, s.file.Sync()); err != nil {
-		return fmt.Errorf("cannot save the flow's state: %w; make room in %s", err, paths.Data())
+	if s.Version == 0 {
+		return fmt.Errorf("the run %s ended before anything was saved; start a new run", s.ID)
 	}
 	return nil
 }
 
+// SetInputs gives each input that has no value yet its setting or its default. One that has may not change.
+func (s *State) SetInputs(f *Flow, settings map[string]string) error {
+	names := slices.Sorted(maps.Keys(f.inputs))
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if !slices.Contains(names, name) {
+			problems = append(problems,
+				fmt.Errorf("the flow has no input %q; it has: %s", name, strings.Join(names, ", ")))
+		}
+	}
+
+	for _, name := range names {
+		declared := f.inputs[name]
+		setting, isSet := settings[name]
+		if isSet {
+			problems = append(problems, s.setInput(name, declared.parse(setting)))
+		} else {
+			problems = append(problems, s.defaultInput(name, declared.Default.JSON))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (s *State) setInput(name string, value json.RawMessage) error {
+	if earlier := s.Inputs[name]; earlier != nil && !bytes.Equal(earlier, value) {
+		return fmt.Errorf("this run began with %s set to %s; start a new one to change that", name, earlier)
+	}
+	s.Inputs[name] = value
+	return nil
+}
+
+func (s *State) defaultInput(name string, value json.RawMessage) error {
+	if s.Inputs[name] != nil {
+		return nil
+	}
+	if value == nil {
+		return fmt.Errorf("the input %s has no default; pass --set %s=VALUE", name, name)
+	}
+	s.Inputs[name] = value
+	return nil
+}
+
+// parse takes a setting as a string, unless it is JSON and the input's default is something other than a string.
+func (in input) parse(setting string) json.RawMessage {
+	takesJSON := in.Default.JSON != nil && in.Default.JSON[0] != '"'
+	if takesJSON && json.Valid([]byte(setting)) {
+		return llm.JSON(json.RawMessage(setting))
+	}
+	return llm.JSON(text.Valid(setting))
+}
+
+// Begin puts the record on disk, if it is not there yet.
+func (s *State) Begin() error {
+	if s.file != nil {
+		return nil
+	}
+	file, err := paths.Acquire(filepath.Join(stateDir(), s.ID+stateExtension), 0)
+	if err != nil {
+		return err
+	}
+	s.file = file
+	return s.appendLine(llm.JSON(s.Header))
+}
+
+// earlierResult returns what an earlier run made of a task, unless the task has changed since.
+func (s *State) earlierResult(task *Task) (*StepResult, bool) {
+	earlier, ok := s.done[task.Name]
+	if !ok || earlier.Hash != task.digest() {
+		return nil, false
+	}
+	return &earlier.StepResult, true
+}
+
+func (s *State) saveResult(task *Task, result *StepResult) error {
+	return s.appendLine(llm.JSON(doneTask{Name: task.Name, Hash: task.digest(), StepResult: *result}))
+}
+
+func (s *State) appendLine(line []byte) error {
+	if _, err := s.file.Write(append(line, '\n')); err != nil {
+		return cannotSaveState(err)
+	}
+	if err := s.file.Sync(); err != nil {
+		return cannotSaveState(err)
+	}
+	return nil
+}
+
+func cannotSaveState(cause error) error {
+	return fmt.Errorf("cannot save the flow's state: %w; make room in %s", cause, paths.Data())
+}
+
 // Close releases the record.
-func (s *State) Close() { _ = s.file.Close() } // each line has been synced
+func (s *State) Close() {
+	_ = s.file.Close() // each line has been synced
+}

@@ -1,0 +1,58 @@
+package flow
+
+import (
+	"errors"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
+)
+
+// summaryVersion is the format of a [Summary].
+const summaryVersion = 1
+
+// Runner is what a flow and a batch are run with.
+type Runner struct {
+	Engine Engine
+	// Budget is the one that the engine charges.
+	Budget *loop.Budget
+	// Jobs is the most tasks that run at once.
+	Jobs     int
+	Observer Observer
+}
+
+// Summary is how a flow or a batch ended, in the terms of one agent's result.
+type Summary struct {
+	Type       string       `json:"type"`
+	Version    int          `json:"version"`
+	Status     event.Status `json:"status"`
+	Message    string       `json:"message,omitempty"`
+	ExitCode   int          `json:"exit_code"`
+	CostUSD    *float64     `json:"cost_usd"`
+	Usage      llm.Usage    `json:"usage"`
+	DurationMS int64        `json:"duration_ms"`
+}
+
+func (r *Runner) summarise(summaryType string, started time.Time, err error) Summary {
+	result := event.NewResult(err)
+	usage, cost := r.Budget.Spent()
+	return Summary{
+		Type:       summaryType,
+		Version:    summaryVersion,
+		Status:     result.Status,
+		Message:    result.Message,
+		ExitCode:   result.ExitCode,
+		CostUSD:    cost,
+		Usage:      usage,
+		DurationMS: time.Since(started).Milliseconds(),
+	}
+}
+
+// unlessStop drops an [event.Stop], such as a spent budget, which does not fail a run that has done all its work.
+func unlessStop(err error) error {
+	if _, isStop := errors.AsType[*event.Stop](err); isStop {
+		return nil
+	}
+	return err
+}
