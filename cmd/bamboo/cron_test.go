@@ -4,10 +4,7 @@ package main
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -18,51 +15,69 @@ import (
 	"github.com/bamboo/bamboo/internal/schedule"
 )
 
-func (r *rig) start(args ...string) *exec.Cmd {
-	cmd := r.command(args...)
-	must(r.t, cmd.Start())
-	r.t.Cleanup(func() { _ = cmd.Wait() })
-	return cmd
+// cronLog returns the runs of all jobs, the newest first.
+func (r *rig) cronLog() []schedule.Run {
+	r.t.Helper()
+	var runs []schedule.Run
+	must(r.t, json.Unmarshal([]byte(r.expect(0, "cron", "log", "-o", "json")), &runs))
+	return runs
 }
 
 // awaitRuns returns the log once it has at least n runs with the status.
-func (r *rig) awaitRuns(n int, status event.Status) (runs []schedule.Run) {
+func (r *rig) awaitRuns(n int, status event.Status) []schedule.Run {
 	r.t.Helper()
+	var runs []schedule.Run
 	must(r.t, eventually(func() bool {
-		time.Sleep(100 * time.Millisecond)
-		runs = nil
-		must(r.t, json.Unmarshal([]byte(r.expect(0, "cron", "log", "-o", "json")), &runs))
-		return len(slices.DeleteFunc(slices.Clone(runs), func(run schedule.Run) bool { return run.Status != status })) >= n
+		time.Sleep(100 * time.Millisecond) // Each look starts a process.
+		runs = r.cronLog()
+
+		found := 0
+		for _, run := range runs {
+			if run.Status == status {
+				found++
+			}
+		}
+		return found >= n
 	}))
 	return runs
 }
 
 func TestTwoSchedulersRunEachSlotOnce(t *testing.T) {
 	t.Parallel()
-	r, asked := newRig(t), atomic.Int64{}
+	r := newRig(t)
+	var requests atomic.Int64
 	r.serve(func(*modeltest.Request) (modeltest.Turn, error) {
-		asked.Add(1)
+		requests.Add(1)
 		return modeltest.Turn{Text: "done"}, nil
 	})
+
 	schedulers := []*exec.Cmd{r.start("cron", "serve"), r.start("cron", "serve")}
 	r.expect(0, "cron", "add", "--name", "tick", "--every", "1s", "--overlap", "allow", "work")
 	r.awaitRuns(3, event.StatusOK)
 	r.expect(0, "cron", "disable", "tick")
-	for _, s := range schedulers {
-		must(t, s.Process.Signal(syscall.SIGTERM))
-		must(t, s.Wait())
+	for _, scheduler := range schedulers {
+		must(t, scheduler.Process.Signal(syscall.SIGTERM))
+		must(t, scheduler.Wait())
 	}
-	slots, ok := map[int64]bool{}, 0
-	for _, run := range r.awaitRuns(3, event.StatusOK) {
-		if slots[run.Slot.UnixMilli()] || run.Status == schedule.Running {
-			t.Errorf("a slot is there twice, or was left running: %+v", run)
+
+	slots := map[int64]bool{}
+	wholeRecords := 0
+	for _, run := range r.cronLog() {
+		slot := run.Slot.UnixMilli()
+		if slots[slot] {
+			t.Errorf("a slot is there twice: %+v", run)
 		}
-		if slots[run.Slot.UnixMilli()] = true; run.Status == event.StatusOK && run.Session != "" && *run.CostUSD > 0 {
-			ok++
+		slots[slot] = true
+
+		if run.Status == schedule.Running {
+			t.Errorf("a slot was left running: %+v", run)
+		}
+		if run.Status == event.StatusOK && run.Session != "" && *run.CostUSD > 0 {
+			wholeRecords++
 		}
 	}
-	if ok < 3 || int(asked.Load()) > len(slots) {
-		t.Errorf("%d slots, %d whole records and %d requests", len(slots), ok, asked.Load())
+	if wholeRecords < 3 || int(requests.Load()) > len(slots) {
+		t.Errorf("%d slots, %d whole records and %d requests", len(slots), wholeRecords, requests.Load())
 	}
 }
 
@@ -75,18 +90,23 @@ func TestKilledSchedulerLeavesATrueRecord(t *testing.T) {
 		}
 		return modeltest.Turn{Text: "done"}, nil
 	})
-	r.expect(0, "cron", "add", "--name", "tick", "--every", "1s", "--on-failure", `echo "$BAMBOO_JOB $BAMBOO_STATUS" >>told`, "work")
-	first := r.start("cron", "serve")
+	const onFailure = `echo "$BAMBOO_JOB $BAMBOO_STATUS" >>told`
+	r.expect(0, "cron", "add", "--name", "tick", "--every", "1s", "--on-failure", onFailure, "work")
+
+	scheduler := r.start("cron", "serve")
 	r.await("started")
 	r.awaitRuns(1, schedule.Skipped)
 	includes(t, r.expect(1, "cron", "run", "tick"), "running already")
-	must(t, first.Process.Kill())
+
+	must(t, scheduler.Process.Kill())
 	runs := r.awaitRuns(1, event.StatusInterrupted)
-	includes(t, r.expect(0, "sessions", "export", runs[len(runs)-1].Session), "sleep 600")
+	oldest := runs[len(runs)-1]
+	includes(t, r.expect(0, "sessions", "export", oldest.Session), "sleep 600")
+
+	// The next scheduler reports the failure, once.
 	r.start("cron", "serve")
 	r.awaitRuns(1, event.StatusOK)
-	r.await("told")
-	if told, _ := os.ReadFile(r.dir + "/told"); strings.TrimSpace(string(told)) != "tick interrupted" {
+	if told := r.await("told"); told != "tick interrupted" {
 		t.Errorf("--on-failure was told %q", told)
 	}
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,76 +14,103 @@ import (
 
 // eachPage runs a test for each page of the manual.
 func eachPage(t *testing.T, test func(t *testing.T, path, content string)) {
-	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, path := range append(pages, "../../README.md", "../../CONTRIBUTING.md") {
+	pages, err := filepath.Glob("../../docs/*.md")
+	must(t, err)
+	pages = append(pages, "../../README.md", "../../CONTRIBUTING.md")
+
+	for _, path := range pages {
 		content, err := os.ReadFile(path)
 		must(t, err)
 		t.Run(filepath.Base(path), func(t *testing.T) { test(t, path, string(content)) })
 	}
 }
 
-// beyondReach matches what in an example needs a terminal, a download, a server or jq.
-var beyondReach = regexp.MustCompile(`(?m)^(make |go install |jq |temporal |bamboo worker |bamboo +#|.* npx |.* --engine temporal ).*| \| jq .*`)
-
 // newProject is a rig in a small repository that has the files which examples name.
 func newProject(t *testing.T) *rig {
 	r := newRig(t)
-	r.env = append(r.env, "HOOK_URL=https://example.com/hook", "HOOK_TOKEN=token", "NOTIFY_URL=https://example.com/notify")
-	r.serve(func(req *modeltest.Request) (modeltest.Turn, error) {
-		if strings.Contains(req.String(), `"severity"`) {
+	r.env = append(r.env,
+		"HOOK_URL=https://example.com/hook",
+		"HOOK_TOKEN=token",
+		"NOTIFY_URL=https://example.com/notify")
+
+	// These answers fit the two output schemas that examples use.
+	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
+		if strings.Contains(request.String(), `"severity"`) {
 			return modeltest.Turn{Text: `{"severity": "high"}`}, nil
 		}
 		return modeltest.Turn{Text: `{"kind": "bug", "urgent": true}`}, nil
 	})
+
 	for _, dir := range []string{"configs", "docs", "examples"} {
 		must(t, os.CopyFS(filepath.Join(r.dir, dir), os.DirFS("../../"+dir)))
 	}
-	r.bash(`rm configs/*.go; echo 'module example' >go.mod; echo 'package main; func main() {}' >main.go
-		git init -q; git add .; git commit -qm first
-		echo '{"id": "a", "prompt": "hello"}' >rows.jsonl; git add .; git commit -qm second`)
+	r.write("go.mod", "module example\n")
+	r.write("main.go", "package main; func main() {}\n")
+	r.bash("rm configs/*.go; git init -q; git add .; git commit -qm first")
+	r.write("rows.jsonl", `{"id": "a", "prompt": "hello"}`+"\n")
+	r.bash("git add .; git commit -qm second")
 	return r
 }
 
 func (r *rig) bash(script string) {
 	r.t.Helper()
-	cmd := exec.CommandContext(r.t.Context(), "bash", "-exo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = r.dir, r.env
-	if out, err := cmd.CombinedOutput(); err != nil {
+	if out, err := r.program("bash", "-exo", "pipefail", "-c", script).CombinedOutput(); err != nil {
 		r.t.Errorf("%v:\n%s", err, out)
 	}
 }
 
 func TestTheManualsExamplesWork(t *testing.T) {
+	codeBlock := regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
+
+	// This matches what in an example needs a terminal, a download, a server or jq.
+	const linesToSkip = `^(make |go install |jq |temporal |bamboo worker |bamboo +#|.* npx |.* --engine temporal ).*`
+	unrunnable := regexp.MustCompile(`(?m)` + linesToSkip + `| \| jq .*`)
+
 	eachPage(t, func(t *testing.T, _, content string) {
 		t.Parallel()
 		r := newProject(t)
-		for _, block := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```").FindAllStringSubmatch(content, -1) {
-			switch language, code := block[1], block[2]; language {
+		for _, block := range codeBlock.FindAllStringSubmatch(content, -1) {
+			language, code := block[1], block[2]
+			switch language {
 			case "sh":
-				r.bash(beyondReach.ReplaceAllString(code, ""))
+				r.bash(unrunnable.ReplaceAllString(code, ""))
 			case "yaml":
-				kind := "profile"
-				if strings.Contains(code, "\nsteps:") {
-					kind = "flow"
-				}
-				must(t, os.WriteFile(filepath.Join(r.dir, "example.yaml"), []byte(code), 0o600))
-				r.expect(0, kind, "check", "example.yaml")
+				r.checkYAML(code)
 			}
 		}
 	})
 }
 
+// checkYAML has bamboo check a flow or a profile.
+func (r *rig) checkYAML(code string) {
+	r.t.Helper()
+	kind := "profile"
+	if strings.Contains(code, "\nsteps:") {
+		kind = "flow"
+	}
+	r.write("example.yaml", code)
+	r.expect(0, kind, "check", "example.yaml")
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	localLink := regexp.MustCompile(`\]\(([^):#]*)(?:#([\w-]+))?\)`)
+
 	eachPage(t, func(t *testing.T, path, content string) {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(content, -1) {
+		for _, link := range localLink.FindAllStringSubmatch(content, -1) {
+			file, anchor := link[1], link[2]
 			target := path
-			if link[1] != "" {
-				target = filepath.Join(filepath.Dir(path), link[1])
+			if file != "" {
+				target = filepath.Join(filepath.Dir(path), file)
 			}
+
 			page, err := os.ReadFile(target)
-			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", "[ -]") + "$")
-			if err != nil || link[2] != "" && !heading.Match(page) {
-				t.Errorf("%s leads nowhere", link[0])
+			if err != nil {
+				t.Errorf("%s leads nowhere: %v", link[0], err)
+				continue
+			}
+			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(anchor, "-", "[ -]") + "$")
+			if anchor != "" && !heading.Match(page) {
+				t.Errorf("%s leads to no heading", link[0])
 			}
 		}
 	})

@@ -5,14 +5,10 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,91 +16,28 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
-// rig runs bamboo in a workspace of its own, against a script, for tests that need the process itself.
-type rig struct {
-	t      testing.TB
-	dir    string
-	env    []string
-	script *modeltest.Script
-	server *modeltest.Server
-}
-
-func newRig(t testing.TB, turns ...modeltest.Turn) *rig {
-	r := &rig{t: t, dir: t.TempDir(), script: &modeltest.Script{Turns: turns}}
-	r.env = append(isolated(t), "PATH="+os.Getenv("PATH"), "TERM=xterm")
-	r.serve(r.script.Next)
-	return r
-}
-
-// serve points later commands at a new server.
-func (r *rig) serve(script func(*modeltest.Request) (modeltest.Turn, error)) {
-	server := modeltest.Start(script)
-	r.server, r.env = server, append(r.env, pointedAt(server)...)
-	r.t.Cleanup(func() {
-		server.Close()
-		if violations := server.Violations(); len(violations) > 0 {
-			r.t.Errorf("invalid requests: %q", violations)
-		}
-	})
-}
-
-func (r *rig) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(r.t.Context(), "bamboo", args...)
-	cmd.Dir, cmd.Env = r.dir, r.env
-	return cmd
-}
-
-// await returns the content of a file in the workspace, once it has some.
-func (r *rig) await(name string) (content string) {
-	r.t.Helper()
-	must(r.t, eventually(func() bool {
-		data, _ := os.ReadFile(filepath.Join(r.dir, name))
-		content = strings.TrimSpace(string(data))
-		return content != ""
-	}))
-	return content
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func shell(command string) modeltest.Turn {
-	return modeltest.Turn{Calls: []modeltest.Call{{Name: "shell", Args: `{"command":` + strconv.Quote(command) + `}`}}}
-}
-
-func resultIn(t testing.TB, output []byte) (r event.Result) {
-	t.Helper()
-	if err := json.Unmarshal(output, &r); err != nil {
-		t.Fatalf("%v in %q", err, output)
-	}
-	return r
-}
-
 func TestSignalsStopChildrenAndAreReported(t *testing.T) {
-	if signal.Ignored(syscall.SIGHUP) { // under nohup, which children would inherit
+	if signal.Ignored(syscall.SIGHUP) { // Under nohup, bamboo would inherit that.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		t.Run(signal.String(), func(t *testing.T) {
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(sig.String(), func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, shell(`sh -c 'trap "" TERM; echo $$ >child; sleep 600' & wait`))
+			var stdout bytes.Buffer
 			cmd := r.command("run", "-o", "json", "go")
-			var out bytes.Buffer
-			cmd.Stdout = &out
+			cmd.Stdout = &stdout
 			must(t, cmd.Start())
 			child := r.await("child")
-			must(t, cmd.Process.Signal(signal))
-			_ = cmd.Wait()
-			result := resultIn(t, out.Bytes())
-			if code := cmd.ProcessState.ExitCode(); code != 128+int(signal) || result.Status != "interrupted" || result.StopReason != "signal" {
+
+			must(t, cmd.Process.Signal(sig))
+			code := awaitExitCode(cmd)
+
+			result := resultIn(t, stdout.Bytes())
+			if code != 128+int(sig) || result.Status != "interrupted" || result.StopReason != "signal" {
 				t.Errorf("exit code %d, result %+v", code, result)
 			}
 			must(t, awaitExit(child))
@@ -118,30 +51,40 @@ func TestSilentPipeIsSkipped(t *testing.T) {
 	stdin, err := cmd.StdinPipe()
 	must(t, err)
 	defer stdin.Close()
+
 	out, err := cmd.CombinedOutput()
-	if err != nil || !strings.Contains(string(out), "stdin was silent") || !strings.Contains(string(out), "Hello") {
+	if err != nil {
 		t.Errorf("%v: %s", err, out)
 	}
+	includes(t, string(out), "stdin was silent", "Hello")
 }
 
 func TestSlowPipeIsReadToItsEnd(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ early, flag string }{"once begun": {"early ", "-q"}, "on request": {"", "--stdin"}} {
-		t.Run(name, func(t *testing.T) {
+	cases := []struct {
+		name  string
+		early string
+		flag  string
+	}{
+		{name: "once begun", early: "early ", flag: "-q"},
+		{name: "on request", flag: "--stdin"},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, modeltest.Turn{Text: "Hello"})
 			cmd := r.command("run", c.flag, "hi")
 			stdin, err := cmd.StdinPipe()
 			must(t, err)
 			must(t, cmd.Start())
+
 			fmt.Fprint(stdin, c.early)
-			time.Sleep(6 * time.Second) // past the wait for a first byte
+			time.Sleep(6 * time.Second) // This is longer than bamboo waits for a first byte.
 			fmt.Fprint(stdin, "late")
 			must(t, stdin.Close())
 			must(t, cmd.Wait())
-			if sent := r.script.Requests()[0].String(); !strings.Contains(sent, c.early+"late") {
-				t.Error(sent)
-			}
+
+			includes(t, r.lastRequest(), c.early+"late")
 		})
 	}
 }
@@ -153,12 +96,16 @@ func TestLargeAnswerReachesSlowReader(t *testing.T) {
 	stdout, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
+
 	var got bytes.Buffer
-	for err == nil {
-		_, err = io.CopyN(&got, stdout, 50_000)
+	for {
+		if _, err := io.CopyN(&got, stdout, 50_000); err != nil {
+			break
+		}
 		time.Sleep(10 * time.Millisecond)
 	}
 	must(t, cmd.Wait())
+
 	if got.String() != answer+"\n" {
 		t.Errorf("got %d bytes of %d", got.Len(), len(answer)+1)
 	}
@@ -173,14 +120,17 @@ func TestEventsFlowAndAClosedPipeEndsTheRun(t *testing.T) {
 	stdout, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
-	for lines := bufio.NewScanner(stdout); !strings.Contains(lines.Text(), `"tool_start"`); {
+
+	lines := bufio.NewScanner(stdout)
+	for !strings.Contains(lines.Text(), `"tool_start"`) {
 		if !lines.Scan() {
 			t.Fatal("no tool_start event")
 		}
 	}
 	must(t, stdout.Close())
-	must(t, os.WriteFile(filepath.Join(r.dir, "seen"), nil, 0o600))
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
+	r.write("seen", "")
+
+	if awaitExitCode(cmd) != 1 {
 		t.Errorf("ended with %v", cmd.ProcessState)
 	}
 	must(t, awaitExit(r.await("child")))
@@ -190,7 +140,7 @@ func TestStepsShareAConnection(t *testing.T) {
 	t.Parallel()
 	for _, model := range []string{"anthropic/claude-sonnet-5-6", "openai/gpt-6.2-sol"} {
 		r := newRig(t, shell("echo 1"), shell("echo 2"), modeltest.Turn{Text: "Done"})
-		must(t, r.command("run", "-m", model, "go").Run())
+		r.expect(0, "run", "-m", model, "go")
 		if n := r.server.Connections.Load(); n != 1 {
 			t.Errorf("%s: %d connections", model, n)
 		}
@@ -200,64 +150,74 @@ func TestStepsShareAConnection(t *testing.T) {
 func TestTerminal(t *testing.T) {
 	t.Parallel()
 	turns := []modeltest.Turn{
-		{Calls: []modeltest.Call{{Name: "file_write", Args: `{"file_path": "a.txt", "content": "new\u001b]0;title\u0007\n"}`}}},
+		fileWrite("a.txt", "new\x1b]0;title\a\n"),
 		shell("cat /dev/tty; sleep 0.5; exit 1"),
 		{Text: "All \x1b[2Jdone"},
 	}
-	for _, c := range []struct {
-		env          string
-		want, banned []string
+	cases := []struct {
+		variable string
+		want     []string
+		banned   []string
 	}{
-		{"NO_COLOR=", []string{"\x1b[32m+new␛]0;title␇", "All ␛[2Jdone", "/dev/tty", "[exit code 1]", "s shell cat", "tokens: ", "$0.0"}, []string{"\x1b]", "\x1b[2J"}},
-		{"NO_COLOR=1", []string{"✓ file_write a.txt", "  +new"}, []string{"\x1b[m"}},
-		{"TERM=dumb", []string{"✗ shell"}, []string{"\x1b"}},
-	} {
-		cmd := newRig(t, turns...).command("run", "go")
-		cmd.Env = append(cmd.Env, c.env)
-		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
-		must(t, err)
-		screen, _ := io.ReadAll(terminal) // ends with EIO
-		must(t, cmd.Wait())
-		must(t, terminal.Close())
-		for _, want := range c.want {
-			if !bytes.Contains(screen, []byte(want)) {
-				t.Errorf("%s: no %q in %q", c.env, want, screen)
-			}
-		}
-		for _, banned := range c.banned {
-			if bytes.Contains(screen, []byte(banned)) {
-				t.Errorf("%s: %q in %q", c.env, banned, screen)
-			}
-		}
+		{
+			variable: "NO_COLOR=",
+			want: []string{
+				"\x1b[32m+new␛]0;title␇", "All ␛[2Jdone", "/dev/tty",
+				"[exit code 1]", "s shell cat", "tokens: ", "$0.0",
+			},
+			banned: []string{"\x1b]", "\x1b[2J"},
+		},
+		{
+			variable: "NO_COLOR=1",
+			want:     []string{"✓ file_write a.txt", "  +new"},
+			banned:   []string{"\x1b[m", "\x1b[0m"},
+		},
+		{variable: "TERM=dumb", want: []string{"✗ shell"}, banned: []string{"\x1b"}},
+	}
+	for _, c := range cases {
+		t.Run(c.variable, func(t *testing.T) {
+			cmd := newRig(t, turns...).command("run", "go")
+			cmd.Env = append(cmd.Env, c.variable)
+			tty, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
+			must(t, err)
+			screen, _ := io.ReadAll(tty) // It ends with EIO.
+			must(t, cmd.Wait())
+			must(t, tty.Close())
+
+			includes(t, string(screen), c.want...)
+			excludes(t, string(screen), c.banned...)
+		})
 	}
 }
 
 func TestApprovalOnATerminal(t *testing.T) {
 	t.Parallel()
-	r := newRig(t,
-		modeltest.Turn{Calls: []modeltest.Call{{Name: "file_write", Args: `{"file_path": "a.txt", "content": "new\n"}`}}},
-		shell("touch b.txt \\\n c.txt"), modeltest.Turn{Text: "Done"})
+	r := newRig(t, fileWrite("a.txt", "new\n"), shell("touch b.txt \\\n c.txt"), modeltest.Turn{Text: "Done"})
 	cmd := r.command("run", "--permission-mode", "ask", "--color", "never", "go")
-	terminal, err := pty.Start(cmd)
+	tty, err := pty.Start(cmd)
 	must(t, err)
-	defer terminal.Close()
-	screen := bufio.NewReader(terminal)
-	for _, step := range [][2]string{{"+new", "y"}, {"c.txt", "n, use make"}} {
-		var shown string
-		for !strings.Contains(shown, "Allow? ") {
-			more, err := screen.ReadString(' ')
+	defer tty.Close()
+
+	screen := bufio.NewReader(tty)
+	nextQuestion := func() string {
+		var shown strings.Builder
+		for !strings.Contains(shown.String(), "Allow? ") {
+			word, err := screen.ReadString(' ')
 			must(t, err)
-			shown += more
+			shown.WriteString(word)
 		}
-		if !strings.Contains(shown, step[0]) {
-			t.Errorf("no %q in %q", step[0], shown)
-		}
-		fmt.Fprintln(terminal, step[1])
+		return shown.String()
 	}
+	includes(t, nextQuestion(), "+new")
+	fmt.Fprintln(tty, "y")
+	includes(t, nextQuestion(), "c.txt")
+	fmt.Fprintln(tty, "n, use make")
 	_, _ = io.Copy(io.Discard, screen)
 	must(t, cmd.Wait())
+
 	r.await("a.txt")
-	if _, err := os.Stat(r.dir + "/b.txt"); err == nil || !strings.Contains(r.script.Requests()[2].String(), "denied by the user: use make") {
-		t.Error("the refusal did not hold, or its reason did not reach the model")
+	if r.exists("b.txt") {
+		t.Error("the refused call ran")
 	}
+	includes(t, r.lastRequest(), "denied by the user: use make")
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,122 +13,122 @@ import (
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
-// expect runs bamboo and returns all that it printed.
-func (r *rig) expect(code int, args ...string) string {
-	r.t.Helper()
-	cmd := r.command(args...)
-	out, _ := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != code {
-		r.t.Fatalf("%q: %v, want exit code %d: %s", args, cmd.ProcessState, code, out)
-	}
-	return string(out)
-}
-
-// data points the rig at a data folder of its own, and returns the folder of its sessions.
-func (r *rig) data() string {
-	dir := r.t.TempDir()
-	r.env = append(r.env, "XDG_DATA_HOME="+dir)
-	must(r.t, os.MkdirAll(dir+"/bamboo/sessions", 0o700))
-	return dir + "/bamboo/sessions"
-}
-
-func includes(t testing.TB, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("no %q in %s", want, got)
-		}
-	}
-}
-
 func TestKilledInMidCall(t *testing.T) {
 	t.Parallel()
-	round := modeltest.Turn{Thinking: "Three at once.", Calls: slices.Concat(
-		shell("echo finished").Calls, shell("echo once >>ran; sleep 600").Calls, shell("touch never").Calls)}
-	r := newRig(t, round, shell("touch later"), modeltest.Turn{Text: "Done"})
-	must(t, exec.Command("git", "init", "-q", r.dir).Run())
-	must(t, os.WriteFile(r.dir+"/serial.yaml", []byte("limits: {parallel_tools: 1}"), 0o600))
-	cmd := r.command("run", "--profile", "serial.yaml", "go")
-	must(t, cmd.Start())
+	threeCalls := modeltest.Turn{
+		Thinking: "Three at once.",
+		Calls: slices.Concat(
+			shell("echo finished").Calls,
+			shell("echo once >>ran; sleep 600").Calls,
+			shell("touch never").Calls),
+	}
+	r := newRig(t, threeCalls, shell("touch later"), modeltest.Turn{Text: "Done"})
+	r.bash("git init -q")
+	r.write("serial.yaml", "limits: {parallel_tools: 1}")
+	cmd := r.start("run", "--profile", "serial.yaml", "go")
 	r.await("ran")
 
+	// While it runs, nothing else may touch its session.
 	includes(t, r.expect(0, "sessions", "list"), "running")
 	includes(t, r.expect(2, "run", "-c", "go"), "another bamboo is using it")
 	includes(t, r.expect(2, "undo"), "another bamboo is using it")
 	includes(t, r.expect(0, "sessions", "prune", "--older-than", "0s"), "removed 0 sessions")
+
 	must(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	includes(t, r.expect(0, "sessions", "list"), "unfinished")
 
+	// A resume tells the model how far each call got, and runs none of them again.
 	r.expect(0, "run", "-c")
-	includes(t, r.script.Requests()[1].String(), "thinking: Three at once.",
-		"result: finished\n\nresult: interrupted: bamboo was stopped while", "result: interrupted: bamboo was stopped before", "user: Carry on")
+	includes(t, r.script.Requests()[1].String(),
+		"thinking: Three at once.",
+		"result: finished\n\nresult: interrupted: bamboo was stopped while",
+		"result: interrupted: bamboo was stopped before",
+		"user: Carry on")
 	if ran := r.await("ran"); ran != "once" {
 		t.Errorf("the command ran again: %q", ran)
 	}
-	must(t, os.WriteFile(r.dir+"/later", []byte("mine"), 0o600))
+
+	// Both turns can be undone, the killed one only by force, and the user's own change stays.
+	r.write("later", "mine")
 	includes(t, r.expect(0, "undo", "--force"), "conflict later")
 	includes(t, r.expect(4, "undo"), "-once", "--force")
 	r.expect(0, "undo", "--force")
-	if left, _ := filepath.Glob(r.dir + "/[a-z]*"); len(left) != 2 || r.await("later") != "mine" {
-		t.Errorf("the workspace holds %q", left)
+	left, err := filepath.Glob(filepath.Join(r.dir, "[a-z]*"))
+	must(t, err)
+	if len(left) != 2 || r.await("later") != "mine" {
+		t.Errorf("the workspace holds %q, want only serial.yaml and the user's file", left)
 	}
 }
 
 func TestManyRunsShareADataFolder(t *testing.T) {
 	t.Parallel()
+	const runs = 16
 	r := newRig(t)
-	must(t, exec.Command("git", "init", "-q", r.dir).Run())
-	r.serve(func(req *modeltest.Request) (modeltest.Turn, error) {
-		if len(req.Texts("result")) == 0 {
+	r.bash("git init -q")
+	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
+		if len(request.Texts("result")) == 0 {
 			return shell("echo x >>shared"), nil
 		}
 		return modeltest.Turn{Text: "Done"}, nil
 	})
-	var wg sync.WaitGroup
-	for range 16 {
-		wg.Go(func() {
-			if out, err := r.command("run", "-q", "go").CombinedOutput(); err != nil || string(out) != "Done\n" {
+
+	var running sync.WaitGroup
+	for range runs {
+		running.Go(func() {
+			out, err := r.command("run", "-q", "go").CombinedOutput()
+			if err != nil || string(out) != "Done\n" {
 				t.Errorf("%v: %s", err, out)
 			}
 		})
 	}
-	wg.Wait()
-	if list := r.expect(0, "sessions", "list", "-o", "json"); strings.Count(list, `"status":"ok"`) != 16 {
-		t.Error(list)
+	running.Wait()
+
+	if list := r.expect(0, "sessions", "list", "-o", "json"); strings.Count(list, `"status":"ok"`) != runs {
+		t.Errorf("there are not %d whole sessions in %s", runs, list)
 	}
 }
 
 // A limit on file size makes the kernel cut a write short, as a full disk does.
 func TestFullDisk(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, shell("echo saved"), shell("touch ran # "+strings.Repeat("x", 60_000)), modeltest.Turn{Text: "Done"})
-	cmd := r.command()
-	cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", `trap '' XFSZ; ulimit -f 40; exec bamboo run -o json go`}
-	out, _ := cmd.Output()
-	if result := resultIn(t, out); result.ExitCode != 1 || result.Error.Kind != "io" || !strings.Contains(result.Message, "cannot save the session") {
-		t.Fatalf("%s", out)
+	tooLargeToSave := shell("touch ran # " + strings.Repeat("x", 60_000))
+	r := newRig(t, shell("echo saved"), tooLargeToSave, modeltest.Turn{Text: "Done"})
+
+	out, _ := r.program("/bin/sh", "-c", `trap '' XFSZ; ulimit -f 40; exec bamboo run -o json go`).Output()
+	result := resultIn(t, out)
+	if result.ExitCode != 1 || result.Error.Kind != "io" {
+		t.Fatalf("the run did not end with an error of the disk: %s", out)
 	}
-	if _, err := os.Stat(r.dir + "/ran"); err == nil {
+	includes(t, result.Message, "cannot save the session")
+	if r.exists("ran") {
 		t.Error("a call ran that could not be recorded")
 	}
-	if out := r.expect(0, "run", "-q", "-c", "again"); out != "Done\n" {
-		t.Error(out)
+
+	if answer := r.expect(0, "run", "-q", "-c", "again"); answer != "Done\n" {
+		t.Errorf("the resumed run printed %q", answer)
 	}
-	includes(t, r.script.Requests()[2].String(), "result: saved")
+	includes(t, r.lastRequest(), "result: saved")
 }
 
 // The files under testdata/data-v1 were written by the first release. They must never be regenerated.
 func TestVersion1DataStillOpens(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, modeltest.Turn{Text: "Still here"})
-	data := filepath.Dir(r.data())
-	must(t, os.CopyFS(data, os.DirFS("../../testdata/data-v1")))
+	must(t, os.CopyFS(r.useDataFolder(), os.DirFS("../../testdata/data-v1")))
+
 	includes(t, r.expect(0, "sessions", "show", "v1"), "turn 1: ok", "turn 2: ok", "undone", "turn 3: unfinished")
 	includes(t, r.expect(0, "undo", "--dry-run", "v1"), "would undo turn 1", "conflict")
+
 	r.expect(0, "run", "--resume", "v1", "-m", "anthropic/claude-sonnet-5-6", "go on")
-	includes(t, r.script.Requests()[0].String(), "user: Rename the greeting.", "Renamed hello to hi.", "thinking: Signed thought.", "image: ",
-		"has undone", "result: interrupted: bamboo was stopped while", "user: go on")
+	includes(t, r.lastRequest(),
+		"user: Rename the greeting.",
+		"Renamed hello to hi.",
+		"thinking: Signed thought.",
+		"image: ",
+		"has undone",
+		"result: interrupted: bamboo was stopped while",
+		"user: go on")
 }
 
 func TestExampleJournalReplays(t *testing.T) {
