@@ -3,15 +3,14 @@
 package bench
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -19,100 +18,141 @@ import (
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
+// BenchmarkStart measures a process at its first request.
 func BenchmarkStart(b *testing.B) {
 	var pid atomic.Int64
 	var started time.Time
 	var delays, memory []float64
-	s := newSite(b, func(r *modeltest.Request) (modeltest.Turn, error) {
-		delays, memory = append(delays, milliseconds(time.Since(started))), append(memory, treeMB(int(pid.Load())))
-		b.ReportMetric(float64(len(r.Body)), "request-bytes")
-		b.ReportMetric(float64(len(r.Tools)), "tools")
+	w := newWorkspace(b, func(request *modeltest.Request) (modeltest.Turn, error) {
+		delays = append(delays, milliseconds(time.Since(started)))
+		memory = append(memory, peakMBWithChildren(pid.Load()))
+		b.ReportMetric(float64(len(request.Body)), "request-bytes")
+		b.ReportMetric(float64(len(request.Tools)), "tools")
 		return done, nil
 	})
-	must(b, exec.Command("git", "init", "-q", s.dir).Run())
-	for range 6 { // the first warms up
+	w.git("init", "-q")
+
+	const warmUps = 1
+	for range warmUps + 5 {
 		started = time.Now()
-		s.watched(&pid, "run", "Run the checks and report.")
+		w.runWatched(&pid, "run", "Run the checks and report.")
 	}
-	b.ReportMetric(median(delays[1:]), "first-request-ms")
-	b.ReportMetric(median(memory[1:]), "MB")
+	b.ReportMetric(median(delays[warmUps:]), "first-request-ms")
+	b.ReportMetric(median(memory[warmUps:]), "MB")
 }
 
-// A step is timed from the end of one reply to the headers of the next request, which leaves out the sending
-// of its body. Each prints 2 kB. The strict server would take longer than the step, so this one checks nothing.
+// stepTimer is a model that asks for 1,010 commands that each print 2 kB. It checks nothing, because the strict
+// server would take longer than a step does.
+type stepTimer struct {
+	b   *testing.B
+	pid atomic.Int64
+	// gaps run from the end of one reply to the headers of the next request, which leaves out the sending of its body.
+	gaps    []float64
+	replied time.Time
+}
+
+func (s *stepTimer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	const totalSteps = 1010
+	s.gaps = append(s.gaps, milliseconds(time.Since(s.replied)))
+	step := len(s.gaps)
+	size, _ := io.Copy(io.Discard, r.Body)
+
+	if step == 100 || step == 1000 {
+		s.b.ReportMetric(peakMBWithChildren(s.pid.Load()), fmt.Sprint("MB@", step))
+		s.b.ReportMetric(float64(size)/1000, fmt.Sprint("request-kB@", step))
+	}
+
+	turn := done
+	if step <= totalSteps {
+		first := 1_000_000 + 1000*step
+		call := shell(fmt.Sprintf("seq %d %d", first, first+255)).Calls[0]
+		call.ID = fmt.Sprint("call_", step)
+		turn = modeltest.Turn{Calls: []modeltest.Call{call}, Input: int(size / 4)}
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	_, _ = io.WriteString(w, modeltest.Stream(modeltest.Messages, turn))
+	s.replied = time.Now()
+}
+
+// medianAround returns the median of the eleven gaps around a step.
+func (s *stepTimer) medianAround(step int) float64 {
+	return median(s.gaps[step-5 : step+6])
+}
+
+// BenchmarkSteps times a shell step, early and late in a run.
 func BenchmarkSteps(b *testing.B) {
-	const steps = 1010
-	var pid atomic.Int64
-	var replied time.Time
-	var gaps []float64
-	s := newSite(b, nil)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		gaps = append(gaps, milliseconds(time.Since(replied)))
-		size, _ := io.Copy(io.Discard, r.Body)
-		n := len(gaps)
-		turn := shell(fmt.Sprintf("seq %d %d", 1e6+1000*n, 1e6+1000*n+255))
-		if turn.Calls[0].ID, turn.Thinking, turn.Input = fmt.Sprint("call_", n), "", int(size/4); n > steps {
-			turn = done
-		}
-		if n == 100 || n == 1000 {
-			b.ReportMetric(treeMB(int(pid.Load())), fmt.Sprint("MB@", n))
-			b.ReportMetric(float64(size)/1000, fmt.Sprint("request-kB@", n))
-		}
-		w.Header().Set("Content-Type", "text/event-stream")
-		_, _ = io.WriteString(w, modeltest.Stream(modeltest.Messages, turn))
-		replied = time.Now()
-	}))
+	timer := &stepTimer{b: b}
+	server := httptest.NewServer(timer)
 	defer server.Close()
-	s.url = server.URL
-	must(b, exec.Command("git", "init", "-q", s.dir).Run())
+	w := newWorkspace(b, nil)
+	w.modelURL = server.URL
+	w.git("init", "-q")
+
 	var early, late []float64
 	for range 5 {
-		gaps = nil
-		s.watched(&pid, "run", "-q", "--max-iterations", "2000", "--context-window", "10000000", "go")
-		early, late = append(early, median(gaps[5:16])), append(late, median(gaps[995:1006]))
+		timer.gaps = nil
+		w.runWatched(&timer.pid, "run", "-q", "--max-iterations", "2000", "--context-window", "10000000", "go")
+		early = append(early, timer.medianAround(10))
+		late = append(late, timer.medianAround(1000))
 	}
 	b.ReportMetric(median(early), "step-ms@10")
 	b.ReportMetric(median(late), "step-ms@1000")
 }
 
+// BenchmarkSearch has file_search and ripgrep search Go's own source.
 func BenchmarkSearch(b *testing.B) {
-	root, err := exec.Command("go", "env", "GOROOT").Output()
+	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
 	must(b, err)
-	for _, c := range [][2]string{{"literal", "ErrUnexpectedEOF"}, {"regexp", `func \w+Timeout\(`}, {"any-case", "(?i)hello world"}, {"no-literal", "[a-z]{30}"}} {
-		b.Run(c[0], func(b *testing.B) {
-			s := newSite(b, nil)
-			s.dir = filepath.Join(string(bytes.TrimSpace(root)), "src")
-			b.ReportMetric(medianOf5(func() float64 { return s.time("tools", "call", "file_search", `{"pattern":`+strconv.Quote(c[1])+`}`) }), "ms")
-			b.ReportMetric(medianOf5(func() float64 {
+	source := filepath.Join(strings.TrimSpace(string(goRoot)), "src")
+
+	searches := []struct{ name, pattern string }{
+		{name: "literal", pattern: "ErrUnexpectedEOF"},
+		{name: "regexp", pattern: `func \w+Timeout\(`},
+		{name: "any-case", pattern: "(?i)hello world"},
+		{name: "no-literal", pattern: "[a-z]{30}"},
+	}
+	for _, search := range searches {
+		b.Run(search.name, func(b *testing.B) {
+			w := newWorkspace(b, nil)
+			w.dir = source
+			args := `{"pattern":` + strconv.Quote(search.pattern) + `}`
+			b.ReportMetric(w.medianRun("tools", "call", "file_search", args), "ms")
+
+			timeRipgrep := func() float64 {
 				start := time.Now()
-				_, err := exec.Command("rg", "--hidden", "--line-number", c[1], s.dir).Output()
+				_, err := exec.Command("rg", "--hidden", "--line-number", search.pattern, source).Output()
 				must(b, err)
 				return milliseconds(time.Since(start))
-			}), "ripgrep-ms")
+			}
+			b.ReportMetric(medianOf5(timeRipgrep), "ripgrep-ms")
 		})
 	}
 }
 
+// BenchmarkBatch does 10,000 rows, 64 at a time.
 func BenchmarkBatch(b *testing.B) {
-	const rows = 10_000
+	const rowCount = 10_000
 	var pid atomic.Int64
 	var peak float64
-	s := newSite(b, func(r *modeltest.Request) (modeltest.Turn, error) {
-		if r.Number%100 == 0 {
-			peak = max(peak, treeMB(int(pid.Load())))
+	w := newWorkspace(b, func(request *modeltest.Request) (modeltest.Turn, error) {
+		if request.Number%100 == 0 {
+			peak = max(peak, peakMBWithChildren(pid.Load()))
 		}
 		return done, nil
 	})
-	var input []byte
-	for i := range rows {
-		input = fmt.Appendf(input, "{\"prompt\": \"Classify ticket %d\"}\n", i)
+
+	var rows []byte
+	for i := range rowCount {
+		rows = fmt.Appendf(rows, `{"prompt": "Classify ticket %d"}`+"\n", i)
 	}
-	must(b, os.WriteFile(filepath.Join(s.dir, "rows.jsonl"), input, 0o600))
+	w.write("rows.jsonl", rows)
+
 	start := time.Now()
-	s.watched(&pid, "batch", "rows.jsonl", "--jobs", "64", "--out", "out.jsonl")
+	w.runWatched(&pid, "batch", "rows.jsonl", "--jobs", "64", "--out", "out.jsonl")
 	b.ReportMetric(time.Since(start).Seconds(), "s")
 	b.ReportMetric(peak, "peak-MB")
-	if out, _ := os.ReadFile(filepath.Join(s.dir, "out.jsonl")); bytes.Count(out, []byte(`"status":"ok"`)) != rows {
+
+	if strings.Count(w.read("out.jsonl"), `"status":"ok"`) != rowCount {
 		b.Error("rows are missing")
 	}
 }

@@ -20,7 +20,8 @@ func main() {
 	if len(os.Args) < 2 {
 		fmt.Fprintln(os.Stderr, "usage: score PATH-OF-BAMBOO [FLAG OF BATCH...]")
 		os.Exit(2)
-	} else if err := score(os.Args[1], os.Args[2:]); err != nil {
+	}
+	if err := score(os.Args[1], os.Args[2:]); err != nil {
 		fmt.Fprintln(os.Stderr, "score:", err)
 		os.Exit(1)
 	}
@@ -31,33 +32,61 @@ func score(bamboo string, flags []string) error {
 	if err != nil {
 		return err
 	}
-	tasks, err := unpack(dir)
+	tasks, err := unpackAll(dir)
 	if err != nil {
 		return err
 	}
+
+	batch, err := runBatch(bamboo, flags, tasks, filepath.Join(dir, "results.jsonl"))
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(dir))
+	}
+
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "TASK\tCHECK\tENDED\tSTEPS\tSESSION")
+	passed := 0
+	for _, t := range tasks {
+		verdict := "fail"
+		if err := t.run(bamboo, "check.sh"); err == nil {
+			verdict = "pass"
+			passed++
+		}
+		result := gjson.GetBytes(batch.results, fmt.Sprintf("..#(id==%q)", t.ID))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.8s\n",
+			t.ID, verdict, result.Get("stop_reason"), result.Get("iterations"), result.Get("session").Str)
+	}
+
+	fmt.Fprintf(table, "\n%d of %d with %s\n", passed, len(tasks), gjson.GetBytes(batch.results, "model"))
+	fmt.Fprintf(table, "tokens: %s\n", gjson.GetBytes(batch.summary, "usage|@ugly"))
+	fmt.Fprintf(table, "cost in dollars: %s\n", gjson.GetBytes(batch.summary, "cost_usd").Raw)
+	fmt.Fprintf(table, "the work is kept in %s\n", dir)
+	return table.Flush()
+}
+
+// batchOutput is what `bamboo batch` wrote: one JSON object in all, and a line of JSON for each row.
+type batchOutput struct {
+	summary []byte
+	results []byte
+}
+
+func runBatch(bamboo string, flags []string, tasks []*task, resultsFile string) (batchOutput, error) {
 	var rows bytes.Buffer
 	for _, t := range tasks {
-		_ = json.NewEncoder(&rows).Encode(t) // strings, into memory
-	}
-	out := filepath.Join(dir, "results.jsonl")
-	batch := exec.Command(bamboo, append([]string{"batch", "-", "--out", out, "-o", "json", "--no-project-config"}, flags...)...)
-	batch.Stdin, batch.Stderr = &rows, os.Stderr
-	summary, failure := batch.Output() // rows may fail, and the checks still decide
-	results, err := os.ReadFile(out)
-	if err != nil {
-		return errors.Join(fmt.Errorf("the batch did not start: %w", failure), os.RemoveAll(dir))
-	}
-	table, passed := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0), 0
-	fmt.Fprintln(table, "TASK\tCHECK\tENDED\tSTEPS\tSESSION")
-	for _, t := range tasks {
-		r, verdict := gjson.GetBytes(results, fmt.Sprintf("..#(id==%q)", t.ID)), "fail"
-		if t.run(bamboo, "check.sh") == nil {
-			verdict, passed = "pass", passed+1
+		if err := json.NewEncoder(&rows).Encode(t); err != nil {
+			return batchOutput{}, err
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.8s\n", t.ID, verdict, r.Get("stop_reason"), r.Get("iterations"), r.Get("session").Str)
 	}
-	s := gjson.ParseBytes(summary)
-	fmt.Fprintf(table, "\n%d of %d with %s\ntokens: %s\ncost in dollars: %s\nthe work is kept in %s\n",
-		passed, len(tasks), gjson.GetBytes(results, "model"), s.Get("usage|@ugly"), s.Get("cost_usd").Raw, dir)
-	return table.Flush()
+
+	args := []string{"batch", "-", "--out", resultsFile, "-o", "json", "--no-project-config"}
+	cmd := exec.Command(bamboo, append(args, flags...)...)
+	cmd.Stdin = &rows
+	cmd.Stderr = os.Stderr
+
+	// Rows may fail, and the checks still decide. So the batch's error matters only if there are no results.
+	summary, batchErr := cmd.Output()
+	results, err := os.ReadFile(resultsFile)
+	if err != nil {
+		return batchOutput{}, fmt.Errorf("the batch did not start: %w", errors.Join(batchErr, err))
+	}
+	return batchOutput{summary: summary, results: results}, nil
 }

@@ -15,13 +15,15 @@ func TestEachCheckFailsBeforeAndPassesAfterItsSolution(t *testing.T) {
 	}
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	t.Setenv("XDG_DATA_HOME", t.TempDir())
-	tasks, err := unpack(t.TempDir())
+
+	tasks, err := unpackAll(t.TempDir())
 	if err != nil || len(tasks) != 20 {
 		t.Fatalf("%d tasks, %v", len(tasks), err)
 	}
+
 	for _, task := range tasks {
 		t.Run(task.ID, func(t *testing.T) {
-			if task.run(bamboo, "check.sh") == nil {
+			if err := task.run(bamboo, "check.sh"); err == nil {
 				t.Error("the check passes before anything is done")
 			}
 			for _, script := range []string{"solution.sh", "check.sh"} {
