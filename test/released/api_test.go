@@ -125,8 +125,7 @@ func (a *apiWalker) describeStructure(f *facts, path, prefix string, t types.Typ
 		a.describe(f, path+"(key)", "", t.Key())
 		a.describe(f, path, prefix+"map of ", t.Elem())
 	case *types.Chan:
-		directions := map[types.ChanDir]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}
-		a.describe(f, path, prefix+directions[t.Dir()], t.Elem())
+		a.describe(f, path, prefix+spellChannel(t.Dir()), t.Elem())
 	case *types.Signature:
 		a.describeFunc(f, path, prefix, t)
 	case *types.Struct:
@@ -143,13 +142,23 @@ func (a *apiWalker) describeStructure(f *facts, path, prefix string, t types.Typ
 	}
 }
 
+func spellChannel(direction types.ChanDir) string {
+	switch direction {
+	case types.SendOnly:
+		return "chan<- "
+	case types.RecvOnly:
+		return "<-chan "
+	}
+	return "chan "
+}
+
 func (a *apiWalker) describeNamed(f *facts, path, prefix string, t *types.Named) {
 	if slices.Contains(a.enclosing, t.Obj()) {
 		f.state("%s: %sa type that encloses it", path, prefix)
 		return
 	}
 	outer := a.enclosing
-	a.enclosing = append(outer, t.Obj())
+	a.enclosing = append(a.enclosing, t.Obj())
 	defer func() { a.enclosing = outer }()
 
 	a.describeStructure(f, path, prefix+"named ", t.Underlying())

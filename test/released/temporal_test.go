@@ -49,13 +49,13 @@ func probeTemporalConnection(t *testing.T, f *facts) {
 	w.writeCertificate(server.TLS.Certificates[0])
 	w.env = append(w.env, "SSL_CERT_FILE="+filepath.Join(w.dir, "cert.pem"))
 
-	names := []string{"TEMPORAL_NAMESPACE=variable-namespace", "TEMPORAL_TASK_QUEUE=variable-queue"}
-	poll := server.firstPoll(w, append(names, "TEMPORAL_API_KEY=temporal-test-key"))
+	w.env = append(w.env, "TEMPORAL_NAMESPACE=variable-namespace", "TEMPORAL_TASK_QUEUE=variable-queue")
+	poll := server.firstPoll(w, []string{"TEMPORAL_API_KEY=temporal-test-key"})
 	f.stateIf(poll.names("variable-namespace"), "TEMPORAL_NAMESPACE: is the namespace that is polled")
 	f.stateIf(poll.names("variable-queue"), "TEMPORAL_TASK_QUEUE: is the queue that is polled")
 	f.state("TEMPORAL_API_KEY=temporal-test-key: the server gets %s", poll.authorization)
 
-	variables := append(names, "TEMPORAL_TLS_CLIENT_CERT_PATH=cert.pem", "TEMPORAL_TLS_CLIENT_KEY_PATH=key.pem")
+	variables := []string{"TEMPORAL_TLS_CLIENT_CERT_PATH=cert.pem", "TEMPORAL_TLS_CLIENT_KEY_PATH=key.pem"}
 	server = startTemporal(t) // A late poll from the first worker must not be taken for the second's.
 	poll = server.firstPoll(w, variables, "--temporal-namespace", "flag-namespace", "--task-queue", "flag-queue")
 	f.stateIf(poll.names("flag-namespace"), "TEMPORAL_NAMESPACE: gives way to --temporal-namespace")

@@ -176,7 +176,8 @@ func overflowing() []modeltest.Turn {
 // startMCPServer returns the URL of a server that lists a prompt, a resource and a tool with the description.
 func startMCPServer(t *testing.T, description string) string {
 	server := mcp.NewServer(&mcp.Implementation{Name: "remote"}, nil)
-	server.AddTool(&mcp.Tool{Name: "ping", Description: description, InputSchema: map[string]any{"type": "object"}}, nil)
+	noArguments := map[string]any{"type": "object"}
+	server.AddTool(&mcp.Tool{Name: "ping", Description: description, InputSchema: noArguments}, nil)
 	server.AddPrompt(&mcp.Prompt{Name: "greet"}, nil)
 	server.AddResource(&mcp.Resource{Name: "first", URI: "mem://first"}, nil)
 
