@@ -2,7 +2,14 @@
 override PROMPT := $(value PROMPT)
 export PROMPT
 
-.PHONY: build run test test-live bench score score-local fuzz lint cross snapshot generate freeze
+# `make lint` runs all of go vet, so the tests skip theirs, which would go over every dependency again.
+GO_TEST := go test -vet=off
+# A test against another program has inputs that go cannot see, so its result is never reused.
+GO_TEST_OUTSIDE := $(GO_TEST) -count=1 -timeout 30m -v
+PLATFORMS := darwin/arm64 windows/amd64
+
+.PHONY: build run test test-live test-servers test-model test-peers
+.PHONY: lint typecheck cross bench score score-local fuzz snapshot generate freeze
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -11,10 +18,30 @@ run: build
 	@scripts/run.sh $(ARGS)
 
 test:
-	go test -race ./...
+	$(GO_TEST) -race -timeout 20m ./...
 
-test-live:
-	scripts/live-peers.sh scripts/local-model.sh go test -tags live -count=1 -timeout 60m -v ./test/live ./bench/score $(ARGS)
+test-live: test-servers test-model
+
+# The live tests that need a model are named TestModel*. No others wait for one.
+test-servers:
+	scripts/live-servers.sh $(GO_TEST_OUTSIDE) -tags live -skip '^TestModel' ./test/live ./bench/score $(ARGS)
+
+test-model:
+	scripts/live-models.sh $(GO_TEST_OUTSIDE) -tags live -run '^TestModel' ./test/live $(ARGS)
+
+test-peers:
+	scripts/with-node.sh test/peers $(GO_TEST_OUTSIDE) -tags peers ./test/peers $(ARGS)
+
+lint:
+	go vet -tags live,peers ./...
+	scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run --build-tags live,peers
+
+typecheck:
+	go run ./scripts/typecheck $(PLATFORMS)
+
+cross:
+	for os in linux darwin windows; do for arch in amd64 arm64; do \
+		echo $$os/$$arch; CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath ./... || exit; done; done
 
 bench: build
 	rg=$$(scripts/conda-tool.sh rg ripgrep --print-path) && PATH=$${rg%/*}:$$PATH \
@@ -30,16 +57,8 @@ score-local: build
 fuzz:
 	scripts/fuzz.sh $(ARGS)
 
-cross:
-	for os in linux darwin windows; do for arch in amd64 arm64; do \
-		echo $$os/$$arch; CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath ./... || exit; done; done
-
 snapshot:
 	scripts/conda-tool.sh goreleaser goreleaser release --snapshot --clean $(ARGS)
-
-lint:
-	go vet -tags live ./...
-	scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run
 
 generate:
 	go test ./internal/profile -run TestSchemaFile -update

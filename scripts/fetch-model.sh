@@ -15,11 +15,16 @@ candidates=(
   "HuggingFaceTB/SmolLM2-1.7B-Instruct  3.4GB"
   "HuggingFaceTB/SmolLM2-135M-Instruct  0.3GB"
 )
-[[ -z ${BAMBOO_LOCAL_MODEL:-} ]] || candidates+=("HuggingFaceTB/SmolLM3-3B 6.2GB") # too slow on a CPU to get unasked
+wanted=${BAMBOO_LOCAL_MODEL:-}
+if [[ -n $wanted ]]; then
+  candidates+=("HuggingFaceTB/SmolLM3-3B 6.2GB") # It is too slow on a CPU to get unasked.
+fi
 
 converter=to_gguf.py
 if [[ ${1:-} == --embeddings ]]; then
-  candidates=("sentence-transformers/all-MiniLM-L6-v2 0.1GB") converter=bert_to_gguf.py BAMBOO_LOCAL_MODEL=
+  candidates=("sentence-transformers/all-MiniLM-L6-v2 0.1GB")
+  converter=bert_to_gguf.py
+  wanted=
 fi
 
 say() { echo "$*" >&2; }
@@ -39,7 +44,8 @@ convert() {
   local repo=$1 target=$2 folder=$2.checkpoint venv=$cache/gguf-venv
   if ! "$venv/bin/python" -c 'import gguf' 2>/dev/null; then
     say "Installing the Python package gguf into $venv"
-    python3 -m venv --clear "$venv" || "$("$here/conda-tool.sh" python3.12 python=3.12 --print-path)" -m venv --clear "$venv"
+    python3 -m venv --clear "$venv" ||
+      "$("$here/conda-tool.sh" python3.12 python=3.12 --print-path)" -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet gguf==0.19.0 >&2
   fi
   mkdir -p "$folder"
@@ -57,28 +63,36 @@ convert() {
   rm -r "$folder"
 }
 
-mkdir -p "$cache/models"
-for pass in cached download; do
-  for candidate in "${candidates[@]}"; do
-    read -r repo size gguf <<<"$candidate"
-    target=$cache/models/${repo#*/}.gguf
-    if [[ $repo != "${BAMBOO_LOCAL_MODEL:-$repo}" ]] || [[ $pass == cached && ! -f $target ]]; then
-      continue
-    elif [[ $pass == cached ]]; then
-      :
-    elif [[ -n $gguf ]] && served "$repo-GGUF" "$gguf"; then
-      say "Downloading $repo-GGUF (under 1GB) from Hugging Face into $cache/models"
-      download "$repo-GGUF" "$gguf" "$target"
-    elif served "$repo" config.json; then
-      say "Downloading $repo ($size) from Hugging Face into $cache/models"
-      convert "$repo" "$target"
-    else
-      say "$repo cannot be downloaded here"
-      continue
-    fi
-    echo "$target"
+is_wanted() { [[ -z $wanted || $1 == "$wanted" ]]; }
+path_of() { echo "$cache/models/${1#*/}.gguf"; }
+
+# One that is here already is preferred to a better one that would have to be downloaded.
+for candidate in "${candidates[@]}"; do
+  read -r repo _ <<<"$candidate"
+  if is_wanted "$repo" && [[ -f $(path_of "$repo") ]]; then
+    path_of "$repo"
     exit
-  done
+  fi
+done
+
+mkdir -p "$cache/models"
+for candidate in "${candidates[@]}"; do
+  read -r repo size gguf <<<"$candidate"
+  is_wanted "$repo" || continue
+  target=$(path_of "$repo")
+
+  if [[ -n $gguf ]] && served "$repo-GGUF" "$gguf"; then
+    say "Downloading $repo-GGUF (under 1GB) from Hugging Face into $cache/models"
+    download "$repo-GGUF" "$gguf" "$target"
+  elif served "$repo" config.json; then
+    say "Downloading $repo ($size) from Hugging Face into $cache/models"
+    convert "$repo" "$target"
+  else
+    say "$repo cannot be downloaded here"
+    continue
+  fi
+  echo "$target"
+  exit
 done
 say "No model could be downloaded from $hub. Check the network and BAMBOO_LOCAL_MODEL, or set a provider's key."
 exit 1

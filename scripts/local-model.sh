@@ -8,26 +8,39 @@ server=$("$here/conda-tool.sh" llama-server llama.cpp --print-path)
 model=$("$here/fetch-model.sh")
 name=$(basename "$model" .gguf)
 template=()
-[[ $name =~ ^SmolLM([23])- ]] && template=(--chat-template-file "$here/smollm${BASH_REMATCH[1]}.jinja")
+if [[ $name =~ ^SmolLM([23])- ]]; then
+  template=(--chat-template-file "$here/smollm${BASH_REMATCH[1]}.jinja")
+fi
+
+log=$(mktemp)
+pid=
+
+stop_server() {
+  if [[ -n $pid ]]; then
+    kill "$pid" 2>/dev/null || true
+    wait "$pid" || true
+    pid=
+  fi
+}
+trap 'stop_server; rm -f "$log"' EXIT
 
 # A port that nothing listens on is found by letting the server try: it exits if the port is taken.
-log=$(mktemp) pid=
-trap '[[ -z $pid ]] || { kill "$pid" 2>/dev/null; wait "$pid" || true; }; rm -f "$log"' EXIT
 echo "Starting llama-server with $name" >&2
+deadline=$((SECONDS + 300))
 for _ in 1 2 3; do
   port=$((20000 + RANDOM % 10000))
   "$server" --model "$model" --alias "$name" --host 127.0.0.1 --port "$port" --ctx-size 8192 --parallel 1 \
     --temp 0 --jinja ${template[@]+"${template[@]}"} </dev/null >"$log" 2>&1 &
   pid=$!
-  while kill -0 "$pid" 2>/dev/null && ((SECONDS < ${deadline:=SECONDS + 300})); do
+
+  while kill -0 "$pid" 2>/dev/null && ((SECONDS < deadline)); do
     if grep -q "is listening on" "$log"; then
       LLAMACPP_BASE_URL=http://127.0.0.1:$port/v1 BAMBOO_MODEL=llamacpp/$name "$@"
       exit
     fi
     sleep 0.2
   done
-  kill "$pid" 2>/dev/null || true
-  pid=
+  stop_server
 done
 echo "llama-server did not start:" >&2
 tail -n 20 "$log" >&2

@@ -1,113 +1,236 @@
 //go:build live
 
-// Package live tests the built binary against a real model, editor client and terminal. `make test-live`
-// sets them up; without them these tests fail.
+// Package live tests the built binary against real servers, clients and models. `make test-live` sets them up;
+// without them these tests fail.
+//
+// A test that needs a model is named TestModel*, and only those are run with one. In the rest the model is scripted,
+// and what is real is the program on the other side of bamboo.
 package live
 
 import (
-	"encoding/json"
-	"fmt"
+	"log"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
+// binary is the path of the program under test.
 var binary string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "bamboo-live")
 	if err != nil {
-		panic(err)
+		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "bamboo")
+
 	if out, err := exec.Command("go", "build", "-o", dir, "../../cmd/...").CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, out))
+		log.Panicf("%v\n%s", err, out)
 	}
+	binary = filepath.Join(dir, "bamboo")
 	m.Run()
 }
 
-// workspace is a folder whose profile reaches llama-server by one protocol.
+// workspace is a folder to run bamboo in.
 type workspace struct {
-	t         *testing.T
-	dir, home string
+	t   *testing.T
+	dir string
+	env []string
 }
 
-func newWorkspace(t *testing.T, protocol string) workspace {
-	address := os.Getenv("LLAMACPP_BASE_URL")
-	if address == "" {
-		t.Fatal("there is no model server; run `make test-live`")
-	}
-	w := workspace{t, t.TempDir(), t.TempDir()}
-	w.write("live.yaml", fmt.Sprintf(`{model: %q, temperature: 0, thinking: none, max_tokens: 200, limits: {iterations: 4, timeout: 10m},
-providers: {llamacpp: {protocol: %s, base_url: %q}}}`, os.Getenv("BAMBOO_MODEL"), protocol, address))
+// newBareWorkspace has a home of its own, and no model.
+func newBareWorkspace(t *testing.T) *workspace {
+	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "SHELL=/bin/sh", "LANG=C.UTF-8"}
+	return &workspace{t: t, dir: t.TempDir(), env: env}
+}
+
+// newScriptedWorkspace has a model that gives these replies.
+func newScriptedWorkspace(t *testing.T, turns ...modeltest.Turn) *workspace {
+	script := &modeltest.Script{Turns: turns}
+	server := modeltest.Start(script.Next)
+	t.Cleanup(func() {
+		server.Close()
+		if violations := server.Violations(); len(violations) > 0 {
+			t.Errorf("invalid requests: %q", violations)
+		}
+	})
+
+	w := newBareWorkspace(t)
+	w.useModel(server.URL)
 	return w
 }
 
-func (w workspace) write(name, content string) {
-	if err := os.WriteFile(filepath.Join(w.dir, name), []byte(content), 0o600); err != nil {
-		w.t.Fatal(err)
-	}
+// newWorkspace has a scripted model, and the profile in profile.yaml.
+func newWorkspace(t *testing.T, profile string, turns ...modeltest.Turn) *workspace {
+	w := newScriptedWorkspace(t, turns...)
+	w.write("profile.yaml", profile)
+	w.setenv("BAMBOO_PROFILE", filepath.Join(w.dir, "profile.yaml"))
+	return w
 }
 
-func (w workspace) run(args ...string) (result event.Result) {
+func (w *workspace) setenv(name, value string) {
+	w.env = append(w.env, name+"="+value)
+}
+
+func (w *workspace) useModel(url string) {
+	w.setenv("ANTHROPIC_API_KEY", "scripted")
+	w.setenv("ANTHROPIC_BASE_URL", url)
+}
+
+func (w *workspace) write(name, content string) {
 	w.t.Helper()
-	cmd := exec.CommandContext(w.t.Context(), binary, append([]string{"run", "--profile", "live.yaml", "-o", "json"}, args...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = w.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.home}, w.t.Output()
-	out, _ := cmd.Output()
-	w.t.Logf("%s", out)
-	if err := json.Unmarshal(out, &result); err != nil || result.ExitCode != cmd.ProcessState.ExitCode() {
-		w.t.Fatalf("%v; %v", err, cmd.ProcessState)
-	}
-	return result
+	path := filepath.Join(w.dir, name)
+	must(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(w.t, os.WriteFile(path, []byte(content), 0o600))
 }
 
-// brief keeps the prompt short, which a small model on a CPU needs.
-var brief = []string{"--allowed-tools", "file_read", "--system-prompt", "You answer questions about files by calling tools."}
-
-// The word is nowhere but in the file, so the model can only have it from the tool's result.
-func TestModelUsesAToolResult(t *testing.T) {
-	for protocol, word := range map[string]string{"chat": "walrus", "responses": "tangerine", "anthropic": "harpoon"} {
-		t.Run(protocol, func(t *testing.T) {
-			var r event.Result
-			used := func() bool {
-				return r.Status == "ok" && len(r.ToolCalls) > 0 && strings.Contains(r.ToolCalls[0].Output, word) && strings.Contains(r.Text, word)
-			}
-			// The prompt names the date and the folder, and a model this small can be thrown by either.
-			// Its mistakes get two more tries; an error of bamboo's or the server's gets none.
-			for try := 0; try < 3 && !used() && r.Status != "error"; try++ {
-				w := newWorkspace(t, protocol)
-				w.write("notes.txt", "The code word is "+word+".\n")
-				r = w.run(append(brief, "Read the file notes.txt and tell me the code word.")...)
-			}
-			if !used() {
-				t.Error("the model did not read the file and give the word")
-			}
-			if r.Usage.Output == 0 || r.Usage.CacheRead == 0 {
-				t.Errorf("the second request should find the first in the server's cache: %+v", r.Usage)
-			}
-		})
-	}
+func (w *workspace) read(name string) string {
+	w.t.Helper()
+	content, err := os.ReadFile(filepath.Join(w.dir, name))
+	must(w.t, err)
+	return string(content)
 }
 
-func TestAnswerFitsASchema(t *testing.T) {
-	w := newWorkspace(t, "chat")
-	w.write("schema.json", `{"type":"object","required":["city"],"properties":{"city":{"type":"string"}},"additionalProperties":false}`)
-	r := w.run("--allowed-tools", "", "--system-prompt", "Be brief.", "--output-schema", "schema.json", "What is the capital of France?")
-	if string(r.Output) != `{"city":"Paris"}` {
-		t.Errorf("the output is %s", r.Output)
-	}
+func (w *workspace) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(w.t.Context(), binary, args...)
+	cmd.Dir = w.dir
+	cmd.Env = w.env
+	return cmd
 }
 
-func TestOverflowIsRecognised(t *testing.T) {
-	for _, protocol := range []string{"chat", "responses", "anthropic"} {
-		r := newWorkspace(t, protocol).run("--context-window", "1000000", strings.Repeat("many words ", 10_000))
-		if r.Status != "error" || !strings.Contains(r.Message, "larger context window") {
-			t.Errorf("%s: %s", protocol, r.Message)
+// start runs bamboo in the background, until the test ends at the latest.
+func (w *workspace) start(args ...string) *exec.Cmd {
+	cmd := w.command(args...)
+	must(w.t, cmd.Start())
+	w.t.Cleanup(func() { _ = cmd.Wait() })
+	return cmd
+}
+
+// expect runs bamboo, which must exit with the code, and returns all that it printed.
+func (w *workspace) expect(code int, args ...string) string {
+	w.t.Helper()
+	cmd := w.command(args...)
+	out, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != code {
+		w.t.Fatalf("%q: %v, want exit code %d\n%s", args, cmd.ProcessState, code, out)
+	}
+	return string(out)
+}
+
+// calling is a reply that calls one tool.
+func calling(tool, args string) modeltest.Turn {
+	return modeltest.Turn{Calls: []modeltest.Call{{Name: tool, Args: args}}}
+}
+
+func shell(command string) modeltest.Turn {
+	return calling("shell", `{"command": `+strconv.Quote(command)+`}`)
+}
+
+// requiredEnv returns a variable that `make test-live` sets.
+func requiredEnv(t *testing.T, name string) string {
+	t.Helper()
+	value := os.Getenv(name)
+	if value == "" {
+		t.Fatalf("%s is not set; run `make test-live`", name)
+	}
+	return value
+}
+
+func freePort(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+
+	_, port, err := net.SplitHostPort(listener.Addr().String())
+	must(t, err)
+	return port
+}
+
+// startServer runs a server until the test ends, and returns once its port is open. A test that fails gets the end
+// of the server's log.
+func startServer(t *testing.T, port string, cmd *exec.Cmd) {
+	logFile, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	must(t, err)
+	cmd.Stdout = logFile
+	cmd.Stderr = logFile
+	must(t, cmd.Start())
+
+	t.Cleanup(func() {
+		stopServer(cmd)
+		_ = logFile.Close()
+		if t.Failed() {
+			logged, _ := os.ReadFile(logFile.Name())
+			t.Logf("%s:\n%s", cmd.Path, logged[max(len(logged)-3000, 0):])
 		}
+	})
+
+	await(t, cmd.Path, func() bool {
+		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
+		if err != nil {
+			return false
+		}
+		_ = conn.Close()
+		return true
+	})
+}
+
+func stopServer(cmd *exec.Cmd) {
+	_ = cmd.Process.Signal(os.Interrupt)
+	kill := time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() })
+	defer kill.Stop()
+	_ = cmd.Wait()
+}
+
+func await(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(2 * time.Minute)
+	for !done() {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting for " + what)
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// succeed runs a command, which must exit 0, and returns all that it printed.
+func succeed(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+	return string(out)
+}
+
+// inOrder checks that got holds each of wants, one after another.
+func inOrder(t *testing.T, got string, wants ...string) {
+	t.Helper()
+	rest := got
+	for _, want := range wants {
+		_, after, found := strings.Cut(rest, want)
+		if !found {
+			t.Fatalf("no %q at its place in:\n%s", want, got)
+		}
+		rest = after
+	}
+}
+
+func absolute(t *testing.T, path string) string {
+	path, err := filepath.Abs(path)
+	must(t, err)
+	return path
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

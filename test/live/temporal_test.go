@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,145 +16,209 @@ import (
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
-// cluster is a Temporal server, a client that has no key, and workers that share a scripted model.
+// cluster is a Temporal server, a client's workspace that has no key, and a scripted model that workers share.
 type cluster struct {
-	session
-	model string
+	*workspace
+	address  string
+	modelURL string
 
-	mu    sync.Mutex
-	asked map[string]int // by prompt
+	mu       sync.Mutex
+	requests map[string]int // by prompt
 }
 
 func startCluster(t *testing.T) *cluster {
+	temporal := requiredEnv(t, "TEMPORAL")
 	port := freePort(t)
-	background(t, port, exec.Command(os.Getenv("TEMPORAL"), "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port))
+	address := "127.0.0.1:" + port
+	server := exec.Command(temporal, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port)
+	startServer(t, port, server)
 	await(t, "the namespace", func() bool {
-		return exec.Command(os.Getenv("TEMPORAL"), "workflow", "list", "--address", "127.0.0.1:"+port).Run() == nil
+		return exec.Command(temporal, "workflow", "list", "--address", address).Run() == nil
 	})
-	c := &cluster{session: session{t, t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TEMPORAL_ADDRESS=127.0.0.1:" + port}}, asked: map[string]int{}}
-	server := modeltest.Start(c.answer)
-	t.Cleanup(server.Close)
-	c.model = server.URL
+
+	c := &cluster{workspace: newBareWorkspace(t), address: address, requests: map[string]int{}}
+	c.setenv("TEMPORAL_ADDRESS", address)
+	model := modeltest.Start(c.reply)
+	t.Cleanup(model.Close)
+	c.modelURL = model.URL
 	return c
 }
 
-// answer stalls the first time that it is told to, runs a command or sends a message if it is told to, and else says the last thing that it heard.
-func (c *cluster) answer(r *modeltest.Request) (modeltest.Turn, error) {
+// reply does what the first word of the prompt says. When that is done, or for any other word, it repeats the last
+// thing that it heard.
+//
+//	stall   falls silent, the first time only
+//	run     runs the rest of the prompt as a command, at the cost of 100,000 tokens
+//	tell    sends "psst" to the step named listener
+//	listen  keeps busy until it has heard "psst"
+func (c *cluster) reply(request *modeltest.Request) (modeltest.Turn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	prompt, last := r.Texts("user")[0], r.Items[len(r.Items)-1].Text
-	c.asked[prompt]++
+
+	prompt := request.Texts("user")[0]
+	lastHeard := request.Items[len(request.Items)-1].Text
+	isFirstStep := lastHeard == prompt
+	c.requests[prompt]++
+
 	verb, rest, _ := strings.Cut(prompt, " ")
 	switch {
-	case verb == "stall" && c.asked[prompt] == 1:
+	case verb == "stall" && c.requests[prompt] == 1:
 		return modeltest.Turn{Text: "never", Cut: true, Stall: true}, nil
-	case verb == "run" && last == prompt:
+	case verb == "run" && isFirstStep:
 		turn := shell(rest)
 		turn.Input = 100_000
 		return turn, nil
-	case verb == "tell" && last == prompt:
-		return modeltest.Turn{Calls: []modeltest.Call{{Name: "message", Args: `{"to": "listener", "text": "psst"}`}}}, nil
-	case verb == "listen" && !strings.Contains(r.String(), "psst"):
-		return shell(fmt.Sprint("sleep 0.1; echo ", r.Number)), nil
+	case verb == "tell" && isFirstStep:
+		return calling("message", `{"to": "listener", "text": "psst"}`), nil
+	case verb == "listen" && !strings.Contains(request.String(), "psst"):
+		return shell(fmt.Sprint("sleep 0.1; echo ", request.Number)), nil
 	}
-	return modeltest.Turn{Text: last}, nil
+	return modeltest.Turn{Text: lastHeard}, nil
 }
 
-func (c *cluster) times(prompt string) int {
+// requestsFor counts the model's requests in conversations that began with the prompt.
+func (c *cluster) requestsFor(prompt string) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.asked[prompt]
+	return c.requests[prompt]
 }
 
-func (c *cluster) start(s session, args ...string) *exec.Cmd {
-	cmd := s.command(args...)
-	must(c.t, cmd.Start())
-	c.t.Cleanup(func() { _ = cmd.Wait() })
-	return cmd
+func (c *cluster) startWorker(flags ...string) *exec.Cmd {
+	w := newBareWorkspace(c.t)
+	w.setenv("TEMPORAL_ADDRESS", c.address)
+	w.useModel(c.modelURL)
+	return w.start(append([]string{"worker"}, flags...)...)
 }
 
-func (c *cluster) worker(args ...string) *exec.Cmd {
-	s := session{c.t, c.t.TempDir(), append(slices.Clone(c.env), "HOME="+c.t.TempDir(), "ANTHROPIC_API_KEY=scripted", "ANTHROPIC_BASE_URL="+c.model)}
-	return c.start(s, append([]string{"worker"}, args...)...)
+func (c *cluster) writeRows(rows ...string) {
+	c.write("rows.jsonl", strings.Join(rows, "\n"))
 }
 
-func (c *cluster) read(name string) string {
-	content, _ := os.ReadFile(filepath.Join(c.dir, name))
-	return string(content)
+// batchArgs are the arguments that send the rows to the workers.
+func batchArgs(flags ...string) []string {
+	return append([]string{"batch", "rows.jsonl", "--engine", "temporal"}, flags...)
+}
+
+func promptRow(prompt string) string {
+	return fmt.Sprintf(`{"prompt": %q}`, prompt)
 }
 
 func TestTemporalSurvivesAWorker(t *testing.T) {
 	c := startCluster(t)
-	rows := []string{`{"prompt": "stall row"}`}
-	for i := 2; i <= 200; i++ {
-		rows = append(rows, fmt.Sprintf(`{"prompt": "row %d"}`, i))
+	rows := []string{promptRow("stall row")}
+	for line := 2; line <= 200; line++ {
+		rows = append(rows, promptRow(fmt.Sprint("row ", line)))
 	}
-	c.write("rows.jsonl", strings.Join(rows, "\n"))
+	c.writeRows(rows...)
 	c.write("flow.yaml", `
 steps:
   - {id: first, prompt: stall step}
   - {id: listener, needs: first, prompt: listen}
   - {id: teller, needs: first, prompt: tell}
-  - {id: each, needs: listener, for_each: [a, b], run: "echo {{.item}} {{.steps.first.text}} {{.steps.listener.text}}"}`)
-	doomed := c.worker()
-	batch := c.start(c.session, "batch", "rows.jsonl", "--engine", "temporal", "--jobs", "8", "--out", "out.jsonl")
-	flow := c.command("flow", "run", "flow.yaml", "--engine", "temporal")
+  - id: each
+    needs: listener
+    for_each: [a, b]
+    run: "echo {{.item}} {{.steps.first.text}} {{.steps.listener.text}}"`)
+
+	firstWorker := c.startWorker()
+	batch := c.start(batchArgs("--jobs", "8", "--out", "out.jsonl")...)
 	var answer strings.Builder
-	flow.Stdout, flow.Stderr = &answer, t.Output()
+	flow := c.command("flow", "run", "flow.yaml", "--engine", "temporal")
+	flow.Stdout = &answer
+	flow.Stderr = t.Output()
 	must(t, flow.Start())
-	await(t, "the first worker to be busy", func() bool { return c.times("stall row")+c.times("stall step") == 2 })
-	c.worker()
-	await(t, "some rows", func() bool { return c.times("row 50") > 0 })
-	must(t, doomed.Process.Kill())
+
+	// The first worker dies with a row and a step under way.
+	await(t, "the first worker to be busy", func() bool {
+		return c.requestsFor("stall row") == 1 && c.requestsFor("stall step") == 1
+	})
+	c.startWorker()
+	await(t, "some rows", func() bool { return c.requestsFor("row 50") > 0 })
+	must(t, firstWorker.Process.Kill())
 	must(t, batch.Wait())
 	must(t, flow.Wait())
-	lines := gjson.Get(c.read("out.jsonl"), "..#.{id,text}").Array()
-	for i, line := range lines {
-		if want := gjson.Get(rows[i], "prompt").Str; line.Get("id").Int() != int64(i+1) || line.Get("text").Str != want {
-			t.Errorf("line %d is %s", i+1, line.Raw)
+
+	results := gjson.Get(c.read("out.jsonl"), "..#.{id,text}").Array()
+	if len(results) != len(rows) {
+		t.Fatalf("%d results for %d rows", len(results), len(rows))
+	}
+	for i, result := range results {
+		line := int64(i + 1)
+		if result.Get("id").Int() != line || result.Get("text").Str != gjson.Get(rows[i], "prompt").Str {
+			t.Errorf("line %d is %s", line, result.Raw)
 		}
 	}
-	if len(lines) != 200 || c.times("stall row") != 2 {
-		t.Errorf("%d lines, and %d tries at the stalled row", len(lines), c.times("stall row"))
+	if tries := c.requestsFor("stall row"); tries != 2 {
+		t.Errorf("%d tries at the stalled row", tries)
 	}
 	inOrder(t, answer.String(), "a stall step A message from the agent teller: psst\nb ")
 }
 
 func TestTemporalCapsCancelsAndResumes(t *testing.T) {
 	c := startCluster(t)
-	shared := t.TempDir()
-	c.worker("--deny", "shell(id *)", "--add-dir", shared)
-	temporal := func(code int, args ...string) string { return c.expect(code, append(args, "--engine", "temporal")...) }
+	sharedDir := t.TempDir()
+	c.startWorker("--deny", "shell(id *)", "--add-dir", sharedDir)
 
-	c.write("rows.jsonl", `{"prompt": "run rm x"}`+"\n"+`{"prompt": "x", "cwd": ".."}`+"\n"+`{"prompt": "x", "verify": "id"}`+"\n"+`{"prompt": "`+strings.Repeat("x", 2e6)+`"}`)
-	inOrder(t, temporal(1, "batch", "rows.jsonl", "--jobs", "1", "--permission-mode", "full"), "risky list", "outside its workspace", "shell(id *)", "Temporal carries")
+	c.checkWorkerCapsTasks()
+	c.checkBudgetIsShared()
+	c.checkSignalReachesWorker()
+	c.checkResultOutlivesKilledClient(sharedDir)
+}
+
+func (c *cluster) checkWorkerCapsTasks() {
+	c.writeRows(
+		promptRow("run rm x"),
+		`{"prompt": "x", "cwd": ".."}`,
+		`{"prompt": "x", "verify": "id"}`,
+		promptRow(strings.Repeat("x", 2e6)))
+	inOrder(c.t, c.expect(1, batchArgs("--jobs", "1", "--permission-mode", "full")...),
+		"risky list", "outside its workspace", "shell(id *)", "Temporal carries")
+
 	c.write("flow.yaml", `steps: [{id: a, for_each: [id], run: "{{.item}}"}]`)
-	inOrder(t, temporal(1, "flow", "run", "flow.yaml"), "shell(id *)")
+	inOrder(c.t, c.expect(1, "flow", "run", "flow.yaml", "--engine", "temporal"), "shell(id *)")
 
-	c.expect(2, "batch", "rows.jsonl", "--engine", "temporal", "--hook", "preToolUse=exit 2")
+	// A client's hook cannot run on a worker, and must not be dropped in silence.
+	c.expect(2, batchArgs("--hook", "preToolUse=exit 2")...)
+}
 
-	// Neither row passes the budget alone, and neither would end by itself.
-	c.write("rows.jsonl", `{"prompt": "run sleep 600"}`+"\n"+`{"prompt": "run sleep 601"}`)
-	inOrder(t, temporal(3, "batch", "rows.jsonl", "--max-total-tokens", "150000"), "--max-total-tokens", "--max-total-tokens")
+// Neither row passes the budget alone, and neither would end by itself.
+func (c *cluster) checkBudgetIsShared() {
+	c.writeRows(promptRow("run sleep 600"), promptRow("run sleep 601"))
+	out := c.expect(3, batchArgs("--max-total-tokens", "150000")...)
+	inOrder(c.t, out, "--max-total-tokens", "--max-total-tokens")
+}
 
-	// A signal reaches the worker.
-	c.write("rows.jsonl", `{"prompt": "stall here"}`)
-	batch := c.start(c.session, "batch", "rows.jsonl", "--engine", "temporal", "--out", "stopped.jsonl")
-	await(t, "the row", func() bool { return c.times("stall here") == 1 })
-	must(t, batch.Process.Signal(os.Interrupt))
-	if _ = batch.Wait(); batch.ProcessState.ExitCode() != 130 || gjson.Get(c.read("stopped.jsonl"), "session").Str == "" {
-		t.Errorf("%v: %s", batch.ProcessState, c.read("stopped.jsonl"))
+func (c *cluster) checkSignalReachesWorker() {
+	const prompt = "stall here"
+	c.writeRows(promptRow(prompt))
+	batch := c.start(batchArgs("--out", "stopped.jsonl")...)
+	await(c.t, "the row", func() bool { return c.requestsFor(prompt) == 1 })
+
+	must(c.t, batch.Process.Signal(os.Interrupt))
+	_ = batch.Wait()
+
+	// Only the worker knows the session, so a result that has one came from there.
+	result := c.read("stopped.jsonl")
+	if batch.ProcessState.ExitCode() != 130 || gjson.Get(result, "session").Str == "" {
+		c.t.Errorf("%v: %s", batch.ProcessState, result)
 	}
+}
 
-	// A kill does not, and the task's result is there to be picked up.
-	prompt := "run until test -e " + shared + "/go; do sleep 0.1; done"
-	c.write("rows.jsonl", fmt.Sprintf(`{"prompt": %q}`, prompt))
-	batch = c.start(c.session, "batch", "rows.jsonl", "--engine", "temporal", "--out", "killed.jsonl")
-	await(t, "the row", func() bool { return c.times(prompt) == 1 })
-	must(t, batch.Process.Kill())
-	must(t, os.WriteFile(shared+"/go", nil, 0o600))
-	await(t, "its end", func() bool { return c.times(prompt) == 2 })
-	if temporal(0, "batch", "rows.jsonl", "--out", "killed.jsonl"); c.times(prompt) != 2 {
-		t.Error("the row was paid for twice")
+// A kill does not reach the worker, and the task's result is there to be picked up.
+func (c *cluster) checkResultOutlivesKilledClient(sharedDir string) {
+	goAhead := filepath.Join(sharedDir, "go")
+	prompt := "run until test -e " + goAhead + "; do sleep 0.1; done"
+	c.writeRows(promptRow(prompt))
+	args := batchArgs("--out", "killed.jsonl")
+	batch := c.start(args...)
+	await(c.t, "the row", func() bool { return c.requestsFor(prompt) == 1 })
+
+	must(c.t, batch.Process.Kill())
+	must(c.t, os.WriteFile(goAhead, nil, 0o600))
+	await(c.t, "its end", func() bool { return c.requestsFor(prompt) == 2 })
+
+	c.expect(0, args...)
+	if c.requestsFor(prompt) != 2 {
+		c.t.Error("the row was paid for twice")
 	}
 }

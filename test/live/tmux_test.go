@@ -5,6 +5,7 @@ package live
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -13,46 +14,68 @@ import (
 )
 
 // tmux is a real terminal emulator, so it can say what is on the screen and where the cursor is.
+type tmux struct {
+	t      *testing.T
+	socket string
+	env    []string
+}
+
+func (tm tmux) run(args ...string) string {
+	tm.t.Helper()
+	cmd := exec.Command("tmux", append([]string{"-u", "-S", tm.socket}, args...)...)
+	cmd.Env = tm.env
+	return succeed(tm.t, cmd)
+}
+
+// await repeats a query until its answer holds want, and returns that answer.
+func (tm tmux) await(want string, query ...string) string {
+	tm.t.Helper()
+	deadline := time.Now().Add(30 * time.Second)
+	for {
+		answer := tm.run(query...)
+		if strings.Contains(answer, want) {
+			return answer
+		}
+		if time.Now().After(deadline) {
+			tm.t.Fatalf("no %q in:\n%s", want, answer)
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// awaitText returns the screen and its scrollback, once they hold want.
+func (tm tmux) awaitText(want string) string {
+	tm.t.Helper()
+	return tm.await(want, "capture-pane", "-p", "-S", "-500")
+}
+
 func TestREPLInTmux(t *testing.T) {
-	var tall strings.Builder
-	for i := range 50 {
-		fmt.Fprintf(&tall, "- item %d.\n", i)
+	const items = 50
+	var tallAnswer strings.Builder
+	for i := range items {
+		fmt.Fprintf(&tallAnswer, "- item %d.\n", i)
 	}
-	socket, env := t.TempDir()+"/tmux", scripted(t, modeltest.Turn{Text: tall.String()}, modeltest.Turn{Text: "Second answer."})
-	tmux := func(args ...string) string {
-		t.Helper()
-		cmd := exec.Command("tmux", append([]string{"-u", "-S", socket}, args...)...)
-		cmd.Env = env
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("tmux %q: %v: %s", args, err, out)
-		}
-		return string(out)
-	}
-	await := func(want string, query ...string) (got string) {
-		t.Helper()
-		for start := time.Now(); !strings.Contains(got, want); time.Sleep(20 * time.Millisecond) {
-			if got = tmux(query...); time.Since(start) > 30*time.Second {
-				t.Fatalf("no %q in:\n%s", want, got)
-			}
-		}
-		return got
-	}
-	screen := []string{"capture-pane", "-p", "-S", "-500"}
-	tmux("new", "-d", "-x", "60", "-y", "15", "-c", t.TempDir(), "echo earlier output; "+binary+"; sleep 60")
-	defer tmux("kill-server")
-	await("% context", screen...)
-	tmux("send-keys", "中文a")
-	await("7,", "display", "-p", "#{cursor_x},") // the prompt, two wide characters and a narrow one
-	tmux("send-keys", "Enter")
-	await("item 49.", screen...)
-	tmux("resize-window", "-x", "80", "-y", "20")
-	tmux("send-keys", "again", "Enter")
-	await("Second answer.", screen...)
-	tmux("send-keys", "C-d")
-	all := await("To resume", screen...)
-	inOrder(t, all, "earlier output", "› 中文a", "item 0.", "item 49.", "› again", "Second answer.")
-	if strings.Count(all, "• item") != 50 || strings.Contains(all, "% context") {
-		t.Errorf("the scrollback has lost or kept something:\n%s", all)
+	w := newScriptedWorkspace(t, modeltest.Turn{Text: tallAnswer.String()}, modeltest.Turn{Text: "Second answer."})
+
+	tm := tmux{t: t, socket: filepath.Join(t.TempDir(), "tmux"), env: w.env}
+	tm.run("new", "-d", "-x", "60", "-y", "15", "-c", w.dir, "echo earlier output; "+binary+"; sleep 60")
+	defer tm.run("kill-server")
+	tm.awaitText("% context")
+
+	// The cursor follows the prompt, two wide characters and a narrow one.
+	tm.run("send-keys", "中文a")
+	tm.await("7,", "display", "-p", "#{cursor_x},")
+	tm.run("send-keys", "Enter")
+	tm.awaitText("item 49.")
+
+	tm.run("resize-window", "-x", "80", "-y", "20")
+	tm.run("send-keys", "again", "Enter")
+	tm.awaitText("Second answer.")
+
+	tm.run("send-keys", "C-d")
+	shown := tm.awaitText("To resume")
+	inOrder(t, shown, "earlier output", "› 中文a", "item 0.", "item 49.", "› again", "Second answer.")
+	if strings.Count(shown, "• item") != items || strings.Contains(shown, "% context") {
+		t.Errorf("the scrollback has lost or kept something:\n%s", shown)
 	}
 }
