@@ -1,0 +1,167 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/foreign"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/profile"
+)
+
+// Named returns the same configuration under another name.
+func (c *Config) Named(name string) *Config {
+	next := *c
+	next.Name = name
+	return &next
+}
+
+// With returns the configuration with some profile keys set.
+func (c *Config) With(overrides ...profile.Override) (*Config, error) {
+	changed, err := c.Profile.With(overrides...)
+	if err != nil {
+		return nil, event.UsageError{Err: err}
+	}
+	return c.withProfile(changed), nil
+}
+
+// Agent returns the configuration of another agent in the same run. See [profile.Loaded.Agent] for the name.
+// Its profile is as it was written; what it may really do also depends on its [Config.Lineage].
+func (c *Config) Agent(name string) (*Config, error) {
+	theirs, err := c.Profile.Agent(name)
+	if err != nil {
+		return nil, event.UsageError{Err: err}
+	}
+	next := c.withProfile(theirs)
+	next.Name = NameOf(name)
+	next.Lineage = append(slices.Clip(c.Lineage), c)
+	return next, nil
+}
+
+// withProfile drops the base URL if the model has another provider, whose key must not go there.
+func (c *Config) withProfile(changed *profile.Loaded) *Config {
+	next := *c
+	next.Profile = changed
+	if Provider(changed.Model) != Provider(c.Profile.Model) {
+		next.BaseURL = ""
+	}
+	return &next
+}
+
+// Provider returns the first part of PROVIDER/ID.
+func Provider(model string) string {
+	provider, _, _ := strings.Cut(model, "/")
+	return provider
+}
+
+// In returns the configuration for a task in another folder, which may be relative to the workspace.
+// The task gains that folder's deny and ask rules, and nothing else of its settings. What the run denies
+// or hides in its own workspace stays so.
+func (c *Config) In(folder string) (*Config, error) {
+	if folder == "" {
+		return c, nil
+	}
+	workspace, err := Workspace(paths.Abs(c.Workspace, folder))
+	if err != nil {
+		return nil, err
+	}
+	if workspace == c.Workspace {
+		return c, nil
+	}
+	source := Source{Trust: c.Foreign.Trust, NoProject: c.Foreign.NoProject}
+	theirs, err := profile.Load(source.Layers(workspace))
+	if err != nil {
+		return nil, event.UsageError{Err: err}
+	}
+	next, err := c.With() // The profile is copied, so that it can be changed.
+	if err != nil {
+		return nil, err
+	}
+	next.Profile.Change(func(p *profile.Profile) {
+		p.Permissions.Deny = addRules(p.Permissions.Deny, theirs.Permissions.Deny)
+		p.Permissions.Ask = addRules(p.Permissions.Ask, theirs.Permissions.Ask)
+	})
+
+	found := foreign.Find(foreign.Options{Workspace: workspace, Trust: source.Trust, NoProject: source.NoProject})
+	next.Foreign.Deny = addRules(c.Foreign.Deny, found.Deny)
+	next.Foreign.Ask = addRules(c.Foreign.Ask, found.Ask)
+	next.Workspace = workspace
+	next.movedFrom = append(slices.Clip(c.movedFrom), c.Workspace)
+	return next, nil
+}
+
+// addRules returns a new list, in which no rule is repeated.
+func addRules(rules, more []profile.Located) []profile.Located {
+	all := slices.Clone(rules)
+	for _, rule := range more {
+		if !slices.Contains(all, rule) {
+			all = append(all, rule)
+		}
+	}
+	return all
+}
+
+// worktree is a copy of a repository.
+type worktree struct {
+	repository string
+	dir        string
+}
+
+// InWorktree returns the configuration for a task in dir, which is a copy of the repository. The workspace
+// is the same folder within the copy, and rules about the repository's paths bind in the copy too.
+func (c *Config) InWorktree(repository, dir string) (*Config, error) {
+	next, err := c.With(profile.Override{Key: "permissions.add_dirs", Values: []string{dir}, List: true, Add: true})
+	if err != nil {
+		return nil, err
+	}
+	next.worktree = &worktree{repository: repository, dir: dir}
+	next.movedFrom = append(slices.Clip(c.movedFrom), c.Workspace)
+	if paths.Within(repository, c.Workspace) {
+		next.Workspace = filepath.Join(dir, paths.Show(repository, c.Workspace))
+	}
+	return next, nil
+}
+
+// Permitting returns allow rules as they apply in the workspace.
+func (c *Config) Permitting(rules []profile.Located) []profile.Located {
+	if c.worktree == nil {
+		return rules
+	}
+	var copied []profile.Located
+	for _, rule := range rules {
+		rule.Text = paths.Move(rule.Text, c.worktree.repository, c.worktree.dir)
+		rule.Base = paths.Move(rule.Base, c.worktree.repository, c.worktree.dir)
+		copied = append(copied, rule)
+	}
+	return addRules(rules, copied)
+}
+
+// Restricting returns deny or ask rules as they apply in the workspace. A rule that starts at the workspace
+// also starts at the one that the run began in, so that no task can step around it by naming a folder.
+func (c *Config) Restricting(rules []profile.Located) []profile.Located {
+	var anchored []profile.Located
+	for _, rule := range rules {
+		if rule.Base != "" {
+			continue
+		}
+		for _, earlier := range c.movedFrom {
+			rule.Base = earlier
+			anchored = append(anchored, rule)
+		}
+	}
+	return c.Permitting(slices.Concat(rules, anchored))
+}
+
+// Hidden lists the places that the profile hides from commands, from the workspace and from the one that
+// the run began in.
+func (c *Config) Hidden() []string {
+	hidden := c.Real(c.Profile.Sandbox.Hidden)
+	for _, earlier := range c.movedFrom {
+		for _, path := range c.Profile.Sandbox.Hidden {
+			hidden = append(hidden, paths.Real(earlier, path))
+		}
+	}
+	return hidden
+}
