@@ -1,0 +1,136 @@
+package rights
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/foreign"
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// fromConfig returns what a configuration asks for in a mode, before any ceiling. It reports all its faults at once.
+func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights, error) {
+	settings := c.Profile
+	addedDirs := c.Real(settings.Permissions.AddDirs)
+	rules := &policy.Policy{
+		Mode:        mode,
+		Workspaces:  slices.Concat([]string{c.Workspace}, addedDirs, c.Foreign.AddDirs),
+		Commands:    settings.Tools.Shell.AllowedCommands,
+		Except:      settings.Sandbox.Except,
+		Sandbox:     confinement(mode, settings.Sandbox.Mode),
+		Credentials: sandbox.Credentials(),
+		Hidden:      c.Hidden(),
+		// A later run, of bamboo or of another agent, would obey a change to these.
+		Scripts: c.Real(slices.Concat(c.Files(), foreign.Runnable(c.Workspace))),
+	}
+	r := &Rights{
+		Mode:    mode,
+		Policy:  rules,
+		Sandbox: sandboxFor(rules, settings.Sandbox.Network, c.Real(settings.Sandbox.Writable)),
+		Limits:  limitsOf(settings.Limits),
+		filters: []func(tools.Tool) bool{toolFilter(settings.Tools), toolFilter(settings.Flagged().Tools)},
+		parser:  ruleParser{workspace: c.Workspace, toolNames: toolNames},
+	}
+
+	filterErr := tools.CheckGlobs(slices.Concat(settings.Tools.Allowed, settings.Tools.Disallowed), toolNames)
+	rulesErr := r.addRules(c)
+	return r, errors.Join(filterErr, rulesErr, checkPlaces(addedDirs, settings.Sandbox))
+}
+
+// fromAncestor returns the ceiling that an agent sets for those that it leads to. Its rules and its sandbox
+// bind them. Its tool filter and its limits are its own affair, unless they came from the command line.
+func fromAncestor(ancestor *config.Config, mode policy.Mode, toolNames []string) (*Rights, error) {
+	ceiling, err := fromConfig(ancestor, mode, toolNames)
+	if err != nil {
+		return nil, err
+	}
+	flagged := limitsOf(ancestor.Profile.Flagged().Limits)
+	ceiling.filters = nil
+	ceiling.Limits = unlimited()
+	ceiling.Limits.Timeout = flagged.Timeout
+	ceiling.Limits.Iterations = Tighter(ceiling.Limits.Iterations, flagged.Iterations)
+	return ceiling, nil
+}
+
+// lineageMode is the mode in which an agent's ancestors are ceilings. It is the agent's own, and no looser than
+// --permission-mode. Without that flag an ancestor allows the looser of its own mode and the user's default,
+// so that a reviewer can hand off to an agent that writes.
+func lineageMode(c *config.Config) policy.Mode {
+	mode := policy.Mode(c.Profile.Permissions.Mode)
+	for _, ancestor := range c.Lineage {
+		settings := ancestor.Profile
+		loosest := policy.Mode(settings.Flagged().Permissions.Mode)
+		if loosest == "" {
+			loosest = looser(policy.Mode(settings.Permissions.Mode), policy.Mode(settings.DefaultMode()))
+		}
+		mode = stricter(mode, loosest)
+	}
+	return mode
+}
+
+func confinement(mode policy.Mode, sandboxMode string) policy.Confinement {
+	switch {
+	case mode == policy.Full || sandboxMode == "none":
+		return policy.Off
+	case sandbox.Available() != nil:
+		return policy.Missing
+	}
+	return policy.Confined
+}
+
+func sandboxFor(rules *policy.Policy, network bool, writable []string) sandbox.Spec {
+	return sandbox.Spec{
+		Workspaces: rules.Workspaces,
+		ReadOnly:   rules.Mode == policy.ReadOnly,
+		Network:    network,
+		Writable:   writable,
+		Hidden:     slices.Concat(rules.Credentials, rules.Hidden),
+		Guarded:    slices.Clone(rules.Scripts),
+	}
+}
+
+func limitsOf(written profile.Limits) Limits {
+	return Limits{
+		CostUSD:     written.CostUSD,
+		TotalTokens: written.TotalTokens,
+		Timeout:     time.Duration(written.Timeout),
+		Iterations:  written.Iterations,
+		Revisions:   written.Revisions,
+	}
+}
+
+// toolFilter passes the tools that are allowed and not disallowed, by either of their names.
+func toolFilter(settings profile.Tools) func(tools.Tool) bool {
+	return func(tool tools.Tool) bool {
+		listedIn := func(globs []string) bool {
+			return tools.Matches(globs, tool.Name) || tool.Alias != "" && tools.Matches(globs, tool.Alias)
+		}
+		allowed := settings.Allowed == nil || listedIn(settings.Allowed)
+		return allowed && !listedIn(settings.Disallowed)
+	}
+}
+
+func checkPlaces(addedDirs []string, settings profile.Sandbox) error {
+	var faults []error
+	for _, dir := range addedDirs {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			faults = append(faults,
+				fmt.Errorf("cannot add %s to the workspace, as it is not a folder; create it first", dir))
+		}
+	}
+	for _, path := range slices.Concat(settings.Hidden, settings.Writable) {
+		if strings.ContainsAny(path, "*?") {
+			faults = append(faults,
+				fmt.Errorf("the sandbox takes paths, not patterns like %s; name each file or its folder", path))
+		}
+	}
+	return errors.Join(faults...)
+}

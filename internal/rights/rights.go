@@ -1,0 +1,191 @@
+// Package rights works out what an agent may do: its rules, its sandbox, its tools and its limits.
+//
+// An agent's profile says what it would like. It gets no more than the agents that lead to it, and no more
+// than whoever started it allows: a caller, a worker, or the run that scheduled it. All of these are
+// ceilings, and one function, narrow, applies each of them.
+package rights
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// Rights is what one agent may do.
+type Rights struct {
+	// Mode is the strictest of its own mode and those of its ceilings.
+	Mode policy.Mode
+	// Policy allows a call only if the policy of each ceiling does too.
+	Policy  *policy.Policy
+	Sandbox sandbox.Spec
+	Limits  Limits
+	// Warnings are about rules that were left out.
+	Warnings []string
+
+	// filters must all pass a tool.
+	filters []func(tools.Tool) bool
+	// parser reads the rules that are added while the agent runs.
+	parser ruleParser
+	lent bool
+}
+
+// Limits bounds an agent's work. A cost, token or time limit of zero is none.
+type Limits struct {
+	CostUSD     float64
+	TotalTokens int
+	Timeout     time.Duration
+	Iterations  int
+	Revisions   int
+}
+
+// unlimited bounds nothing.
+func unlimited() Limits { return Limits{Iterations: math.MaxInt, Revisions: math.MaxInt} }
+
+// For returns the rights of an agent with a configuration. Within, if not nil, is a ceiling from outside
+// that configuration. ToolNames are the tools that rules and filters may name.
+func For(c *config.Config, toolNames []string, within *Rights) (*Rights, error) {
+	own, err := fromConfig(c, policy.Mode(c.Profile.Permissions.Mode), toolNames)
+	if err != nil {
+		return nil, err
+	}
+
+	ceiling := within
+	mode := lineageMode(c)
+	for _, ancestor := range c.Lineage {
+		passedOn, err := fromAncestor(ancestor, mode, toolNames)
+		if err != nil {
+			return nil, err
+		}
+		passedOn.narrow(ceiling)
+		ceiling = passedOn
+	}
+	own.narrow(ceiling)
+
+	// A job runs later and alone, where no ceiling from outside could follow it.
+	if within != nil {
+		own.filters = append(own.filters, func(tool tools.Tool) bool { return tool.Name != "cron" })
+	}
+	return own, nil
+}
+
+// narrow takes away whatever the ceiling, which may be nil, does not allow. It is the only code that
+// compares one agent's rights with another's.
+func (r *Rights) narrow(ceiling *Rights) {
+	if ceiling == nil {
+		return
+	}
+	r.Mode = stricter(r.Mode, ceiling.Mode)
+	r.Policy.Ceiling = ceiling.Policy
+	r.filters = append(r.filters, ceiling.filters...)
+	r.Limits = Limits{
+		CostUSD:     Tighter(r.Limits.CostUSD, ceiling.Limits.CostUSD),
+		TotalTokens: Tighter(r.Limits.TotalTokens, ceiling.Limits.TotalTokens),
+		Timeout:     Tighter(r.Limits.Timeout, ceiling.Limits.Timeout),
+		Iterations:  min(r.Limits.Iterations, ceiling.Limits.Iterations),
+		Revisions:   min(r.Limits.Revisions, ceiling.Limits.Revisions),
+	}
+
+	if ceiling.Policy.Sandbox == policy.Off {
+		return // The ceiling's commands may do anything, so any sandbox is within it.
+	}
+	if r.Policy.Sandbox == policy.Off {
+		r.Policy.Sandbox = ceiling.Policy.Sandbox
+	}
+	own, most := r.Sandbox, ceiling.Sandbox
+	workspace, addedDirs := own.Workspaces[0], own.Workspaces[1:]
+	r.Sandbox = sandbox.Spec{
+		Workspaces: append([]string{workspace}, keepWithin(addedDirs, most.Workspaces)...),
+		ReadOnly:   own.ReadOnly || most.ReadOnly,
+		Writable:   keepWithin(own.Writable, most.Writable),
+		Hidden:     union(own.Hidden, most.Hidden),
+		Guarded:    union(own.Guarded, most.Guarded),
+		Network:    own.Network && most.Network,
+	}
+}
+
+// WithoutLimits returns the rights as a ceiling for a sub-agent. It shares its caller's budget and deadline,
+// and has steps of its own.
+func (r *Rights) WithoutLimits() *Rights {
+	ceiling := *r
+	ceiling.Limits = unlimited()
+	return &ceiling
+}
+
+// Offers reports whether the agent may have a tool.
+func (r *Rights) Offers(tool tools.Tool) bool {
+	for _, passes := range r.filters {
+		if !passes(tool) {
+			return false
+		}
+	}
+	return true
+}
+
+// Confines reports whether a command of the user's own runs in the sandbox. The line may be empty for one of
+// bamboo's, to which no exception applies.
+func (r *Rights) Confines(line string) bool {
+	if r.Policy.Sandbox == policy.Off {
+		return false
+	}
+	return line == "" || !r.Policy.Excepts(line)
+}
+
+// MayRead reports whether the agent could read a file unasked.
+func (r *Rights) MayRead(path string) bool {
+	return r.Policy.MayList("file_read", tools.Path{Named: path, Real: paths.Real("", path)})
+}
+
+// Protect keeps the agent from changing files unasked. It must be called before the rights are in use.
+func (r *Rights) Protect(files []string) {
+	r.Policy.Scripts = append(r.Policy.Scripts, files...)
+	r.Sandbox.Guarded = union(r.Sandbox.Guarded, files)
+}
+
+// Tighter returns the lower of two limits, of which zero is none.
+func Tighter[Limit int | float64 | time.Duration](a, b Limit) Limit {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
+}
+
+func stricter(a, b policy.Mode) policy.Mode {
+	if looseness(a) < looseness(b) {
+		return a
+	}
+	return b
+}
+
+func looser(a, b policy.Mode) policy.Mode {
+	if looseness(a) > looseness(b) {
+		return a
+	}
+	return b
+}
+
+func looseness(mode policy.Mode) int {
+	return slices.Index([]policy.Mode{policy.ReadOnly, policy.AskMode, policy.Auto, policy.Full}, mode)
+}
+
+// keepWithin returns those of the places that lie in one of the folders.
+func keepWithin(places, folders []string) []string {
+	var kept []string
+	for _, place := range places {
+		if slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, place) }) {
+			kept = append(kept, place)
+		}
+	}
+	return kept
+}
+
+func union(a, b []string) []string {
+	all := slices.Concat(a, b)
+	slices.Sort(all)
+	return slices.Compact(all)
+}

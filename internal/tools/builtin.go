@@ -1,0 +1,13 @@
+package tools
+
+// BuiltIn names every tool that some profile could have. Rules, filters and hooks may name any of them,
+// so that one set of rules suits all profiles.
+func BuiltIn() []string {
+	return []string{
+		"file_read", "file_write", "file_edit", "file_search",
+		"shell", "http_request", "code_exec", "skill",
+		"database_execute", "knowledge_search", "knowledge_load", "knowledge_think", "cron",
+		"agent", "handoff", "message",
+		"mcp_search", "mcp_call",
+	}
+}
