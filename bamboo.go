@@ -11,31 +11,35 @@ import (
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/loop"
 )
 
 // Agent is one conversation. Its methods take turns, and must not be called from its own tools and hooks.
 type Agent struct {
-	mu    sync.Mutex
-	inner *agent.Agent
-	input <-chan string
+	mu     sync.Mutex
+	inner  *agent.Agent
+	events *eventChannel
+	inbox  *loop.Inbox
+	input  <-chan string
 }
 
 // New builds an agent, and starts its MCP servers. It calls no model. Close it when done.
 func New(ctx context.Context, options ...Option) (*Agent, error) {
 	s := collect(options)
+	s.events.follow(ctx)
 	c, err := s.load()
 	if err != nil {
 		return nil, err
 	}
-	c.Inbox = &loop.Inbox{}
-	inner, err := agent.New(ctx, c)
+	wanted := s.agentOptions()
+	wanted.Inbox = &loop.Inbox{}
+	inner, err := agent.New(ctx, c, wanted)
 	if err != nil {
 		return nil, err
 	}
-	return &Agent{inner: inner, input: s.input}, nil
+	return &Agent{inner: inner, events: s.events, inbox: wanted.Inbox, input: s.input}, nil
 }
 
 // Run works on a prompt until it is answered. The result is never nil, and the error is a [*Error] if
@@ -43,8 +47,9 @@ func New(ctx context.Context, options ...Option) (*Agent, error) {
 func (a *Agent) Run(ctx context.Context, prompt string) (*Result, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.events.follow(ctx)
 	if a.inner.Stepping() {
-		return a.ended(event.NewResult(event.UsageError{Err: errors.New("Step has a turn under way; finish it first")}))
+		return a.misused("Step has a turn under way; finish it first")
 	}
 	return a.work(ctx, prompt, a.inner.Run)
 }
@@ -55,46 +60,58 @@ func (a *Agent) Run(ctx context.Context, prompt string) (*Result, error) {
 func (a *Agent) Step(ctx context.Context, prompt string) (*Result, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.events.follow(ctx)
 	return a.work(ctx, prompt, a.inner.Step)
 }
 
 func (a *Agent) work(ctx context.Context, prompt string, do func(context.Context, *Message) *Result) (*Result, error) {
-	request := agent.Say(prompt)
+	request := compose.Message(prompt)
 	if len(request.Parts) == 0 {
-		if request = nil; !a.inner.Stepping() {
-			return a.ended(event.NewResult(event.UsageError{Err: errors.New("the prompt is empty")}))
+		if !a.inner.Stepping() {
+			return a.misused("the prompt is empty")
 		}
+		request = nil
 	}
-	ctx, cancel := interruptible(ctx)
+	ctx, release := interruptible(ctx)
+	defer release()
+	ctx, cancel := a.inner.WithTimeout(ctx)
 	defer cancel()
-	ctx, stop := a.inner.WithTimeout(ctx)
-	defer stop()
-	a.inner.Inbox.Listen(a.input, agent.Say)
-	if r := do(ctx, request); r != nil {
-		return a.ended(r)
+	a.inbox.Listen(a.input, func(said string) *Message { return compose.Message(said) })
+
+	result := do(ctx, request)
+	if result == nil {
+		return nil, nil
 	}
-	return nil, nil
+	return a.ended(result)
 }
 
 // interruptible gives the end of a caller's context the status that the same thing has on the command line.
-func interruptible(parent context.Context) (context.Context, func()) {
+func interruptible(parent context.Context) (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
 	stop := func() {
 		if errors.Is(parent.Err(), context.DeadlineExceeded) {
 			cancel(&event.Stop{Reason: event.ReasonTimeout, Message: "stopped at the context's deadline"})
+		} else {
+			cancel(event.ErrInterrupted)
 		}
-		cancel(agent.ErrInterrupted)
 	}
 	forget := context.AfterFunc(parent, stop)
 	if parent.Err() != nil {
-		stop()
+		stop() // AfterFunc would get to it only after some work had begun.
 	}
-	return ctx, func() { forget(); cancel(nil) }
+	return ctx, func() {
+		forget()
+		cancel(nil)
+	}
 }
 
-func (a *Agent) ended(r *Result) (*Result, error) {
-	a.inner.Events(Event{Agent: a.inner.Name, Body: r})
-	return r, errorOf(r.Status, r.Message, r.ExitCode)
+func (a *Agent) misused(message string) (*Result, error) {
+	return a.ended(event.NewResult(event.UsageError{Err: errors.New(message)}))
+}
+
+func (a *Agent) ended(result *Result) (*Result, error) {
+	a.events.send(Event{Agent: a.inner.Config().Name, Body: result})
+	return result, errorOf(result.Status, result.Message, result.ExitCode)
 }
 
 // Serve runs a turn for each prompt from the channel of [WithInput], until that is closed or ctx ends.
@@ -104,21 +121,19 @@ func (a *Agent) Serve(ctx context.Context) error {
 		return errors.New("Serve needs WithInput")
 	}
 	for {
-		var prompt string
-		var more bool
-		if late := a.inner.Inbox.Next(); late != nil { // it came as the last turn was ending
-			prompt = late.Text()
-		} else {
-			select {
-			case prompt, more = <-a.input:
-				if !more {
-					return nil
-				}
-			case <-ctx.Done():
-				return ctx.Err()
-			}
+		if late := a.inbox.Next(); late != nil { // It came as the last turn was ending.
+			_, _ = a.Run(ctx, late.Text())
+			continue
 		}
-		_, _ = a.Run(ctx, prompt)
+		select {
+		case prompt, open := <-a.input:
+			if !open {
+				return nil
+			}
+			_, _ = a.Run(ctx, prompt)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 }
 
@@ -143,43 +158,9 @@ func Chat(ctx context.Context, prompt string, options ...Option) (string, error)
 		return "", err
 	}
 	defer a.Close()
-	r, err := a.Run(ctx, prompt)
-	return r.Text, err
+	result, err := a.Run(ctx, prompt)
+	return result.Text, err
 }
-
-// RunFlow runs the flow in a file, so many tasks at once, with agents that have the options. Its report
-// is nil only if nothing was run, and the error is a [*Error] if its status is not ok.
-func RunFlow(ctx context.Context, path string, inputs map[string]string, jobs int, options ...Option) (*FlowReport, error) {
-	graph, err := flow.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	c, err := collect(options).load()
-	if err != nil {
-		return nil, err
-	}
-	c.Budget, c.OmitCalls = &loop.Budget{}, true
-	state := flow.NewState(graph, c.Workspace)
-	defer state.Close()
-	runner := flow.Runner{Engine: flow.NewLocal(c), Budget: c.Budget, Jobs: min(max(jobs, 1), flow.MaxJobs), Observer: unobserved{}}
-	defer runner.Engine.Close()
-	ctx, cancel := interruptible(ctx)
-	defer cancel()
-	if err := state.SetInputs(graph, inputs); err != nil {
-		return nil, err
-	} else if err := runner.Check(ctx, graph); err != nil {
-		return nil, err
-	} else if err := state.Begin(); err != nil {
-		return nil, err
-	}
-	r := runner.Run(ctx, graph, state)
-	return r, errorOf(r.Status, r.Message, r.ExitCode)
-}
-
-type unobserved struct{}
-
-func (unobserved) Progress(flow.Progress)        {}
-func (unobserved) Finished(string, flow.Outcome) {}
 
 // Error is a run that did not end ok.
 type Error struct {
@@ -195,5 +176,5 @@ func errorOf(status event.Status, message string, code int) error {
 	if status == event.StatusOK {
 		return nil
 	}
-	return &Error{string(status), code, message}
+	return &Error{Status: string(status), ExitCode: code, Message: message}
 }

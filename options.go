@@ -3,10 +3,10 @@ package bamboo
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
@@ -17,52 +17,73 @@ import (
 // Option configures an agent. Of two that set the same thing, the later wins.
 type Option func(*settings)
 
+// settings is what the options add up to.
 type settings struct {
-	source agent.Source
-	agent.Extensions
-	builtIn []string // nil for the profile's
-	servers map[string]profile.MCPServer
-	approve loop.Approver
-	input   <-chan string
-	events  chan<- Event
-	session *string // nil to save nothing
-	err     error
+	source     config.Source
+	extensions agent.Extensions
+	// builtInTools is nil for the profile's.
+	builtInTools []string
+	servers      map[string]profile.MCPServer
+	approver     gate.Approver
+	input        <-chan string
+	events       *eventChannel
+	// saveSession is true if the conversation is saved, under the id in resume if that is not empty.
+	saveSession bool
+	resume      string
+	// faults are those of the options themselves.
+	faults []error
 }
 
 func collect(options []Option) *settings {
-	s := &settings{servers: map[string]profile.MCPServer{}}
+	s := &settings{servers: map[string]profile.MCPServer{}, events: &eventChannel{}}
 	for _, option := range options {
 		option(s)
 	}
 	return s
 }
 
-func (s *settings) load() (*agent.Config, error) {
-	if s.err != nil {
-		return nil, s.err
+// load returns the configuration, and sends the warnings about it.
+func (s *settings) load() (*config.Config, error) {
+	if err := errors.Join(s.faults...); err != nil {
+		return nil, err
 	}
-	c, err := s.source.Load(func(e Event) {
-		if s.events != nil {
-			s.events <- e
-		}
-	})
+	source := s.source
+	source.Adjust = s.offerAdditions
+	c, err := source.Load()
 	if err != nil {
 		return nil, err
 	}
-	if c.Extensions, c.Approver, c.NoSession = s.Extensions, s.approve, s.session == nil; s.session != nil {
-		c.Resume = *s.session
+	for _, warning := range c.Warnings {
+		s.events.send(Event{Agent: c.Name, Body: Warning{Message: warning}})
 	}
-	c.Profile.Change(func(p *profile.Profile) {
-		if s.builtIn != nil {
-			p.Tools.Allowed = slices.Clone(s.builtIn)
-		}
-		p.Tools.Allowed = slices.Concat([]string{}, p.Tools.Allowed, s.Tools.Names()) // what the program adds, it means to offer
-		for name := range s.servers {
-			p.Tools.Allowed = append(p.Tools.Allowed, tools.MCPPrefix+name)
-		}
-		maps.Copy(p.MCPServers, s.servers)
-	})
 	return c, nil
+}
+
+// offerAdditions puts the program's own tools and servers past the profile's filter, since what it adds,
+// it means to offer.
+func (s *settings) offerAdditions(p *profile.Profile) {
+	builtIn := p.Tools.Allowed
+	if s.builtInTools != nil {
+		builtIn = s.builtInTools
+	}
+	allowed := []string{} // A nil list would allow everything.
+	allowed = append(allowed, builtIn...)
+	allowed = append(allowed, s.extensions.Tools.Names()...)
+	for name, server := range s.servers {
+		allowed = append(allowed, tools.MCPPrefix+name)
+		p.MCPServers[name] = server
+	}
+	p.Tools.Allowed = allowed
+}
+
+func (s *settings) agentOptions() agent.Options {
+	return agent.Options{
+		Events:     s.events.send,
+		Approver:   s.approver,
+		NoSession:  !s.saveSession,
+		Resume:     s.resume,
+		Extensions: s.extensions,
+	}
 }
 
 // WithProfile names a profile, or gives the path of its file. The default is coder. The user's and the
@@ -81,13 +102,14 @@ func WithModel(name string) Option { return Set("model", name) }
 // Set("permissions.allow", "shell(rm *.tmp)", "mcp__files").
 func Set(key string, values ...string) Option {
 	return func(s *settings) {
-		s.source.Overrides = append(s.source.Overrides, profile.Override{Source: key, Key: key, Values: values, List: len(values) != 1})
+		override := profile.Override{Source: key, Key: key, Values: values, List: len(values) != 1}
+		s.source.Overrides = append(s.source.Overrides, override)
 	}
 }
 
 // WithBuiltInTools offers just these of bamboo's own tools, by name or glob. With none, it offers none.
 func WithBuiltInTools(names ...string) Option {
-	return func(s *settings) { s.builtIn = append([]string{}, names...) }
+	return func(s *settings) { s.builtInTools = append([]string{}, names...) }
 }
 
 // MCPServer is a program to run, or else the URL of a remote server.
@@ -101,7 +123,13 @@ type MCPServer struct {
 
 // WithMCPServer adds a server, which must start. Its tools ask unless a rule allows them.
 func WithMCPServer(name string, server MCPServer) Option {
-	own := profile.MCPServer{Required: true, Command: profile.Expanded(server.Command), URL: profile.URL(server.URL), Env: map[string]profile.Expanded{}, Headers: map[string]profile.Secret{}}
+	own := profile.MCPServer{
+		Required: true,
+		Command:  profile.Expanded(server.Command),
+		URL:      profile.URL(server.URL),
+		Env:      map[string]profile.Expanded{},
+		Headers:  map[string]profile.Secret{},
+	}
 	for _, arg := range server.Args {
 		own.Args = append(own.Args, profile.Expanded(arg))
 	}
@@ -117,10 +145,12 @@ func WithMCPServer(name string, server MCPServer) Option {
 // WithTools adds tools of your own.
 func WithTools(all ...Tool) Option {
 	return func(s *settings) {
-		for _, t := range all {
-			if s.err = errors.Join(s.err, t.err); t.err == nil {
-				s.Tools = append(s.Tools, t.inner)
+		for _, tool := range all {
+			if tool.err != nil {
+				s.faults = append(s.faults, tool.err)
+				continue
 			}
+			s.extensions.Tools = append(s.extensions.Tools, tool.inner)
 		}
 	}
 }
@@ -130,25 +160,30 @@ func WithTools(all ...Tool) Option {
 func WithHook(event string, hook func(context.Context, *HookInput) (HookOutput, error)) Option {
 	return func(s *settings) {
 		parsed, err := hooks.ParseEvent(event)
-		s.Hooks, s.err = append(s.Hooks, hooks.Entry{Hook: hooks.Func(hook), Name: "func", Event: parsed}), errors.Join(s.err, err)
+		if err != nil {
+			s.faults = append(s.faults, err)
+			return
+		}
+		entry := hooks.Entry{Hook: hooks.Func(hook), Name: "func", Event: parsed}
+		s.extensions.Hooks = append(s.extensions.Hooks, entry)
 	}
 }
 
 // WithGuardrail passes each string that goes into a tool, with the stage "input", and each result, with
 // "output", through a function. It returns the text to use, or an error that ends the run.
 func WithGuardrail(check func(tool, stage, text string) (string, error)) Option {
-	return func(s *settings) {
-		s.Guardrails = append(s.Guardrails, func(tool string, stage tools.Stage, text string) (string, error) {
-			return check(tool, string(stage), text)
-		})
+	guardrail := func(tool string, stage tools.Stage, text string) (string, error) {
+		return check(tool, string(stage), text)
 	}
+	return func(s *settings) { s.extensions.Guardrails = append(s.extensions.Guardrails, guardrail) }
 }
 
-// WithApprover has a function decide the calls that the policy asks about, one at a time. Without one they are denied.
+// WithApprover has a function decide the calls that the policy asks about, one at a time.
+// Without one they are denied.
 func WithApprover(allow func(context.Context, PermissionRequest) bool) Option {
 	return func(s *settings) {
-		s.approve = func(ctx context.Context, r PermissionRequest) loop.Approval {
-			return loop.Approval{Allow: allow(ctx, r)}
+		s.approver = func(ctx context.Context, request PermissionRequest) gate.Approval {
+			return gate.Approval{Allow: allow(ctx, request)}
 		}
 	}
 }
@@ -168,26 +203,36 @@ func (t Turn) Tell(text string) error { return t.inner.Tell(text) }
 // Answer is the text of the latest reply.
 func (t Turn) Answer() string { return t.inner.Answer }
 
-// WithStrategy decides how the steps of a turn follow one another. It must return any error that the turn gives it.
+// WithStrategy decides how the steps of a turn follow one another. It must return any error that the
+// turn gives it.
 func WithStrategy(strategy func(context.Context, Turn) error) Option {
 	return func(s *settings) {
-		s.Strategy = func(ctx context.Context, t *loop.Turn) error { return strategy(ctx, Turn{t}) }
+		s.extensions.Strategy = func(ctx context.Context, turn *loop.Turn) error {
+			return strategy(ctx, Turn{inner: turn})
+		}
 	}
 }
 
 // WithCompaction adds a way of making room, which is tried before the standard ones. It gets the
 // conversation and the number of tokens to reach, and returns a smaller one without changing any message.
 // Each call must stay with its result.
-func WithCompaction(name string, shrink func(ctx context.Context, messages []*Message, tokens int) ([]*Message, error)) Option {
-	return func(s *settings) { s.Stages = append(s.Stages, stage{name, shrink}) }
+func WithCompaction(
+	name string, shrink func(ctx context.Context, messages []*Message, tokens int) ([]*Message, error),
+) Option {
+	return func(s *settings) {
+		s.extensions.Stages = append(s.extensions.Stages, compactionStage{name: name, shrink: shrink})
+	}
 }
 
 // WithClient uses your own model, which has a name and a context window of so many tokens.
 func WithClient(name string, contextWindow int, client Client) Option {
 	return func(s *settings) {
-		if s.Model = (&llm.Model{Name: name, Client: client, Info: llm.Info{ContextWindow: contextWindow}}); contextWindow < 256 || client == nil {
-			s.err = errors.Join(s.err, errors.New("WithClient needs a client, and a context window of at least 256 tokens"))
+		if client == nil || contextWindow < 256 {
+			s.faults = append(s.faults,
+				errors.New("WithClient needs a client, and a context window of at least 256 tokens"))
+			return
 		}
+		s.extensions.Model = &llm.Model{Name: name, Client: client, Info: llm.Info{ContextWindow: contextWindow}}
 	}
 }
 
@@ -197,7 +242,15 @@ func WithInput(prompts <-chan string) Option { return func(s *settings) { s.inpu
 
 // WithEvents sends each event to a channel, the last of a turn being its [*Result]. The agent waits for
 // the channel, so none is dropped; read it from the start, as New may send warnings. It is never closed.
-func WithEvents(events chan<- Event) Option { return func(s *settings) { s.events = events } }
+// Once the context of a call has ended, an event that nobody takes within two seconds is dropped, and so
+// are the rest of that call's.
+func WithEvents(events chan<- Event) Option { return func(s *settings) { s.events.to = events } }
 
-// WithSession saves the conversation as the command does. An id continues that session, and an empty one starts a new one.
-func WithSession(id string) Option { return func(s *settings) { s.session = &id } }
+// WithSession saves the conversation as the command does. An id continues that session, and an empty one
+// starts a new one.
+func WithSession(id string) Option {
+	return func(s *settings) {
+		s.saveSession = true
+		s.resume = id
+	}
+}

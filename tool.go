@@ -19,7 +19,8 @@ type Tool struct {
 }
 
 // NewTool makes a tool of a function, which may be called several times at once. The struct A gives its
-// arguments: a field is required unless it is omitempty, and its jsonschema tag describes it. An error goes to the model.
+// arguments: a field is required unless it is omitempty, and its jsonschema tag describes it. An error goes
+// to the model.
 func NewTool[A any](name, description string, run func(context.Context, A) (string, error)) Tool {
 	return newTool(name, description, func(ctx context.Context, args A, _ tools.Permit) (tools.Result, error) {
 		output, err := run(ctx, args)
@@ -29,32 +30,46 @@ func NewTool[A any](name, description string, run func(context.Context, A) (stri
 
 func newTool[A any](name, description string, run func(context.Context, A, tools.Permit) (tools.Result, error)) Tool {
 	if err := tools.CheckArguments[A](); err != nil || llm.Name(name) != name {
-		return Tool{err: fmt.Errorf("the tool %q needs a name of up to 64 letters, digits, _ and -, and arguments that are a struct which JSON can express", name)}
+		return Tool{err: fmt.Errorf("the tool %q needs a name of up to 64 letters, digits, _ and -, "+
+			"and arguments that are a struct which JSON can express", name)}
 	}
-	return Tool{inner: tools.Typed(name, description, func(args A) (*tools.Action, error) {
-		return &tools.Action{Run: func(ctx context.Context, permit tools.Permit) (tools.Result, error) { return run(ctx, args, permit) }}, nil
-	})}
+	prepare := func(args A) (*tools.Action, error) {
+		return &tools.Action{
+			Run: func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
+				return run(ctx, args, permit)
+			},
+		}, nil
+	}
+	return Tool{inner: tools.Typed(name, description, prepare)}
 }
 
-type task struct {
+type agentToolArgs struct {
 	Prompt string `json:"prompt" jsonschema:"The whole task; the agent sees nothing of this conversation"`
 }
 
 // AgentTool makes a tool of another agent, which starts afresh for each call. It works in its caller's
 // workspace, under that one's rights, hooks and budgets, and with its model unless it names its own.
 func AgentTool(name, description string, options ...Option) Tool {
-	return newTool(name, description, func(ctx context.Context, t task, permit tools.Permit) (tools.Result, error) {
-		caller, s := agent.Caller(ctx), collect(options)
-		s.source.Workspace, s.events = caller.Workspace, nil
+	run := func(ctx context.Context, args agentToolArgs, permit tools.Permit) (tools.Result, error) {
+		caller := agent.Caller(ctx)
+		s := collect(options)
+		s.source.Workspace = caller.Config().Workspace
+		s.events.to = nil // Its events go where its caller's do.
 		c, err := s.load()
 		if err != nil {
 			return tools.Result{}, err
 		}
-		if c.Name = name; c.Model == nil && c.Profile.Model == "" {
-			c.Model = caller.Model()
+		if s.extensions.Model == nil && c.Profile.Model == "" {
+			s.extensions.Model = caller.Model()
 		}
-		return caller.Delegate(ctx, *c, t.Prompt, permit.Planning)
-	})
+		return caller.Delegate(ctx, agent.Task{
+			Config:     c.Named(name),
+			Extensions: s.extensions,
+			Prompt:     args.Prompt,
+			OnlyLook:   permit.Planning,
+		})
+	}
+	return newTool(name, description, run)
 }
 
 // History returns the conversation in which a tool or a hook has been called. The messages must not be changed.
@@ -65,19 +80,20 @@ func History(ctx context.Context) []*Message {
 	return nil
 }
 
-type stage struct {
+// compactionStage is the function of [WithCompaction] as a [compact.Stage].
+type compactionStage struct {
 	name   string
 	shrink func(context.Context, []*Message, int) ([]*Message, error)
 }
 
-func (s stage) Name() string { return s.name }
+func (s compactionStage) Name() string { return s.name }
 
-func (s stage) Compact(ctx context.Context, job *compact.Job) (bool, error) {
+func (s compactionStage) Compact(ctx context.Context, job *compact.Job) (bool, error) {
 	messages, err := s.shrink(ctx, slices.Clone(job.Messages), job.Target)
-	if err == nil {
-		err = compact.Check(messages)
-	}
 	if err != nil {
+		return false, err
+	}
+	if err := compact.Check(messages); err != nil {
 		return false, err
 	}
 	job.Messages = messages

@@ -10,19 +10,20 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/bamboo/bamboo/internal/profile"
-
 	protocol "github.com/coder/acp-go-sdk"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// Configure returns the configuration of an agent in a folder, whose events go to sink.
-type Configure func(cwd string, sink event.Sink) (*agent.Config, error)
+// Configure loads the configuration of an agent in a folder, with a last change to its profile.
+type Configure func(cwd string, adjust func(*profile.Profile)) (*config.Config, error)
 
 // server is the agent's side of one connection.
 type server struct {
@@ -50,7 +51,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, con
 	case <-s.conn().Done():
 	case <-ctx.Done():
 	}
-	hangUp(agent.ErrInterrupted)
+	hangUp(event.ErrInterrupted)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, open := range s.sessions {
@@ -102,13 +103,18 @@ func (s *server) open(ctx context.Context, cwd, resume string, servers []protoco
 		return nil, event.UsageError{Err: errors.New("cwd must be an absolute path")}
 	}
 	opened := &session{server: s}
-	c, err := s.configure(cwd, opened.observe)
+	c, err := s.configure(cwd, func(p *profile.Profile) { addServers(p, servers) })
 	if err != nil {
 		return nil, err
 	}
-	c.Resume, c.Approver, c.OmitCalls, c.SlashCommands = resume, opened.approve, true, true
-	c.Profile.Change(func(p *profile.Profile) { addServers(p, servers) })
-	if opened.agent, err = agent.New(ctx, c); err != nil {
+	opened.agent, err = agent.New(ctx, c, agent.Options{
+		Events:        opened.observe,
+		Approver:      opened.approve,
+		SlashCommands: true,
+		OmitCalls:     true,
+		Resume:        resume,
+	})
+	if err != nil {
 		return nil, err
 	}
 	opened.id = protocol.SessionId(opened.agent.ID())
@@ -175,7 +181,7 @@ func message(blocks []protocol.ContentBlock) (*llm.Message, error) {
 			m.AddText(fmt.Sprintf("[%s](%s)", b.ResourceLink.Name, b.ResourceLink.Uri))
 		case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
 			r := b.Resource.Resource.TextResourceContents
-			m.AddText(fmt.Sprintf("<file path=%q>\n%s\n</file>", r.Uri, text.Valid(r.Text)))
+			m.Parts = append(m.Parts, compose.File(r.Uri, text.Valid(r.Text)))
 		case b.Image != nil:
 			data, err := base64.StdEncoding.DecodeString(b.Image.Data)
 			if err != nil {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -31,14 +31,10 @@ func (s *session) run(prompt context.Context, request *llm.Message) *event.Resul
 	defer s.busy.Unlock()
 	ctx, interrupt := context.WithCancelCause(s.server.ctx)
 	defer interrupt(nil)
-	defer context.AfterFunc(prompt, func() { interrupt(agent.ErrInterrupted) })()
+	defer context.AfterFunc(prompt, func() { interrupt(event.ErrInterrupted) })()
 	ctx, cancel := s.agent.WithTimeout(ctx)
 	defer cancel()
-	result := s.agent.Run(ctx, request)
-	if s.agent.MayRewriteAnswer() && result.Text != "" { // and so it was not streamed
-		s.update(protocol.UpdateAgentMessageText(result.Text))
-	}
-	return result
+	return s.agent.Run(ctx, request)
 }
 
 func (s *session) close() {
@@ -58,9 +54,7 @@ func (s *session) observe(e event.Event) {
 	}
 	switch body := e.Body.(type) {
 	case event.TextDelta:
-		if !s.agent.MayRewriteAnswer() {
-			s.update(protocol.UpdateAgentMessageText(body.Text))
-		}
+		s.update(protocol.UpdateAgentMessageText(body.Text))
 	case event.ThinkingDelta:
 		s.update(protocol.UpdateAgentThoughtText(body.Text))
 	case event.ToolStart:
@@ -96,7 +90,7 @@ func ended(id, output string, failed bool, change *event.FileChange) protocol.Se
 	return protocol.UpdateToolCall(protocol.ToolCallId(id), protocol.WithUpdateStatus(status), protocol.WithUpdateContent([]protocol.ToolCallContent{content}))
 }
 
-func (s *session) approve(ctx context.Context, r event.PermissionRequest) loop.Approval {
+func (s *session) approve(ctx context.Context, r event.PermissionRequest) gate.Approval {
 	options := []protocol.PermissionOption{{OptionId: "once", Kind: protocol.PermissionOptionKindAllowOnce, Name: "Allow"}}
 	if len(r.Always) > 0 {
 		options = append(options, protocol.PermissionOption{OptionId: "always", Kind: protocol.PermissionOptionKindAllowAlways, Name: "Always allow " + strings.Join(r.Always, ", ")})
@@ -108,29 +102,41 @@ func (s *session) approve(ctx context.Context, r event.PermissionRequest) loop.A
 		SessionId: s.id, Options: options, ToolCall: protocol.ToolCallUpdate{ToolCallId: update.ToolCallId, Content: update.Content},
 	})
 	if err != nil || answer.Outcome.Selected == nil {
-		return loop.Approval{Unanswered: true}
+		return gate.Approval{Unanswered: true}
 	}
 	choice := answer.Outcome.Selected.OptionId
-	return loop.Approval{Allow: choice == "once" || choice == "always", Always: choice == "always"}
+	return gate.Approval{Allow: choice == "once" || choice == "always", Always: choice == "always"}
 }
 
 // retell sends a loaded session's whole history as updates.
 func (s *session) retell() error {
-	_, err := journal.Read(journal.Path(string(s.id)), func(r *journal.Record) error {
-		switch m := r.Message; {
-		case r.Type == journal.TypeResult:
-			s.update(ended(r.Result.CallID, r.Result.Text, r.Result.IsError, nil))
-		case m.Kind == llm.KindRequest:
-			s.update(protocol.UpdateUserMessageText(m.Text()))
-		case m.Role == llm.Assistant:
-			if m.Text() != "" {
-				s.update(protocol.UpdateAgentMessageText(m.Text()))
-			}
-			for _, call := range m.Calls {
-				s.update(started(call.ID, call.Name, call.Input))
-			}
+	story, err := journal.ReadTurns(journal.Path(string(s.id)), journal.Everything)
+	if err != nil {
+		return err
+	}
+	for _, turn := range story.Turns {
+		for _, entry := range turn.Entries {
+			s.retellEntry(entry)
 		}
-		return nil
-	}, journal.TypeMessage, journal.TypeResult)
-	return err
+	}
+	return nil
+}
+
+func (s *session) retellEntry(entry *journal.Entry) {
+	message := entry.Message
+	switch {
+	case message == nil:
+	case message.Kind == llm.KindRequest:
+		s.update(protocol.UpdateUserMessageText(message.Text()))
+	case message.Role == llm.Assistant:
+		if message.Text() != "" {
+			s.update(protocol.UpdateAgentMessageText(message.Text()))
+		}
+		for _, call := range message.Calls {
+			s.update(started(call.ID, call.Name, call.Input))
+		}
+		for _, result := range entry.Results {
+			s.update(ended(result.CallID, result.Text, result.IsError, nil))
+		}
+	}
 }

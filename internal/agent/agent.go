@@ -1,137 +1,163 @@
-// Package agent wires a profile into something that runs: models, tools, prompt and loop.
+// Package agent holds a conversation: its turns, the checks on each answer, delegation and handoff.
+//
+// An [Agent] owns what belongs to the conversation, which is its history, its journal and its budget.
+// What belongs to whoever is speaking, which is a configuration with its tools and models, is a role.
 package agent
 
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
-	"github.com/bamboo/bamboo/internal/compact"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/toolbox"
 )
 
 // Agent is one conversation. Close it when done.
 type Agent struct {
-	*Toolbox
-	loop     *loop.Loop
-	history  *loop.History
-	strategy loop.Strategy
-	stepping *turn
-	session
+	options Options
+	// first is the configuration that the conversation began with, and role is who holds it now.
+	first *config.Config
+	role  *role
+
+	session   session
+	history   *loop.History
+	inbox     *loop.Inbox
+	budget    *loop.Budget
+	events    *eventStream
+	reminders *toolbox.Reminders
+	// metrics is nil unless it was asked for.
+	metrics *hooks.Metrics
+	shared  *Shared
+
+	// turn is nil between turns.
+	turn *turn
 }
 
-// New builds an agent. It calls no model.
-func New(ctx context.Context, c *Config) (*Agent, error) { return open(ctx, c, nil) }
-
-// open builds an agent for a new conversation, a saved one, or that of from.
-func open(ctx context.Context, c *Config, from *Agent) (*Agent, error) {
-	a, err := newAgent(ctx, c, from)
+// New builds an agent, and starts its MCP servers. It calls no model.
+func New(ctx context.Context, c *config.Config, options Options) (*Agent, error) {
+	a, err := prepare(c, options)
 	if err != nil {
 		return nil, err
 	}
-	if len(a.holder) == 0 {
-		a.offerTools()
-	} else if err := a.findHolder(ctx); err != nil {
-		a.abandon(from)
-		return nil, err
-	}
-	return a, nil
-}
-
-// newAgent builds all but the prompt. It takes over the conversation of from, if that is not nil.
-func newAgent(ctx context.Context, c *Config, from *Agent) (*Agent, error) {
-	var before *Toolbox
-	if from != nil {
-		c.Resume, before = from.id, from.Toolbox
-	}
-	box, err := newToolbox(c, before)
-	if err != nil {
-		return nil, err
-	}
-	a := &Agent{Toolbox: box, strategy: c.Strategy}
-	if a.strategy == nil {
-		a.strategy = map[string]loop.Strategy{"react": loop.ReAct, "plan": loop.Plan}[c.Profile.Strategy]
-	}
-	if err = cmp.Or(a.requireSandbox(), a.openSession(from)); err == nil {
-		err = a.connect(ctx)
-	}
-	if err == nil {
-		err = a.StartServers(ctx, "")
-	}
-	if err != nil {
-		a.abandon(from)
-		return nil, cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
-	}
-	return a, nil
-}
-
-// abandon closes an agent that could not be completed, leaving to from what was from's.
-func (a *Agent) abandon(from *Agent) {
-	if from != nil {
-		a.closeOwn()
-	} else {
+	if err := a.start(ctx); err != nil {
 		a.Close()
+		return nil, err
 	}
+	return a, nil
+}
+
+// Once runs one request in an agent of its own, within that agent's time budget.
+func Once(ctx context.Context, c *config.Config, options Options, request *llm.Message) *event.Result {
+	result, _ := once(ctx, c, options, request)
+	return result
+}
+
+// once also returns the error that ended the turn, which the result has only as words.
+func once(ctx context.Context, c *config.Config, options Options, request *llm.Message) (*event.Result, error) {
+	a, err := prepare(c, options)
+	if err != nil {
+		return event.NewResult(err), err
+	}
+	defer a.Close()
+	ctx, cancel := a.WithTimeout(ctx)
+	defer cancel()
+
+	if err := a.start(ctx); err != nil {
+		return event.NewResult(err), err
+	}
+	return a.run(ctx, request)
+}
+
+// OpenToolbox returns the tools that an agent would have, behind their gate, for a caller that needs
+// no model. It starts nothing. Call done afterwards.
+func OpenToolbox(c *config.Config, options Options) (box *toolbox.Toolbox, done func(), err error) {
+	a, err := prepare(c, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return a.role.toolbox, a.Close, nil
+}
+
+// Check reports what is wrong with a configuration, short of anything that needs a key or a server.
+func Check(c *config.Config, options Options) error {
+	if err := c.CheckModels(); err != nil {
+		return err
+	}
+	_, done, err := OpenToolbox(c, options)
+	if err != nil {
+		return err
+	}
+	done()
+	return nil
+}
+
+// prepare builds as much of an agent as needs no model, server or session.
+func prepare(c *config.Config, options Options) (*Agent, error) {
+	a := &Agent{
+		options:   options,
+		first:     c,
+		session:   session{id: cmp.Or(options.Resume, journal.NewID())},
+		inbox:     cmp.Or(options.Inbox, &loop.Inbox{}),
+		reminders: &toolbox.Reminders{},
+		shared:    cmp.Or(options.Shared, NewShared(c.Workspace)),
+	}
+	a.events = &eventStream{sink: options.Events, secrets: &a.shared.secrets}
+	if options.Stats {
+		a.metrics = &hooks.Metrics{}
+	}
+
+	first, err := a.newRole(c)
+	if err != nil {
+		return nil, err
+	}
+	a.role = first
+	limits := first.toolbox.Rights.Limits
+	a.budget = &loop.Budget{MaxCost: limits.CostUSD, MaxTokens: limits.TotalTokens, Whole: options.Budget}
+	return a, nil
+}
+
+// start opens a new conversation, or takes up a saved one with the agent that last held it.
+func (a *Agent) start(ctx context.Context) error {
+	if a.options.Resume != "" {
+		if err := a.resume(); err != nil {
+			return event.UsageError{Err: err}
+		}
+	}
+	if len(a.session.holder) > 0 {
+		return a.Reconfigure(ctx, a.first)
+	}
+	if err := a.connect(ctx, a.role); err != nil {
+		return err
+	}
+
+	if a.history != nil {
+		a.role.toolbox.Rejoin(a.history.Tools)
+		return nil
+	}
+	system, offered := a.role.introduce()
+	a.history = &loop.History{System: system, Tools: offered, Journal: a.session.journal}
+	return nil
+}
+
+// WithTimeout applies the agent's time budget to ctx.
+func (a *Agent) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return loop.WithTimeout(ctx, a.role.toolbox.Rights.Limits.Timeout)
 }
 
 // Close ends the agent's processes and releases its session. It may be called again.
 func (a *Agent) Close() {
-	if a.undo != nil { // there has been a turn
-		a.undo = nil
-		a.gate.Hooks.Fire(context.Background(), hooks.Input{Event: hooks.Closing})
+	if a.session.hadTurn {
+		a.session.hadTurn = false
+		a.role.hooks().Fire(context.Background(), hooks.Input{Event: hooks.Closing})
 	}
-	a.Toolbox.Close()
-	a.journal.Close()
-}
-
-func (a *Agent) findModels(ctx context.Context) ([]*llm.Model, error) {
-	if a.Extensions.Model != nil {
-		return []*llm.Model{new(*a.Extensions.Model)}, nil
+	a.role.toolbox.Close()
+	if a.options.Shared == nil {
+		a.shared.Close()
 	}
-	resolver := a.Resolver(a.secrets)
-	if a.saved != nil {
-		resolver.Previous = a.saved.Model
-	}
-	return a.shared.find(ctx, resolver)
-}
-
-func (a *Agent) connect(ctx context.Context) error {
-	p, box := a.Profile, a.Toolbox
-	models, err := a.findModels(ctx)
-	if err != nil {
-		return err
-	}
-	for _, m := range models {
-		if a.budget.LimitsCost() && m.Price == nil {
-			return fmt.Errorf("a cost limit needs the price of %s, which is not known; set models.%[1]s.price in a profile, or use --max-total-tokens", m.Name)
-		}
-	}
-	a.fitOutput(models[0].ContextWindow)
-	asker := &loop.Asker{
-		Models: models, MaxTokens: p.MaxTokens, Retries: p.Limits.Retries, Budget: a.budget, Throttle: &a.shared.throttle, Emit: a.emit,
-		Options: llm.Options{Thinking: llm.Level(p.Thinking), Temperature: p.Temperature, Cache: llm.Cache(p.Cache), CacheKey: a.id},
-	}
-	if a.Schema != nil {
-		asker.Options.Format = a.Schema.source
-	}
-	a.loop = &loop.Loop{
-		Asker: asker, Gate: a.gate, Budget: a.budget, Emit: a.emit, Inbox: cmp.Or(a.Inbox, &loop.Inbox{}), MaxIterations: p.Limits.Iterations,
-		Stages: slices.Concat(a.Stages, compact.Stages()), Restore: box.restore,
-		AfterCalls: func() error {
-			if h := box.handingOver.Swap(nil); h != nil {
-				return h
-			}
-			return nil
-		},
-	}
-	return nil
-}
-
-// MayRewriteAnswer reports whether a hook could change or discard what the model says.
-func (a *Agent) MayRewriteAnswer() bool {
-	return a.gate.Hooks.Judges(hooks.Decide) || a.gate.Hooks.Judges(hooks.PostModel)
+	a.session.journal.Close()
 }

@@ -2,44 +2,105 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
-	"syscall"
 
-	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/toolbox"
+	"github.com/bamboo/bamboo/internal/undo"
 )
 
-// ErrInterrupted is the cause with which a front end cancels a turn on the user's behalf.
-var ErrInterrupted = &event.Stop{Reason: event.ReasonSignal, Signal: int(syscall.SIGINT), Message: "stopped by the user"}
-
-// What follows is for front ends that hold a conversation. None of it may be called during a turn.
+// This file is for front ends that hold a conversation. The methods that change something must not be
+// called during a turn. The others may also be called by the turn's own tools and hooks.
 
 // ID is the session's id, whether or not anything has been saved under it yet.
-func (a *Agent) ID() string { return a.id }
+func (a *Agent) ID() string { return a.session.id }
+
+// SavedID is the session's id if there is a journal to resume, and otherwise empty.
+func (a *Agent) SavedID() string {
+	if a.session.journal == nil {
+		return ""
+	}
+	return a.session.id
+}
+
+// Unfinished reports whether the agent has resumed a session whose last turn did not end well.
+func (a *Agent) Unfinished() bool { return a.session.saved != nil && !a.session.saved.Finished }
+
+// Config returns the configuration of whoever holds the conversation.
+func (a *Agent) Config() *config.Config { return a.role.config }
+
+// Toolbox returns the tools and rights of whoever holds the conversation.
+func (a *Agent) Toolbox() *toolbox.Toolbox { return a.role.toolbox }
 
 // Model returns the model in use.
-func (a *Agent) Model() *llm.Model { return a.loop.Asker.Model() }
+func (a *Agent) Model() *llm.Model { return a.role.model() }
 
 // Tokens is the size of the conversation.
 func (a *Agent) Tokens() int { return a.history.Tokens() }
 
+// Messages returns the conversation. The messages must not be changed.
+func (a *Agent) Messages() []*llm.Message { return slices.Clone(a.history.Messages) }
+
 // Compact makes room now, and reports whether there was any to make.
 func (a *Agent) Compact(ctx context.Context) (bool, error) {
-	a.history.Journal = a.journal
-	return (&loop.Turn{Loop: a.loop, History: a.history}).Compact(ctx)
+	idle := &loop.Turn{Loop: a.role.loop, History: a.history}
+	return idle.Compact(ctx)
 }
 
-// Reconfigure returns an agent that carries on this conversation under another configuration, in place of
-// this one, whose background jobs end. After an error this one is unchanged.
-func (a *Agent) Reconfigure(ctx context.Context, c *Config) (*Agent, error) {
-	next, err := open(ctx, c, a)
+// Reconfigure carries on the conversation as if it had begun with another configuration. Background jobs
+// end, and the budget stays. After an error the agent is unchanged.
+func (a *Agent) Reconfigure(ctx context.Context, first *config.Config) error {
+	handoffs := a.session.holder
+	holder := findHolder(first, handoffs)
+	if holder == nil {
+		name := handoffs[len(handoffs)-1]
+		a.Warn(fmt.Sprintf("%s held this session, and this profile does not have it; "+
+			"its prompt is kept, with this profile's settings", name))
+		first = first.Named(config.NameOf(name))
+		holder = first
+		handoffs = nil
+	}
+
+	previous := a.first
+	a.first = first // The new role's handoffs may lead back to it.
+	next, err := a.newConnectedRole(ctx, holder)
+	if err != nil {
+		a.first = previous
+		return err
+	}
+	next.toolbox.Rejoin(a.history.Tools)
+	a.swapRole(next)
+	a.session.holder = handoffs
+	a.session.toolsRestarted = a.session.journal != nil
+	return nil
+}
+
+// Undo takes back the last turn that changed files. Background jobs end first, so that none writes meanwhile.
+func (a *Agent) Undo(ctx context.Context, options undo.Options) (*undo.Report, error) {
+	if a.session.journal == nil {
+		return nil, errors.New("nothing has been saved in this session")
+	}
+	a.role.toolbox.Restart()
+	a.session.toolsRestarted = true
+
+	report, err := undo.Open(ctx, a.session.id, a.session.journal, options)
 	if err != nil {
 		return nil, err
 	}
-	a.closeOwn()
-	return next, nil
+	if report.Note != nil {
+		a.history.Messages = append(a.history.Messages, report.Note)
+	}
+	return report, nil
 }
 
-// Messages returns the conversation, which must not be changed. A tool may call this during a turn.
-func (a *Agent) Messages() []*llm.Message { return slices.Clone(a.history.Messages) }
+// LastChanges returns the diff of the latest turn that changed files and has not been undone.
+func (a *Agent) LastChanges(ctx context.Context) (string, error) {
+	if a.session.journal == nil {
+		return "", nil
+	}
+	return undo.Diff(ctx, a.session.id, a.role.config.Workspace)
+}

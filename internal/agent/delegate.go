@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,67 +8,131 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
+// maxDepth is how many sub-agents may be nested.
 const maxDepth = 3
+
+// Task is work for a sub-agent.
+type Task struct {
+	Config     *config.Config
+	Extensions Extensions
+	Prompt     string
+	// OnlyLook makes the sub-agent read-only, as its parent is while planning.
+	OnlyLook bool
+}
+
+// Delegate runs another agent in a fresh conversation, under this one's rights, guards, budget and undo.
+// If a guard halts the sub-agent, the error halts this one too.
+func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
+	if a.depth() >= maxDepth {
+		return tools.Result{}, fmt.Errorf("agents are nested %d deep already; do this yourself", maxDepth)
+	}
+	helper := task.Config
+	if task.OnlyLook {
+		readOnly, err := helper.With(profile.Override{Key: "permissions.mode", Values: []string{string(policy.ReadOnly)}})
+		if err != nil {
+			return tools.Result{}, err
+		}
+		helper = readOnly
+	}
+
+	options := Options{
+		Events:     a.forward,
+		Approver:   a.options.Approver,
+		OmitCalls:  true,
+		Origin:     "agent",
+		NoSession:  a.options.NoSession,
+		Within:     a.role.toolbox.Rights.WithoutLimits(),
+		Parent:     a,
+		Shared:     a.shared,
+		Budget:     a.budget,
+		Extensions: task.Extensions,
+	}
+	result, err := once(ctx, helper, options, compose.Message(task.Prompt))
+	switch {
+	case err == nil:
+		return tools.Result{Text: result.Text}, nil
+	case haltedByGuard(err):
+		return tools.Result{}, err
+	}
+	report := fmt.Sprintf("%s\n[%s did not finish: %s]", result.Text, helper.Name, result.Message)
+	return tools.Result{Text: strings.TrimSpace(report), IsError: true}, nil
+}
+
+// haltedByGuard reports whether a hook or a guardrail has ended the run. An answer that failed its checks is
+// only the sub-agent's failure, which its parent may yet make good.
+func haltedByGuard(err error) bool {
+	if _, rejected := errors.AsType[*rejection](err); rejected {
+		return false
+	}
+	stop, stopped := errors.AsType[*event.Stop](err)
+	return stopped && stop.ByGuard()
+}
+
+// depth is the number of agents that this one works for.
+func (a *Agent) depth() int {
+	if a.options.Parent == nil {
+		return 0
+	}
+	return a.options.Parent.depth() + 1
+}
 
 type delegateArgs struct {
 	Agent  string `json:"agent"`
 	Prompt string `json:"prompt" jsonschema:"The whole task; the agent sees nothing of this conversation"`
 }
 
-// agentTool returns the tool by which the agent gives a task to one of its profile's.
-func (b *Toolbox) agentTool() (tools.Set, error) {
-	if len(b.Profile.Agents) == 0 || b.depth >= maxDepth {
+// agentTool returns the tool by which a role gives a task to one of its profile's agents, if it has any.
+func (a *Agent) agentTool(c *config.Config) (tools.Set, error) {
+	if len(c.Profile.Agents) == 0 || a.depth() >= maxDepth {
 		return nil, nil
 	}
-	helpers, listed, err := b.roster(slices.Sorted(maps.Keys(b.Profile.Agents)))
-	description := "Give a task to another agent and get its answer. Several calls in one reply run at once. The agents:" + listed
-	return tools.Set{tools.Typed("agent", description, func(a delegateArgs) (*tools.Action, error) {
-		helper, err := pick(helpers, a.Agent)
-		if err == nil && strings.TrimSpace(a.Prompt) == "" {
-			err = errors.New("the prompt is empty")
-		}
-		return &tools.Action{Subject: a.Agent, Preview: func() (string, error) { return a.Prompt, nil }, Run: func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
-			c := *helper
-			c.Extensions = Extensions{Stages: b.Stages, Model: b.Model} // hooks and guardrails come with the caller
-			return b.Delegate(ctx, c, a.Prompt, permit.Planning)
-		}}, err
-	})}, err
-}
+	helpers, err := a.loadRoster(c, slices.Sorted(maps.Keys(c.Profile.Agents)))
+	if err != nil {
+		return nil, err
+	}
+	// Hooks and guardrails need not be named here, since they come with the parent.
+	extensions := Extensions{Stages: a.options.Extensions.Stages, Model: a.options.Extensions.Model}
 
-// Delegate runs another agent in a fresh conversation, under this one's rights, hooks, budget and undo.
-func (b *Toolbox) Delegate(ctx context.Context, c Config, prompt string, onlyLook bool) (_ tools.Result, err error) {
-	if b.depth >= maxDepth {
-		return tools.Result{}, fmt.Errorf("agents are nested %d deep already; do this yourself", maxDepth)
-	}
-	if onlyLook || b.Profile.Permissions.Mode == "read-only" {
-		if c.Profile, err = c.Profile.With(profile.Override{Key: "permissions.mode", Values: []string{"read-only"}}); err != nil {
-			return tools.Result{}, err
+	description := "Give a task to another agent and get its answer. " +
+		"Several calls in one reply run at once. The agents:" + helpers.describe()
+	return tools.Set{tools.Typed("agent", description, func(args delegateArgs) (*tools.Action, error) {
+		helper, err := helpers.find(args.Agent)
+		if err != nil {
+			return nil, err
 		}
-	}
-	c.caller, c.depth, c.ceiling = b, b.depth+1, &ceiling{b.gate.Policy, b.spec, b.offers}
-	c.Workspace, c.Shared, c.Budget, c.Approver, c.NoSession = b.Workspace, b.shared, b.budget, b.Approver, b.NoSession
-	c.Origin, c.Resume, c.Inbox, c.Schema, c.SlashCommands, c.OmitCalls, c.first = "agent", "", nil, nil, false, true, nil
-	c.Events = func(e event.Event) {
-		if _, opens := e.Body.(event.RunStart); !opens { // a reader would take it for the start of its own turn
-			e.Caller = cmp.Or(e.Caller, b.Name)
-			b.send(e)
+		if strings.TrimSpace(args.Prompt) == "" {
+			return nil, errors.New("the prompt is empty")
 		}
-	}
-	r := c.Once(ctx, Say(prompt))
-	if r.Status != event.StatusOK {
-		return tools.Result{Text: strings.TrimSpace(fmt.Sprintf("%s\n[%s did not finish: %s]", r.Text, c.Name, r.Message)), IsError: true}, nil
-	}
-	return tools.Result{Text: r.Text}, nil
+		return &tools.Action{
+			Subject: args.Agent,
+			Preview: func() (string, error) { return args.Prompt, nil },
+			Run: func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
+				return a.Delegate(ctx, Task{
+					Config:     helper.config,
+					Extensions: extensions,
+					Prompt:     args.Prompt,
+					OnlyLook:   permit.Planning,
+				})
+			},
+		}, nil
+	})}, nil
 }
 
 type callerKey struct{}
 
-// Caller returns the agent whose turn a tool or a hook has been called in, or nil.
+func withCaller(ctx context.Context, a *Agent) context.Context {
+	return context.WithValue(ctx, callerKey{}, a)
+}
+
+// Caller returns the agent in whose turn a tool, a hook or a strategy has been called, or nil.
 func Caller(ctx context.Context) *Agent {
 	a, _ := ctx.Value(callerKey{}).(*Agent)
 	return a

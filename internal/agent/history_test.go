@@ -13,6 +13,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/modeltest"
@@ -80,19 +82,24 @@ func TestEveryHistoryIsValid(t *testing.T) {
 		server.Window.Store(window)
 		var id string
 		for turn := range 5 {
-			loaded, err := profile.Load(profile.Sources{})
+			protocol := rapid.SampledFrom([]string{"anthropic", "responses", "chat"}).Draw(t, "protocol")
+			believedWindow := rapid.SampledFrom([]int{window, 3 * window}).Draw(t, "believed window")
+			c, err := config.Source{Workspace: workspace, Adjust: func(p *profile.Profile) {
+				p.Model = "lab/scripted"
+				p.Limits.Iterations = 8
+				p.Tools.Allowed = []string{"file_read"}
+				p.ContextWindow = believedWindow
+				p.Providers = map[string]profile.Provider{
+					"lab": {Protocol: protocol, BaseURL: profile.URL(server.URL + "/v1")},
+				}
+			}}.Load()
 			if err != nil {
 				t.Fatal(err)
 			}
-			protocol := rapid.SampledFrom([]string{"anthropic", "responses", "chat"}).Draw(t, "protocol")
-			p := loaded
-			p.Model, p.Limits.Iterations, p.Tools.Allowed = "lab/scripted", 8, []string{"file_read"}
-			p.ContextWindow = rapid.SampledFrom([]int{window, 3 * window}).Draw(t, "believed window")
-			p.Providers = map[string]profile.Provider{"lab": {Protocol: protocol, BaseURL: profile.URL(server.URL + "/v1")}}
 
 			ctx, cancel := context.WithCancelCause(context.Background())
 			cancelAt := rapid.IntRange(1, 250).Draw(t, "cancel at")
-			a, err := New(ctx, &Config{Profile: p, Workspace: workspace, Resume: id, Events: func(e event.Event) {
+			a, err := New(ctx, c, Options{Resume: id, Events: func(e event.Event) {
 				if c, ok := e.Body.(event.Compact); ok {
 					seen[c.Trigger]++
 					seen[c.Stages[len(c.Stages)-1]]++
@@ -104,7 +111,7 @@ func TestEveryHistoryIsValid(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			request := &Request{Prompt: fmt.Sprint("request number ", turn)}
+			request := compose.Request{Prompt: fmt.Sprint("request number ", turn)}
 			requests = append(requests, request.Prompt)
 			r := a.Run(ctx, request.Message())
 			a.Close()

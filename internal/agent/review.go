@@ -3,122 +3,180 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/policy"
-	"github.com/bamboo/bamboo/internal/proc"
-	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
 // maxVerifyOutput is the most of a failed check's output that the model and the result get.
 const maxVerifyOutput = 10_000
 
-// verifyFailed opens the message about a failed check. A replay knows it by these words.
-const verifyFailed = "You are not done: the check"
-
-// fault is what a check found wrong with an answer.
-type fault struct {
-	stop   *event.Stop // how the turn ends if it is not put right
-	advice string      // for the model
+// rejection is the error of a check that has found fault with the answer, which a revision may put right.
+type rejection struct {
+	// stop is how the turn ends if none does.
+	stop *event.Stop
+	// advice tells the model what to do.
+	advice *llm.Message
 }
+
+func (r *rejection) Error() string { return r.stop.Error() }
+func (r *rejection) Unwrap() error { return r.stop }
 
 // review sends the answer back, a bounded number of times, until it passes its checks.
-func (t *turn) review(ctx context.Context) error {
-	for ; ; t.revisions++ {
-		found, err := t.check(ctx)
-		if err != nil || found == nil {
+func (a *Agent) review(ctx context.Context) error {
+	t := a.turn
+	for {
+		err := a.checkAnswer(ctx)
+		rejected, ok := errors.AsType[*rejection](err)
+		if !ok || t.revisions >= a.role.toolbox.Rights.Limits.Revisions {
 			return err
 		}
-		if t.revisions == t.Profile.Limits.Revisions {
-			return found.stop
-		}
-		t.warn("the answer goes back for revision: " + found.stop.Message)
-		if err := t.Tell(found.advice); err != nil {
+
+		a.Warn("the answer goes back for revision: " + rejected.stop.Message)
+		if err := a.history.Add(rejected.advice); err != nil {
 			return err
 		}
-		if err := t.handingOn(ctx, func() error { return t.Turn.Run(ctx) }); err != nil {
+		if err := a.followHandoffs(ctx, func() error { return t.steps.Run(ctx) }); err != nil {
 			return err
 		}
+		t.revisions++
 	}
 }
 
-// check runs the checks, cheapest first. The schema comes again last, as a hook may rewrite the answer.
-func (t *turn) check(ctx context.Context) (*fault, error) {
-	for _, check := range []func(context.Context) (*fault, error){t.checkSchema, t.verify, t.decide, t.checkSchema} {
-		if found, err := check(ctx); found != nil || err != nil {
-			t.output = nil
-			return found, cmp.Or(context.Cause(ctx), err)
+// checkAnswer runs the checks, cheapest first. The schema comes again last, as a hook may rewrite the answer.
+func (a *Agent) checkAnswer(ctx context.Context) error {
+	checks := []func(context.Context) error{a.checkSchema, a.verify, a.decide, a.checkSchema}
+	for _, check := range checks {
+		err := check(ctx)
+		if err == nil {
+			continue
 		}
+		a.turn.output = nil
+		if ctx.Err() != nil { // The check did not fail; it was cut short.
+			return context.Cause(ctx)
+		}
+		return err
 	}
-	return nil, nil
+	return nil
 }
 
-func (t *turn) checkSchema(context.Context) (*fault, error) {
-	if t.Schema == nil {
-		return nil, nil
+func (a *Agent) checkSchema(context.Context) error {
+	if a.options.Schema == nil {
+		return nil
 	}
-	var problem error
-	if t.output, problem = t.Schema.Check(t.Answer); problem == nil {
-		return nil, nil
+	output, err := a.options.Schema.Check(a.turn.steps.Answer)
+	if err == nil {
+		a.turn.output = output
+		return nil
 	}
-	return &fault{
-		&event.Stop{Reason: event.ReasonSchema, Message: "the answer does not fit the output schema: " + problem.Error()},
-		"Your answer does not fit the schema: " + problem.Error() + "\nReply with the corrected JSON alone.",
-	}, nil
+	return &rejection{
+		stop: &event.Stop{
+			Reason:  event.ReasonSchema,
+			Message: "the answer does not fit the output schema: " + err.Error(),
+		},
+		advice: llm.Say(llm.User,
+			"Your answer does not fit the schema: "+err.Error()+"\nReply with the corrected JSON alone."),
+	}
 }
 
-// verify runs the user's own command. The policy does not judge it, but it runs the agent's work,
-// so the sandbox holds it.
-func (t *turn) verify(ctx context.Context) (*fault, error) {
-	line, rules := cmp.Or(t.command, t.Profile.Verify), t.Gate.Policy
+// Verify runs the verify command in the middle of a turn, for a strategy that wants its effects.
+// That the check fails is no error.
+func (a *Agent) Verify(ctx context.Context) error {
+	err := a.verify(ctx)
+	if _, failed := errors.AsType[*rejection](err); failed {
+		return nil
+	}
+	return err
+}
+
+// verify runs the user's own command, which outlasts a handoff.
+func (a *Agent) verify(ctx context.Context) error {
+	line := cmp.Or(a.first.Profile.Verify, a.role.config.Profile.Verify)
 	if line == "" {
-		return nil, nil
+		return nil
 	}
-	unconfined := rules.Sandbox != policy.Confined || rules.Excepts(line)
-	if rules.Sandbox == policy.Missing && !rules.Excepts(line) {
-		request := event.PermissionRequest{
-			ID: "verify", Name: "verify", Input: llm.JSON(map[string]string{"command": line}), Reason: "this machine has no sandbox", Preview: line,
+	box := a.role.toolbox
+	confined := box.Rights.Confines(line)
+	if confined && box.Rights.Policy.Sandbox == policy.Missing {
+		if !a.mayVerifyUnconfined(ctx, line) {
+			return &event.Stop{Reason: event.ReasonVerify, Message: "the verify command was not approved"}
 		}
-		if t.Emit(request); !t.Approver(ctx, request).Allow {
-			return nil, &event.Stop{Reason: event.ReasonVerify, Message: "the verify command was not approved"}
-		}
+		confined = false
 	}
-	if err := t.undo.cover(ctx, ""); err != nil {
-		return nil, err
+	if err := a.turn.recorder.CoverWorkspace(ctx); err != nil {
+		return err
 	}
+
 	started := time.Now()
-	exit, err := t.shell.Run(ctx, shell.Program{Argv: proc.Shell(line), Dir: t.Workspace, Unconfined: unconfined}, t.shell.MaxTimeout)
-	if err != nil || ctx.Err() != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
+	exit, err := box.RunCheck(ctx, line, confined)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	t.verified = &event.Verify{Passed: exit.OK(), ExitCode: exit.Code, DurationMS: time.Since(started).Milliseconds()}
-	if t.verified.Output, err = t.Gate.Clean("shell", exit.Result().Text, maxVerifyOutput); err != nil {
-		return nil, err
+	if err != nil {
+		return err
 	}
-	if t.Emit(*t.verified); exit.OK() {
-		return nil, nil
+	verified := &event.Verify{Passed: exit.OK(), ExitCode: exit.Code, DurationMS: time.Since(started).Milliseconds()}
+	a.turn.verified = verified
+	verified.Output, err = box.Gate.Clean("shell", exit.Result().Text, maxVerifyOutput)
+	if err != nil {
+		return err
 	}
-	return &fault{
-		&event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %s", line, cmp.Or(exit.Stopped, fmt.Sprint("exit code ", exit.Code)))},
-		fmt.Sprintf("%s `%s` fails.\n%s\nFix the cause, without weakening the check.", verifyFailed, line, t.verified.Output),
-	}, nil
+	a.emit(*verified)
+	if verified.Passed {
+		return nil
+	}
+
+	how := cmp.Or(exit.Stopped, fmt.Sprint("exit code ", exit.Code))
+	advice := llm.Say(llm.User, fmt.Sprintf(
+		"You are not done: the check `%s` fails.\n%s\nFix the cause, without weakening the check.",
+		line, verified.Output))
+	advice.Kind = llm.KindCheck
+	return &rejection{
+		stop:   &event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %s", line, how)},
+		advice: advice,
+	}
 }
 
-func (t *turn) decide(ctx context.Context) (*fault, error) {
-	out := t.Gate.Hooks.Fire(ctx, hooks.Input{Event: hooks.Decide, Text: new(t.Answer), Iteration: t.Iterations, Revision: t.revisions})
-	switch {
-	case out.Decision == hooks.Halt:
-		t.Answer = ""
-		return nil, loop.Objection(out)
-	case out.Blocked():
-		return &fault{loop.Objection(out), t.secrets.Hide("Your answer was sent back: " + out.Reason + "\n" + out.Context)}, nil
-	case out.Output.Output != nil:
-		t.Answer = *out.Output.Output
+// mayVerifyUnconfined asks a person, since the command runs the agent's work and nothing here can hold it.
+func (a *Agent) mayVerifyUnconfined(ctx context.Context, line string) bool {
+	if a.options.Approver == nil {
+		return false
 	}
-	return nil, nil
+	question := event.PermissionRequest{
+		ID:      "verify",
+		Name:    "verify",
+		Input:   llm.JSON(map[string]string{"command": line}),
+		Reason:  "this machine has no sandbox",
+		Preview: line,
+	}
+	a.emit(question)
+	return a.options.Approver(ctx, question).Allow
+}
+
+// decide lets the decide hooks accept, rewrite, send back or discard the answer.
+func (a *Agent) decide(ctx context.Context) error {
+	steps := a.turn.steps
+	outcome := a.role.hooks().Fire(ctx, hooks.Input{
+		Event:     hooks.Decide,
+		Text:      new(steps.Answer),
+		Iteration: steps.Iterations,
+		Revision:  a.turn.revisions,
+	})
+	switch {
+	case outcome.Decision == hooks.Halt:
+		steps.Answer = ""
+		return gate.Objection(outcome)
+	case outcome.Blocked():
+		advice := a.shared.secrets.Hide("Your answer was sent back: " + outcome.Reason + "\n" + outcome.Context)
+		return &rejection{stop: gate.Objection(outcome), advice: llm.Say(llm.User, advice)}
+	case outcome.Output.Output != nil:
+		steps.Answer = *outcome.Output.Output
+	}
+	return nil
 }

@@ -4,107 +4,141 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/bamboo/bamboo/internal/mcp"
-
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/text"
-	"github.com/bamboo/bamboo/internal/tools"
+	"github.com/bamboo/bamboo/internal/undo"
 )
 
-// session is an agent's record on disk.
+// session is a conversation's record on disk.
 type session struct {
-	journal *journal.Writer  // nil until the first request, and always if nothing is saved
-	saved   *journal.Session // as it was resumed, until the first request
-	undo    *undoRecorder
-	holder  []string // the handoffs by which the present agent came to hold it
+	id string
+	// journal is nil until the first request, and always if nothing is saved.
+	journal *journal.Writer
+	// saved is the session as it was resumed, until the first request.
+	saved *journal.Session
+	// holder lists the handoffs by which the present role came to hold the conversation.
+	holder []string
+	// toolsRestarted is true if the tools have forgotten what they knew in the last turn.
+	toolsRestarted bool
+	hadTurn        bool
 }
 
-// openSession takes up the conversation of from, or a saved one, if there is either.
-func (a *Agent) openSession(from *Agent) error {
-	if from != nil {
-		a.session, a.history = from.session, from.history
-	} else if a.Resume != "" {
-		return a.resume()
-	}
-	return nil
-}
-
-// offerTools fixes the prompt and tools of a new conversation. In one that goes on, the model is offered
-// what it always was, and can use that less what this run leaves out.
-func (a *Agent) offerTools() {
-	offered := func(name string) bool {
-		return slices.ContainsFunc(a.history.Tools, func(stored llm.ToolSpec) bool { return stored.Name == name })
-	}
-	if a.history == nil {
-		if a.crowdedByServers(a.Model().ContextWindow) {
-			a.foldServers()
-		}
-		a.history = &loop.History{System: a.systemPrompt(), Tools: a.gate.Tools.Specs()}
-		return
-	}
-	if a.instructions.Opening(); offered(mcp.CallTool) { // the stored prompt has those already
-		a.foldServers()
-	}
-	a.gate.Tools = a.gate.Tools.Where(func(t tools.Tool) bool { return t.Unlisted || offered(t.Name) })
-}
-
-func (a *Agent) resume() (err error) {
-	if a.journal, a.saved, err = journal.Resume(a.Resume); err != nil {
-		return err
-	}
-	s := a.saved
-	a.holder = s.Holder
-	for _, warning := range s.Warnings {
-		a.warn(warning)
-	}
-	a.history = &loop.History{System: s.System, Tools: s.Tools, Messages: s.Messages, Measured: s.Tokens, Counted: s.Counted}
-	return nil
-}
-
-// Unfinished reports whether the agent has resumed a session whose last turn did not end well.
-func (a *Agent) Unfinished() bool { return a.saved != nil && !a.saved.Finished }
-
-// SavedID is the session's id if there is a journal to resume, and otherwise empty.
-func (a *Agent) SavedID() string {
-	if a.journal == nil {
-		return ""
-	}
-	return a.id
-}
-
-// beginTurn records a request and adds it to the history, creating the journal if it is the first.
-func (a *Agent) beginTurn(request *llm.Message) (err error) {
-	h, saved := a.history, a.saved
-	a.saved = nil
-	turn := journal.Turn{Cwd: a.Workspace, Agent: a.Name, Model: a.loop.Asker.Model().Name, MaxOutput: a.gate.MaxOutput, Resumed: saved != nil}
-	var records []journal.Record
-	if saved != nil && a.NewPrompt && a.systemPrompt() != h.System {
-		h.System = a.systemPrompt()
-		for i, m := range h.Messages {
-			h.Messages[i] = m.Neutral()
-		}
-		records = []journal.Record{{Type: journal.TypePrompt, System: h.System, Tools: h.Tools}, {Type: journal.TypeStrip}}
-	}
-	if saved != nil && saved.Cwd != a.Workspace {
-		a.warn(fmt.Sprintf("the session was last in %s, and goes on in %s", saved.Cwd, a.Workspace))
-		request.AddText("(The workspace is now " + a.Workspace + ".)")
-	}
-	records = append(records, journal.Record{Type: journal.TypeTurn, Turn: turn}, journal.Record{Type: journal.TypeMessage, Message: request})
-	if a.journal == nil && !a.NoSession {
-		header := journal.Header{ID: a.id, Title: text.Clip(text.OneLine(text.Head(request.Text(), 1000)), 100), Origin: a.Origin}
-		a.journal, err = journal.Create(header, turn, slices.Insert(records, 0, journal.Record{Type: journal.TypePrompt, System: h.System, Tools: h.Tools})...)
-	} else {
-		err = a.journal.Append(records...)
-	}
+func (a *Agent) resume() error {
+	writer, saved, err := journal.Resume(a.session.id)
 	if err != nil {
 		return err
 	}
-	h.Messages, h.Journal, a.gate.Journal = append(h.Messages, request), a.journal, a.journal
-	a.undo = &undoRecorder{Agent: a}
-	if a.gate.BeforeRun = a.undo.beforeCall; a.caller != nil { // its changes are part of the caller's turn
-		a.gate.BeforeRun = a.caller.gate.BeforeRun
+	a.session.journal = writer
+	a.session.saved = saved
+	a.session.holder = saved.Holder
+	a.session.toolsRestarted = true
+	a.history = &loop.History{
+		System:   saved.System,
+		Tools:    saved.Tools,
+		Messages: saved.Messages,
+		Journal:  writer,
+		Measured: saved.Tokens,
+		Counted:  saved.Counted,
+	}
+	for _, warning := range saved.Warnings {
+		a.Warn(warning)
 	}
 	return nil
+}
+
+// recordRequest journals the start of a turn in one write, and adds its request to the history.
+func (a *Agent) recordRequest(request *llm.Message) error {
+	var records []journal.Record
+	if saved := a.session.saved; saved != nil {
+		a.session.saved = nil
+		records = a.renewPrompt()
+		a.noteMove(saved.Cwd, request)
+	}
+	circumstances := journal.Circumstances{
+		Cwd:       a.role.config.Workspace,
+		Agent:     a.role.config.Name,
+		Model:     a.role.model().Name,
+		MaxOutput: a.role.toolbox.Gate.MaxOutput,
+		Resumed:   a.session.toolsRestarted,
+	}
+	records = append(records,
+		journal.Record{Type: journal.TypeTurn, Circumstances: circumstances},
+		journal.Record{Type: journal.TypeMessage, Message: request},
+	)
+
+	if a.session.journal == nil && !a.options.NoSession {
+		header := journal.Header{ID: a.session.id, Title: titleOf(request), Origin: a.options.Origin}
+		created, err := journal.Create(header, circumstances, slices.Insert(records, 0, a.promptRecord())...)
+		if err != nil {
+			return err
+		}
+		a.session.journal = created
+		a.history.Journal = created
+	} else if err := a.session.journal.Append(records...); err != nil {
+		return err
+	}
+
+	a.history.Messages = append(a.history.Messages, request)
+	a.session.toolsRestarted = false
+	a.session.hadTurn = true
+	return nil
+}
+
+// renewPrompt gives a resumed conversation the present system prompt, if that was asked for. It returns
+// the records that say so.
+func (a *Agent) renewPrompt() []journal.Record {
+	if !a.options.NewPrompt || a.role.config != a.first {
+		return nil
+	}
+	system := a.role.toolbox.SystemPrompt()
+	if system == a.history.System {
+		return nil
+	}
+	a.history.ChangePrompt(system, a.history.Tools)
+	return []journal.Record{a.promptRecord(), {Type: journal.TypeStrip}}
+}
+
+func (a *Agent) promptRecord() journal.Record {
+	return journal.Record{Type: journal.TypePrompt, System: a.history.System, Tools: a.history.Tools}
+}
+
+// noteMove tells the user and the model if a session goes on in another folder.
+func (a *Agent) noteMove(from string, request *llm.Message) {
+	workspace := a.role.config.Workspace
+	if from != workspace {
+		a.Warn(fmt.Sprintf("the session was last in %s, and goes on in %s", from, workspace))
+		request.AddText("(The workspace is now " + workspace + ".)")
+	}
+}
+
+func titleOf(request *llm.Message) string {
+	return text.Clip(text.OneLine(text.Head(request.Text(), 1000)), 100)
+}
+
+// newRecorder returns what takes the snapshots of the turn. A sub-agent's changes are part of its parent's turn.
+func (a *Agent) newRecorder() *undo.Recorder {
+	if a.inParentTurn() {
+		return a.options.Parent.turn.recorder
+	}
+	return &undo.Recorder{
+		Journal:   a.session.journal,
+		Workspace: a.role.config.Workspace,
+		Harmless:  a.role.toolbox.Rights.Policy.Harmless,
+		Warn:      a.Warn,
+	}
+}
+
+func (a *Agent) finishRecording() error {
+	if a.turn.recorder == nil || a.inParentTurn() {
+		return nil
+	}
+	return a.turn.recorder.Finish()
+}
+
+// inParentTurn is false for the sub-agent of a call that was made outside any turn, as by `bamboo tools call`.
+func (a *Agent) inParentTurn() bool {
+	parent := a.options.Parent
+	return parent != nil && parent.turn != nil && parent.turn.recorder != nil
 }

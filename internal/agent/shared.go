@@ -13,7 +13,7 @@ import (
 )
 
 // Shared is what the agents of one run have in common, so that the thousandth costs no more than it
-// must: MCP servers, connections to models, and the pause after a rate limit. The zero value is ready.
+// must: MCP servers, connections to models, secrets, and the pause after a rate limit.
 type Shared struct {
 	servers  mcp.Pool
 	secrets  secret.Set
@@ -23,32 +23,42 @@ type Shared struct {
 	models map[string][]*llm.Model
 }
 
+// NewShared returns the common part of a run in a workspace. Close it when done.
+func NewShared(workspace string) *Shared {
+	return &Shared{servers: mcp.Pool{Home: workspace}, models: map[string][]*llm.Model{}}
+}
+
 // Close ends the servers and the connections.
 func (s *Shared) Close() {
 	s.servers.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, models := range s.models {
-		for _, m := range models {
-			m.Disconnect()
+		for _, model := range models {
+			model.Disconnect()
 		}
 	}
 }
 
-// find resolves a profile's models once, and gives each agent copies of its own.
-func (s *Shared) find(ctx context.Context, r provider.Resolver) (models []*llm.Model, err error) {
-	p := r.Profile
-	key := fmt.Sprintf("%q %q %q %q %d %d %#v %s", p.Model, p.FallbackModel, r.BaseURL, r.Previous, p.ContextWindow, p.Limits.IdleTimeout, p.Providers, llm.JSON(p.Models))
+// findModels resolves a profile's models once, and gives each agent copies of its own.
+func (s *Shared) findModels(ctx context.Context, resolver provider.Resolver) ([]*llm.Model, error) {
+	settings := resolver.Profile
+	key := fmt.Sprintf("%q %q %q %q %d %d %#v %s",
+		settings.Model, settings.FallbackModel, resolver.BaseURL, resolver.Previous,
+		settings.ContextWindow, settings.Limits.IdleTimeout, settings.Providers, llm.JSON(settings.Models))
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.models == nil {
-		s.models = map[string][]*llm.Model{}
-	}
 	if s.models[key] == nil {
-		s.models[key], err = r.Models(ctx)
+		resolved, err := resolver.Models(ctx)
+		if err != nil {
+			return nil, err
+		}
+		s.models[key] = resolved
 	}
-	for _, m := range s.models[key] {
-		models = append(models, new(*m))
+	var copies []*llm.Model
+	for _, model := range s.models[key] {
+		copies = append(copies, new(*model))
 	}
-	return models, err
+	return copies, nil
 }

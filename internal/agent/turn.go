@@ -1,172 +1,257 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/slash"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/undo"
 )
 
-// turn is a [loop.Turn] and the checks on its answer.
+// turn is the work on one request, whichever roles do it.
 type turn struct {
-	*Agent
-	*loop.Turn
-	started    time.Time
-	usedBefore llm.Usage // by earlier turns
+	steps *loop.Turn
+	tally *tally
+	// recorder is nil until the request is in the history.
+	recorder *undo.Recorder
+
+	started time.Time
+	// usedBefore and costBefore are what earlier turns had spent.
+	usedBefore llm.Usage
 	costBefore *float64
-	output     json.RawMessage
-	verified   *event.Verify
-	revisions  int
-	passed     []string // the agents that have handed it on
-	command    string   // the verify command, which outlasts a handoff
-	opened     bool     // the request is in the history
+
+	// handedOnBy names the agents that have handed the turn on.
+	handedOnBy []string
+	// answerHeld is true if the latest reply has not been shown, since a hook has yet to judge it.
+	answerHeld bool
+
+	// These come from the checks on the answer.
+	revisions int
+	output    json.RawMessage
+	verified  *event.Verify
 }
 
-// Run works on one request until it is answered or something stops it. The result says which; it
-// is for the caller to emit, once it has finished its own work.
+// Run works on one request until it is answered or something stops it. The result says which. It
+// is for the caller to emit, once that has finished its own work.
 func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
-	ctx = context.WithValue(ctx, callerKey{}, a)
-	t, err := a.begin(ctx, request)
-	if err == nil {
-		err = t.handingOn(ctx, func() error { return t.strategy(ctx, t.Turn) })
+	result, _ := a.run(ctx, request)
+	return result
+}
+
+// run also returns the error that ended the turn.
+func (a *Agent) run(ctx context.Context, request *llm.Message) (*event.Result, error) {
+	ctx = withCaller(ctx, a)
+	if err := a.beginTurn(ctx, request); err != nil {
+		return a.endTurn(ctx, err)
 	}
-	return t.end(ctx, err)
+	err := a.followHandoffs(ctx, func() error { return a.role.strategy(ctx, a.turn.steps) })
+	return a.endTurn(ctx, err)
 }
 
 // Step is [Agent.Run] a step at a time, with no strategy. The result is nil until the turn has ended.
 // A request begins a turn or joins the one under way, and may otherwise be nil.
 func (a *Agent) Step(ctx context.Context, request *llm.Message) *event.Result {
-	ctx = context.WithValue(ctx, callerKey{}, a)
-	var err error
-	if a.stepping == nil {
-		a.stepping, err = a.begin(ctx, request)
-	} else if request != nil {
-		a.stepping.Inbox.Put(request)
-	}
-	t, done := a.stepping, false
-	if err == nil {
-		done, err = t.Advance(ctx)
-	}
-	if h, ok := errors.AsType[*handoff](err); ok {
-		err = t.handOver(ctx, h)
-	}
+	ctx = withCaller(ctx, a)
+	done, err := a.step(ctx, request)
 	if err == nil && !done {
 		return nil
 	}
-	a.stepping = nil
-	return t.end(ctx, err)
+	result, _ := a.endTurn(ctx, err)
+	return result
+}
+
+func (a *Agent) step(ctx context.Context, request *llm.Message) (done bool, err error) {
+	if a.turn == nil {
+		if err := a.beginTurn(ctx, request); err != nil {
+			return false, err
+		}
+	} else if request != nil {
+		a.inbox.Put(request)
+	}
+	done, err = a.turn.steps.Advance(ctx)
+	if requested, ok := errors.AsType[*handoff](err); ok {
+		return false, a.handOver(ctx, requested)
+	}
+	return done, err
 }
 
 // Stepping reports whether [Agent.Step] has a turn under way.
-func (a *Agent) Stepping() bool { return a.stepping != nil }
+func (a *Agent) Stepping() bool { return a.turn != nil }
 
-func (a *Agent) begin(ctx context.Context, request *llm.Message) (*turn, error) {
-	t := &turn{Agent: a, Turn: &loop.Turn{Loop: a.loop, History: a.history}, started: time.Now(), command: cmp.Or(a.first, a.Config).Profile.Verify}
-	t.usedBefore, t.costBefore = a.budget.Spent()
-	a.tally.reset()
-	a.handingOver.Store(nil)
-	return t, t.open(ctx, request)
+// beginTurn adds a request to the history, as the hooks leave it. Even after an error there is a turn to end.
+func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
+	a.role.handoff.Store(nil)
+	a.turn = &turn{
+		steps:   &loop.Turn{Loop: a.role.loop, History: a.history, Inbox: a.inbox, AfterStep: a.takeHandoff},
+		tally:   a.events.startTally(a.options.OmitCalls),
+		started: time.Now(),
+	}
+	a.turn.usedBefore, a.turn.costBefore = a.budget.Spent()
+
+	if err := a.expandCommand(ctx, request); err != nil {
+		return err
+	}
+	if err := a.checkFit(request); err != nil {
+		return err
+	}
+	model := a.role.model()
+	a.emit(event.RunStart{
+		Session:       a.session.id,
+		Model:         model.Name,
+		Cwd:           a.role.config.Workspace,
+		Tools:         a.role.toolbox.Gate.Tools.Names(),
+		ContextWindow: model.ContextWindow,
+	})
+	if err := a.turn.steps.Admit(ctx, request); err != nil {
+		return err
+	}
+	if a.options.Schema != nil {
+		request.AddText(a.options.Schema.Instruction())
+	}
+
+	if err := a.recordRequest(request); err != nil {
+		return err
+	}
+	a.turn.recorder = a.newRecorder()
+	a.turn.steps.BeforeRun = a.turn.recorder.BeforeCall
+	return nil
 }
 
-// end checks the answer of a turn that has not failed, and records how it ended.
-func (t *turn) end(ctx context.Context, err error) *event.Result {
-	a := t.Agent
-	if err == nil {
-		err = cmp.Or(t.review(ctx), t.unanswered())
+func (a *Agent) expandCommand(ctx context.Context, request *llm.Message) error {
+	if !a.options.SlashCommands {
+		return nil
 	}
-	if a.gate.Policy.Lend(nil); t.opened {
-		err = cmp.Or(a.undo.finish(), err)
+	err := slash.Expand(ctx, a.role.toolbox, request)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	}
-	r := t.result(err)
+	return event.UsageError{Err: err}
+}
 
-	// These hooks are how people hear of a bad end, so they run even after a signal or a timeout.
-	ctx = context.WithoutCancel(ctx)
-	ended := hooks.Input{
-		Event: hooks.OnError, Model: r.Model, Text: &r.Text, Usage: &r.Usage, DurationMS: &r.DurationMS,
-		Status: string(r.Status), StopReason: string(r.StopReason), Error: r.Message,
+// checkFit refuses a request that no compaction could make room for.
+func (a *Agent) checkFit(request *llm.Message) error {
+	model := a.role.model()
+	alone := llm.Request{System: a.history.System, Tools: a.history.Tools, Messages: []*llm.Message{request}}
+	size := alone.Tokens()
+	if model.Assumed || size <= model.ContextWindow {
+		return nil
 	}
-	if r.Status == event.StatusError {
-		a.gate.Hooks.Fire(ctx, ended)
+	return event.UsageError{Err: fmt.Errorf("the request is about %d tokens, and the context window of %s is %d; "+
+		"send less, or name a file and let the agent search it", size, model.Name, model.ContextWindow)}
+}
+
+// endTurn checks the answer of a turn that has not failed, and records how it ended. It returns the result,
+// and the error that the result stands for.
+func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
+	defer func() { a.turn = nil }()
+	if err == nil {
+		err = a.review(ctx)
 	}
-	ended.Event = hooks.PostRun
-	if out := a.gate.Hooks.Fire(ctx, ended); out.Blocked() && r.Status == event.StatusOK {
-		r = t.result(loop.Objection(out))
+	if err == nil {
+		err = a.turn.checkApprovals()
 	}
-	if t.opened {
-		if err := a.journal.End(r, a.Workspace); err != nil {
-			r = t.result(err)
+	a.releaseAnswer()
+	a.role.toolbox.Rights.TakeBack()
+	if snapshotErr := a.finishRecording(); snapshotErr != nil {
+		err = snapshotErr
+	}
+
+	result := a.newResult(err)
+	if objection := a.fireEndHooks(ctx, result); objection != nil && err == nil {
+		err = objection
+		result = a.newResult(err)
+	}
+	if a.turn.recorder != nil {
+		if journalErr := a.session.journal.End(result, a.role.config.Workspace); journalErr != nil {
+			err = journalErr
+			result = a.newResult(err)
 		}
 	}
 	if a.metrics != nil {
-		r.Stats = a.metrics.Stats()
+		result.Stats = a.metrics.Stats()
 	}
-	return r
+	return result, err
 }
 
-func (t *turn) result(err error) *event.Result {
-	r := event.NewResult(err)
-	r.Session, r.Model, r.Iterations = t.SavedID(), t.Asker.Model().Name, t.Iterations
-	r.Text, r.Output, r.Verify = t.Answer, t.output, t.verified
-	r.ToolCalls, r.Denied = t.tally.calls, t.tally.denied
-	r.DurationMS = time.Since(t.started).Milliseconds()
-	used, cost := t.budget.Spent()
-	if r.Usage = used.Minus(t.usedBefore); cost != nil && t.Asker.Model().Price != nil {
-		r.CostUSD = new(llm.RoundCost(*cost - *t.costBefore))
+// fireEndHooks returns what a postRun hook has against the result, if anything. These hooks are how
+// people hear of a bad end, so they run even after a signal or a timeout.
+func (a *Agent) fireEndHooks(ctx context.Context, result *event.Result) error {
+	ctx = context.WithoutCancel(ctx)
+	ended := hooks.Input{
+		Model:      result.Model,
+		Text:       &result.Text,
+		Usage:      &result.Usage,
+		DurationMS: &result.DurationMS,
+		Status:     string(result.Status),
+		StopReason: string(result.StopReason),
+		Error:      result.Message,
 	}
-	if r.Message = t.secrets.Hide(r.Message); r.Error != nil {
-		r.Error.Message = r.Message
+	if result.Status == event.StatusError {
+		ended.Event = hooks.OnError
+		a.role.hooks().Fire(ctx, ended)
 	}
-	return r
-}
 
-// unanswered ends a turn as blocked if an approval was lacking, unless the verify command has passed.
-func (t *turn) unanswered() error {
-	if unanswered := t.tally.unanswered; len(unanswered) > 0 && t.verified == nil {
-		first := unanswered[0]
-		message := fmt.Sprintf("%s needed an approval that nobody could give, the first being %s (%s)", text.Count(len(unanswered), "call"), first.Name, first.Rule)
-		if first.AllowFlag != "" {
-			message += "; to allow it, pass " + first.AllowFlag
-		}
-		return &event.Stop{Reason: event.ReasonDenied, Message: message}
+	ended.Event = hooks.PostRun
+	outcome := a.role.hooks().Fire(ctx, ended)
+	switch {
+	case outcome.Decision == hooks.Halt:
+		return gate.Objection(outcome)
+	case outcome.Blocked():
+		return &rejection{stop: gate.Objection(outcome)}
 	}
 	return nil
 }
 
-// open adds the request to the history, as the preRun hooks leave it.
-func (t *turn) open(ctx context.Context, request *llm.Message) error {
-	if err := t.expand(ctx, request); err != nil {
-		return cmp.Or[error](context.Cause(ctx), event.UsageError{Err: err})
+func (a *Agent) newResult(err error) *event.Result {
+	t := a.turn
+	model := a.role.model()
+	used, cost := a.budget.Spent()
+
+	result := event.NewResult(err)
+	result.Session = a.SavedID()
+	result.Model = model.Name
+	result.Iterations = t.steps.Iterations
+	result.Text = t.steps.Answer
+	result.Output = t.output
+	result.Verify = t.verified
+	result.ToolCalls = t.tally.calls
+	result.Denied = t.tally.denied
+	result.DurationMS = time.Since(t.started).Milliseconds()
+	result.Usage = used.Minus(t.usedBefore)
+	if cost != nil && model.Price != nil {
+		result.CostUSD = new(llm.RoundCost(*cost - *t.costBefore))
 	}
-	m := t.Asker.Model()
-	if size := (&llm.Request{System: t.History.System, Tools: t.History.Tools, Messages: []*llm.Message{request}}).Tokens(); !m.Assumed && size > m.ContextWindow {
-		return event.UsageError{Err: fmt.Errorf("the request is about %d tokens, and the context window of %s is %d; "+
-			"send less, or name a file and let the agent search it", size, m.Name, m.ContextWindow)}
+
+	result.Message = a.shared.secrets.Hide(result.Message)
+	if result.Error != nil {
+		result.Error.Message = result.Message
 	}
-	t.Emit(event.RunStart{Session: t.id, Model: m.Name, Cwd: t.Workspace, Tools: t.Gate.Tools.Names(), ContextWindow: m.ContextWindow})
-	out := t.Gate.Hooks.Fire(ctx, hooks.Input{Event: hooks.PreRun, Prompt: request.Text(), Model: m.Name})
-	if out.Blocked() {
-		return cmp.Or[error](context.Cause(ctx), loop.Objection(out))
+	return result
+}
+
+// checkApprovals ends a turn as blocked if an approval was lacking, unless the verify command has passed.
+func (t *turn) checkApprovals() error {
+	unanswered := t.tally.unanswered
+	if len(unanswered) == 0 || t.verified != nil {
+		return nil
 	}
-	if prompt := out.Prompt(""); prompt != "" {
-		images := slices.DeleteFunc(request.Parts, func(p llm.Part) bool { return p.Image == nil })
-		request.Parts = append([]llm.Part{{Text: prompt}}, images...)
+	first := unanswered[0]
+	message := fmt.Sprintf("%s needed an approval that nobody could give, the first being %s (%s)",
+		text.Count(len(unanswered), "call"), first.Name, first.Rule)
+	if first.AllowFlag != "" {
+		message += "; to allow it, pass " + first.AllowFlag
 	}
-	request.AddText(t.secrets.Hide(out.Context))
-	if t.Schema != nil {
-		request.AddText(t.Schema.instruction())
-	}
-	if err := t.beginTurn(request); err != nil {
-		return err
-	}
-	t.opened = true
-	return nil
+	return &event.Stop{Reason: event.ReasonDenied, Message: message}
 }

@@ -3,13 +3,12 @@ package cli
 import (
 	"log/slog"
 	"os"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/acp"
-	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -25,14 +24,14 @@ func (a *app) acpCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		a.output = ui.FormatText               // standard output is the protocol's alone
 		slog.SetLogLoggerLevel(slog.LevelWarn) // the library logs each connection
-		var mu sync.Mutex
-		return acp.Serve(cmd.Context(), os.Stdin, os.Stdout, buildInfo().Version, func(cwd string, sink event.Sink) (*agent.Config, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			f.cwd = cwd
-			c, err := f.load(sink)
-			return c, err
-		}, a.ui().Warn)
+		source := f.source()
+		configure := func(cwd string, adjust func(*profile.Profile)) (*config.Config, error) {
+			inFolder := source
+			inFolder.Workspace = cwd
+			inFolder.Adjust = adjust
+			return load(inFolder, a.warnings)
+		}
+		return acp.Serve(cmd.Context(), os.Stdin, os.Stdout, buildInfo().Version, configure, a.ui().Warn)
 	}
 	return cmd
 }

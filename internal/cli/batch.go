@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/flow/rows"
 	"github.com/bamboo/bamboo/internal/paths"
@@ -49,16 +49,20 @@ func (a *app) batch(ctx context.Context, f *batchFlags, path string) error {
 	if err := a.choose(f.manyFlags); err != nil {
 		return err
 	}
-	c, err := f.configure(a.warnings)
+	c, err := f.load(a.warnings)
 	if err != nil {
 		return err
 	}
-	attached, err := agent.NewRequest("", f.attach)
+	options, err := f.options(a.warnings)
+	if err != nil {
+		return err
+	}
+	f.batch.Like.Attach, err = compose.Attach(f.attach)
 	if err != nil {
 		return usage(err)
 	}
-	if f.batch.Like.Attach = attached.Message().Parts; c.Schema != nil {
-		f.batch.Like.Schema = c.Schema.JSON()
+	if options.Schema != nil {
+		f.batch.Like.Schema = options.Schema.JSON()
 	}
 	source := os.Stdin
 	if path != "-" {
@@ -67,7 +71,7 @@ func (a *app) batch(ctx context.Context, f *batchFlags, path string) error {
 		}
 		defer source.Close()
 	}
-	m, err := a.startMany(ctx, f.manyFlags, f.profileFlags, c)
+	m, err := a.startMany(ctx, f.manyFlags, f.profileFlags, c, options)
 	if err != nil {
 		return err
 	}

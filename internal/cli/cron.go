@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/agent"
-
 	"github.com/spf13/cobra"
 
+	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
@@ -74,20 +74,24 @@ func (a *app) cronAdd() *cobra.Command {
 	flags.StringVar(&j.OnFailure, "on-failure", "", "run `COMMAND`, with the run as JSON on its input, when one is not ok")
 	f := newTaskFlags(flags)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		c, err := f.configure(a.warnings)
-		if err == nil {
-			err = c.Check()
-		}
+		c, err := f.load(a.warnings)
 		if err != nil {
+			return err
+		}
+		options, err := f.options(a.warnings)
+		if err != nil {
+			return err
+		}
+		if err := agent.Check(c, options); err != nil {
 			return err
 		}
 		now := time.Now()
 		j.Prompt, j.Cwd, j.Args = strings.Join(args, " "), c.Workspace, slices.Concat(c.Args, f.ownArgs())
-		if _, err := agent.NewRequest(j.Prompt, f.attach); err != nil {
+		if _, err := compose.Attach(f.attach); err != nil {
 			return usage(err)
 		}
 		if j.When, err = when.Parse(now); err == nil {
-			err = c.Storable(append([]string{j.Prompt, j.OnFailure}, j.Args...)...)
+			err = c.CheckStorable(append([]string{j.Prompt, j.OnFailure}, j.Args...)...)
 		}
 		if err != nil {
 			return usage(err)

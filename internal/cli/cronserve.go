@@ -13,9 +13,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/rights"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -66,15 +68,15 @@ func (a *app) cronServe() *cobra.Command {
 }
 
 // perform does a run that has been claimed, and records how it ended.
-func (a *app) perform(ctx context.Context, claim schedule.Claim, sink event.Sink) (result *event.Result) {
-	c, request, err := jobConfig(claim.Job, func(e event.Event) {
+func (a *app) perform(ctx context.Context, claim schedule.Claim, sink event.Sink) *event.Result {
+	result, err := runJob(ctx, claim.Job, func(e event.Event) {
 		if start, ok := e.Body.(event.RunStart); ok && claim.Run.Session == "" {
 			_ = claim.Run.Begin(start.Session) // if the disk is at fault, Finish will say so
 		}
 		sink(e)
 	})
-	if result = event.NewResult(usage(err)); err == nil {
-		result = c.Once(ctx, request)
+	if err != nil {
+		result = event.NewResult(usage(err))
 	}
 	if err := claim.Run.Finish(result); err != nil {
 		a.ui().Warn(fmt.Sprintf("%s: cannot record the run: %v", claim.Job.Name, err))
@@ -82,28 +84,39 @@ func (a *app) perform(ctx context.Context, claim schedule.Claim, sink event.Sink
 	return result
 }
 
-func jobConfig(j *schedule.Job, sink event.Sink) (*agent.Config, *llm.Message, error) {
+// runJob runs a job as `bamboo run` would with its flags. Its error is a fault in those, or in the files that they name.
+func runJob(ctx context.Context, job *schedule.Job, sink event.Sink) (*event.Result, error) {
 	flags := pflag.NewFlagSet("job", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	f := newTaskFlags(flags)
-	if err := flags.Parse(j.Args); err != nil {
-		return nil, nil, err
+	if err := flags.Parse(job.Args); err != nil {
+		return nil, err
 	}
-	f.cwd = j.Cwd
-	c, err := f.configure(sink)
+	f.cwd = job.Cwd
+	c, err := f.load(sink)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if c.Origin, c.SlashCommands = "cron", j.Rights == nil; j.Rights != nil {
-		if err := c.Cap(j.Rights); err != nil {
-			return nil, nil, err
+	options, err := f.options(sink)
+	if err != nil {
+		return nil, err
+	}
+
+	options.Origin = "cron"
+	madeByModel := job.Rights != nil
+	options.SlashCommands = !madeByModel
+	if madeByModel {
+		options.Within, err = rights.Restore(job.Rights, c)
+		if err != nil {
+			return nil, err
 		}
 	}
-	request, err := agent.NewRequest(j.Prompt, f.attach)
+	attached, err := compose.Attach(f.attach)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return c, request.Message(), nil
+	request := compose.Request{Prompt: job.Prompt, Attached: attached}
+	return agent.Once(ctx, c, options, request.Message()), nil
 }
 
 // notify runs the job's --on-failure command if it is called for, even after a signal.

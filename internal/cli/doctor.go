@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/provider"
+	"github.com/bamboo/bamboo/internal/toolbox"
 )
 
 // finding is the outcome of one of doctor's checks.
@@ -62,23 +64,25 @@ func (a *app) doctorCommand() *cobra.Command {
 func examine(ctx context.Context, f *profileFlags) (found findings) {
 	found.add("version", buildInfo().String(), nil)
 	var warnings []string
-	c, err := f.load(func(e event.Event) {
+	collect := func(e event.Event) {
 		if warning, ok := e.Body.(event.Warning); ok && !slices.Contains(warnings, warning.Message) {
 			warnings = append(warnings, warning.Message)
 		}
-	})
-	var box *agent.Toolbox
-	if err == nil {
-		err = c.Check()
 	}
+	c, err := f.load(collect)
 	if err == nil {
-		box, err = agent.NewToolbox(c)
+		err = c.CheckModels()
 	}
 	if err != nil {
 		found.add("profile", "", err)
 		return found
 	}
-	defer box.Close()
+	box, done, err := agent.OpenToolbox(c, agent.Options{Events: collect})
+	if err != nil {
+		found.add("profile", "", err)
+		return found
+	}
+	defer done()
 	found.add("profile", strings.Join(c.Profile.Files, ", "), nil)
 	found.add("workspace", c.Workspace, nil)
 	for _, note := range box.Notes() {
@@ -104,7 +108,7 @@ func examine(ctx context.Context, f *profileFlags) (found findings) {
 	return found
 }
 
-func (f *findings) examineModel(ctx context.Context, c *agent.Config) {
+func (f *findings) examineModel(ctx context.Context, c *config.Config) {
 	secrets := c.Secrets()
 	r := c.Resolver(secrets)
 	models, err := r.Models(ctx)
@@ -134,7 +138,7 @@ func (f *findings) examineModel(ctx context.Context, c *agent.Config) {
 	}
 }
 
-func (f *findings) examineServers(ctx context.Context, c *agent.Config) {
+func (f *findings) examineServers(ctx context.Context, c *config.Config) {
 	rows, _ := serverRows(ctx, c) // the profile has been checked
 	for _, row := range rows {
 		switch detail := row.Name + ": " + row.summary(); {
@@ -148,17 +152,20 @@ func (f *findings) examineServers(ctx context.Context, c *agent.Config) {
 	}
 }
 
-func (f *findings) examineSandbox(box *agent.Toolbox) {
-	switch state, support, err := box.Sandbox(); state {
-	case policy.Off:
+func (f *findings) examineSandbox(box *toolbox.Toolbox) {
+	confinement := box.Rights.Policy.Sandbox
+	if confinement == policy.Off {
 		f.warn("sandbox", "switched off, so commands run with all your rights")
-	case policy.Missing:
+		return
+	}
+	support, err := box.ProbeSandbox()
+	if confinement == policy.Missing {
 		f.add("sandbox", "", fmt.Errorf("%w; commands will ask, and an unattended run needs --sandbox none", err))
-	default:
-		f.add("sandbox", support.Backend, err)
-		for _, gap := range support.Gaps {
-			f.warn("sandbox", gap)
-		}
+		return
+	}
+	f.add("sandbox", support.Backend, err)
+	for _, gap := range support.Gaps {
+		f.warn("sandbox", gap)
 	}
 }
 

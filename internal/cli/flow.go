@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -41,7 +42,7 @@ func (a *app) flowCheck() *cobra.Command {
 		}
 		c, err := settings.load(a.warnings)
 		if err == nil {
-			err = usage(f.CheckAgents(c))
+			err = usage(f.CheckAgents(c, agent.Options{Events: a.warnings}))
 		}
 		if err != nil {
 			return err
@@ -114,13 +115,13 @@ func (a *app) flow(ctx context.Context, f *flowFlags, path string) error {
 		return usage(err)
 	}
 	defer state.Close()
-	c, err := f.load(a.warnings)
+	source := f.source()
+	source.Protect = []string{state.File}
+	c, err := load(source, a.warnings)
 	if err != nil {
 		return err
 	}
-	c.NoSession, c.OmitCalls = f.noSession, true
-	c.Protect(state.File)
-	m, err := a.startMany(ctx, f.manyFlags, f.profileFlags, c)
+	m, err := a.startMany(ctx, f.manyFlags, f.profileFlags, c, agent.Options{NoSession: f.noSession, OmitCalls: true})
 	if err != nil {
 		return err
 	}

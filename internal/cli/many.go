@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/profile"
@@ -68,20 +70,22 @@ type many struct {
 }
 
 // startMany readies the engine for the tasks of a configuration. Close it when done.
-func (a *app) startMany(ctx context.Context, f *manyFlags, settings *profileFlags, c *agent.Config) (_ *many, err error) {
+func (a *app) startMany(ctx context.Context, f *manyFlags, settings *profileFlags, c *config.Config, options agent.Options) (_ *many, err error) {
 	whole, err := profile.Only(slices.DeleteFunc(settings.overrides(), func(o profile.Override) bool { return !slices.Contains(settings.withheld, o.Key) }))
 	if err != nil {
 		return nil, usage(err)
 	}
-	c.Budget = &loop.Budget{MaxCost: whole.Limits.CostUSD, MaxTokens: whole.Limits.TotalTokens}
-	m := &many{Tracker: &ui.Tracker{Printer: a.ui(), Budget: c.Budget}}
-	m.Runner, c.Events = flow.Runner{Budget: c.Budget, Jobs: f.jobs, Observer: m.Tracker}, m.Event
+	budget := &loop.Budget{MaxCost: whole.Limits.CostUSD, MaxTokens: whole.Limits.TotalTokens}
+	m := &many{Tracker: &ui.Tracker{Printer: a.ui(), Budget: budget}}
+	m.Runner = flow.Runner{Budget: budget, Jobs: f.jobs, Observer: m.Tracker}
+	options.Budget = budget
+	options.Events = m.Event
 	if f.engine == "local" {
-		m.Engine = flow.NewLocal(c)
-	} else if m.Engine, err = a.broker.Dial(ctx, f.queue, c, m.Warn); err != nil {
+		m.Engine = flow.NewLocal(c, options)
+	} else if m.Engine, err = a.broker.Dial(ctx, f.queue, c, budget, m.Warn); err != nil {
 		return nil, err
 	}
-	m.ctx, m.stop = agent.WithTimeout(ctx, whole.Limits.Timeout)
+	m.ctx, m.stop = loop.WithTimeout(ctx, time.Duration(whole.Limits.Timeout))
 	return m, nil
 }
 

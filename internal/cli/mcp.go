@@ -15,10 +15,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/toolbox"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -49,10 +52,9 @@ func (r serverRow) summary() string {
 }
 
 // serverRows starts each server, to see how it is.
-func serverRows(ctx context.Context, c *agent.Config) ([]serverRow, error) {
-	secrets, pool := c.Secrets(), &mcp.Pool{}
-	defer pool.Close()
-	servers, err := c.Servers(secrets)
+func serverRows(ctx context.Context, c *config.Config) ([]serverRow, error) {
+	secrets := c.Secrets()
+	servers, err := toolbox.Servers(c, secrets)
 	if err != nil {
 		return nil, usage(err)
 	}
@@ -65,7 +67,8 @@ func serverRows(ctx context.Context, c *agent.Config) ([]serverRow, error) {
 			continue
 		}
 		wg.Go(func() {
-			catalog, err := pool.Share(s).Catalog(ctx)
+			defer s.Close()
+			catalog, err := s.Catalog(ctx)
 			if err != nil {
 				row.Status, row.Error = "failed", secrets.Hide(err.Error())
 				if _, ok := errors.AsType[*mcp.LoginError](err); ok {
@@ -124,7 +127,7 @@ func (a *app) withServer(cmd *cobra.Command, run func(context.Context, *mcp.Serv
 		if err != nil {
 			return err
 		}
-		servers, err := c.Servers(c.Secrets())
+		servers, err := toolbox.Servers(c, c.Secrets())
 		i := slices.IndexFunc(servers, func(s *mcp.Server) bool { return s.Name == args[0] && s.URL != "" })
 		if err != nil || i < 0 {
 			return usage(cmp.Or(err, fmt.Errorf("no MCP server with a url is named %q; see `bamboo mcp list`", args[0])))
@@ -179,23 +182,22 @@ func (a *app) mcpServe() *cobra.Command {
 		a.output = ui.FormatText // standard output is the protocol's alone
 		base, err := f.load(a.warnings)
 		if err == nil {
-			err = base.Check()
+			err = agent.Check(base, agent.Options{Events: a.warnings})
 		}
 		if err != nil {
 			return err
 		}
-		base.Shared, base.Origin = &agent.Shared{}, "mcp"
-		defer base.Shared.Close()
+		shared := agent.NewShared(base.Workspace)
+		defer shared.Close()
 		return mcp.Serve(cmd.Context(), os.Stdin, os.Stdout, base.Profile.Description, func(call context.Context, task mcp.Task, sink event.Sink) *event.Result {
-			c := *base
-			c.Events, c.Resume = sink, task.Session
-			if task.Session != "" && journal.Describe(task.Session).Origin != c.Origin { // the user's own are not the client's to read
+			options := agent.Options{Events: sink, Resume: task.Session, Origin: "mcp", Shared: shared}
+			if task.Session != "" && journal.Describe(task.Session).Origin != options.Origin { // the user's own are not the client's to read
 				return event.NewResult(usage(fmt.Errorf("%q is not the session of an earlier result", task.Session)))
 			}
 			ctx, interrupt := context.WithCancelCause(cmd.Context())
 			defer interrupt(nil)
-			defer context.AfterFunc(call, func() { interrupt(agent.ErrInterrupted) })()
-			return c.Once(ctx, agent.Say(task.Prompt))
+			defer context.AfterFunc(call, func() { interrupt(event.ErrInterrupted) })()
+			return agent.Once(ctx, base, options, compose.Message(task.Prompt))
 		})
 	}
 	return cmd

@@ -3,18 +3,16 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/bamboo/bamboo/internal/mcp"
-	"github.com/bamboo/bamboo/internal/tools"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/tools"
 )
 
 // serverEntry is a server as `mcp add` writes it: with its ${VARIABLES} unexpanded, and nothing masked.
@@ -98,11 +96,9 @@ func (a *app) serverEditor(cmd *cobra.Command, did string) func(name string, ent
 		if err != nil {
 			return err
 		}
-		place := profile.Whole(filepath.Join(workspace, ".bamboo"))
-		_, absent := os.Stat(place.Path)
-		dir, keepTrust := place.Path, absent != nil || place.Trusted()
+		dir := filepath.Join(workspace, ".bamboo")
 		if *user {
-			dir, keepTrust = paths.Config(), false
+			dir = paths.Config()
 		}
 		path := profile.PathFor(dir, "")
 		switch err := profile.SetEntry(path, "mcp_servers", name, entry); {
@@ -112,11 +108,6 @@ func (a *app) serverEditor(cmd *cobra.Command, did string) func(name string, ent
 			return usage(fmt.Errorf("%s has no server named %q; --user chooses your own config, and other files are yours to edit", path, name))
 		case err != nil:
 			return usage(err)
-		}
-		if keepTrust { // the change is the user's own
-			if _, err := place.Trust(); err != nil {
-				return err
-			}
 		}
 		return a.report(map[string]string{"name": name, "path": path}, did+" "+name+" in "+path)
 	}

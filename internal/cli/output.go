@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -31,13 +31,13 @@ func (a *app) ui() *ui.Printer {
 }
 
 // approver asks on the terminal, if a person is evidently at one.
-func (a *app) approver() loop.Approver {
+func (a *app) approver() gate.Approver {
 	if !ui.IsTerminal(os.Stdin) || !a.ui().Log.Terminal || a.output != ui.FormatText || os.Getenv("CI") != "" {
 		return nil
 	}
-	return func(ctx context.Context, request event.PermissionRequest) loop.Approval {
+	return func(ctx context.Context, request event.PermissionRequest) gate.Approval {
 		allow, reason := a.ui().Ask(ctx, request, os.Stdin)
-		return loop.Approval{Allow: allow, Reason: reason}
+		return gate.Approval{Allow: allow, Reason: reason}
 	}
 }
 

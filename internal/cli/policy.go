@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/toolbox"
 )
 
 func (a *app) policyCommand() *cobra.Command {
@@ -20,12 +20,12 @@ func (a *app) policyCommand() *cobra.Command {
 	return group("policy", "Test permission rules", check.Example, check)
 }
 
-func (a *app) checkPolicy(_ context.Context, box *agent.Toolbox, args []string) error {
+func (a *app) checkPolicy(_ context.Context, box *toolbox.Toolbox, args []string) error {
 	call, err := parseCall(box, args)
 	if err != nil {
 		return err
 	}
-	d, err := box.Judge(call)
+	d, err := box.Gate.Judge(call)
 	if err != nil {
 		return usage(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/configs"
+	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/profile"
 )
@@ -93,7 +94,7 @@ func (a *app) profileCheck() *cobra.Command {
 		}
 		c, err := f.load(a.warnings)
 		if err == nil {
-			err = c.Check()
+			err = agent.Check(c, agent.Options{Events: a.warnings})
 		}
 		if err != nil {
 			return err

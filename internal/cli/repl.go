@@ -5,22 +5,31 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/ui/repl"
 )
 
 func (a *app) repl(ctx context.Context, f *runFlags) error {
+	workspace, err := f.workspace()
+	if err != nil {
+		return err
+	}
+	options, err := f.options(workspace, nil)
+	if err != nil {
+		return err
+	}
 	session, err := repl.Run(ctx, repl.Host{
-		Attach: f.attach, Printer: a.ui(),
-		Configure: func(sink event.Sink, settings map[string]string) (*agent.Config, error) {
+		Load: func(settings map[string]string) (*config.Config, error) {
 			f.typed = settings
-			return f.configure(sink)
+			c, err := f.source().Load()
+			if err == nil && settings["model"] == "" {
+				f.firstProvider = config.Provider(c.Profile.Model)
+			}
+			return c, err
 		},
-		Undo: func(ctx context.Context, session string, force bool) (string, error) {
-			_, plain, err := a.undo(ctx, f.profileFlags, session, false, force)
-			return plain, err
-		},
+		Options: options,
+		Attach:  f.attach,
+		Printer: a.ui(),
 	})
 	if session != "" {
 		fmt.Fprintf(os.Stderr, "To resume: bamboo -r %.8s\n", session)

@@ -3,11 +3,13 @@ package cli
 import (
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/journal"
+	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/replay"
 )
 
 func (a *app) replayCommand() *cobra.Command {
@@ -27,7 +29,6 @@ It needs no key. With --check it exits 4 at the first result that differs from t
 		if err != nil {
 			return err
 		}
-		c.Approver, c.NoSession = a.approver(), *noSession
 		path := args[0]
 		if _, err := os.Stat(path); err != nil && !strings.ContainsAny(path, `./\`) {
 			id, err := journal.Find(path)
@@ -36,9 +37,14 @@ It needs no key. With --check it exits 4 at the first result that differs from t
 			}
 			path = journal.Path(id)
 		}
-		ctx, cancel := c.WithTimeout(cmd.Context())
+		ctx, cancel := loop.WithTimeout(cmd.Context(), time.Duration(c.Profile.Limits.Timeout))
 		defer cancel()
-		result, err := agent.Replay(ctx, c, path, *check)
+		result, err := replay.Run(ctx, c, path, replay.Options{
+			Check:     *check,
+			Events:    a.ui().Print,
+			Approver:  a.approver(),
+			NoSession: *noSession,
+		})
 		if err != nil {
 			return err
 		}

@@ -10,12 +10,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/bamboo/bamboo/internal/flow"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )

@@ -5,13 +5,18 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/ui"
 	"github.com/bamboo/bamboo/internal/ui/pipe"
 )
@@ -55,16 +60,16 @@ Exit codes: 0 done; 1 the provider, the disk or bamboo failed; 2 bad usage or co
 	return cmd
 }
 
-// configure returns the configuration that the flags ask for.
-func (f *runFlags) configure(sink event.Sink) (*agent.Config, error) {
-	c, err := f.taskFlags.configure(sink)
+// options returns what the flags ask of an agent in a workspace.
+func (f *runFlags) options(workspace string, sink event.Sink) (agent.Options, error) {
+	options, err := f.taskFlags.options(sink)
 	if err != nil {
-		return nil, err
+		return options, err
 	}
-	c.Stats = f.stats
-	c.NewPrompt = len(*f.values["system-prompt"])+len(*f.values["append-system-prompt"]) > 0
-	c.Resume, err = f.session(c.Workspace)
-	return c, usage(err)
+	options.Stats = f.stats
+	options.NewPrompt = len(*f.values["system-prompt"])+len(*f.values["append-system-prompt"]) > 0
+	options.Resume, err = f.session(workspace)
+	return options, usage(err)
 }
 
 func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
@@ -76,29 +81,35 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	} else if f.input == ui.FormatStreamJSON && a.output == ui.FormatText {
 		a.output = ui.FormatStreamJSON
 	}
-	c, err := f.configure(a.ui().Print)
+	c, err := f.load(a.ui().Print)
 	if err != nil {
 		return err
 	}
-	c.Approver, c.OmitCalls, a.ui().Structured = a.approver(), a.output == ui.FormatText, c.Schema != nil
-	ctx, cancel := c.WithTimeout(ctx)
+	options, err := f.options(c.Workspace, a.ui().Print)
+	if err != nil {
+		return err
+	}
+	options.Approver = a.approver()
+	options.OmitCalls = a.output == ui.FormatText
+	a.ui().Structured = options.Schema != nil
+	ctx, cancel := loop.WithTimeout(ctx, time.Duration(c.Profile.Limits.Timeout))
 	defer cancel()
 	// Everything that can be refused is tried before stdin is read, since a pipe cannot be read twice.
-	request, err := agent.NewRequest(prompt, f.attach)
+	attached, err := compose.Attach(f.attach)
 	if err != nil {
 		return usage(err)
 	}
-	if c.SlashCommands = request.HasPrompt() || f.input == ui.FormatStreamJSON; f.input == ui.FormatStreamJSON {
-		return a.converse(ctx, c, request)
+	request := compose.Request{Prompt: prompt, Attached: attached}
+	if f.input == ui.FormatStreamJSON {
+		return a.converse(ctx, c, options, request.Message())
 	}
-	runner, err := agent.New(ctx, c)
+	options.SlashCommands = request.HasPrompt()
+	runner, err := agent.New(ctx, c, options)
 	if err != nil {
 		return err
 	}
 	defer runner.Close()
-	a.ui().Checked = runner.MayRewriteAnswer()
-	warn := func(message string) { c.Events(event.Event{Agent: c.Name, Body: event.Warning{Message: message}}) }
-	if request.Piped, err = f.readStdin(ctx, request.HasPrompt() || runner.Unfinished(), warn); err != nil {
+	if request.Piped, err = f.readStdin(ctx, request.HasPrompt() || runner.Unfinished(), runner.Warn); err != nil {
 		return err
 	}
 	if !request.HasPrompt() && strings.TrimSpace(request.Piped) == "" {
@@ -113,19 +124,19 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 }
 
 // converse holds a conversation in JSON lines. A prompt on the command line is its first request.
-func (a *app) converse(ctx context.Context, c *agent.Config, first *agent.Request) error {
+func (a *app) converse(ctx context.Context, c *config.Config, options agent.Options, first *llm.Message) error {
 	if a.output != ui.FormatStreamJSON {
 		return usage(errors.New("--input stream-json answers with events; leave out -o, or make it stream-json"))
 	}
-	front := pipe.New(c)
-	runner, err := agent.New(ctx, c)
+	if len(first.Parts) == 0 {
+		first = nil
+	}
+	front := pipe.New(c.Name, options.Events, first)
+	runner, err := agent.New(ctx, c, front.Connect(options))
 	if err != nil {
 		return err
 	}
 	defer runner.Close()
-	if m := first.Message(); len(m.Parts) > 0 {
-		c.Inbox.Put(m)
-	}
 	if last := front.Serve(ctx, runner, os.Stdin); last != nil {
 		return exitCode(last.ExitCode)
 	}

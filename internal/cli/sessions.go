@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
+	"github.com/bamboo/bamboo/internal/undo"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
@@ -148,7 +148,7 @@ func (a *app) removeSessions(ids []string, skipBusy bool) error {
 			return usage(err)
 		}
 	}
-	freed, err := agent.SweepSnapshots()
+	freed, err := undo.Sweep()
 	if err != nil {
 		a.ui().Warn(err.Error())
 	}

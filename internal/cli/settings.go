@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/profile"
 )
@@ -141,30 +141,42 @@ func (f *profileFlags) overrides() []profile.Override {
 	return all
 }
 
-func (f *profileFlags) workspace() (string, error) { return agent.Workspace(f.cwd) }
+func (f *profileFlags) workspace() (string, error) { return config.Workspace(f.cwd) }
 
-func (f *profileFlags) source() agent.Source {
-	return agent.Source{
-		Workspace: f.cwd, Profile: cmp.Or(f.name, os.Getenv("BAMBOO_PROFILE"), profile.Default), Hooks: f.hooks, MCPConfigs: f.mcpConfigs,
-		Trust: f.trust, NoProject: f.noProjectConfig, NoHooks: f.noHooks,
-		Overrides: slices.DeleteFunc(f.overrides(), func(o profile.Override) bool { return slices.Contains(f.withheld, o.Key) }),
+// source says what the flags ask to have loaded.
+func (f *profileFlags) source() config.Source {
+	source := config.Source{
+		Workspace:  f.cwd,
+		Profile:    cmp.Or(f.name, os.Getenv("BAMBOO_PROFILE"), profile.Default),
+		Overrides:  slices.DeleteFunc(f.overrides(), func(o profile.Override) bool { return slices.Contains(f.withheld, o.Key) }),
+		Hooks:      f.hooks,
+		MCPConfigs: f.mcpConfigs,
+		Trust:      f.trust,
+		NoProject:  f.noProjectConfig,
+		BaseURL:    cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")),
+		NoHooks:    f.noHooks,
+		LogFile:    f.logFile,
 	}
+	// A base URL was given for one provider, and another's key must not go there.
+	if model := f.typed["model"]; model != "" && config.Provider(model) != cmp.Or(f.firstProvider, "compat") {
+		source.BaseURL = ""
+	}
+	source.Args = f.args(source, source.BaseURL)
+	return source
 }
 
-// load merges the profile and returns the configuration of an agent whose events go to sink.
-func (f *profileFlags) load(sink event.Sink) (*agent.Config, error) {
-	source := f.source()
-	c, err := source.Load(sink)
+// load loads what the flags ask for, and sends the warnings about it to sink.
+func (f *profileFlags) load(sink event.Sink) (*config.Config, error) {
+	return load(f.source(), sink)
+}
+
+func load(source config.Source, sink event.Sink) (*config.Config, error) {
+	c, err := source.Load()
 	if err != nil {
 		return nil, err
 	}
-	c.BaseURL, c.LogFile = cmp.Or(f.baseURL, os.Getenv("BAMBOO_BASE_URL")), f.logFile
-	// A base URL was given for one provider, and another's key must not go there.
-	if provider, _, _ := strings.Cut(c.Profile.Model, "/"); f.typed["model"] == "" {
-		f.firstProvider = provider
-	} else if provider != cmp.Or(f.firstProvider, "compat") {
-		c.BaseURL = ""
+	for _, warning := range c.Warnings {
+		sink(event.Event{Agent: c.Name, Body: event.Warning{Message: warning}})
 	}
-	c.Args = f.args(source, c.BaseURL)
 	return c, nil
 }

@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
@@ -33,7 +33,7 @@ func (f *runFlags) readStdin(ctx context.Context, hasPrompt bool, warn func(stri
 		}
 		close(begun)
 		var data []byte
-		if data, err = paths.ReadAll(stdin, agent.MaxInput); err == nil {
+		if data, err = paths.ReadAll(stdin, compose.MaxInput); err == nil {
 			piped, err = text.Clean(data)
 		}
 	}()

@@ -7,11 +7,12 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/bamboo/bamboo/internal/paths"
-
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/schema"
 )
 
 // taskFlags are the flags of every command that gives an agent a task.
@@ -30,15 +31,15 @@ func newTaskFlags(flags *pflag.FlagSet) *taskFlags {
 	return f
 }
 
-func (f *taskFlags) configure(sink event.Sink) (*agent.Config, error) {
-	c, err := f.load(sink)
-	if err != nil {
-		return nil, err
+// options returns what the flags ask of an agent whose events go to sink.
+func (f *taskFlags) options(sink event.Sink) (agent.Options, error) {
+	options := agent.Options{Events: sink, NoSession: f.noSession}
+	if f.schema == "" {
+		return options, nil
 	}
-	if c.NoSession = f.noSession; f.schema != "" {
-		c.Schema, err = agent.LoadSchema(f.schema)
-	}
-	return c, usage(err)
+	var err error
+	options.Schema, err = schema.Load(f.schema)
+	return options, usage(err)
 }
 
 // ownArgs is [profileFlags.args] for the flags that this type adds.
@@ -47,7 +48,7 @@ func (f *taskFlags) ownArgs() []string {
 }
 
 // args returns flags that give the same settings from any folder, and without the BAMBOO_* variables.
-func (f *profileFlags) args(src agent.Source, baseURL string) (args []string) {
+func (f *profileFlags) args(src config.Source, baseURL string) (args []string) {
 	name := src.Profile
 	if profile.IsPath(name) {
 		name = absolute(name)[0]

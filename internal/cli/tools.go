@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/bamboo/bamboo/internal/profile"
-
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/toolbox"
 )
 
 func (a *app) toolsCommand() *cobra.Command {
@@ -21,8 +22,8 @@ func (a *app) toolsCommand() *cobra.Command {
 		Short:   "List the tools that a profile offers",
 		Example: "  bamboo tools list --profile reviewer\n  bamboo tools list -o json | jq '.[].schema'",
 		Args:    cobra.NoArgs,
-	}, func(_ context.Context, box *agent.Toolbox, _ []string) error {
-		return list(a, box.Tools().Specs(), "", func(t llm.ToolSpec) []string {
+	}, func(_ context.Context, box *toolbox.Toolbox, _ []string) error {
+		return list(a, box.Gate.Tools.Specs(), "", func(t llm.ToolSpec) []string {
 			sentence, _, _ := strings.Cut(t.Description, ". ")
 			return []string{t.Name, strings.TrimSuffix(sentence, ".")}
 		})
@@ -39,25 +40,25 @@ func (a *app) toolsCommand() *cobra.Command {
 }
 
 // withToolbox gives cmd the profile flags, and has it run with the profile's tools.
-func (a *app) withToolbox(cmd *cobra.Command, run func(context.Context, *agent.Toolbox, []string) error) *cobra.Command {
-	return a.withTools(cmd, func(*profile.Profile) {}, run)
+func (a *app) withToolbox(cmd *cobra.Command, run func(context.Context, *toolbox.Toolbox, []string) error) *cobra.Command {
+	return a.withTools(cmd, nil, run)
 }
 
-func (a *app) withTools(cmd *cobra.Command, adjust func(*profile.Profile), run func(context.Context, *agent.Toolbox, []string) error) *cobra.Command {
+func (a *app) withTools(cmd *cobra.Command, adjust func(*profile.Profile), run func(context.Context, *toolbox.Toolbox, []string) error) *cobra.Command {
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := f.load(a.warnings)
+		source := f.source()
+		source.Adjust = adjust
+		c, err := load(source, a.warnings)
 		if err != nil {
 			return err
 		}
-		c.Profile.Change(adjust)
-		c.Approver = a.approver()
-		box, err := agent.NewToolbox(c)
+		box, done, err := agent.OpenToolbox(c, agent.Options{Events: a.warnings, Approver: a.approver()})
 		if err != nil {
 			return err
 		}
-		defer box.Close()
-		ctx, cancel := c.WithTimeout(cmd.Context())
+		defer done()
+		ctx, cancel := loop.WithTimeout(cmd.Context(), box.Rights.Limits.Timeout)
 		defer cancel()
 		if err := box.StartServers(ctx, strings.Join(args[:min(len(args), 1)], "")); err != nil {
 			return err
@@ -68,21 +69,21 @@ func (a *app) withTools(cmd *cobra.Command, adjust func(*profile.Profile), run f
 }
 
 // parseCall reads NAME [JSON] from a command line.
-func parseCall(box *agent.Toolbox, args []string) (llm.Call, error) {
+func parseCall(box *toolbox.Toolbox, args []string) (llm.Call, error) {
 	call := llm.NewCall("call", args[0], strings.Join(args[1:], ""))
 	if call.Malformed != "" {
 		return call, usage(fmt.Errorf(`the arguments must be one JSON object, like '{"command": "ls"}', not %s`, text.Clip(call.Malformed, 100)))
 	}
-	_, err := box.Tools().Find(call.Name)
+	_, err := box.Gate.Tools.Find(call.Name)
 	return call, usage(err)
 }
 
-func (a *app) callTool(ctx context.Context, box *agent.Toolbox, args []string) error {
+func (a *app) callTool(ctx context.Context, box *toolbox.Toolbox, args []string) error {
 	call, err := parseCall(box, args)
 	if err != nil {
 		return err
 	}
-	made := box.Call(ctx, call)
+	made := box.Gate.Call(ctx, call).End
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -3,9 +3,9 @@ package cli
 import (
 	"strings"
 
-	"github.com/bamboo/bamboo/internal/foreign"
-
 	"github.com/spf13/cobra"
+
+	"github.com/bamboo/bamboo/internal/foreign"
 )
 
 func (a *app) trustCommand() *cobra.Command {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/bamboo/bamboo/internal/version"
-
 	"github.com/spf13/cobra"
+
+	"github.com/bamboo/bamboo/internal/version"
 )
 
 type build struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -33,8 +34,7 @@ machine's keys. No task may do more than this profile allows. A signal passes th
 		if err != nil {
 			return err
 		}
-		c.NoSession = *noSession
-		w, err := flow.NewWorker(c)
+		w, err := flow.NewWorker(c, agent.Options{Events: tracker.Event, NoSession: *noSession})
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func (j *Job) dropOldRounds() {
 
 	var kept []*llm.Message
 	for _, message := range old {
-		if message.Kind != "" {
+		if message.Kind == llm.KindRequest || message.Kind == llm.KindSummary {
 			kept = append(kept, message)
 		}
 	}

@@ -28,9 +28,12 @@ func (e Event) JSON() []byte {
 		Type   string `json:"type"`
 		Agent  string `json:"agent"`
 		Caller string `json:"caller,omitempty"`
-	}{e.Body.Type(), e.Agent, e.Caller})
+	}{Type: e.Body.Type(), Agent: e.Agent, Caller: e.Caller})
+	body := llm.JSON(e.Body)
+
+	// The two objects are joined by a comma, in place of the braces between them.
 	head[len(head)-1] = ','
-	return append(head, llm.JSON(e.Body)[1:]...)
+	return append(head, body[1:]...)
 }
 
 // Aside reports whether the event is the talk of an agent that works for another, which is no part of the answer.
@@ -55,7 +58,8 @@ type RunStart struct {
 	ContextWindow int      `json:"context_window"`
 }
 
-// TextDelta is a piece of a reply. A [Retry] voids the pieces since the last [Message].
+// TextDelta is a piece of a reply. A [Retry] voids the pieces since the last [Message]. Text that a hook
+// may yet change is not sent until the hook has seen it, so every piece may be shown at once.
 type TextDelta struct {
 	Text string `json:"text"`
 }
@@ -88,10 +92,23 @@ type ToolEnd struct {
 	Diff   string          `json:"diff,omitempty"` // of a file that was changed
 	Change *FileChange     `json:"-"`
 	Data   json.RawMessage `json:"-"`
+	Cut    *Cut            `json:"-"` // nil unless the output was trimmed
+}
+
+// Cut says where the middle of an output was taken out.
+type Cut struct {
+	// At is the line, counted from 0, of the notice that stands there.
+	At int `json:"at"`
+	// Lines is how many were taken out.
+	Lines int `json:"lines"`
 }
 
 // FileChange is the whole text of a file before and after a call, for front ends that draw their own diff.
-type FileChange struct{ Path, Before, After string }
+type FileChange struct {
+	Path   string
+	Before string
+	After  string
+}
 
 // Ruling is what the gate decided about a call. It is empty if the call failed before that.
 type Ruling struct {

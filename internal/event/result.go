@@ -2,9 +2,6 @@ package event
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
 
 	"github.com/bamboo/bamboo/internal/llm"
 )
@@ -105,73 +102,3 @@ const (
 	ExitLimit   = 3
 	ExitBlocked = 4
 )
-
-// Stop is an error that ends a turn although nothing failed: a limit, a guard or a signal.
-type Stop struct {
-	Reason  Reason
-	Message string
-	Signal  int
-}
-
-func (s *Stop) Error() string { return s.Message }
-
-// UsageError marks a fault of flags or configuration, found before any model was called.
-type UsageError struct{ Err error }
-
-func (e UsageError) Error() string { return e.Err.Error() }
-func (e UsageError) Unwrap() error { return e.Err }
-
-// NewResult returns the result of a turn that ended with err, which may be nil. This is the one
-// place where errors become statuses and exit codes.
-func NewResult(err error) *Result {
-	r := &Result{Version: 1, Status: StatusOK, StopReason: ReasonEndTurn, Denied: []Denied{}, ToolCalls: []ToolCall{}}
-	if err == nil {
-		return r
-	}
-	r.Message = err.Error()
-	stop, ok := errors.AsType[*Stop](err)
-	if !ok {
-		r.Status, r.StopReason, r.Error, r.ExitCode = StatusError, ReasonError, failure(err), ExitError
-		if r.Error.Kind == "usage" {
-			r.ExitCode = ExitUsage
-		}
-		return r
-	}
-	switch r.StopReason = stop.Reason; stop.Reason {
-	case ReasonIterations, ReasonCost, ReasonTokens, ReasonTimeout, ReasonLoop:
-		r.Status, r.ExitCode = StatusLimit, ExitLimit
-	case ReasonSignal:
-		r.Status, r.ExitCode = StatusInterrupted, 128+stop.Signal
-	default:
-		r.Status, r.ExitCode = StatusBlocked, ExitBlocked
-	}
-	return r
-}
-
-// Fail changes how the turn ended, and keeps the rest.
-func (r *Result) Fail(err error) {
-	ended := NewResult(err)
-	r.Status, r.StopReason, r.Message, r.Error, r.ExitCode = ended.Status, ended.StopReason, ended.Message, ended.Error, ended.ExitCode
-}
-
-func failure(err error) *Failure {
-	f := &Failure{Kind: "internal", Message: err.Error()}
-	switch e, fromModel := errors.AsType[*llm.Error](err); {
-	case is[UsageError](err):
-		f.Kind = "usage"
-	case fromModel && e.Fault == llm.FaultAuth:
-		f.Kind = "auth"
-	case fromModel && (e.Fault == llm.FaultRateLimit || e.Fault == llm.FaultQuota):
-		f.Kind, f.Retryable = "rate_limit", e.Retryable
-	case fromModel:
-		f.Kind, f.Retryable = "provider", e.Retryable
-	case is[*fs.PathError](err), is[*os.LinkError](err), is[*os.SyscallError](err):
-		f.Kind = "io"
-	}
-	return f
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}

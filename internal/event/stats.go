@@ -26,5 +26,8 @@ func (l Latency) With(ms int64, failed bool) Latency {
 	if failed {
 		l.Errors++
 	}
-	return Latency{l.Calls + 1, l.Errors, l.TotalMS + ms, max(l.MaxMS, ms)}
+	l.Calls++
+	l.TotalMS += ms
+	l.MaxMS = max(l.MaxMS, ms)
+	return l
 }

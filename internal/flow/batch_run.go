@@ -41,7 +41,7 @@ func (r *Runner) RunBatch(ctx context.Context, b *Batch, reader *rows.Reader, re
 	defer cancel(nil)
 
 	b.Like.Run = results.Run
-	b.Like.Origin = "batch"
+	b.Like.Origin = originBatch
 
 	// Rows are read in the background, since a pipe may keep the reader waiting.
 	incoming := make(chan *rowTask)

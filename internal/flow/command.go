@@ -4,56 +4,100 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/schema"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/toolbox"
 )
 
-func runCommand(ctx context.Context, c *agent.Config, t *Task) Outcome {
-	box, err := agent.NewToolbox(c)
+// maxFailureOutput is how much of a failed command's output goes into the message about it.
+const maxFailureOutput = 2000
+
+// runCommand does a task that is a shell line, and then its checks.
+func runCommand(ctx context.Context, assigned assignment, task *Task) Outcome {
+	box, done, err := agent.OpenToolbox(assigned.config, assigned.options)
 	if err != nil {
 		return Failed(err)
 	}
-	defer box.Close()
+	defer done()
+
 	started := time.Now()
-	stdout, err := shell(ctx, box, t, t.Command)
+	stdout, err := runLine(ctx, box, task, task.Command)
 	var output json.RawMessage
-	switch {
-	case err != nil:
-	case c.Schema != nil:
-		if output, err = c.Schema.Check(stdout); err != nil {
-			err = &event.Stop{Reason: event.ReasonSchema, Message: "its output does not fit the schema: " + err.Error()}
-		}
-	case json.Valid([]byte(stdout)):
-		output = json.RawMessage(stdout)
+	if err == nil {
+		output, err = structuredOutput(stdout, assigned.options.Schema)
 	}
-	if err == nil && t.Verify != "" {
-		if _, err = shell(ctx, box, t, t.Verify); err != nil && ctx.Err() == nil {
-			err = &event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %v", t.Verify, err)}
-		}
+	if err == nil && task.Verify != "" {
+		err = verifyCommand(ctx, box, task)
 	}
-	r := event.NewResult(err)
-	r.Text, r.Output, r.CostUSD, r.DurationMS = stdout, output, new(0.0), time.Since(started).Milliseconds()
-	return Outcome{Result: r}
+
+	result := event.NewResult(err)
+	result.Text = stdout
+	result.Output = output
+	result.CostUSD = new(0.0)
+	result.DurationMS = time.Since(started).Milliseconds()
+	return Outcome{Result: result}
 }
 
-// shell runs a line that the flow's author wrote. As with --verify, the sandbox holds it and the policy has no say.
-func shell(ctx context.Context, box *agent.Toolbox, t *Task, line string) (stdout string, _ error) {
-	command := proc.Command{Argv: proc.Shell(line), Dir: box.Workspace, Env: append(box.Environ(), t.Env...)}
-	limit := cmp.Or(2*t.Timeout, time.Duration(box.Profile.Tools.Shell.MaxTimeout)) // a step's own is on ctx
-	ran, err := proc.CaptureIn(ctx, box.Runner(line), command, nil, limit)
-	if err == nil && ran.Code != 0 {
-		said := slices.DeleteFunc([]string{ran.Stderr, ran.Stdout}, func(s string) bool { return strings.TrimSpace(s) == "" })
-		why, _ := box.Redact(strings.TrimSpace(strings.Join(said[:min(len(said), 1)], "")))
-		err = errors.New(strings.TrimSuffix(fmt.Sprintf("exit code %d: %s", ran.Code, text.Tail(text.Valid(why), 2000)), ": "))
+// structuredOutput returns standard output if it is JSON, which it must be if there is a schema.
+func structuredOutput(stdout string, wanted *schema.Schema) (json.RawMessage, error) {
+	if wanted == nil {
+		if !json.Valid([]byte(stdout)) {
+			return nil, nil
+		}
+		return json.RawMessage(stdout), nil
 	}
-	stdout, blocked := box.Redact(text.Valid(strings.TrimRight(ran.Stdout, "\r\n")))
-	return stdout, cmp.Or(blocked, err)
+	output, err := wanted.Check(stdout)
+	if err != nil {
+		return nil, &event.Stop{Reason: event.ReasonSchema, Message: "its output does not fit the schema: " + err.Error()}
+	}
+	return output, nil
+}
+
+func verifyCommand(ctx context.Context, box *toolbox.Toolbox, task *Task) error {
+	_, err := runLine(ctx, box, task, task.Verify)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return &event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %v", task.Verify, err)}
+}
+
+// runLine runs a line that the flow's author wrote, and returns its redacted output even if it fails.
+// As with --verify, the sandbox holds it and the policy has no say.
+func runLine(ctx context.Context, box *toolbox.Toolbox, task *Task, line string) (string, error) {
+	command := proc.Command{
+		Argv: proc.Shell(line),
+		Dir:  box.Config.Workspace,
+		Env:  append(box.Environ(), task.Env...),
+	}
+	// A step's own timeout is on ctx, and must come first so that it gives the status.
+	limit := cmp.Or(2*task.Timeout, time.Duration(box.Config.Profile.Tools.Shell.MaxTimeout))
+	ran, runErr := proc.CaptureIn(ctx, box.Runner(line), command, nil, limit)
+
+	stdout, err := box.Gate.Redact("shell", text.Valid(strings.TrimRight(ran.Stdout, "\r\n")))
+	switch {
+	case err != nil:
+		return "", err
+	case runErr != nil:
+		return stdout, runErr
+	case ran.Code != 0:
+		return stdout, describeExit(box, ran)
+	}
+	return stdout, nil
+}
+
+// describeExit quotes the end of a failed command's standard error, or else of its output.
+func describeExit(box *toolbox.Toolbox, ran proc.Captured) error {
+	said := cmp.Or(strings.TrimSpace(ran.Stderr), strings.TrimSpace(ran.Stdout))
+	said, _ = box.Gate.Redact("shell", said) // What a guardrail blocks comes back empty.
+	if said == "" {
+		return fmt.Errorf("exit code %d", ran.Code)
+	}
+	return fmt.Errorf("exit code %d: %s", ran.Code, text.Tail(text.Valid(said), maxFailureOutput))
 }

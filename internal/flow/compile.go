@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/flow/template"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/schema"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -172,15 +172,18 @@ func unknownName(kind, name string, known []string) error {
 }
 
 // loadSchema takes the schema as it stands, or from the file that it names.
-func (f *Flow) loadSchema(s *step) (err error) {
-	var schema *agent.Schema
-	if file := ""; json.Unmarshal(s.OutputSchema.JSON, &file) == nil {
-		schema, err = agent.LoadSchema(paths.Abs(filepath.Dir(f.Path), file))
+func (f *Flow) loadSchema(s *step) error {
+	var loaded *schema.Schema
+	var err error
+	var file string
+	if json.Unmarshal(s.OutputSchema.JSON, &file) == nil {
+		loaded, err = schema.Load(paths.Abs(filepath.Dir(f.Path), file))
 	} else {
-		schema, err = agent.ParseSchema(string(s.OutputSchema.JSON))
+		loaded, err = schema.Parse(string(s.OutputSchema.JSON))
 	}
-	if err == nil {
-		s.schema = schema.JSON()
+	if err != nil {
+		return err
 	}
-	return err
+	s.schema = loaded.JSON()
+	return nil
 }

@@ -117,7 +117,7 @@ func (r *flowRun) newTask(s *step, name string, data template.Values) (*stepTask
 	task := &Task{
 		Run:     r.state.ID,
 		Name:    name,
-		Origin:  "flow",
+		Origin:  originFlow,
 		Agent:   s.Agent,
 		Verify:  s.Verify,
 		Schema:  s.schema,

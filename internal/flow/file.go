@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/flow/template"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/text"
@@ -164,17 +165,25 @@ func (s *step) findAncestors(route []string) error {
 }
 
 // CheckAgents reports the steps whose agents cannot be found, or are wrong.
-func (f *Flow) CheckAgents(base *agent.Config) (problems error) {
-	for _, s := range slices.DeleteFunc(slices.Clone(f.steps), func(s *step) bool { return s.Agent == "" }) {
-		c, err := base.As(s.Agent)
-		if err == nil {
-			err = c.Check()
+func (f *Flow) CheckAgents(c *config.Config, options agent.Options) error {
+	var faults []error
+	for _, s := range f.steps {
+		if s.Agent == "" {
+			continue
 		}
-		if err != nil {
-			problems = errors.Join(problems, s.fault(s.ID.Source, err))
+		if err := checkAgent(c, s.Agent, options); err != nil {
+			faults = append(faults, s.fault(s.ID.Source, err))
 		}
 	}
-	return problems
+	return errors.Join(faults...)
+}
+
+func checkAgent(c *config.Config, name string, options agent.Options) error {
+	named, err := c.Agent(name)
+	if err != nil {
+		return err
+	}
+	return agent.Check(named, options)
 }
 
 // IDs lists the steps.

@@ -4,95 +4,178 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/gate"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/rights"
+	"github.com/bamboo/bamboo/internal/schema"
+	"github.com/bamboo/bamboo/internal/tools"
 )
 
 // Local is the [Engine] that does tasks in this process.
 type Local struct {
-	// Base is the configuration of the run. Its sink is called from many goroutines.
-	Base *agent.Config
-	// Board carries the agents' messages.
-	Board Board
+	config *config.Config
+	// options are common to all tasks. Their sink is called from many goroutines.
+	options agent.Options
+	board   Board
+	// ceiling, if set, is a configuration whose rights no task may exceed.
+	ceiling *config.Config
 }
 
 // NewLocal returns an engine whose tasks share one set of servers and connections.
-func NewLocal(base *agent.Config) *Local {
-	base.Shared = &agent.Shared{}
-	return &Local{base, &memoryBoard{}}
+func NewLocal(c *config.Config, options agent.Options) *Local {
+	options.Shared = agent.NewShared(c.Workspace)
+	return &Local{config: c, options: options, board: &memoryBoard{}}
 }
 
 // Close implements [Engine].
-func (l *Local) Close() { l.Base.Shared.Close() }
+func (l *Local) Close() { l.options.Shared.Close() }
 
 // Check implements [Engine].
 func (l *Local) Check(ctx context.Context, like *Task) error {
-	c, err := l.configure(like)
-	switch {
-	case err != nil:
-		return err
-	case like.Worktree:
-		err = checkRepository(ctx, c.Workspace)
-	case like.Command != "":
-		return c.Check()
-	}
+	assigned, err := l.assign(like, nil)
 	if err != nil {
-		return event.UsageError{Err: err}
+		return err
 	}
-	a, err := agent.New(ctx, c)
-	if err == nil {
-		a.Close()
+	if like.Command != "" {
+		return agent.Check(assigned.config, assigned.options)
 	}
-	return err
-}
-
-func (l *Local) configure(t *Task) (_ *agent.Config, err error) {
-	c := new(*l.Base)
-	if t.Agent != "" {
-		if c, err = c.As(t.Agent); err != nil {
-			return nil, err
+	if like.Worktree {
+		if err := checkRepository(ctx, assigned.config.Workspace); err != nil {
+			return event.UsageError{Err: err}
 		}
 	}
-	c.Name, c.Origin = t.Name, t.Origin
-	if t.Cwd != "" {
-		if c.Workspace, err = agent.Workspace(paths.Abs(c.Workspace, t.Cwd)); err != nil {
-			return nil, err
-		}
+	trial, err := agent.New(ctx, assigned.config, assigned.options)
+	if err != nil {
+		return err
 	}
-	if t.Verify != "" {
-		c.Profile, err = c.Profile.With(profile.Override{Key: "verify", Values: []string{t.Verify}})
-	}
-	if err == nil && t.Schema != nil {
-		c.Schema, err = agent.ParseSchema(string(t.Schema))
-	}
-	if len(t.Peers) > 0 {
-		connect(c, t, l.Board)
-	}
-	return c, err
+	trial.Close()
+	return nil
 }
 
 // Do implements [Engine].
-func (l *Local) Do(ctx context.Context, t *Task) Outcome {
-	c, err := l.configure(t)
+func (l *Local) Do(ctx context.Context, task *Task) Outcome {
+	assigned, err := l.assign(task, nil)
 	if err != nil {
 		return Failed(err)
 	}
-	if t.Timeout > 0 {
+	if task.Origin == originBatch && task.Verify != "" {
+		if err := assigned.judgeRowCheck(task.Verify); err != nil {
+			return Failed(err)
+		}
+	}
+	if task.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, t.Timeout, &event.Stop{Reason: event.ReasonTimeout, Message: fmt.Sprintf("stopped at its timeout of %s", t.Timeout)})
+		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, &event.Stop{
+			Reason:  event.ReasonTimeout,
+			Message: fmt.Sprintf("stopped at its timeout of %s", task.Timeout),
+		})
 		defer cancel()
 	}
-	request := agent.Say(t.Prompt)
-	switch request.Parts = append(request.Parts, t.Attach...); {
-	case t.Command != "":
-		return runCommand(ctx, c, t)
+
+	request := compose.Message(task.Prompt, task.Attach...)
+	switch {
+	case task.Command != "":
+		return runCommand(ctx, assigned, task)
 	case len(request.Parts) == 0:
 		return Failed(event.UsageError{Err: errors.New("the prompt is empty")})
-	case t.Worktree:
-		return inWorktree(ctx, c, request)
+	case task.Worktree:
+		return l.doInWorktree(ctx, task, assigned.config.Workspace, request)
 	}
-	return Outcome{Result: c.Once(ctx, request)}
+	return Outcome{Result: agent.Once(ctx, assigned.config, assigned.options, request)}
+}
+
+// assignment is the agent that a task is for.
+type assignment struct {
+	config  *config.Config
+	options agent.Options
+}
+
+// assign works out a task's agent. Tree is nil unless it is to work in one.
+func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
+	c, err := configFor(l.config, task, tree)
+	if err != nil {
+		return assignment{}, err
+	}
+
+	options := l.options
+	options.Origin = task.Origin
+	if task.Schema != nil {
+		options.Schema, err = schema.Parse(string(task.Schema))
+		if err != nil {
+			return assignment{}, err
+		}
+	}
+	if len(task.Peers) > 0 {
+		options.Extensions = withMessages(options.Extensions, task, l.board)
+	}
+	if l.ceiling != nil {
+		options.Within, err = ceilingIn(l.ceiling, tree)
+		if err != nil {
+			return assignment{}, err
+		}
+	}
+	return assignment{config: c, options: options}, nil
+}
+
+// configFor goes to the task's folder first, so that an agent which it names is bound by the rules there.
+func configFor(c *config.Config, task *Task, tree *worktree) (*config.Config, error) {
+	c, err := c.In(task.Cwd)
+	if err != nil {
+		return nil, err
+	}
+	if tree != nil {
+		c, err = c.InWorktree(tree.repository, tree.dir)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if task.Agent != "" {
+		c, err = c.Agent(task.Agent)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if task.Verify != "" {
+		c, err = c.With(profile.Override{Key: "verify", Values: []string{task.Verify}})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return c.Named(task.Name), nil
+}
+
+// ceilingIn returns a configuration's rights, which follow a task into its worktree if it has one.
+func ceilingIn(ceiling *config.Config, tree *worktree) (*rights.Rights, error) {
+	if tree == nil {
+		return rights.For(ceiling, tools.BuiltIn(), nil)
+	}
+	inTree, err := ceiling.InWorktree(tree.repository, tree.dir)
+	if err != nil {
+		return nil, err
+	}
+	return rights.For(inTree, tools.BuiltIn(), nil)
+}
+
+// judgeRowCheck refuses the verify command of a row, before any model is paid, if the rules stand against it.
+func (a assignment) judgeRowCheck(line string) error {
+	toolNames := slices.Concat(tools.BuiltIn(), a.options.Extensions.Tools.Names())
+	allowed, err := rights.For(a.config, toolNames, a.options.Within)
+	if err != nil {
+		return event.UsageError{Err: err}
+	}
+	judgement := allowed.JudgeFromData(line)
+	if judgement.Verdict == policy.Allow {
+		return nil
+	}
+	return &event.Stop{
+		Reason:  event.ReasonDenied,
+		Message: "the row's verify command is not allowed " + gate.Explain(judgement.Rule, judgement.Flag),
+	}
 }

@@ -64,36 +64,76 @@ type messageArgs struct {
 	Text string `json:"text"`
 }
 
-// connect gives an agent the message tool, and has what its peers post reach it before each request.
-func connect(c *agent.Config, t *Task, board Board) {
-	description := fmt.Sprintf("Send a note to an agent that works beside you, which gets it at its next step. You are %s; the others are: %s.", t.Name, strings.Join(t.Peers, ", "))
-	send := tools.Typed("message", description, func(a messageArgs) (*tools.Action, error) {
-		if a.To != everyone && !slices.Contains(t.Peers, stepOf(a.To)) {
-			return nil, fmt.Errorf("to must be one of: %s, %s", strings.Join(t.Peers, ", "), everyone)
-		} else if strings.TrimSpace(a.Text) == "" || len(a.Text) > maxMessage {
+// withMessages gives an agent the message tool, and has what its peers post reach it before each request.
+func withMessages(extensions agent.Extensions, task *Task, board Board) agent.Extensions {
+	box := &mailbox{task: task, board: board}
+	delivery := hooks.Entry{Hook: hooks.Func(box.deliver), Name: "messages", Event: hooks.PreModel, FailOpen: true}
+	extensions.Tools = append(slices.Clip(extensions.Tools), box.tool())
+	extensions.Hooks = append(slices.Clip(extensions.Hooks), delivery)
+	return extensions
+}
+
+// mailbox is one task's view of the board.
+type mailbox struct {
+	task  *Task
+	board Board
+	// seen counts the messages that have been looked at, whoever they were for.
+	seen int
+}
+
+func (m *mailbox) tool() tools.Tool {
+	peers := strings.Join(m.task.Peers, ", ")
+	description := fmt.Sprintf("Send a note to an agent that works beside you, which gets it at its next step. "+
+		"You are %s; the others are: %s.", m.task.Name, peers)
+	return tools.Typed("message", description, func(args messageArgs) (*tools.Action, error) {
+		if args.To != everyone && !m.isPeer(args.To) {
+			return nil, fmt.Errorf("to must be one of: %s, %s", peers, everyone)
+		}
+		if strings.TrimSpace(args.Text) == "" || len(args.Text) > maxMessage {
 			return nil, fmt.Errorf("give a text of up to %s", text.Size(maxMessage))
 		}
-		return &tools.Action{Subject: a.To, Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-			if last, _ := board.Since(ctx, t.Run, MaxMessages-1); len(last) > 0 {
-				return tools.Result{}, fmt.Errorf("this run has had its %d messages", MaxMessages)
-			}
-			return tools.Result{Text: "Sent. An agent that has finished will not see it."}, board.Post(ctx, t.Run, Message{t.Name, a.To, a.Text})
-		}}, nil
+		return &tools.Action{
+			Subject: args.To,
+			Run: func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
+				return m.post(ctx, Message{From: m.task.Name, To: args.To, Text: args.Text})
+			},
+		}, nil
 	})
-	seen := 0
-	deliver := hooks.Func(func(ctx context.Context, in *hooks.Input) (out hooks.Output, _ error) {
-		if in.Caller != "" { // they are not for the agents that work for this one
-			return out, nil
+}
+
+func (m *mailbox) post(ctx context.Context, message Message) (tools.Result, error) {
+	last, _ := m.board.Since(ctx, m.task.Run, MaxMessages-1) // If the board is down, posting will say so.
+	if len(last) > 0 {
+		return tools.Result{}, fmt.Errorf("this run has had its %d messages", MaxMessages)
+	}
+	if err := m.board.Post(ctx, m.task.Run, message); err != nil {
+		return tools.Result{}, err
+	}
+	return tools.Textf("Sent. An agent that has finished will not see it.")
+}
+
+// deliver is a hook, whose context is the new messages for the task. They are not for its sub-agents.
+func (m *mailbox) deliver(ctx context.Context, input *hooks.Input) (hooks.Output, error) {
+	if input.Caller != "" {
+		return hooks.Output{}, nil
+	}
+	messages, err := m.board.Since(ctx, m.task.Run, m.seen)
+	if err != nil {
+		return hooks.Output{}, err
+	}
+	m.seen += len(messages)
+
+	name := m.task.Name
+	var notes []string
+	for _, message := range messages {
+		addressed := message.To == everyone || message.To == name || message.To == stepOf(name)
+		if addressed && message.From != name && m.isPeer(message.From) {
+			notes = append(notes, fmt.Sprintf("A message from the agent %s: %s", message.From, message.Text))
 		}
-		messages, err := board.Since(ctx, t.Run, seen)
-		var notes []string
-		for _, m := range messages {
-			if seen++; m.From != t.Name && slices.Contains(t.Peers, stepOf(m.From)) && slices.Contains([]string{everyone, t.Name, stepOf(t.Name)}, m.To) {
-				notes = append(notes, fmt.Sprintf("A message from the agent %s: %s", m.From, m.Text))
-			}
-		}
-		return hooks.Output{Context: strings.Join(notes, "\n")}, err
-	})
-	c.Tools = append(slices.Clip(c.Tools), send)
-	c.Hooks = append(slices.Clip(c.Hooks), hooks.Entry{Hook: deliver, Name: "messages", Event: hooks.PreModel, FailOpen: true})
+	}
+	return hooks.Output{Context: strings.Join(notes, "\n")}, nil
+}
+
+func (m *mailbox) isPeer(taskName string) bool {
+	return slices.Contains(m.task.Peers, stepOf(taskName))
 }

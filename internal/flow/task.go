@@ -16,6 +16,12 @@ import (
 // MaxJobs is the most tasks that run at once.
 const MaxJobs = 256
 
+// The origins of tasks.
+const (
+	originFlow  = "flow"
+	originBatch = "batch"
+)
+
 // Task is a prompt for an agent, or a shell line. It crosses between machines as JSON.
 type Task struct {
 	// Run identifies the flow's or the batch's run, and Name the task within it.
@@ -74,7 +80,12 @@ type Engine interface {
 // Progress is how far a run has come.
 type Progress struct {
 	// Total is zero if it is not known. Kept counts what an earlier run had done.
-	Total, Kept, OK, Failed, Skipped, Running int
+	Total   int
+	Kept    int
+	OK      int
+	Failed  int
+	Skipped int
+	Running int
 }
 
 // Observer is told how a run is going, one call at a time.

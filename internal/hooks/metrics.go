@@ -23,7 +23,9 @@ func (m *Metrics) Handle(_ context.Context, in *Input) (Output, error) {
 
 	switch in.Event {
 	case PreRun:
-		m.stats.Runs++
+		if in.Iteration == 0 { // A later one is for a message that joins the turn.
+			m.stats.Runs++
+		}
 	case OnError:
 		m.stats.Errors++
 	case PostModel:

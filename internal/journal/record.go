@@ -35,7 +35,7 @@ type Record struct {
 	Time time.Time `json:"time"`
 
 	Header
-	Turn
+	Circumstances
 
 	// prompt
 	System string         `json:"system,omitempty"`
@@ -53,6 +53,7 @@ type Record struct {
 	After  []llm.Part  `json:"after,omitempty"`
 	event.Ruling
 	Interrupted bool `json:"interrupted,omitempty"`
+	Cut *event.Cut `json:"cut,omitempty"`
 
 	// compact: the history from here on
 	Messages []*llm.Message `json:"messages,omitempty"`
@@ -82,13 +83,13 @@ type Header struct {
 	Origin string `json:"origin,omitempty"`
 }
 
-// Turn is the circumstances of a request. The first record has those of the first.
-type Turn struct {
+// Circumstances are those of a turn. The first record has those of the first.
+type Circumstances struct {
 	Cwd   string `json:"cwd,omitempty"`
 	Agent string `json:"agent,omitempty"`
 	Model string `json:"model,omitempty"`
 	// MaxOutput is the size to which results were trimmed.
 	MaxOutput int `json:"max_output,omitempty"`
-	// Resumed is true if a new process took the session up here.
+	// Resumed is true if the tools started afresh here, as they do when a new process takes the session up.
 	Resumed bool `json:"resumed,omitempty"`
 }

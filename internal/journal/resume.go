@@ -6,20 +6,24 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-// Session is a conversation as its journal leaves it.
+// Session is a conversation as its journal leaves it, ready to go on.
 type Session struct {
-	Header
-	// Turn is the latest one's, with the model that ended it.
-	Turn
+	// Cwd is where the latest turn ran, and Model the one that ended it.
+	Cwd   string
+	Model string
+
 	System   string
 	Tools    []llm.ToolSpec
 	Messages []*llm.Message
 	// Tokens is the reported size of the prompt, the tools and the first Counted messages.
-	Tokens, Counted int
+	Tokens  int
+	Counted int
+
 	// Holder is that of the last handoff.
 	Holder []string
 	// Finished is true if the last turn ended well.
@@ -27,7 +31,12 @@ type Session struct {
 	// Warnings are about what had to be mended.
 	Warnings []string
 
-	pending []llm.Call // of the last reply, until each has a result
+	open openCalls
+}
+
+// openCalls are the calls of the last reply, until they have been answered.
+type openCalls struct {
+	calls   []llm.Call
 	started []string
 	results map[string]*Record
 }
@@ -38,134 +47,180 @@ func Resume(id string) (*Writer, *Session, error) {
 	w, err := open(Path(id), 0)
 	if errors.Is(err, paths.ErrLocked) {
 		return nil, nil, fmt.Errorf("cannot open session %s: %w; wait for that run to end", id, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, err
 	}
-	s, err := w.load()
+	session, err := w.load()
 	if err != nil {
 		w.Close()
 		return nil, nil, err
 	}
-	s.ID = id // the file may be a copy under another name
-	return w, s, nil
+	return w, session, nil
 }
 
+// load reads in two passes, since the messages before the last compaction need not be decoded.
 func (w *Writer) load() (*Session, error) {
-	s := &Session{}
-	apply := func(l line) error {
-		r, err := l.decode()
-		if err == nil {
-			s.apply(r)
+	session := &Session{}
+	found, lastCompaction, err := w.loadSettings(session)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.loadMessages(session, lastCompaction); err != nil {
+		return nil, err
+	}
+	return session, w.mend(session, found)
+}
+
+// loadSettings reads all but the messages, and finds the last compaction, if there is one.
+func (w *Writer) loadSettings(session *Session) (found extent, lastCompaction line, err error) {
+	empty := true
+	found, err = scan(w.file, line{}, func(next line) error {
+		if empty {
+			empty = false
+			return session.apply(next)
 		}
+		switch next.recordType() {
+		case TypeCompact:
+			lastCompaction = next
+		case TypePrompt, TypeTurn, TypeEnd, TypeHandoff, "":
+			return session.apply(next)
+		}
+		return nil
+	})
+	if err == nil && empty {
+		err = notAJournal(w.file.Name())
+	}
+	return found, lastCompaction, err
+}
+
+func (w *Writer) loadMessages(session *Session, from line) error {
+	// Only the call records of the last reply matter, so they are decoded at the end.
+	var lastCalls []line
+	_, err := scan(w.file, from, func(next line) error {
+		switch next.recordType() {
+		case TypeCall:
+			next.data = slices.Clone(next.data)
+			lastCalls = append(lastCalls, next)
+		case TypeMessage:
+			lastCalls = lastCalls[:0]
+			return session.apply(next)
+		case TypeResult, TypeStrip, TypeCompact:
+			return session.apply(next)
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	// Messages before the last compaction are not needed, so the first pass only looks for it.
-	var from line
-	e, err := scan(w.file, line{}, func(l line) error {
-		switch kind := l.kind(); {
-		case kind == TypeCompact:
-			from = l
-		case l.number == 1, kind == TypePrompt, kind == TypeTurn, kind == TypeEnd, kind == TypeHandoff, kind == "":
-			return apply(l)
+	for _, call := range lastCalls {
+		if err := session.apply(call); err != nil {
+			return err
 		}
-		return nil
-	})
-	if err == nil && s.Version == 0 {
-		_, err = line{path: w.file.Name(), number: 1}.decode()
 	}
-	if err != nil {
-		return nil, err
-	}
-	var calls []line // only those of the last round matter
-	_, err = scan(w.file, from, func(l line) error {
-		switch l.kind() {
-		case TypeCall:
-			l.data = slices.Clone(l.data)
-			calls = append(calls, l)
-		case TypeMessage:
-			calls = calls[:0]
-			return apply(l)
-		case TypeResult, TypeStrip, TypeCompact:
-			return apply(l)
-		}
-		return nil
-	})
-	for _, l := range calls {
-		err = cmp.Or(err, apply(l))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s, w.mend(s, e)
+	return nil
 }
 
-func (w *Writer) mend(s *Session, e extent) error {
-	w.size = e.whole
-	if e.torn {
-		s.Warnings = append(s.Warnings, "the session's last record was half written, and has been dropped")
-		if err := w.file.Truncate(e.whole); err != nil {
+// mend leaves the file ending in a whole line, with a result for every call.
+func (w *Writer) mend(session *Session, found extent) error {
+	w.size = found.wholeBytes
+	if found.torn {
+		session.Warnings = append(session.Warnings, "the session's last record was half written, and has been dropped")
+		if err := w.file.Truncate(found.wholeBytes); err != nil {
 			return cannotSave(err)
 		}
 	}
-	if e.open {
+	if found.lacksNewline {
 		if err := w.write([]byte("\n")); err != nil {
 			return err
 		}
 	}
-	return w.Append(s.settle()...)
+	madeUp := session.answerOpenCalls()
+	return w.Append(madeUp...)
 }
 
-func (s *Session) apply(r *Record) {
-	switch r.Type {
-	case TypeSession:
-		s.Header, s.Turn = r.Header, r.Turn
+func (s *Session) apply(next line) error {
+	record, err := next.decode()
+	if err != nil {
+		return err
+	}
+	switch record.Type {
+	case TypeSession, TypeTurn:
+		s.Cwd = record.Cwd
+		s.Model = record.Model
+		s.Finished = false
 	case TypePrompt:
-		s.System, s.Tools = r.System, r.Tools
-	case TypeTurn:
-		s.Turn, s.Finished = r.Turn, false
+		s.System = record.System
+		s.Tools = record.Tools
 	case TypeHandoff:
-		s.Holder, s.Model = r.Holder, r.Model
+		s.Holder = record.Holder
+		s.Model = record.Model
 	case TypeEnd:
-		s.Model, s.Finished = cmp.Or(r.Model, s.Model), r.Status == "ok"
+		s.Model = cmp.Or(record.Model, s.Model)
+		s.Finished = record.Status == event.StatusOK
 	case TypeMessage:
-		s.settle()
-		if r.Tokens > 0 {
-			s.Tokens, s.Counted = r.Tokens, len(s.Messages)
-		}
-		s.Messages, s.pending = append(s.Messages, r.Message), r.Message.Calls
-		s.started, s.results = nil, map[string]*Record{}
+		s.addMessage(record)
 	case TypeCall:
-		s.started = append(s.started, r.Call.ID)
+		s.open.started = append(s.open.started, record.Call.ID)
 	case TypeResult:
-		if len(s.pending) > 0 {
-			s.results[r.Result.CallID] = r
+		if len(s.open.calls) > 0 {
+			s.open.results[record.Result.CallID] = record
 		}
 	case TypeStrip:
-		for _, m := range s.Messages {
-			m.Native = nil
+		for _, message := range s.Messages {
+			message.Native = nil
 		}
 	case TypeCompact:
-		s.Messages, s.pending, s.Tokens, s.Counted = r.Messages, nil, 0, 0
+		s.Messages = record.Messages
+		s.Tokens = 0
+		s.Counted = 0
+		s.open = openCalls{}
 	}
+	return nil
 }
 
-// settle answers the last reply's calls, in their order, and returns the results that it had to make up.
-func (s *Session) settle() (missing []Record) {
-	if len(s.pending) == 0 {
+func (s *Session) addMessage(record *Record) {
+	s.answerOpenCalls()
+	if record.Tokens > 0 {
+		s.Tokens = record.Tokens
+		s.Counted = len(s.Messages)
+	}
+	s.Messages = append(s.Messages, record.Message)
+	s.open = openCalls{calls: record.Message.Calls, results: map[string]*Record{}}
+}
+
+// answerOpenCalls adds the message that answers the last reply's calls, in their order. It returns
+// the results that it had to make up.
+func (s *Session) answerOpenCalls() []Record {
+	if len(s.open.calls) == 0 {
 		return nil
 	}
+	var madeUp []Record
 	answer := &llm.Message{Role: llm.User}
-	for _, call := range s.pending {
-		r := s.results[call.ID]
-		if r == nil {
-			r = &Record{Type: TypeResult, Interrupted: true, Result: &llm.Result{CallID: call.ID, IsError: true, Text: "interrupted: bamboo was stopped before this call ran"}}
-			if slices.Contains(s.started, call.ID) {
-				r.Result.Text = "interrupted: bamboo was stopped while this call was running. It may have had effects, so check before you repeat it."
-			}
-			missing = append(missing, *r)
+	for _, call := range s.open.calls {
+		record := s.open.results[call.ID]
+		if record == nil {
+			record = s.open.interrupted(call)
+			madeUp = append(madeUp, *record)
 		}
-		answer.Results, answer.Parts = append(answer.Results, *r.Result), append(answer.Parts, r.After...)
+		answer.Results = append(answer.Results, *record.Result)
+		answer.Parts = append(answer.Parts, record.After...)
 	}
-	s.Messages, s.pending = append(s.Messages, answer), nil
-	return missing
+	s.Messages = append(s.Messages, answer)
+	s.open = openCalls{}
+	return madeUp
+}
+
+// interrupted is the result of a call that has none, which tells the model whether it had started.
+func (o openCalls) interrupted(call llm.Call) *Record {
+	explanation := "interrupted: bamboo was stopped before this call ran"
+	if slices.Contains(o.started, call.ID) {
+		explanation = "interrupted: bamboo was stopped while this call was running. " +
+			"It may have had effects, so check before you repeat it."
+	}
+	return &Record{
+		Type:        TypeResult,
+		Interrupted: true,
+		Result:      &llm.Result{CallID: call.ID, IsError: true, Text: explanation},
+	}
 }

@@ -5,16 +5,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-// lockPatience covers a process that has been killed and is not quite gone.
-const lockPatience = 500 * time.Millisecond
+// lockWait covers a process that has been killed and is not quite gone.
+const lockWait = 500 * time.Millisecond
 
 // Writer appends to a journal, which it keeps locked until it is closed. It is safe for concurrent
 // use. A nil Writer discards everything.
@@ -26,23 +28,30 @@ type Writer struct {
 }
 
 // Create starts a journal. It appears whole or not at all, with its first records in it.
-func Create(header Header, turn Turn, first ...Record) (*Writer, error) {
-	header.Version = Version
+func Create(header Header, circumstances Circumstances, first ...Record) (*Writer, error) {
 	path := Path(header.ID)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, cannotSave(err)
 	}
-	w, err := open(path+".new", os.O_CREATE|os.O_EXCL)
+	draft := path + ".new"
+	w, err := open(draft, os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return nil, cannotSave(err)
 	}
-	if err = w.Append(append([]Record{{Type: TypeSession, Header: header, Turn: turn}}, first...)...); err == nil {
-		err = cannotSave(w.rename(path))
-	}
-	if err != nil {
+	discard := func() {
 		w.Close()
-		_ = os.Remove(path + ".new")
+		_ = os.Remove(draft)
+	}
+
+	header.Version = Version
+	opening := Record{Type: TypeSession, Header: header, Circumstances: circumstances}
+	if err := w.Append(slices.Insert(first, 0, opening)...); err != nil {
+		discard()
 		return nil, err
+	}
+	if err := w.rename(path); err != nil {
+		discard()
+		return nil, cannotSave(err)
 	}
 	return w, nil
 }
@@ -52,7 +61,7 @@ func open(path string, flags int) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := paths.Lock(f, false, lockPatience); err != nil {
+	if err := paths.Lock(f, false, lockWait); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return &Writer{file: f}, nil
@@ -67,11 +76,12 @@ func (w *Writer) rename(path string) error {
 	if err := os.Rename(w.file.Name(), path); err != nil {
 		return err
 	}
-	again, err := open(path, 0)
-	if err == nil {
-		w.file = again.file
+	reopened, err := open(path, 0)
+	if err != nil {
+		return err
 	}
-	return err
+	w.file = reopened.file
+	return nil
 }
 
 // Append writes records, all of them or none. After a failure it writes nothing more, since later
@@ -81,9 +91,10 @@ func (w *Writer) Append(records ...Record) error {
 		return nil
 	}
 	var data []byte
-	for _, r := range records {
-		r.Time = time.Now().UTC().Truncate(time.Millisecond)
-		data = append(append(data, llm.JSON(r)...), '\n')
+	for _, record := range records {
+		record.Time = time.Now().UTC().Truncate(time.Millisecond)
+		data = append(data, llm.JSON(record)...)
+		data = append(data, '\n')
 	}
 	return w.write(data)
 }
@@ -95,7 +106,7 @@ func (w *Writer) write(data []byte) error {
 		return w.failed
 	}
 	if _, err := w.file.WriteAt(data, w.size); err != nil {
-		_ = w.file.Truncate(w.size) // failing that, the next reader finds a torn record
+		_ = w.file.Truncate(w.size) // Failing that, the next reader finds a torn record.
 		w.failed = cannotSave(err)
 		return w.failed
 	}
@@ -104,9 +115,6 @@ func (w *Writer) write(data []byte) error {
 }
 
 func cannotSave(err error) error {
-	if err == nil {
-		return nil
-	}
 	return fmt.Errorf("cannot save the session: %w; make room in %s, or pass --no-session", err, paths.Data())
 }
 
@@ -119,8 +127,15 @@ func (w *Writer) Message(m *llm.Message, tokens int) error {
 func (w *Writer) Call(call llm.Call) error { return w.Append(Record{Type: TypeCall, Call: &call}) }
 
 // Result records one call's result as soon as it has one.
-func (w *Writer) Result(result llm.Result, after []llm.Part, ruling event.Ruling, interrupted bool) error {
-	return w.Append(Record{Type: TypeResult, Result: &result, After: after, Ruling: ruling, Interrupted: interrupted})
+func (w *Writer) Result(outcome gate.Outcome) error {
+	return w.Append(Record{
+		Type:        TypeResult,
+		Result:      new(outcome.Result()),
+		After:       outcome.After,
+		Ruling:      outcome.End.Ruling,
+		Interrupted: outcome.Interrupted,
+		Cut:         outcome.End.Cut,
+	})
 }
 
 // Strip records that all reasoning so far is dropped.
@@ -132,17 +147,30 @@ func (w *Writer) Compact(messages []*llm.Message) error {
 }
 
 // End records how a turn ended, and waits for the disk.
-func (w *Writer) End(r *event.Result, cwd string) error {
-	err := w.Append(Record{Type: TypeEnd, Turn: Turn{Cwd: cwd, Model: r.Model}, Status: r.Status, StopReason: r.StopReason, Usage: &r.Usage, CostUSD: r.CostUSD})
-	if err != nil || w == nil {
+func (w *Writer) End(result *event.Result, cwd string) error {
+	if w == nil {
+		return nil
+	}
+	err := w.Append(Record{
+		Type:          TypeEnd,
+		Circumstances: Circumstances{Cwd: cwd, Model: result.Model},
+		Status:        result.Status,
+		StopReason:    result.StopReason,
+		Usage:         &result.Usage,
+		CostUSD:       result.CostUSD,
+	})
+	if err != nil {
 		return err
 	}
-	return cannotSave(w.file.Sync())
+	if err := w.file.Sync(); err != nil {
+		return cannotSave(err)
+	}
+	return nil
 }
 
 // Close releases the journal.
 func (w *Writer) Close() {
 	if w != nil {
-		_ = w.file.Close() // every record has been written, or reported as not
+		_ = w.file.Close() // Every record has been written, or reported as not.
 	}
 }

@@ -39,6 +39,7 @@ type Kind string
 const (
 	KindRequest Kind = "request" // the user's own words
 	KindSummary Kind = "summary" // a summary of the history that was compacted
+	KindCheck   Kind = "check"   // the report of a verify command that failed
 )
 
 // Neutral returns a copy of the message without its native form, and so without reasoning.

@@ -1,10 +1,10 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -56,9 +56,16 @@ func (b *Budget) Check(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case b.MaxCost > 0 && b.cost >= b.MaxCost:
-		return &event.Stop{Reason: event.ReasonCost, Message: fmt.Sprintf("stopped after spending $%.4f of $%g; raise --max-cost", b.cost, b.MaxCost)}
+		return &event.Stop{
+			Reason:  event.ReasonCost,
+			Message: fmt.Sprintf("stopped after spending $%.4f of $%g; raise --max-cost", b.cost, b.MaxCost),
+		}
 	case b.MaxTokens > 0 && b.usage.Total() >= b.MaxTokens:
-		return &event.Stop{Reason: event.ReasonTokens, Message: fmt.Sprintf("stopped after using %d tokens of %d; raise --max-total-tokens", b.usage.Total(), b.MaxTokens)}
+		return &event.Stop{
+			Reason: event.ReasonTokens,
+			Message: fmt.Sprintf("stopped after using %d tokens of %d; raise --max-total-tokens",
+				b.usage.Total(), b.MaxTokens),
+		}
 	case b.Whole != nil:
 		return b.Whole.Check(ctx)
 	}
@@ -66,17 +73,30 @@ func (b *Budget) Check(ctx context.Context) error {
 }
 
 // LimitsCost reports whether prices must be known.
-func (b *Budget) LimitsCost() bool { return b != nil && (b.MaxCost > 0 || b.Whole.LimitsCost()) }
+func (b *Budget) LimitsCost() bool {
+	return b.MaxCost > 0 || b.Whole != nil && b.Whole.LimitsCost()
+}
 
-// Left lowers the limits of a part, of which zero is none, to what remains of this budget.
-func (b *Budget) Left(cost float64, tokens int) (float64, int) {
+// Left returns what remains of each limit. Zero still means none, so a limit that is spent leaves a trace.
+func (b *Budget) Left() (cost float64, tokens int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if left := max(llm.RoundCost(b.MaxCost-b.cost), 1e-9); b.MaxCost > 0 {
-		cost = min(cmp.Or(cost, left), left)
+	if b.MaxCost > 0 {
+		cost = max(llm.RoundCost(b.MaxCost-b.cost), 1e-9)
 	}
-	if left := max(b.MaxTokens-b.usage.Total(), 1); b.MaxTokens > 0 {
-		tokens = min(cmp.Or(tokens, left), left)
+	if b.MaxTokens > 0 {
+		tokens = max(b.MaxTokens-b.usage.Total(), 1)
 	}
 	return cost, tokens
+}
+
+// WithTimeout applies a time budget, of which zero is none.
+func WithTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, limit, &event.Stop{
+		Reason:  event.ReasonTimeout,
+		Message: fmt.Sprintf("stopped at the time limit of %s; raise --timeout", limit),
+	})
 }

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,50 +22,60 @@ const (
 // maxOverflows bounds the compactions for one request that the provider keeps refusing.
 const maxOverflows = 3
 
-// request asks the model, first making room if need be, and mends the history if the provider objects to it.
-func (t *Turn) request(ctx context.Context, purpose Purpose) (*llm.Reply, error) {
+// requestWithRoom makes a request, first compacting if need be, and mends the history if the provider objects to it.
+func (t *Turn) requestWithRoom(ctx context.Context, purpose purpose) (*llm.Reply, error) {
 	if t.crowded() {
 		if _, err := t.compact(ctx, triggerAuto); err != nil {
 			return nil, err
 		}
 	}
-	for overflows := 0; ; {
-		reply, err := t.Asker.Ask(ctx, t.History, purpose)
-		switch e, _ := errors.AsType[*llm.Error](err); {
-		case e != nil && e.Fault == llm.FaultReasoning && t.History.HasReasoning():
-			t.Emit(event.Warning{Message: "the provider rejected earlier reasoning, so it was dropped from the conversation"})
-			if err := t.History.StripReasoning(); err != nil {
-				return nil, err
-			}
-		case e != nil && e.Fault == llm.FaultOverflow:
-			var shrank bool
-			var failure error
-			if overflows++; overflows <= maxOverflows && t.hasWork() {
-				shrank, failure = t.compact(ctx, triggerOverflow)
-			}
-			if !shrank {
-				return nil, cmp.Or(failure, fmt.Errorf("%w. %s", err, t.irreducible()))
-			}
+	overflows := 0
+	for {
+		reply, err := t.Loop.Requester.request(ctx, t.History, purpose)
+		failure, fromProvider := errors.AsType[*llm.Error](err)
+		switch {
+		case fromProvider && failure.Fault == llm.FaultReasoning && t.History.hasReasoning():
+			t.warn("the provider rejected earlier reasoning, so it was dropped from the conversation")
+			err = t.History.StripReasoning()
+		case fromProvider && failure.Fault == llm.FaultOverflow:
+			overflows++
+			err = t.recoverFromOverflow(ctx, err, overflows)
 		default:
 			return reply, err
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 }
 
+// recoverFromOverflow compacts, and returns nil if the request is now worth sending again.
+func (t *Turn) recoverFromOverflow(ctx context.Context, overflow error, count int) error {
+	if count <= maxOverflows && t.History.hasReplies() {
+		shrank, err := t.compact(ctx, triggerOverflow)
+		if shrank || err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%w. %s", overflow, t.describeIrreducible())
+}
+
 // Compact makes room at the user's request, and reports whether there was any to make.
 func (t *Turn) Compact(ctx context.Context) (bool, error) {
-	if !t.hasWork() {
+	if !t.History.hasReplies() {
 		return false, nil
 	}
 	return t.compact(ctx, triggerManual)
 }
 
-// limit is the size at which to compact: with room left for a reply, and below where a price rises.
-func (t *Turn) limit() int {
-	m := t.Asker.Model()
-	limit := max(min(m.ContextWindow*85/100, m.ContextWindow-t.Asker.OutputCap()), m.ContextWindow/2)
-	if m.Price != nil && m.Price.Tier.Above > 0 {
-		limit = min(limit, m.Price.Tier.Above*95/100)
+// sizeLimit is the size at which to compact: with room left for a reply, and below where a price rises.
+func (t *Turn) sizeLimit() int {
+	model := t.Loop.Requester.Model()
+	window := model.ContextWindow
+	limit := min(window*85/100, window-t.Loop.Requester.outputCap())
+	limit = max(limit, window/2)
+	if model.Price != nil && model.Price.Tier.Above > 0 {
+		limit = min(limit, model.Price.Tier.Above*95/100)
 	}
 	return limit
 }
@@ -74,70 +83,106 @@ func (t *Turn) limit() int {
 // crowded reports whether the history is due for a compaction that can help. When what must be
 // kept is itself near the limit, compacting would only throw away each step as it is taken.
 func (t *Turn) crowded() bool {
-	size, limit := t.History.Tokens(), t.limit()
-	if size <= limit || !t.hasWork() {
+	size := t.History.Tokens()
+	limit := t.sizeLimit()
+	if size <= limit || !t.History.hasReplies() {
 		return false
 	}
-	return size > t.Asker.Model().ContextWindow*95/100 || t.History.fixedTokens()+compact.Size(compact.Requests(t.History.Messages)) < limit*9/10
+	if size > t.Loop.Requester.Model().ContextWindow*95/100 {
+		return true
+	}
+	mustKeep := t.History.fixedTokens() + t.History.requestTokens()
+	return mustKeep < limit*9/10
 }
 
-func (t *Turn) hasWork() bool {
-	return slices.ContainsFunc(t.History.Messages, func(m *llm.Message) bool { return m.Role == llm.Assistant })
-}
-
-// irreducible names what no compaction can free.
-func (t *Turn) irreducible() string {
-	return fmt.Sprintf("The system prompt and tools take about %d tokens and the user's requests %d, and neither can be compacted",
-		t.History.fixedTokens(), compact.Size(compact.Requests(t.History.Messages)))
+// describeIrreducible names what no compaction can free.
+func (t *Turn) describeIrreducible() string {
+	return fmt.Sprintf(
+		"The system prompt and tools take about %d tokens and the user's requests %d, and neither can be compacted",
+		t.History.fixedTokens(), t.History.requestTokens())
 }
 
 // compact runs the stages, and reports whether the history has become smaller.
 func (t *Turn) compact(ctx context.Context, trigger string) (shrank bool, err error) {
-	h, m, limit := t.History, t.Asker.Model(), t.limit()
-	before, estimate := h.Tokens(), compact.Size(h.Messages)
-	if out, _ := t.fire(ctx, hooks.Input{Event: hooks.PreCompact, Trigger: trigger, Tokens: before}); out.Blocked() {
+	history := t.History
+	before := history.Tokens()
+	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreCompact, Trigger: trigger, Tokens: before}); err != nil {
 		if trigger == triggerOverflow || ctx.Err() != nil {
-			return false, cmp.Or[error](context.Cause(ctx), Objection(out))
+			return false, err
 		}
-		t.Emit(event.Warning{Message: "compaction was " + Objection(out).Message})
+		t.warn("compaction was " + err.Error())
 		return false, nil
 	}
-	// The provider's count, or its refusal, may show that the estimates are too low. So the target
-	// is also a share of the messages, whatever their true size.
-	job := &compact.Job{Original: h.Messages, Limit: limit - h.fixedTokens(), Summarise: t.summarise}
-	if trigger == triggerOverflow {
-		job.Limit = min(job.Limit, max(estimate*3/4, compact.Size(compact.Requests(h.Messages))+minReplyRoom))
-	}
-	job.Target = min(job.Limit/2, estimate*limit/max(before, limit)/2)
-	stages := compact.Run(ctx, t.Stages, job, func(stage string, err error) {
-		t.Emit(event.Warning{Message: fmt.Sprintf("the %s stage of compaction failed: %v", stage, err)})
+
+	limit := t.sizeLimit()
+	job := t.newCompaction(trigger, before, limit)
+	stages := compact.Run(ctx, t.Loop.Stages, job, func(stage string, err error) {
+		t.warn(fmt.Sprintf("the %s stage of compaction failed: %v", stage, err))
 	})
-	if err := t.Budget.Check(ctx); err != nil {
+	if err := t.Loop.Budget.Check(ctx); err != nil {
 		return false, err
 	}
-	after := h.fixedTokens() + compact.Size(job.Messages)
-	if after > m.ContextWindow && !m.Assumed {
-		return false, &llm.Error{Fault: llm.FaultOverflow, Message: fmt.Sprintf("the conversation does not fit the %d tokens of %s. %s; "+
-			"start a new session, or use a model with a larger window", m.ContextWindow, m.Name, t.irreducible())}
+	after := history.fixedTokens() + compact.Size(job.Messages)
+	if err := t.checkFit(after); err != nil {
+		return false, err
 	}
-	if !h.HasReasoning() && slices.EqualFunc(job.Messages, h.Messages, func(a, b *llm.Message) bool { return a.Tokens() == b.Tokens() }) {
+	if !history.hasReasoning() && slices.EqualFunc(job.Messages, history.Messages, sameSize) {
 		return false, nil
 	}
-	if err := h.Replace(job.Messages); err != nil {
+
+	if err := history.replace(job.Messages); err != nil {
 		return false, err
 	}
-	t.Emit(event.Compact{Trigger: trigger, Stages: stages, TokensBefore: before, TokensAfter: after})
-	if t.Restore != nil {
-		t.notes = append(t.notes, t.Restore(h.Messages, (limit-after)/3)...)
+	t.Loop.Emit(event.Compact{Trigger: trigger, Stages: stages, TokensBefore: before, TokensAfter: after})
+	t.notes = append(t.notes, t.Loop.Restore(history.Messages, (limit-after)/3)...)
+
+	// What was restored belongs in the history even if a hook now ends the turn.
+	_, objection := t.fire(ctx, hooks.Input{Event: hooks.PostCompact, Trigger: trigger, Tokens: after})
+	if err := t.tellNotes(); err != nil {
+		return false, err
 	}
-	_, err = t.fire(ctx, hooks.Input{Event: hooks.PostCompact, Trigger: trigger, Tokens: after})
-	return err == nil, cmp.Or(err, t.tellNotes())
+	return objection == nil, objection
+}
+
+// newCompaction sets the sizes to reach. The provider's count, or its refusal, may show that the estimates
+// are too low, so each size is also a share of the messages, whatever their true size.
+func (t *Turn) newCompaction(trigger string, size, limit int) *compact.Job {
+	history := t.History
+	estimate := compact.Size(history.Messages)
+	job := &compact.Job{
+		Original:  history.Messages,
+		Limit:     limit - history.fixedTokens(),
+		Summarise: t.summarise,
+	}
+	if trigger == triggerOverflow {
+		smallest := history.requestTokens() + minReplyRoom
+		job.Limit = min(job.Limit, max(estimate*3/4, smallest))
+	}
+	scaledToLimit := estimate * limit / max(size, limit)
+	job.Target = min(job.Limit, scaledToLimit) / 2
+	return job
+}
+
+func (t *Turn) checkFit(tokens int) error {
+	model := t.Loop.Requester.Model()
+	if tokens <= model.ContextWindow || model.Assumed {
+		return nil
+	}
+	return &llm.Error{
+		Fault: llm.FaultOverflow,
+		Message: fmt.Sprintf("the conversation does not fit the %d tokens of %s. %s; "+
+			"start a new session, or use a model with a larger window",
+			model.ContextWindow, model.Name, t.describeIrreducible()),
+	}
 }
 
 func (t *Turn) summarise(ctx context.Context, messages []*llm.Message) (string, error) {
-	reply, err := t.Asker.Ask(ctx, &History{System: t.History.System, Tools: t.History.Tools, Messages: messages}, ForSummary)
+	history := &History{System: t.History.System, Tools: t.History.Tools, Messages: messages}
+	reply, err := t.Loop.Requester.request(ctx, history, forSummary)
 	if err != nil || reply.Stop == llm.StopRefusal {
 		return "", err
 	}
 	return reply.Message.Text(), nil
 }
+
+func sameSize(a, b *llm.Message) bool { return a.Tokens() == b.Tokens() }

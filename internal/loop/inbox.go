@@ -18,24 +18,27 @@ type Inbox struct {
 func (in *Inbox) Listen(source <-chan string, wrap func(string) *llm.Message) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.source, in.wrap = source, wrap
+	in.source = source
+	in.wrap = wrap
 }
 
 // Put adds a message.
-func (in *Inbox) Put(m *llm.Message) {
+func (in *Inbox) Put(message *llm.Message) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.messages = append(in.messages, m)
+	in.messages = append(in.messages, message)
 }
 
 // Next removes and returns the oldest message, or nil.
-func (in *Inbox) Next() (m *llm.Message) {
+func (in *Inbox) Next() *llm.Message {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if len(in.messages) > 0 {
-		m, in.messages = in.messages[0], in.messages[1:]
+	if len(in.messages) == 0 {
+		return nil
 	}
-	return m
+	oldest := in.messages[0]
+	in.messages = in.messages[1:]
+	return oldest
 }
 
 // Waiting reports whether there is a message.
@@ -44,8 +47,8 @@ func (in *Inbox) Waiting() bool {
 	defer in.mu.Unlock()
 	select {
 	case said := <-in.source:
-		if m := in.wrap(said); len(m.Parts) > 0 {
-			in.messages = append(in.messages, m)
+		if message := in.wrap(said); len(message.Parts) > 0 {
+			in.messages = append(in.messages, message)
 		}
 	default:
 	}

@@ -17,34 +17,56 @@ const (
 )
 
 // repeats notices a model that is going in circles. It counts how often each call has given the
-// same result since the model last did or learnt anything new, so alternating calls are caught,
+// same result since the model last did or learnt anything new. So alternating calls are caught,
 // and a test that fails the same way after each of several different edits is not.
 type repeats struct {
 	recent []exchange
 	counts map[exchange]int
 }
 
+// exchange is the digest of a call and its result.
 type exchange [sha256.Size]byte
+
+func newExchange(call llm.Call, result llm.Result) exchange {
+	// Decoding and encoding again puts the keys in order. The input is always an object.
+	var arguments map[string]json.RawMessage
+	_ = json.Unmarshal(call.Input, &arguments)
+	return sha256.Sum256(fmt.Appendf(nil, "%q%s%q%s", call.Name, llm.JSON(arguments), call.Malformed, result.Text))
+}
 
 // note takes one round of calls, and returns a warning for the model or an error that ends the turn.
 func (r *repeats) note(calls []llm.Call, results []llm.Result) (warning string, stop error) {
-	round := map[exchange]string{}
+	toolOf := map[exchange]string{}
 	for i, call := range calls {
-		var args map[string]json.RawMessage
-		_ = json.Unmarshal(call.Input, &args) // only to put the keys in order
-		e := exchange(sha256.Sum256(fmt.Appendf(nil, "%q%s%q%s", call.Name, llm.JSON(args), call.Malformed, results[i].Text)))
-		round[e] = call.Name
-		if !slices.Contains(r.recent, e) {
-			r.recent, r.counts = append(r.recent[max(len(r.recent)-recentCalls, 0):], e), map[exchange]int{}
+		seen := newExchange(call, results[i])
+		toolOf[seen] = call.Name
+		if !slices.Contains(r.recent, seen) {
+			r.noteProgress(seen)
 		}
 	}
-	for e, name := range round {
-		switch r.counts[e]++; r.counts[e] {
+
+	for seen, tool := range toolOf {
+		r.counts[seen]++
+		switch r.counts[seen] {
 		case warnAtRepeat:
-			warning = fmt.Sprintf("You have made the same %s call %d times with the same result. Do something different, or give your answer; more repeats will end the run.", name, warnAtRepeat)
+			warning = fmt.Sprintf("You have made the same %s call %d times with the same result. "+
+				"Do something different, or give your answer; more repeats will end the run.", tool, warnAtRepeat)
 		case stopAtRepeat:
-			stop = &event.Stop{Reason: event.ReasonLoop, Message: fmt.Sprintf("stopped because the model made the same %s call %d times with the same result", name, stopAtRepeat)}
+			stop = &event.Stop{
+				Reason: event.ReasonLoop,
+				Message: fmt.Sprintf("stopped because the model made the same %s call %d times with the same result",
+					tool, stopAtRepeat),
+			}
 		}
 	}
 	return warning, stop
+}
+
+// noteProgress starts the counts again, since something new has happened.
+func (r *repeats) noteProgress(fresh exchange) {
+	if len(r.recent) > recentCalls {
+		r.recent = r.recent[1:]
+	}
+	r.recent = append(r.recent, fresh)
+	r.counts = map[exchange]int{}
 }

@@ -15,7 +15,9 @@ func Plan(ctx context.Context, t *Turn) error {
 	if len(t.History.Tools) == 0 {
 		return t.Run(ctx)
 	}
-	if err := t.Tell("Plan first. Investigate without changing anything, then reply with a short numbered plan and no tool call."); err != nil {
+	const instruction = "Plan first. Investigate without changing anything, " +
+		"then reply with a short numbered plan and no tool call."
+	if err := t.Tell(instruction); err != nil {
 		return err
 	}
 	t.Planning = true
@@ -28,4 +30,12 @@ func Plan(ctx context.Context, t *Turn) error {
 		return err
 	}
 	return t.Run(ctx)
+}
+
+// StrategyNamed returns the strategy that a profile names.
+func StrategyNamed(name string) Strategy {
+	if name == "plan" {
+		return Plan
+	}
+	return ReAct
 }

@@ -14,13 +14,13 @@ type Throttle struct {
 	until map[string]time.Time // by model
 }
 
-func (t *Throttle) pause(model string, d time.Duration) {
+func (t *Throttle) pause(model string, length time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.until == nil {
 		t.until = map[string]time.Time{}
 	}
-	if end := time.Now().Add(d); end.After(t.until[model]) {
+	if end := time.Now().Add(length); end.After(t.until[model]) {
 		t.until[model] = end
 	}
 }
@@ -33,16 +33,18 @@ func (t *Throttle) wait(ctx context.Context, model string) error {
 		t.mu.Unlock()
 		if left <= 0 {
 			return nil
-		} else if err := Sleep(ctx, left+rand.N(left/4+1)); err != nil {
+		}
+		jitter := rand.N(left/4 + 1)
+		if err := Sleep(ctx, left+jitter); err != nil {
 			return err
 		}
 	}
 }
 
 // Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
+func Sleep(ctx context.Context, length time.Duration) error {
 	select {
-	case <-time.After(d):
+	case <-time.After(length):
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)

@@ -20,7 +20,8 @@ type limited struct {
 func (l *limited) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Reply, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.asked = append(l.asked, time.Now()); len(l.asked) == 1 {
+	l.asked = append(l.asked, time.Now())
+	if len(l.asked) == 1 {
 		return nil, &llm.Error{Fault: llm.FaultRateLimit, Retryable: true, RetryAfter: time.Minute}
 	}
 	return &llm.Reply{Message: llm.Say(llm.Assistant, "ok")}, nil
@@ -28,18 +29,26 @@ func (l *limited) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.R
 
 func TestAgentsBackOffTogether(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		server, throttle := &limited{}, &Throttle{}
+		server := &limited{}
+		throttle := &Throttle{}
 		var wg sync.WaitGroup
 		for i := range 5 {
 			wg.Go(func() {
 				time.Sleep(time.Duration(i) * time.Second)
-				a := &Asker{Models: []*llm.Model{{Client: server}}, Retries: 1, Budget: &Budget{}, Throttle: throttle, Emit: func(event.Body) {}}
-				if _, err := a.Ask(t.Context(), &History{}, ForWork); err != nil {
+				requester := &Requester{
+					Models:   []*llm.Model{{Client: server}},
+					Retries:  1,
+					Budget:   &Budget{},
+					Throttle: throttle,
+					Emit:     func(event.Body) {},
+				}
+				if _, err := requester.request(t.Context(), &History{}, forWork); err != nil {
 					t.Error(err)
 				}
 			})
 		}
-		if wg.Wait(); len(server.asked) != 6 || server.asked[1].Sub(server.asked[0]) < time.Minute {
+		wg.Wait()
+		if len(server.asked) != 6 || server.asked[1].Sub(server.asked[0]) < time.Minute {
 			t.Errorf("the requests came at %v", server.asked)
 		}
 	})

@@ -6,35 +6,62 @@ import (
 	"sync"
 )
 
-// Pool shares servers between agents: those of a batch, or one and its helpers. The zero value is ready.
+// Pool shares servers between agents: those of a batch, or one and its sub-agents. The zero value is ready.
 type Pool struct {
-	mu      sync.Mutex
-	servers map[string]*Server
+	// Home is the run's own workspace. Its servers last until the pool is closed, since the next task will
+	// want them. A server of any other workspace ends when its last user has released it.
+	Home string
+
+	mu     sync.Mutex
+	shared map[string]*sharedServer
 }
 
-// Share returns the pool's server with the same name, settings and workspace, which is s if there is none yet.
-func (p *Pool) Share(s *Server) *Server {
+type sharedServer struct {
+	server *Server
+	users  int
+}
+
+// Share returns the pool's server with the same name, settings and workspace as wanted, which becomes that
+// server if there is none yet. Call release once, when done with it.
+func (p *Pool) Share(wanted *Server) (server *Server, release func()) {
+	key := fmt.Sprintf("%q %q %#v", wanted.Name, wanted.Workspace, wanted.MCPServer)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	key := fmt.Sprintf("%q %q %#v", s.Name, s.Workspace, s.MCPServer)
-	if p.servers == nil {
-		p.servers = map[string]*Server{}
+	if p.shared == nil {
+		p.shared = map[string]*sharedServer{}
 	}
-	if p.servers[key] == nil {
-		p.servers[key] = s
+	entry := p.shared[key]
+	if entry == nil {
+		entry = &sharedServer{server: wanted}
+		p.shared[key] = entry
 	}
-	return p.servers[key]
+	entry.users++
+	return entry.server, func() { p.release(key, entry) }
+}
+
+func (p *Pool) release(key string, entry *sharedServer) {
+	p.mu.Lock()
+	entry.users--
+	unwanted := entry.users == 0 && entry.server.Workspace != p.Home
+	if unwanted {
+		delete(p.shared, key)
+	}
+	p.mu.Unlock()
+
+	if unwanted { // Ending a server can take seconds, for which other tasks need not wait.
+		entry.server.Close()
+	}
 }
 
 // Close ends every server.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var wg sync.WaitGroup
-	for _, s := range p.servers {
-		wg.Go(s.Close)
+	var closing sync.WaitGroup
+	for _, entry := range p.shared {
+		closing.Go(entry.server.Close)
 	}
-	wg.Wait()
+	closing.Wait()
 }
 
 // Started is a server, and either what it offers or why it failed.
@@ -48,10 +75,10 @@ type Started struct {
 func Start(ctx context.Context, servers []*Server) []Started {
 	all := make([]Started, len(servers))
 	var wg sync.WaitGroup
-	for i, s := range servers {
+	for i, server := range servers {
 		wg.Go(func() {
-			catalog, err := s.Catalog(ctx)
-			all[i] = Started{s, catalog, err}
+			catalog, err := server.Catalog(ctx)
+			all[i] = Started{Server: server, Offers: catalog, Err: err}
 		})
 	}
 	wg.Wait()

@@ -30,35 +30,30 @@ type TurnOverview struct {
 
 // ReadOverview reads a session's journal.
 func ReadOverview(id string) (*Overview, error) {
+	story, err := journal.ReadTurns(journal.Path(id), journal.Everything)
+	if err != nil {
+		return nil, err
+	}
 	overview := &Overview{Summary: journal.Describe(id), Turns: []*TurnOverview{}}
-	wanted := []string{journal.TypeTurn, journal.TypeMessage, journal.TypeEnd, journal.TypeUndo}
-	_, err := journal.Read(journal.Path(id), overview.addRecord, wanted...)
-	return overview, err
+	for _, turn := range story.Turns {
+		overview.Turns = append(overview.Turns, newTurnOverview(turn))
+	}
+	return overview, nil
 }
 
-func (o *Overview) addRecord(record *journal.Record) error {
-	if record.Type == journal.TypeTurn {
-		o.Turns = append(o.Turns, &TurnOverview{Calls: []string{}, Status: "unfinished"})
-		return nil
-	}
-	if len(o.Turns) == 0 {
-		return nil
-	}
-
-	turn := o.Turns[len(o.Turns)-1]
-	switch record.Type {
-	case journal.TypeMessage:
-		turn.addMessage(record.Message)
-	case journal.TypeEnd:
-		turn.Status = record.Status
-		turn.Usage = record.Usage
-		turn.CostUSD = record.CostUSD
-	case journal.TypeUndo:
-		if record.Undone > 0 && record.Undone <= len(o.Turns) {
-			o.Turns[record.Undone-1].Undone = true
+func newTurnOverview(turn *journal.Turn) *TurnOverview {
+	overview := &TurnOverview{Calls: []string{}, Status: "unfinished", Undone: turn.Undone}
+	for _, entry := range turn.Entries {
+		if entry.Message != nil {
+			overview.addMessage(entry.Message)
 		}
 	}
-	return nil
+	if turn.End != nil {
+		overview.Status = turn.End.Status
+		overview.Usage = turn.End.Usage
+		overview.CostUSD = turn.End.CostUSD
+	}
+	return overview
 }
 
 func (t *TurnOverview) addMessage(message *llm.Message) {

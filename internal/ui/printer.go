@@ -23,9 +23,8 @@ type Printer struct {
 	Out, Log       Stream
 	Format         string
 	Quiet, Verbose bool
-	// Structured is true if the answer is JSON, and Checked if anything may yet change or discard it.
-	// It is then printed at the end, not streamed.
-	Structured, Checked bool
+	// Structured is true if the answer is JSON, which is printed from the result and not streamed.
+	Structured bool
 	// Failed is called with the error if Out cannot be written.
 	Failed func(error)
 
@@ -81,7 +80,7 @@ func (p *Printer) warn(message string) {
 func (p *Printer) progress() bool { return !p.Quiet && (p.Format == FormatText || p.Verbose) }
 
 func (p *Printer) streaming() bool {
-	return p.Format == FormatText && p.Out.Terminal && !p.Quiet && !p.Structured && !p.Checked
+	return p.Format == FormatText && p.Out.Terminal && !p.Quiet && !p.Structured
 }
 
 func (p *Printer) show(from event.Event) {

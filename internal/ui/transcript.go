@@ -3,6 +3,7 @@ package ui
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -14,55 +15,53 @@ import (
 // Transcript writes a whole session as Markdown, what was compacted included. Of a damaged journal, it writes as
 // much as can be read.
 func Transcript(out Stream, id string) error {
-	w := &transcriptWriter{
-		session:   id,
-		out:       out,
-		buffer:    bufio.NewWriter(out),
-		toolNames: map[string]string{},
-	}
-	_, readErr := journal.Read(journal.Path(id), w.writeRecord)
-	writeErr := w.buffer.Flush()
-	if readErr != nil {
+	story, readErr := journal.ReadTurns(journal.Path(id), journal.Everything)
+	if readErr != nil && len(story.Turns) == 0 {
 		return readErr
 	}
-	return writeErr
+
+	w := &transcriptWriter{out: out, buffer: bufio.NewWriter(out)}
+	w.paragraph("# %s", story.Title)
+	w.paragraph("Session `%s`, %s, in `%s`", id, story.Created.Format(time.RFC3339), story.Cwd)
+	for _, turn := range story.Turns {
+		w.writeEntries(turn.Entries)
+		if turn.End != nil {
+			w.paragraph("*The turn ended: %s (%s).*", turn.End.Status, turn.End.StopReason)
+		}
+		w.writeEntries(turn.Afterwards)
+	}
+	return errors.Join(readErr, w.buffer.Flush())
 }
 
 type transcriptWriter struct {
-	session   string
-	out       Stream
-	buffer    *bufio.Writer
-	toolNames map[string]string // of the last message's calls, by their ids
+	out    Stream
+	buffer *bufio.Writer
 }
 
-func (w *transcriptWriter) writeRecord(record *journal.Record) error {
-	switch record.Type {
-	case journal.TypeSession:
-		w.paragraph("# %s", record.Title)
-		w.paragraph("Session `%s`, %s, in `%s`", w.session, record.Time.Format(time.RFC3339), record.Cwd)
-	case journal.TypeMessage:
-		w.writeMessage(record.Message)
-	case journal.TypeResult:
-		w.writeResult(record.Result)
-	case journal.TypeCompact:
-		w.paragraph("*The conversation was compacted here.*")
-	case journal.TypeEnd:
-		w.paragraph("*The turn ended: %s (%s).*", record.Status, record.StopReason)
+func (w *transcriptWriter) writeEntries(entries []*journal.Entry) {
+	for _, entry := range entries {
+		if entry.Message == nil {
+			w.paragraph("*The conversation was compacted here.*")
+		} else {
+			w.writeMessage(entry.Message, entry.Results)
+		}
 	}
-	return nil
 }
 
-func (w *transcriptWriter) writeMessage(message *llm.Message) {
+func (w *transcriptWriter) writeMessage(message *llm.Message, results []*journal.Result) {
 	w.paragraph("## %s", speaker(message))
 	for _, part := range message.Parts {
 		w.paragraph("%s", cmp.Or(part.Text, "*An image.*"))
 	}
 
-	clear(w.toolNames)
+	toolByCall := map[string]string{}
 	for _, call := range message.Calls {
-		w.toolNames[call.ID] = call.Name
+		toolByCall[call.ID] = call.Name
 		w.paragraph("**Call** `%s`", llm.Name(call.Name))
 		w.paragraph("%s", Fenced(cmp.Or(call.Malformed, string(call.Input))))
+	}
+	for _, result := range results {
+		w.writeResult(toolByCall[result.CallID], result)
 	}
 }
 
@@ -77,12 +76,12 @@ func speaker(message *llm.Message) string {
 	}
 }
 
-func (w *transcriptWriter) writeResult(result *llm.Result) {
+func (w *transcriptWriter) writeResult(tool string, result *journal.Result) {
 	label := "Result"
 	if result.IsError {
 		label = "Error"
 	}
-	w.paragraph("**%s** of `%s`", label, llm.Name(w.toolNames[result.CallID]))
+	w.paragraph("**%s** of `%s`", label, llm.Name(tool))
 	w.paragraph("%s", Fenced(result.Text))
 }
 

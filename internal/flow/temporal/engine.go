@@ -12,7 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
 
-	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -26,19 +26,20 @@ const cancelTime = 6 * time.Second
 type engine struct {
 	client  client.Client
 	queue   flow.Queue
-	base    *agent.Config
+	config  *config.Config
+	budget  *loop.Budget
 	warn    func(string)
 	boards  sync.Map // of the runs whose agents may have opened one
 	waiting sync.Once
 }
 
 // Dial implements [flow.Broker].
-func (Broker) Dial(ctx context.Context, q flow.Queue, base *agent.Config, warn func(string)) (flow.Engine, error) {
-	if err := flow.CheckPortable(base, warn); err != nil {
+func (Broker) Dial(ctx context.Context, q flow.Queue, c *config.Config, budget *loop.Budget, warn func(string)) (flow.Engine, error) {
+	if err := flow.CheckPortable(c, warn); err != nil {
 		return nil, err
 	}
-	c, err := dial(ctx, q)
-	return &engine{client: c, queue: q, base: base, warn: warn}, err
+	connection, err := dial(ctx, q)
+	return &engine{client: connection, queue: q, config: c, budget: budget, warn: warn}, err
 }
 
 func (e *engine) Close() {
@@ -52,7 +53,7 @@ func (e *engine) Close() {
 
 // Check waits for a worker. Whether that can do the task is for it to say.
 func (e *engine) Check(ctx context.Context, like *flow.Task) error {
-	if _, err := flow.NewOrder(e.base, like); err != nil {
+	if _, err := flow.NewOrder(e.config, e.budget, like); err != nil {
 		return err
 	}
 	for start := time.Now(); time.Since(start) < workerPatience; {
@@ -69,7 +70,7 @@ func (e *engine) Check(ctx context.Context, like *flow.Task) error {
 }
 
 func (e *engine) Do(ctx context.Context, t *flow.Task) flow.Outcome {
-	order, err := flow.NewOrder(e.base, t)
+	order, err := flow.NewOrder(e.config, e.budget, t)
 	if err != nil {
 		return flow.Failed(err)
 	} else if size := len(llm.JSON(order)); size > maxPayload {
@@ -108,7 +109,7 @@ func (e *engine) Do(ctx context.Context, t *flow.Task) flow.Outcome {
 	if err != nil || o.Result == nil {
 		return flow.Failed(cmp.Or(context.Cause(ctx), fmt.Errorf("no Temporal worker got it done: %w", err)))
 	}
-	charged.charge(e.base.Budget, spent{o.Usage, o.CostUSD})
+	charged.charge(e.budget, spent{o.Usage, o.CostUSD})
 	if o.Status == event.StatusInterrupted && ctx.Err() != nil {
 		o.Fail(context.Cause(ctx))
 	}

@@ -66,13 +66,13 @@ func (e *engine) watch(ctx context.Context, id string, stop func(error)) (charge
 		for _, activity := range state.RawResponse.GetPendingActivities() {
 			var now spent
 			if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &now) == nil {
-				charged.charge(e.base.Budget, now)
+				charged.charge(e.budget, now)
 			}
 			if activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
 				active = time.Now()
 			}
 		}
-		if err := e.base.Budget.Check(context.WithoutCancel(ctx)); err != nil {
+		if err := e.budget.Check(context.WithoutCancel(ctx)); err != nil {
 			stop(err)
 		} else if time.Since(active) > quietWait {
 			e.sayWaiting()

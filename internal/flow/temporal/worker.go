@@ -11,7 +11,6 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -36,7 +35,7 @@ func (Broker) Work(ctx context.Context, q flow.Queue, w *flow.Worker, jobs int, 
 	poller.RegisterActivityWithOptions(func(task context.Context, order *flow.Order) (flow.Outcome, error) {
 		work, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
-		defer context.AfterFunc(task, func() { stop(agent.ErrInterrupted) })()
+		defer context.AfterFunc(task, func() { stop(event.ErrInterrupted) })()
 		meter := &loop.Budget{}
 		go func() {
 			for alive := true; alive; alive = loop.Sleep(work, heartbeat) == nil {

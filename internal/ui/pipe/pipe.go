@@ -13,7 +13,10 @@ import (
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -29,7 +32,9 @@ type input struct {
 
 // Pipe is the front end of `--input stream-json`.
 type Pipe struct {
-	config *agent.Config
+	// name labels the pipe's own events.
+	name   string
+	inbox  *loop.Inbox
 	show   event.Sink
 	wake   chan struct{} // there is something in the inbox
 	closed chan struct{} // the input has ended
@@ -39,14 +44,25 @@ type Pipe struct {
 	early     bool                    // an interrupt came for a turn that has not begun
 	running   bool
 	asked     string // the id of the open question
-	answer    chan loop.Approval
+	answer    chan gate.Approval
 }
 
-// New connects a pipe to a configuration, from which the agent is then built.
-func New(c *agent.Config) *Pipe {
-	p := &Pipe{config: c, show: c.Events, wake: make(chan struct{}, 1), closed: make(chan struct{})}
-	c.Inbox, c.Approver, c.Events = &loop.Inbox{}, p.approve, p.observe
+// New returns a pipe that sends its events to show. The first request may be nil.
+func New(name string, show event.Sink, first *llm.Message) *Pipe {
+	p := &Pipe{name: name, inbox: &loop.Inbox{}, show: show, wake: make(chan struct{}, 1), closed: make(chan struct{})}
+	if first != nil {
+		p.inbox.Put(first)
+	}
 	return p
+}
+
+// Connect returns the options with which to build the pipe's agent.
+func (p *Pipe) Connect(options agent.Options) agent.Options {
+	options.Events = p.observe
+	options.Approver = p.approve
+	options.Inbox = p.inbox
+	options.SlashCommands = true
+	return options
 }
 
 // Serve runs turns until the input ends and all of it has been answered. It returns the last
@@ -54,9 +70,9 @@ func New(c *agent.Config) *Pipe {
 func (p *Pipe) Serve(ctx context.Context, a *agent.Agent, in io.Reader) (last *event.Result) {
 	go p.read(in) // a read of stdin cannot be cancelled, so this may outlive the function
 	for ended := false; ; {
-		for ctx.Err() == nil && p.config.Inbox.Waiting() {
+		for ctx.Err() == nil && p.inbox.Waiting() {
 			last = p.turn(ctx, a)
-			if p.show(event.Event{Agent: p.config.Name, Body: last}); ctx.Err() != nil {
+			if p.show(event.Event{Agent: p.name, Body: last}); ctx.Err() != nil {
 				return last
 			}
 		}
@@ -70,7 +86,7 @@ func (p *Pipe) Serve(ctx context.Context, a *agent.Agent, in io.Reader) (last *e
 		case <-ctx.Done():
 			last = event.NewResult(context.Cause(ctx))
 			last.Session, last.Model = a.SavedID(), a.Model().Name
-			p.show(event.Event{Agent: p.config.Name, Body: last})
+			p.show(event.Event{Agent: p.name, Body: last})
 			return last
 		}
 	}
@@ -81,10 +97,10 @@ func (p *Pipe) turn(ctx context.Context, a *agent.Agent) *event.Result {
 	defer cancel(nil)
 	p.mu.Lock()
 	if p.early {
-		cancel(agent.ErrInterrupted)
+		cancel(event.ErrInterrupted)
 	}
 	p.interrupt, p.running, p.early = cancel, true, false
-	request := p.config.Inbox.Next()
+	request := p.inbox.Next()
 	p.mu.Unlock()
 	defer func() {
 		p.mu.Lock()
@@ -101,7 +117,7 @@ func (p *Pipe) read(in io.Reader) {
 		line, err := readLine(lines)
 		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
 			if problem := p.handle(line); problem != nil {
-				p.show(event.Event{Agent: p.config.Name, Body: event.Warning{Message: fmt.Sprintf("input line %d was skipped: %v", number, problem)}})
+				p.show(event.Event{Agent: p.name, Body: event.Warning{Message: fmt.Sprintf("input line %d was skipped: %v", number, problem)}})
 			}
 		}
 		if err != nil {
@@ -114,7 +130,7 @@ func (p *Pipe) read(in io.Reader) {
 func readLine(from *bufio.Reader) (line []byte, err error) {
 	for more := true; more; more = errors.Is(err, bufio.ErrBufferFull) {
 		var piece []byte
-		if piece, err = from.ReadSlice('\n'); len(line) <= agent.MaxInput {
+		if piece, err = from.ReadSlice('\n'); len(line) <= compose.MaxInput {
 			line = append(line, piece...)
 		}
 	}
@@ -123,8 +139,8 @@ func readLine(from *bufio.Reader) (line []byte, err error) {
 
 func (p *Pipe) handle(line []byte) error {
 	var in input
-	if len(line) > agent.MaxInput {
-		return fmt.Errorf("it is over the limit of %s", text.Size(agent.MaxInput))
+	if len(line) > compose.MaxInput {
+		return fmt.Errorf("it is over the limit of %s", text.Size(compose.MaxInput))
 	} else if err := json.Unmarshal(line, &in); err != nil {
 		return fmt.Errorf("it is not a JSON object like {\"type\":\"user\",\"text\":\"...\"}: %w", err)
 	}
@@ -135,21 +151,21 @@ func (p *Pipe) handle(line []byte) error {
 		if strings.TrimSpace(in.Text) == "" {
 			return errors.New("a user line needs text")
 		}
-		p.config.Inbox.Put(agent.Say(in.Text))
+		p.inbox.Put(compose.Message(in.Text))
 		select {
 		case p.wake <- struct{}{}:
 		default:
 		}
 	case "interrupt":
-		if p.early = !p.running && p.config.Inbox.Waiting(); p.running {
-			p.interrupt(agent.ErrInterrupted)
+		if p.early = !p.running && p.inbox.Waiting(); p.running {
+			p.interrupt(event.ErrInterrupted)
 		}
 	case "permission_response":
 		if in.Allow == nil || in.ID == "" || in.ID != p.asked {
 			return errors.New("a permission_response needs allow, and the id of the open permission_request")
 		}
 		p.asked = ""
-		p.answer <- loop.Approval{Allow: *in.Allow, Reason: in.Reason}
+		p.answer <- gate.Approval{Allow: *in.Allow, Reason: in.Reason}
 	default:
 		return fmt.Errorf("unknown type %q; %s", text.Clip(in.Type, 40), text.Suggest(in.Type, []string{"user", "interrupt", "permission_response"}))
 	}
@@ -160,13 +176,13 @@ func (p *Pipe) handle(line []byte) error {
 func (p *Pipe) observe(e event.Event) {
 	if request, ok := e.Body.(event.PermissionRequest); ok {
 		p.mu.Lock()
-		p.asked, p.answer = request.ID, make(chan loop.Approval, 1)
+		p.asked, p.answer = request.ID, make(chan gate.Approval, 1)
 		p.mu.Unlock()
 	}
 	p.show(e)
 }
 
-func (p *Pipe) approve(ctx context.Context, _ event.PermissionRequest) loop.Approval {
+func (p *Pipe) approve(ctx context.Context, _ event.PermissionRequest) gate.Approval {
 	p.mu.Lock()
 	answer := p.answer
 	p.mu.Unlock()
@@ -179,5 +195,5 @@ func (p *Pipe) approve(ctx context.Context, _ event.PermissionRequest) loop.Appr
 	if len(answer) > 0 { // it was the last line
 		return <-answer
 	}
-	return loop.Approval{Unanswered: true}
+	return gate.Approval{Unanswered: true}
 }

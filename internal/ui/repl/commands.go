@@ -3,82 +3,106 @@ package repl
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/slash"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
+	"github.com/bamboo/bamboo/internal/undo"
 )
 
-// command is something that the user can type after a slash.
-type command struct {
-	name, args, help string
-	// early is true if it works before there is a model.
-	early bool
-	run   func(c *conversation, ctx context.Context, arg string) error
+const (
+	maxListedSessions = 10
+	// maxOwnOutput and ownTimeout bound a command that the user runs with "!".
+	maxOwnOutput = 50_000
+	ownTimeout   = time.Hour
+)
+
+// builtIn is a slash command of the REPL's own.
+type builtIn struct {
+	name      string
+	arguments string
+	help      string
+	// needsAgent is false if it works before there is a model.
+	needsAgent bool
+	run        func(c *conversation, ctx context.Context, argument string) error
 }
 
-func commands() []command {
-	return []command{
-		{"/help", "", "show this", true, (*conversation).help},
-		{"/model", "[PROVIDER/ID]", "show or change the model", true, setting("model", func(a *agent.Agent) string { return a.Model().Name })},
-		{"/thinking", "[LEVEL]", "none, low, medium or high", false, setting("thinking", func(a *agent.Agent) string { return cmp.Or(a.Profile.Thinking, "the model's own") })},
-		{"/mode", "[MODE]", "read-only, ask, auto or full", false, setting("permissions.mode", func(a *agent.Agent) string { return a.Profile.Permissions.Mode })},
-		{"/network", "[on|off]", "let commands use the network", false, setting("sandbox.network", func(a *agent.Agent) string { return fmt.Sprint(a.Profile.Sandbox.Network) })},
-		{"/compact", "", "make room in the context", false, (*conversation).compact},
-		{"/undo", "[force]", "take back the last changes", false, (*conversation).undo},
-		{"/diff", "", "show the last changes", false, (*conversation).diff},
-		{"/cost", "", "tokens and cost so far", true, (*conversation).cost},
-		{"/tools", "", "list the tools", false, (*conversation).tools},
-		{"/resume", "[ID]", "list sessions, or open one", true, (*conversation).reopen},
-		{"/clear", "", "start a new session", true, func(c *conversation, ctx context.Context, _ string) error { return c.switchTo(ctx, "") }},
-		{"/exit", "", "leave", true, func(c *conversation, _ context.Context, _ string) error { c.leave = true; return nil }},
+func builtIns() []builtIn {
+	return []builtIn{
+		{name: "/help", help: "show this", run: (*conversation).help},
+		{name: "/model", arguments: "[PROVIDER/ID]", help: "show or change the model", run: (*conversation).model},
+		{
+			name: "/thinking", arguments: "[LEVEL]", help: "none, low, medium or high",
+			needsAgent: true, run: (*conversation).thinking,
+		},
+		{
+			name: "/mode", arguments: "[MODE]", help: "read-only, ask, auto or full",
+			needsAgent: true, run: (*conversation).mode,
+		},
+		{
+			name: "/network", arguments: "[on|off]", help: "let commands use the network",
+			needsAgent: true, run: (*conversation).network,
+		},
+		{name: "/compact", help: "make room in the context", needsAgent: true, run: (*conversation).compact},
+		{
+			name: "/undo", arguments: "[force]", help: "take back the last changes",
+			needsAgent: true, run: (*conversation).undo,
+		},
+		{name: "/diff", help: "show the last changes", needsAgent: true, run: (*conversation).diff},
+		{name: "/cost", help: "tokens and cost so far", run: (*conversation).cost},
+		{name: "/tools", help: "list the tools", needsAgent: true, run: (*conversation).tools},
+		{name: "/resume", arguments: "[ID]", help: "list sessions, or open one", run: (*conversation).reopen},
+		{name: "/clear", help: "start a new session", run: (*conversation).clear},
+		{name: "/exit", help: "leave", run: (*conversation).exit},
 	}
 }
 
-// builtIn returns the command that a line names, or nil.
-func builtIn(line string) (_ *command, arg string) {
-	name, arg := agent.SplitCommand(line)
-	for _, known := range commands() {
+// findBuiltIn returns the command that a line names, or nil.
+func findBuiltIn(line string) (found *builtIn, argument string) {
+	name, argument := slash.Split(line)
+	for _, known := range builtIns() {
 		if known.name == "/"+name {
-			return &known, arg
+			return &known, argument
 		}
 	}
 	return nil, ""
 }
 
-func commandNames(found []agent.Command) (names []string) {
-	for _, known := range commands() {
+// commandNames lists the built-in commands and the agent's, each with its slash.
+func commandNames(ofAgent []slash.Command) []string {
+	var names []string
+	for _, known := range builtIns() {
 		names = append(names, known.name)
 	}
-	for _, known := range found {
+	for _, known := range ofAgent {
 		names = append(names, "/"+known.Name)
 	}
 	return names
 }
 
-func (c *conversation) command(ctx context.Context, known *command, arg string) error {
-	if c.agent == nil && !known.early {
-		if err := c.connect(ctx); err != nil {
+func (c *conversation) runBuiltIn(ctx context.Context, known *builtIn, argument string) error {
+	if known.needsAgent {
+		if err := c.requireAgent(ctx); err != nil {
 			return err
 		}
 	}
-	return known.run(c, ctx, arg)
+	return known.run(c, ctx, argument)
 }
 
 // checkCommand catches a misspelling of any command. The agent knows only its own.
 func (c *conversation) checkCommand(line string) error {
-	name, _ := agent.SplitCommand(line)
-	names := commandNames(c.agent.Commands())
-	if _, err := os.Stat("/" + name); err == nil || slices.Contains(names, "/"+name) {
+	name, _ := slash.Split(line)
+	names := commandNames(slash.List(c.agent.Toolbox()))
+	if name == "" || slash.IsPath(name) || slices.Contains(names, "/"+name) {
 		return nil
 	}
 	return fmt.Errorf("unknown command /%s; %s", name, text.Suggest("/"+name, names))
@@ -93,40 +117,61 @@ func (c *conversation) tell(style ui.Style, message string) {
 	c.screen.say(lines...)
 }
 
-func (c *conversation) help(context.Context, string) error {
-	var b strings.Builder
-	for _, known := range commands() {
-		fmt.Fprintf(&b, "%-22s%s\n", known.name+" "+known.args, known.help)
-	}
-	for _, found := range c.state.commands {
-		fmt.Fprintf(&b, "%-21s %s\n", text.OneLine("/"+found.Name+" "+found.Hint), text.Clip(text.OneLine(found.Description), 50))
-	}
-	c.tell(ui.Plain, b.String()+`!COMMAND              run it yourself, unsandboxed
+const keysHelp = `!COMMAND              run it yourself, unsandboxed
 @FILE                 attach a file; Tab completes
 Ctrl-J, Alt-Enter     new line
 Up, Down, Ctrl-R      history, and search in it
 Ctrl-G                write in $EDITOR
 Esc, Ctrl-C           stop the turn
-Ctrl-D                leave`)
+Ctrl-D                leave`
+
+func (c *conversation) help(context.Context, string) error {
+	var lines strings.Builder
+	for _, known := range builtIns() {
+		fmt.Fprintf(&lines, "%-22s%s\n", known.name+" "+known.arguments, known.help)
+	}
+	for _, found := range c.state.commands {
+		usage := text.OneLine("/" + found.Name + " " + found.Hint)
+		fmt.Fprintf(&lines, "%-21s %s\n", usage, text.Clip(text.OneLine(found.Description), 50))
+	}
+	c.tell(ui.Plain, lines.String()+keysHelp)
 	return nil
 }
 
-// setting is a command that shows a profile key, after changing it if given a value.
-func setting(key string, show func(*agent.Agent) string) func(*conversation, context.Context, string) error {
-	return func(c *conversation, ctx context.Context, value string) error {
-		before := maps.Clone(c.settings)
-		if value != "" {
-			c.settings[key] = value
-		}
-		if value != "" || c.agent == nil {
-			if err := c.connect(ctx); err != nil {
-				c.settings = before
-				return err
-			}
-		}
-		c.tell(ui.Dim, key+": "+show(c.agent))
-		return nil
+func (c *conversation) model(ctx context.Context, value string) error {
+	return c.setting(ctx, "model", value, func() string { return c.agent.Model().Name })
+}
+
+func (c *conversation) thinking(ctx context.Context, value string) error {
+	return c.setting(ctx, "thinking", value, func() string {
+		return cmp.Or(c.agent.Config().Profile.Thinking, "the model's own")
+	})
+}
+
+func (c *conversation) mode(ctx context.Context, value string) error {
+	return c.setting(ctx, "permissions.mode", value, func() string { return string(c.agent.Toolbox().Rights.Mode) })
+}
+
+func (c *conversation) network(ctx context.Context, value string) error {
+	return c.setting(ctx, "sandbox.network", value, func() string {
+		return strconv.FormatBool(c.agent.Toolbox().Rights.Sandbox.Network)
+	})
+}
+
+// setting shows a profile key, after changing it if it is given a value. A change that fails is taken back.
+func (c *conversation) setting(ctx context.Context, key, value string, present func() string) error {
+	before := maps.Clone(c.settings)
+	if value != "" {
+		c.settings[key] = value
 	}
+	if value != "" || c.agent == nil {
+		if err := c.connect(ctx); err != nil {
+			c.settings = before
+			return err
+		}
+	}
+	c.tell(ui.Dim, key+": "+present())
+	return nil
 }
 
 func (c *conversation) compact(ctx context.Context, _ string) error {
@@ -137,87 +182,110 @@ func (c *conversation) compact(ctx context.Context, _ string) error {
 	return err
 }
 
-// released runs f while the session is closed, since undo must have it to itself.
-func (c *conversation) released(ctx context.Context, f func(session string) error) error {
-	session := c.agent.SavedID()
-	if session == "" {
-		return errors.New("nothing has been saved in this session")
-	}
-	c.agent.Close()
-	c.agent, c.resume = nil, session
-	return errors.Join(f(session), c.connect(context.WithoutCancel(ctx)))
-}
-
-func (c *conversation) undo(ctx context.Context, arg string) error {
-	return c.released(ctx, func(session string) error {
-		report, err := c.Undo(ctx, session, strings.TrimLeft(arg, "-") == "force")
-		if err == nil {
-			c.screen.say(strings.Split(strings.ReplaceAll(report, "pass --force", "type /undo force"), "\n")...)
-		}
-		return err
+func (c *conversation) undo(ctx context.Context, argument string) error {
+	report, err := c.agent.Undo(ctx, undo.Options{
+		Here:       c.workspace,
+		Force:      strings.TrimLeft(argument, "-") == "force",
+		HowToForce: "type /undo force",
 	})
+	if err != nil {
+		return err
+	}
+	c.screen.say(c.out.DescribeUndo(report)...)
+	return nil
 }
 
 func (c *conversation) diff(ctx context.Context, _ string) error {
 	diff, err := c.agent.LastChanges(ctx)
-	if err == nil {
-		c.screen.say(c.out.Diff(cmp.Or(diff, "no files have been changed"))...)
+	if err != nil {
+		return err
 	}
-	return err
+	c.screen.say(c.out.Diff(cmp.Or(diff, "no files have been changed"))...)
+	return nil
 }
 
 func (c *conversation) cost(context.Context, string) error {
-	c.tell(ui.Plain, fmt.Sprintf("%s tokens in (%s cached), %s out, %s", ui.Tokens(c.used.Prompt()), ui.Tokens(c.used.CacheRead), ui.Tokens(c.used.Output), ui.Cost(c.state.cost)))
+	c.tell(ui.Plain, fmt.Sprintf("%s tokens in (%s cached), %s out, %s",
+		ui.Tokens(c.used.Prompt()), ui.Tokens(c.used.CacheRead), ui.Tokens(c.used.Output), ui.Cost(c.state.cost)))
 	return nil
 }
 
 func (c *conversation) tools(context.Context, string) error {
-	c.tell(ui.Plain, cmp.Or(strings.Join(c.agent.Tools().Names(), "\n"), "this profile has no tools"))
+	names := c.agent.Toolbox().Gate.Tools.Names()
+	c.tell(ui.Plain, cmp.Or(strings.Join(names, "\n"), "this profile has no tools"))
 	return nil
 }
 
 func (c *conversation) reopen(ctx context.Context, prefix string) error {
-	if prefix != "" {
-		id, err := journal.Find(prefix)
-		if err != nil {
-			return err
-		}
-		return c.switchTo(ctx, id)
+	if prefix == "" {
+		return c.listSessions()
 	}
-	all, err := journal.List()
+	session, err := journal.Find(prefix)
+	if err != nil {
+		return err
+	}
+	if c.agent != nil && c.agent.ID() == session {
+		return nil
+	}
+	if err := c.switchTo(ctx, session); err != nil {
+		return err
+	}
+	c.tell(ui.Dim, "resumed session "+session)
+	return nil
+}
+
+// listSessions shows the latest that a person started in this folder.
+func (c *conversation) listSessions() error {
+	sessions, err := journal.List()
+	if err != nil {
+		return err
+	}
 	var lines []string
-	for _, s := range all {
-		if s.Cwd == c.workspace && s.Origin == "" && len(lines) < 10 {
-			lines = append(lines, fmt.Sprintf("/resume %.8s  %s  %s", s.ID, s.Updated.Local().Format("Jan 02 15:04"), text.Clip(s.Title, 40)))
+	for _, session := range sessions {
+		if session.Cwd == c.workspace && session.Origin == "" && len(lines) < maxListedSessions {
+			updated := session.Updated.Local().Format("Jan 02 15:04")
+			lines = append(lines, fmt.Sprintf("/resume %.8s  %s  %s", session.ID, updated, text.Clip(session.Title, 40)))
 		}
 	}
 	c.tell(ui.Plain, cmp.Or(strings.Join(lines, "\n"), "no session has been saved in this folder"))
-	return err
+	return nil
+}
+
+func (c *conversation) clear(ctx context.Context, _ string) error {
+	if err := c.switchTo(ctx, ""); err != nil {
+		return err
+	}
+	c.tell(ui.Dim, "started a new session")
+	return nil
 }
 
 // switchTo opens another session, or a new one. If that fails, the present one goes on.
 func (c *conversation) switchTo(ctx context.Context, session string) error {
 	present := c.agent
-	if present != nil && present.ID() == session {
-		return nil
-	}
-	c.agent, c.resume = nil, session
+	c.agent = nil
+	c.resume = session
 	if err := c.connect(ctx); err != nil {
-		c.agent, c.resume = present, ""
+		c.agent = present
+		c.resume = ""
 		return err
 	}
 	if present != nil {
 		present.Close()
 	}
-	c.tell(ui.Dim, map[bool]string{true: "started a new session", false: "resumed session " + session}[session == ""])
+	return nil
+}
+
+func (c *conversation) exit(context.Context, string) error {
+	c.leave = true
 	return nil
 }
 
 // runOwn runs the user's own command, with all their rights. The model is not told.
 func (c *conversation) runOwn(ctx context.Context, line string) error {
-	ran, err := proc.Capture(ctx, proc.Command{Argv: proc.Shell("exec 2>&1\n" + line), Dir: c.workspace, Env: os.Environ()}, nil, time.Hour)
+	command := proc.Command{Argv: proc.Shell("exec 2>&1\n" + line), Dir: c.workspace, Env: os.Environ()}
+	ran, err := proc.Capture(ctx, command, nil, ownTimeout)
 	if ran.Stdout != "" {
-		c.tell(ui.Plain, text.Abridge(text.Valid(ran.Stdout), 50_000))
+		c.tell(ui.Plain, text.Abridge(text.Valid(ran.Stdout), maxOwnOutput))
 	}
 	if err == nil && ran.Code != 0 {
 		return fmt.Errorf("exit code %d", ran.Code)

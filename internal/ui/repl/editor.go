@@ -13,9 +13,10 @@ import (
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/slash"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -35,7 +36,7 @@ const (
 type editor struct {
 	textarea.Model
 	workspace string
-	commands  []agent.Command
+	commands  []slash.Command
 
 	history      []string // oldest first
 	historyIndex int      // of the entry that is shown, or len(history) for the draft
@@ -270,7 +271,7 @@ func (e *editor) openExternalEditor() tea.Cmd {
 		if err != nil {
 			return externalEditMsg{err: err}
 		}
-		content, err := paths.ReadText(path, agent.MaxInput)
+		content, err := paths.ReadText(path, compose.MaxInput)
 		return externalEditMsg{content: content, err: err}
 	})
 }

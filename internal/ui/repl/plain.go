@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -25,7 +25,7 @@ type plainScreen struct {
 
 func runPlain(ctx context.Context, c *conversation) {
 	screen := &plainScreen{
-		printer: c.Printer,
+		printer: c.host.Printer,
 		queue:   make(chan string, maxQueued),
 		answers: make(chan string, 1),
 	}
@@ -88,7 +88,7 @@ func (s *plainScreen) say(lines ...string) {
 // status does nothing, as there is no status line.
 func (*plainScreen) status(status) {}
 
-func (s *plainScreen) approve(ctx context.Context, request event.PermissionRequest) loop.Approval {
+func (s *plainScreen) approve(ctx context.Context, request event.PermissionRequest) gate.Approval {
 	for len(s.answers) > 0 {
 		<-s.answers // it was meant for a question that was interrupted
 	}
@@ -103,7 +103,7 @@ func (s *plainScreen) approve(ctx context.Context, request event.PermissionReque
 	if firstWord, rest, _ := strings.Cut(line, " "); firstWord == "n" {
 		reason = rest
 	}
-	return loop.Approval{
+	return gate.Approval{
 		Allow:      line == "y" || always,
 		Always:     always,
 		Reason:     reason,

@@ -5,26 +5,33 @@ package repl
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/provider"
+	"github.com/bamboo/bamboo/internal/slash"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
 // Host is what the REPL needs from the command line that started it.
 type Host struct {
-	// Configure returns a new configuration, with the given profile keys set above all others.
-	Configure func(sink event.Sink, settings map[string]string) (*agent.Config, error)
-	// Undo takes back a session's last turn, and says what it did.
-	Undo    func(ctx context.Context, session string, force bool) (string, error)
-	Attach  []string // files for the first request
+	// Load returns a new configuration, with the given profile keys set above all others.
+	Load func(settings map[string]string) (*config.Config, error)
+	// Options is what the flags ask of the agent. The REPL adds its own.
+	Options agent.Options
+	// Attach lists files for the first request.
+	Attach  []string
 	Printer *ui.Printer
 }
 
@@ -33,56 +40,67 @@ type screen interface {
 	event(event.Event)
 	// say prints lines that are already safe for a terminal.
 	say(lines ...string)
-	approve(context.Context, event.PermissionRequest) loop.Approval
+	approve(context.Context, event.PermissionRequest) gate.Approval
 	status(status)
 }
 
 // status is what the status line shows.
 type status struct {
-	model, mode    string
-	tokens, window int
-	cost           *float64 // nil if unknown
-	busy           bool
-	commands       []agent.Command // besides the built-in ones
+	model  string
+	mode   string
+	tokens int
+	window int
+	// cost is nil if it is unknown.
+	cost *float64
+	busy bool
+	// commands are those besides the built-in ones.
+	commands []slash.Command
 }
 
 // conversation acts on what the user enters, one line at a time.
 type conversation struct {
-	Host
-	screen   screen
-	out      ui.Stream
-	settings map[string]string
-	inbox    *loop.Inbox
-	agent    *agent.Agent // nil while there is no model
-	resume   string       // the session for the next agent to be built
-	leave    bool
-
-	mu        sync.Mutex
+	host      Host
+	screen    screen
+	out       ui.Stream
 	workspace string
-	state     status
-	used      llm.Usage
-	cancel    context.CancelCauseFunc // of what is under way, if anything
-	steerable bool                    // that is a turn
+	// settings are the profile keys that the user has changed.
+	settings map[string]string
+	// attach lists the files that wait for the next request.
+	attach []string
+	inbox  *loop.Inbox
+	// agent is nil while there is no model, and resume is the session for the next one to be built.
+	agent  *agent.Agent
+	resume string
+	leave  bool
+
+	mu    sync.Mutex
+	state status
+	used  llm.Usage
+	// cancel stops what is under way, if anything is. Steerable is true if that is a turn.
+	cancel    context.CancelCauseFunc
+	steerable bool
 }
 
 // Run holds a conversation on the terminal, and returns the id of its session, if it has one.
 func Run(ctx context.Context, host Host) (session string, err error) {
-	c := &conversation{Host: host, out: host.Printer.Out, settings: map[string]string{}, inbox: &loop.Inbox{}, state: status{cost: new(0.0)}}
-	first, err := c.Configure(func(event.Event) {}, c.settings) // a wrong flag or profile is an error like any command's
+	// A wrong flag or profile is an error like any command's, so it is found before the screen is taken over.
+	first, err := host.Load(nil)
 	if err != nil {
 		return "", err
 	}
-	c.workspace, c.resume = first.Workspace, first.Resume
-	interrupts := make(chan os.Signal, 1)
-	signal.Reset(os.Interrupt) // here it stops a turn, not the process
-	signal.Notify(interrupts, os.Interrupt)
-	defer close(interrupts)
-	defer signal.Stop(interrupts)
-	go func() {
-		for range interrupts {
-			c.interrupt()
-		}
-	}()
+	c := &conversation{
+		host:      host,
+		out:       host.Printer.Out,
+		workspace: first.Workspace,
+		settings:  map[string]string{},
+		attach:    host.Attach,
+		inbox:     &loop.Inbox{},
+		resume:    host.Options.Resume,
+		state:     status{cost: new(0.0)},
+	}
+	stopWatching := c.watchInterrupts()
+	defer stopWatching()
+
 	if c.out.Live {
 		err = runTerminal(ctx, c)
 	} else {
@@ -95,45 +113,94 @@ func Run(ctx context.Context, host Host) (session string, err error) {
 	return session, errors.Join(context.Cause(ctx), err)
 }
 
-// connect builds the agent, or rebuilds it with the present settings.
+// watchInterrupts has the interrupt signal stop a turn, and not the process.
+func (c *conversation) watchInterrupts() (stop func()) {
+	interrupts := make(chan os.Signal, 1)
+	signal.Reset(os.Interrupt)
+	signal.Notify(interrupts, os.Interrupt)
+	go func() {
+		for range interrupts {
+			c.interrupt()
+		}
+	}()
+	return func() {
+		signal.Stop(interrupts)
+		close(interrupts)
+	}
+}
+
+// connect builds the agent, or gives it the present settings.
 func (c *conversation) connect(ctx context.Context) error {
-	config, err := c.Configure(c.observe, c.settings)
+	loaded, err := c.host.Load(c.settings)
 	if err != nil {
 		return err
 	}
-	config.Approver, config.Inbox, config.OmitCalls, config.Resume = c.screen.approve, c.inbox, true, c.resume
-	config.SlashCommands = true
-	var next *agent.Agent
-	if c.agent != nil {
-		next, err = c.agent.Reconfigure(ctx, config)
+	for _, warning := range loaded.Warnings {
+		c.observe(event.Event{Agent: loaded.Name, Body: event.Warning{Message: warning}})
+	}
+
+	if c.agent == nil {
+		c.agent, err = agent.New(ctx, loaded, c.agentOptions())
 	} else {
-		next, err = agent.New(ctx, config)
+		err = c.agent.Reconfigure(ctx, loaded)
 	}
 	if errors.Is(err, provider.ErrNoModel) {
-		return errors.New(err.Error() + "\nA key must be set before bamboo starts. For a local server, start it and type /model.")
-	} else if err == nil {
-		c.agent, c.resume = next, ""
-		c.update(func() { c.state.commands = next.Commands() })
+		const advice = "A key must be set before bamboo starts. For a local server, start it and type /model."
+		return fmt.Errorf("%w\n%s", err, advice)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	c.resume = ""
+	c.update(func() { c.state.commands = slash.List(c.agent.Toolbox()) })
+	return nil
+}
+
+func (c *conversation) agentOptions() agent.Options {
+	options := c.host.Options
+	options.Events = c.observe
+	options.Approver = c.screen.approve
+	options.Inbox = c.inbox
+	options.Resume = c.resume
+	options.SlashCommands = true
+	options.OmitCalls = true
+	return options
+}
+
+// requireAgent connects if an earlier attempt has failed.
+func (c *conversation) requireAgent(ctx context.Context) error {
+	if c.agent != nil {
+		return nil
+	}
+	return c.connect(ctx)
 }
 
 // do runs one piece of work, which the user can interrupt, and shows its error.
 func (c *conversation) do(ctx context.Context, work func(context.Context) error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	c.update(func() { c.cancel, c.state.busy = cancel, true })
+	c.update(func() {
+		c.cancel = cancel
+		c.state.busy = true
+	})
+
 	if err := work(ctx); err != nil {
 		c.tell(ui.Red, err.Error())
 	}
+
 	c.update(func() {
-		if c.cancel, c.state.busy = nil, false; c.agent != nil {
-			m := c.agent.Model()
-			c.state.model, c.state.mode, c.state.tokens, c.state.window = m.Name, c.agent.Profile.Permissions.Mode, c.agent.Tokens(), m.ContextWindow
+		c.cancel = nil
+		c.state.busy = false
+		if c.agent != nil {
+			c.state.model = c.agent.Model().Name
+			c.state.window = c.agent.Model().ContextWindow
+			c.state.mode = string(c.agent.Toolbox().Rights.Mode)
+			c.state.tokens = c.agent.Tokens()
 		}
 	})
 }
 
+// update makes a change under the lock, and redraws the status line.
 func (c *conversation) update(change func()) {
 	c.mu.Lock()
 	change()
@@ -147,71 +214,86 @@ func (c *conversation) update(change func()) {
 func (c *conversation) interrupt() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.steerable = false; c.cancel != nil {
-		c.cancel(agent.ErrInterrupted)
+	c.steerable = false
+	if c.cancel == nil {
+		return false
 	}
-	return c.cancel != nil
+	c.cancel(event.ErrInterrupted)
+	return true
 }
 
 func (c *conversation) observe(e event.Event) {
 	if used, ok := e.Body.(event.Usage); ok {
-		c.update(func() {
-			if e.Caller == "" {
-				c.state.tokens = used.Total()
-			}
-			if c.used = c.used.Plus(used.Usage); used.CostUSD == nil || c.state.cost == nil {
-				c.state.cost = nil
-			} else {
-				c.state.cost = new(*c.state.cost + *used.CostUSD)
-			}
-		})
+		c.update(func() { c.count(used, e.Caller != "") })
 	}
-	if _, ok := e.Body.(event.TextDelta); !e.Aside() && (!ok || !c.agent.MayRewriteAnswer()) {
+	if !e.Aside() {
 		c.screen.event(e)
+	}
+}
+
+// count adds a reply to the totals. A sub-agent's costs money, but takes no room in this conversation.
+func (c *conversation) count(used event.Usage, fromSubAgent bool) {
+	if !fromSubAgent {
+		c.state.tokens = used.Total()
+	}
+	c.used = c.used.Plus(used.Usage)
+	if used.CostUSD == nil || c.state.cost == nil {
+		c.state.cost = nil
+	} else {
+		c.state.cost = new(*c.state.cost + *used.CostUSD)
 	}
 }
 
 // enter acts on a line.
 func (c *conversation) enter(ctx context.Context, line string) {
 	c.do(ctx, func(ctx context.Context) error {
-		if command, ok := strings.CutPrefix(line, "!"); ok {
-			return c.runOwn(ctx, command)
-		} else if known, arg := builtIn(line); known != nil {
-			return c.command(ctx, known, arg)
+		if own, ok := strings.CutPrefix(line, "!"); ok {
+			return c.runOwn(ctx, own)
 		}
-		if c.agent == nil {
-			if err := c.connect(ctx); err != nil {
-				return err
-			}
+		if known, argument := findBuiltIn(line); known != nil {
+			return c.runBuiltIn(ctx, known, argument)
 		}
-		if err := c.checkCommand(line); err != nil {
-			return err
-		}
-		request, err := c.request(line, c.Attach)
-		if err != nil {
-			return err
-		}
-		c.Attach = nil
-		c.converse(ctx, request)
-		return nil
+		return c.send(ctx, line)
 	})
 }
 
-// converse runs a turn, and another for anything that was typed too late to join it.
-func (c *conversation) converse(ctx context.Context, request *llm.Message) {
+// send makes a request of a line.
+func (c *conversation) send(ctx context.Context, line string) error {
+	if err := c.requireAgent(ctx); err != nil {
+		return err
+	}
+	if err := c.checkCommand(line); err != nil {
+		return err
+	}
+	request, err := c.newRequest(line, c.attach)
+	if err != nil {
+		return err
+	}
+	c.attach = nil
+
+	// Anything that was typed too late to join a turn starts another.
 	for request != nil {
-		c.update(func() { c.steerable = ctx.Err() == nil })
-		turn, cancel := c.agent.WithTimeout(ctx)
-		result := c.agent.Run(turn, request)
-		cancel()
-		c.update(func() { c.steerable = false })
-		if c.agent.MayRewriteAnswer() { // and so it was not streamed
-			c.screen.event(event.Event{Body: event.TextDelta{Text: result.Text}})
+		if result := c.runTurn(ctx, request); result.Status != event.StatusOK {
+			c.dropWaiting()
 		}
-		c.screen.event(event.Event{Body: result})
-		for request = c.inbox.Next(); request != nil && result.Status != event.StatusOK; request = c.inbox.Next() {
-			c.tell(ui.Accent, "not sent: "+request.Text())
-		}
+		request = c.inbox.Next()
+	}
+	return nil
+}
+
+func (c *conversation) runTurn(ctx context.Context, request *llm.Message) *event.Result {
+	ctx, cancel := c.agent.WithTimeout(ctx)
+	defer cancel()
+	c.update(func() { c.steerable = ctx.Err() == nil })
+	result := c.agent.Run(ctx, request)
+	c.update(func() { c.steerable = false })
+	c.screen.event(event.Event{Body: result})
+	return result
+}
+
+func (c *conversation) dropWaiting() {
+	for c.inbox.Waiting() {
+		c.tell(ui.Accent, "not sent: "+c.inbox.Next().Text())
 	}
 }
 
@@ -219,23 +301,24 @@ func (c *conversation) converse(ctx context.Context, request *llm.Message) {
 func (c *conversation) steer(line string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if name, _ := agent.SplitCommand(line); !c.steerable || name != "" || strings.HasPrefix(line, "!") {
+	name, _ := slash.Split(line)
+	isCommand := name != "" || strings.HasPrefix(line, "!")
+	if isCommand || !c.steerable {
 		return false
 	}
-	request, err := c.request(line, nil)
-	if err == nil {
-		c.inbox.Put(request)
+	request, err := c.newRequest(line, nil)
+	if err != nil {
+		return false
 	}
-	return err == nil
+	c.inbox.Put(request)
+	return true
 }
 
-// request attaches each file that the line names with an @.
-func (c *conversation) request(line string, attach []string) (*llm.Message, error) {
-	attach = append(attach, agent.Mentions(c.workspace, line)...)
-	request, err := agent.NewRequest("", attach)
+// newRequest also attaches each file that the line names with an @.
+func (c *conversation) newRequest(line string, files []string) (*llm.Message, error) {
+	attached, err := compose.Attach(slices.Concat(files, compose.Mentions(c.workspace, line)))
 	if err != nil {
 		return nil, err
 	}
-	request.Piped = line
-	return request.Message(), nil
+	return compose.Message(line, attached...), nil
 }

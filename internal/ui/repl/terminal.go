@@ -8,8 +8,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -72,7 +72,7 @@ func runTerminal(ctx context.Context, c *conversation) error {
 	})
 
 	_, err := program.Run()
-	cancel(agent.ErrInterrupted)
+	cancel(event.ErrInterrupted)
 	conversing.Wait()
 	return err
 }
@@ -167,13 +167,13 @@ func (m *terminalModel) press(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+d" && m.editor.Value() == "":
 		return func() tea.Msg { return quitMsg{} }
 	case name == "enter" && m.refusing:
-		m.answer(loop.Approval{Reason: strings.TrimSpace(m.editor.content())})
+		m.answer(gate.Approval{Reason: strings.TrimSpace(m.editor.content())})
 	case name == "enter":
 		return m.submit()
 	case name == "y" && m.keyMayAnswer():
-		m.answer(loop.Approval{Allow: true})
+		m.answer(gate.Approval{Allow: true})
 	case name == "a" && m.keyMayAnswer() && len(m.question.request.Always) > 0:
-		m.answer(loop.Approval{Allow: true, Always: true})
+		m.answer(gate.Approval{Allow: true, Always: true})
 	case name == "n" && m.keyMayAnswer():
 		m.startRefusal()
 	default:
@@ -211,7 +211,7 @@ func (m *terminalModel) startRefusal() {
 	m.editor.Reset()
 }
 
-func (m *terminalModel) answer(approval loop.Approval) {
+func (m *terminalModel) answer(approval gate.Approval) {
 	if m.question == nil {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -50,7 +50,7 @@ type runningCall struct {
 // question is sent to the model to get an answer from the user.
 type question struct {
 	request event.PermissionRequest
-	answer  chan loop.Approval
+	answer  chan gate.Approval
 }
 
 // questionOverMsg takes the question away, whether or not it has been answered.
@@ -168,7 +168,7 @@ func renderReply(out ui.Stream, content string, isThinking bool, width int) []st
 	return renderMarkdown(out, content, width)
 }
 
-func (s *terminalScreen) approve(ctx context.Context, request event.PermissionRequest) loop.Approval {
+func (s *terminalScreen) approve(ctx context.Context, request event.PermissionRequest) gate.Approval {
 	// The lines of other calls wait for the lock, so that the command stays just above the question.
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -176,7 +176,7 @@ func (s *terminalScreen) approve(ctx context.Context, request event.PermissionRe
 	time.Sleep(time.Until(s.lastAnswered.Add(questionGap)))
 	s.print(s.out.Question(request))
 
-	answer := make(chan loop.Approval, 1)
+	answer := make(chan gate.Approval, 1)
 	s.program.Send(&question{request: request, answer: answer})
 	defer s.program.Send(questionOverMsg{})
 
@@ -185,6 +185,6 @@ func (s *terminalScreen) approve(ctx context.Context, request event.PermissionRe
 		s.lastAnswered = time.Now()
 		return approval
 	case <-ctx.Done():
-		return loop.Approval{}
+		return gate.Approval{}
 	}
 }

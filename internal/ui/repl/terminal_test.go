@@ -9,8 +9,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -20,7 +20,7 @@ func letterKey(letter rune) tea.KeyPressMsg {
 
 func TestTypingCannotAnswerAQuestion(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", t.TempDir())
-	answers := make(chan loop.Approval, 1)
+	answers := make(chan gate.Approval, 1)
 	m := &terminalModel{
 		editor:   newEditor(t.TempDir(), ui.Stream{}),
 		question: &question{answer: answers},
@@ -79,7 +79,7 @@ func TestMentions(t *testing.T) {
 		"@ab":              "",
 		"no mention":       "",
 	} {
-		mentioned := strings.Join(agent.Mentions(dir, line), "")
+		mentioned := strings.Join(compose.Mentions(dir, line), "")
 		if got := strings.TrimPrefix(mentioned, dir); got != want {
 			t.Errorf("%q mentions %q, want %q", line, got, want)
 		}

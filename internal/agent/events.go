@@ -1,0 +1,151 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/secret"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// maxCallOutput is how much of each call's output a result repeats.
+const maxCallOutput = 2000
+
+// eventStream passes a conversation's events to its front end, one at a time, from any goroutine.
+type eventStream struct {
+	sink    event.Sink
+	secrets *secret.Set
+
+	mu sync.Mutex
+	// tally is that of the latest turn, and nil before the first.
+	tally *tally
+}
+
+func (s *eventStream) emit(agent string, body event.Body) {
+	s.send(event.Event{Agent: agent, Body: body})
+}
+
+func (s *eventStream) send(e event.Event) {
+	// These two may quote a server's error, which may quote a key.
+	switch body := e.Body.(type) {
+	case event.Warning:
+		body.Message = s.secrets.Hide(body.Message)
+		e.Body = body
+	case event.Retry:
+		body.Reason = s.secrets.Hide(body.Reason)
+		e.Body = body
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.tally != nil {
+		s.tally.note(e)
+	}
+	s.sink(e)
+}
+
+// startTally begins to gather what the next result will report.
+func (s *eventStream) startTally(omitCalls bool) *tally {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tally = &tally{omitCalls: omitCalls, calls: []event.ToolCall{}, denied: []event.Denied{}}
+	return s.tally
+}
+
+func (a *Agent) emit(body event.Body) { a.events.emit(a.role.config.Name, body) }
+
+// Warn tells the user of something that does not end the run.
+func (a *Agent) Warn(message string) { a.emit(event.Warning{Message: message}) }
+
+// forward is the sink of a sub-agent.
+func (a *Agent) forward(e event.Event) {
+	if _, opens := e.Body.(event.RunStart); opens {
+		return // A reader would take it for the start of its own turn.
+	}
+	e.Caller = cmp.Or(e.Caller, a.role.config.Name)
+	a.events.send(e)
+}
+
+// emitFromLoop holds back text that a hook of the role's has yet to see, so that a front end may show
+// whatever reaches it. A reply then comes as one piece after the postModel hooks, and one that could be
+// the answer waits for the decide hooks, at the end of the turn.
+func (a *Agent) emitFromLoop(r *role, body event.Body) {
+	judgesAnswer := r.hooks().Judges(hooks.Decide)
+	holdsText := judgesAnswer || r.hooks().Judges(hooks.PostModel)
+
+	switch body := body.(type) {
+	case event.TextDelta:
+		if holdsText {
+			return
+		}
+	case event.Message:
+		couldBeAnswer := len(body.Calls) == 0 && !a.turn.steps.Planning
+		a.turn.answerHeld = judgesAnswer && couldBeAnswer
+		if a.turn.answerHeld {
+			return
+		}
+		if holdsText && body.Text != "" {
+			a.events.emit(r.config.Name, event.TextDelta{Text: body.Text})
+		}
+	}
+	a.events.emit(r.config.Name, body)
+}
+
+// releaseAnswer sends an answer that was held back, as the checks have left it.
+func (a *Agent) releaseAnswer() {
+	answer := a.turn.steps.Answer
+	if a.turn.answerHeld && answer != "" {
+		a.emit(event.TextDelta{Text: answer})
+		a.emit(event.Message{Role: llm.Assistant, Text: answer})
+	}
+}
+
+// tally gathers what a result reports from the events of a turn.
+type tally struct {
+	omitCalls bool
+	// calls are in call order, whatever order they end in. Those of sub-agents are left out.
+	calls []event.ToolCall
+	// denied includes the calls of sub-agents, and unanswered is the part that nobody could be asked about.
+	denied     []event.Denied
+	unanswered []event.Denied
+}
+
+func (t *tally) note(e event.Event) {
+	listed := e.Caller == "" && !t.omitCalls
+	switch body := e.Body.(type) {
+	case event.ToolStart:
+		if listed {
+			t.calls = append(t.calls, event.ToolCall{ID: body.ID})
+		}
+	case event.ToolEnd:
+		t.noteDenial(body)
+		if listed {
+			t.noteResult(body.ToolCall)
+		}
+	}
+}
+
+func (t *tally) noteDenial(end event.ToolEnd) {
+	if !end.Denied() {
+		return
+	}
+	denied := event.Denied{Name: end.Name, Input: end.Input, Rule: end.Rule, AllowFlag: end.AllowFlag}
+	t.denied = append(t.denied, denied)
+	if end.Decision == event.Unanswered {
+		t.unanswered = append(t.unanswered, denied)
+	}
+}
+
+func (t *tally) noteResult(ended event.ToolCall) {
+	ended.Output = text.Abridge(ended.Output, maxCallOutput)
+	for i, call := range slices.Backward(t.calls) { // Some servers use the same ids in every reply.
+		if call.ID == ended.ID {
+			t.calls[i] = ended
+			return
+		}
+	}
+}

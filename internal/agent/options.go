@@ -1,0 +1,62 @@
+package agent
+
+import (
+	"github.com/bamboo/bamboo/internal/compact"
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
+	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/rights"
+	"github.com/bamboo/bamboo/internal/schema"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// Options is what a front end, or another agent, asks of an agent. It holds for the whole conversation,
+// whoever that is handed to. Only Events is required.
+type Options struct {
+	Events event.Sink
+	// Approver is nil if there is nobody to ask.
+	Approver gate.Approver
+	// Inbox carries what the user says during a turn.
+	Inbox *loop.Inbox
+
+	// SlashCommands has a request that starts with /name expanded. It is for a person's own words, not for data.
+	SlashCommands bool
+	// Schema is what the answer must fit.
+	Schema *schema.Schema
+	// Stats adds metrics to each result.
+	Stats bool
+	// OmitCalls leaves the list of calls out of results, which is all of a run that grows without bound.
+	OmitCalls bool
+
+	// Resume is the id of a saved session to continue. It keeps its system prompt, unless NewPrompt is set.
+	Resume    string
+	NewPrompt bool
+	// Origin marks the session as one that no person started, which --continue passes over.
+	Origin string
+	// NoSession saves nothing, and so leaves nothing to resume or undo.
+	NoSession bool
+
+	// Within is a ceiling on the rights that the configuration asks for.
+	Within *rights.Rights
+	// Parent is the agent that this one does a task for. Its guards bind this one, and its undo covers it.
+	Parent *Agent
+	// Shared and Budget belong to a larger run. The caller closes the one, and the other is charged too.
+	Shared *Shared
+	Budget *loop.Budget
+
+	Extensions Extensions
+}
+
+// Extensions are the parts of an agent that are written in Go. Each adds to the profile's, or replaces it
+// if there can be only one.
+type Extensions struct {
+	Tools      tools.Set
+	Hooks      []hooks.Entry
+	Guardrails tools.Guardrails
+	Strategy   loop.Strategy
+	// Stages of compaction come before the standard ones.
+	Stages []compact.Stage
+	Model  *llm.Model
+}

@@ -1,0 +1,62 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/text"
+)
+
+// roster is the agents that a role can turn to.
+type roster []colleague
+
+type colleague struct {
+	// written is its name or path, as the profile has it.
+	written string
+	config  *config.Config
+}
+
+func (a *Agent) loadRoster(c *config.Config, names []string) (roster, error) {
+	var all roster
+	for _, name := range names {
+		theirs, err := colleagueOf(a.first, c, name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, colleague{written: name, config: theirs})
+	}
+	return all, nil
+}
+
+// colleagueOf is [config.Config.Agent], except that the agent with which the conversation began can be
+// reached again by its own name.
+func colleagueOf(first, c *config.Config, name string) (*config.Config, error) {
+	_, inline := c.Profile.Agents[name]
+	if name == first.Name && !inline && c != first {
+		return first, nil
+	}
+	return c.Agent(name)
+}
+
+// describe lists the agents for a tool's description.
+func (r roster) describe() string {
+	var lines strings.Builder
+	for _, one := range r {
+		fmt.Fprintf(&lines, "\n- %s: %s", one.config.Name, one.config.Profile.Description)
+	}
+	return lines.String()
+}
+
+func (r roster) find(name string) (colleague, error) {
+	var names []string
+	for _, one := range r {
+		if one.config.Name == name {
+			return one, nil
+		}
+		names = append(names, one.config.Name)
+	}
+	slices.Sort(names)
+	return colleague{}, fmt.Errorf("there is no agent %q; %s", name, text.Suggest(name, names))
+}

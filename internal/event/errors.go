@@ -1,0 +1,109 @@
+package event
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/bamboo/bamboo/internal/llm"
+)
+
+// Stop is an error that ends a turn although nothing failed: a limit, a guard or a signal.
+type Stop struct {
+	Reason  Reason
+	Message string
+	Signal  int
+}
+
+func (s *Stop) Error() string { return s.Message }
+
+// ByGuard reports whether a hook or a guardrail is what ended the turn.
+func (s *Stop) ByGuard() bool {
+	return s.Reason == ReasonHook || s.Reason == ReasonGuardrail
+}
+
+// ErrInterrupted is the cause with which a front end cancels a turn on the user's behalf.
+var ErrInterrupted = &Stop{Reason: ReasonSignal, Signal: int(syscall.SIGINT), Message: "stopped by the user"}
+
+// UsageError marks a fault of flags or configuration, found before any model was called.
+type UsageError struct{ Err error }
+
+func (e UsageError) Error() string { return e.Err.Error() }
+func (e UsageError) Unwrap() error { return e.Err }
+
+// NewResult returns the result of a turn that ended with err, which may be nil. This is the one
+// place where errors become statuses and exit codes.
+func NewResult(err error) *Result {
+	result := &Result{
+		Version:    1,
+		Status:     StatusOK,
+		StopReason: ReasonEndTurn,
+		Denied:     []Denied{},
+		ToolCalls:  []ToolCall{},
+	}
+	if err == nil {
+		return result
+	}
+	result.Message = err.Error()
+	if stop, ok := errors.AsType[*Stop](err); ok {
+		result.StopReason = stop.Reason
+		result.Status, result.ExitCode = stop.status()
+		return result
+	}
+
+	result.Status = StatusError
+	result.StopReason = ReasonError
+	result.Error = describeFailure(err)
+	result.ExitCode = ExitError
+	if is[UsageError](err) {
+		result.ExitCode = ExitUsage
+	}
+	return result
+}
+
+// Fail changes how the turn ended, and keeps the rest. A nil error takes the failure back.
+func (r *Result) Fail(err error) {
+	ended := NewResult(err)
+	r.Status = ended.Status
+	r.StopReason = ended.StopReason
+	r.Message = ended.Message
+	r.Error = ended.Error
+	r.ExitCode = ended.ExitCode
+}
+
+func (s *Stop) status() (status Status, exitCode int) {
+	switch s.Reason {
+	case ReasonIterations, ReasonCost, ReasonTokens, ReasonTimeout, ReasonLoop:
+		return StatusLimit, ExitLimit
+	case ReasonSignal:
+		return StatusInterrupted, 128 + s.Signal
+	default:
+		return StatusBlocked, ExitBlocked
+	}
+}
+
+func describeFailure(err error) *Failure {
+	failure := &Failure{Kind: "internal", Message: err.Error()}
+	modelErr, fromModel := errors.AsType[*llm.Error](err)
+	switch {
+	case is[UsageError](err):
+		failure.Kind = "usage"
+	case fromModel && modelErr.Fault == llm.FaultAuth:
+		failure.Kind = "auth"
+	case fromModel && (modelErr.Fault == llm.FaultRateLimit || modelErr.Fault == llm.FaultQuota):
+		failure.Kind = "rate_limit"
+		failure.Retryable = modelErr.Retryable
+	case fromModel:
+		failure.Kind = "provider"
+		failure.Retryable = modelErr.Retryable
+	case is[*fs.PathError](err), is[*os.LinkError](err), is[*os.SyscallError](err):
+		failure.Kind = "io"
+	}
+	return failure
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}

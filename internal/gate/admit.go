@@ -1,0 +1,107 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// admit is the first half of the gate, which runs in call order. It settles what a call would do.
+func (g *Gate) admit(ctx context.Context, turn Turn, call llm.Call) *pendingCall {
+	call = g.Tools.Forward(call)
+	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
+
+	pending := &pendingCall{turn: turn, call: call, done: make(chan struct{})}
+	pending.action, pending.rejection = recovered(func() (*tools.Action, error) {
+		return g.settleAction(ctx, pending)
+	})
+	return pending
+}
+
+// settleAction prepares a call, and again if a hook or a guardrail changes its arguments.
+func (g *Gate) settleAction(ctx context.Context, pending *pendingCall) (*tools.Action, error) {
+	original := pending.call
+	rewritten := func() bool { return !bytes.Equal(pending.call.Input, original.Input) }
+
+	action, err := g.Tools.Prepare(original)
+	if err != nil {
+		return nil, err
+	}
+	if ctx.Err() != nil {
+		return action, nil // It will be answered without running, so the hooks are spared.
+	}
+
+	if err := g.firePreHooks(ctx, pending); err != nil {
+		return nil, err
+	}
+	if rewritten() {
+		if _, err := g.Tools.Prepare(pending.call); err != nil {
+			return nil, fmt.Errorf("after a hook rewrote the call: %w", err)
+		}
+	}
+
+	screened, blocked := g.Screen(pending.call)
+	if blocked != nil {
+		return nil, pending.halt(blocked)
+	}
+	pending.call = screened
+	if rewritten() {
+		action, err = g.Tools.Prepare(pending.call)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	if pending.turn.Planning && !g.Policy.Harmless(action) {
+		return nil, errors.New("not run: you are still planning, and may only look")
+	}
+	return action, nil
+}
+
+// firePreHooks lets the preToolUse hooks block or rewrite a call.
+func (g *Gate) firePreHooks(ctx context.Context, pending *pendingCall) error {
+	outcome := g.Hooks.Fire(ctx, g.hookInput(hooks.PreToolUse, pending.call))
+	pending.preHooks = outcome
+	if outcome.Blocked() {
+		pending.ruling = event.Ruling{Decision: event.Refused, Rule: outcome.By}
+		if outcome.Decision == hooks.Halt {
+			pending.stop = Objection(outcome)
+		}
+		return Objection(outcome)
+	}
+	if outcome.Input != nil {
+		pending.call = llm.NewCall(pending.call.ID, pending.call.Name, string(outcome.Input))
+	}
+	return nil
+}
+
+func (g *Gate) hookInput(moment hooks.Event, call llm.Call) hooks.Input {
+	return hooks.Input{
+		Event:     moment,
+		ToolName:  call.Name,
+		ToolAlias: g.Tools.Alias(call.Name),
+		ToolUseID: call.ID,
+		ToolInput: call.Input,
+	}
+}
+
+// Judge returns what the guardrails and the policy say of a call. It runs nothing, not even hooks.
+// A call that is not valid is denied, and also gives an error.
+func (g *Gate) Judge(call llm.Call) (policy.Judgement, error) {
+	call, blocked := g.Screen(call)
+	action, err := g.Tools.Prepare(call)
+	if err != nil {
+		return policy.Judgement{Verdict: policy.Deny, Rule: err.Error()}, err
+	}
+	if blocked != nil {
+		return policy.Judgement{Verdict: policy.Deny, Rule: blocked.Message}, nil
+	}
+	return g.Policy.Judge(call.Name, action), nil
+}

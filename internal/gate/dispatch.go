@@ -1,0 +1,73 @@
+package gate
+
+import (
+	"context"
+	"sync"
+
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// Dispatch passes the calls of one reply through the gate, several at once. It returns one outcome for
+// each, in call order, even if ctx has ended. The error is why the turn must end, if it must.
+func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Outcome, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+
+	all := make([]*pendingCall, len(calls))
+	slots := make(chan struct{}, max(g.Parallel, 1))
+	var running sync.WaitGroup
+	for i, call := range calls {
+		// Slots are taken in call order, so a call only ever waits for ones that have a slot.
+		slots <- struct{}{}
+		pending := g.admit(ctx, turn, call)
+		if pending.stop != nil {
+			cancel(pending.stop)
+		}
+		all[i] = pending
+
+		running.Go(func() {
+			defer func() { <-slots }()
+			defer close(pending.done)
+			for _, earlier := range all[:i] {
+				if mustWait(pending.action, earlier.action) {
+					<-earlier.done
+				}
+			}
+			g.complete(ctx, pending)
+			if pending.stop != nil {
+				cancel(pending.stop)
+			}
+		})
+	}
+	running.Wait()
+
+	outcomes := make([]Outcome, len(all))
+	for i, pending := range all {
+		outcomes[i] = pending.outcome
+	}
+	return outcomes, context.Cause(ctx)
+}
+
+// Call makes one call outside any turn, just as if a model had.
+func (g *Gate) Call(ctx context.Context, call llm.Call) Outcome {
+	outcomes, _ := g.Dispatch(ctx, Turn{}, []llm.Call{call}) // There is no turn for the error to end.
+	return outcomes[0]
+}
+
+// mustWait reports whether an action must wait for an earlier one of the same reply. Calls on one file
+// keep their order, and a command waits for the edits before it, which it is probably there to test.
+func mustWait(action, earlier *tools.Action) bool {
+	if action == nil || earlier == nil || earlier.Path.Real == "" {
+		return false
+	}
+	if action.Command != nil {
+		return earlier.Writes
+	}
+	eitherWrites := action.Writes || earlier.Writes
+	if action.Path.Real == "" || !eitherWrites {
+		return false
+	}
+	return paths.Within(action.Path.Real, earlier.Path.Real) || paths.Within(earlier.Path.Real, action.Path.Real)
+}

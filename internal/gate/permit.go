@@ -1,0 +1,175 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// Approver puts a question to a person. It is called for one question at a time, and must return
+// when ctx ends.
+type Approver func(context.Context, event.PermissionRequest) Approval
+
+// Approval is a person's answer.
+type Approval struct {
+	Allow bool
+	// Always allows the request's Always rules too.
+	Always bool
+	// Reason goes to the model with a refusal.
+	Reason string
+	// Unanswered is true if whoever was asked has gone.
+	Unanswered bool
+}
+
+// permit applies the policy to something that a call needs, asking if it must, and records the ruling.
+func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.Action) (tools.Permit, error) {
+	if ctx.Err() != nil {
+		return tools.Permit{}, notRun(ctx)
+	}
+	judgement := g.Policy.Judge(pending.call.Name, action)
+	if action == pending.action { // The hooks never saw a further need, such as a redirect.
+		judgement = withHooks(judgement, pending.preHooks)
+	}
+
+	pending.ruling = event.Ruling{Decision: event.Allowed, Rule: judgement.Rule}
+	permit := tools.Permit{
+		Unconfined: judgement.Unconfined,
+		NamedHost:  judgement.NamedHost,
+		Planning:   pending.turn.Planning,
+		Extend: func(ctx context.Context, further *tools.Action) (tools.Permit, error) {
+			return g.permit(ctx, pending, further)
+		},
+	}
+	switch {
+	case judgement.Verdict == policy.Allow:
+		return permit, nil
+	case judgement.Verdict == policy.Deny:
+		pending.deny(event.Refused, judgement)
+		return permit, fmt.Errorf("denied by policy (%s); do not try to get around it", judgement.Rule)
+	case g.Approver == nil && !g.Hooks.Judges(hooks.Asking):
+		return permit, pending.leaveUnanswered(judgement)
+	}
+	permit.NamedHost = true // The question names it.
+	return permit, g.seekApproval(ctx, pending, action, judgement)
+}
+
+// withHooks lets the preToolUse hooks raise a question, or lift one that is not firm.
+func withHooks(judgement policy.Judgement, outcome hooks.Outcome) policy.Judgement {
+	switch {
+	case outcome.Decision == hooks.Ask && judgement.Verdict != policy.Deny:
+		judgement.Verdict = policy.Ask
+		judgement.Rule = outcome.By + ": " + outcome.Reason
+		judgement.Flag = ""
+		judgement.Firm = true
+	case outcome.Decision == hooks.Allow && judgement.Verdict == policy.Ask && !judgement.Firm:
+		judgement.Verdict = policy.Allow
+		judgement.Rule = outcome.By
+	}
+	return judgement
+}
+
+// seekApproval puts the question about an action, and returns an error for the model unless it is approved.
+func (g *Gate) seekApproval(
+	ctx context.Context, pending *pendingCall, action *tools.Action, judgement policy.Judgement,
+) error {
+	g.QuestionLock.Lock()
+	defer g.QuestionLock.Unlock()
+
+	if _, approved := g.approvedHosts.Load(action.Host); approved && !judgement.Firm {
+		pending.ruling.Decision = event.Approved
+		return nil
+	}
+	question, err := g.question(pending, action, judgement)
+	if err != nil { // The call would fail, so there is nothing to ask.
+		pending.ruling = event.Ruling{}
+		return err
+	}
+
+	var answer Approval
+	if ctx.Err() == nil {
+		g.Emit(question)
+		answer = g.answer(ctx, question)
+	}
+	switch {
+	case ctx.Err() != nil:
+		pending.ruling = event.Ruling{}
+		return notRun(ctx)
+	case answer.Unanswered:
+		return pending.leaveUnanswered(judgement)
+	case !answer.Allow:
+		pending.deny(event.Rejected, judgement)
+		return fmt.Errorf("denied by the user: %s", cmp.Or(answer.Reason, "do not try to get around it"))
+	}
+
+	pending.ruling.Decision = event.Approved
+	if action.Host != "" {
+		g.approvedHosts.Store(action.Host, true)
+	}
+	if answer.Always && len(question.Always) > 0 {
+		g.Remember(question.Always)
+	}
+	return nil
+}
+
+func (g *Gate) question(
+	pending *pendingCall, action *tools.Action, judgement policy.Judgement,
+) (event.PermissionRequest, error) {
+	question := event.PermissionRequest{
+		ID:     pending.call.ID,
+		Name:   pending.call.Name,
+		Input:  pending.call.Input,
+		Reason: judgement.Rule,
+		IsDiff: action.Path.Real != "" && action.Writes,
+	}
+	if !judgement.Firm {
+		question.Always = judgement.Grants
+	}
+	if action.Preview == nil {
+		return question, nil
+	}
+	preview, err := action.Preview()
+	question.Preview = g.Secrets.Hide(preview)
+	return question, err
+}
+
+// answer lets hooks settle a question, or announce it, before a person gets it.
+func (g *Gate) answer(ctx context.Context, question event.PermissionRequest) Approval {
+	outcome := g.Hooks.Fire(ctx, hooks.Input{
+		Event:     hooks.Asking,
+		ToolName:  question.Name,
+		ToolUseID: question.ID,
+		ToolInput: question.Input,
+		Attended:  g.Approver != nil,
+	})
+	// Always is empty when only a person may approve.
+	hookMayApprove := len(question.Always) > 0
+	switch {
+	case outcome.Blocked():
+		return Approval{Reason: outcome.Reason}
+	case outcome.Decision == hooks.Allow && hookMayApprove:
+		return Approval{Allow: true}
+	case g.Approver == nil:
+		return Approval{Unanswered: true}
+	}
+	return g.Approver(ctx, question)
+}
+
+func (p *pendingCall) deny(decision event.GateDecision, judgement policy.Judgement) {
+	p.ruling.Decision = decision
+	p.ruling.AllowFlag = judgement.Flag
+}
+
+func (p *pendingCall) leaveUnanswered(judgement policy.Judgement) error {
+	p.deny(event.Unanswered, judgement)
+	return fmt.Errorf("denied: this needs approval (%s) and nobody is there to give it; "+
+		"go on without it, and say so in your answer", judgement.Rule)
+}
+
+func notRun(ctx context.Context) error {
+	return fmt.Errorf("not run: %w", context.Cause(ctx))
+}

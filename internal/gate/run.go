@@ -1,0 +1,134 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// complete is the second half of the gate, which runs beside other calls. It gives a call its outcome.
+func (g *Gate) complete(ctx context.Context, pending *pendingCall) {
+	result, err := recovered(func() (tools.Result, error) { return g.run(ctx, pending) })
+	if err != nil {
+		result = failed(err)
+	}
+	if pending.preHooks.Context != "" {
+		result.Text += "\n" + pending.preHooks.Context
+	}
+
+	limit := g.MaxOutput
+	if pending.action != nil && pending.action.MaxOutput > 0 {
+		limit = min(limit, pending.action.MaxOutput)
+	}
+	outcome := &pending.outcome
+	if blocked := g.redactResult(pending.call.Name, &result); blocked != nil {
+		result = failed(pending.halt(blocked))
+	} else {
+		outcome.Silent = result.Text == ""
+		result.Text, outcome.End.Cut = g.trim(result.Text, limit)
+	}
+
+	outcome.After = result.After
+	outcome.Interrupted = ctx.Err() != nil && result.IsError && !pending.ruling.Denied()
+	outcome.End.ID = pending.call.ID
+	outcome.End.Name = pending.call.Name
+	outcome.End.Input = pending.call.Input
+	outcome.End.Ruling = pending.ruling
+	outcome.End.Output = result.Text
+	outcome.End.IsError = result.IsError
+	outcome.End.Diff = result.Diff
+	outcome.End.Change = result.Change
+	outcome.End.Data = result.Data
+
+	if journal := pending.turn.Journal; journal != nil {
+		err := journal.Result(*outcome)
+		if pending.stop == nil {
+			pending.stop = err
+		}
+	}
+	g.Emit(outcome.End)
+}
+
+// run takes an admitted call past the policy and the journal to its tool, and its result past the hooks.
+func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, error) {
+	if pending.rejection != nil {
+		return tools.Result{}, pending.rejection
+	}
+	permit, err := g.permit(ctx, pending, pending.action)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	if err := announce(ctx, pending); err != nil {
+		pending.stop = err
+		return tools.Result{}, fmt.Errorf("not run: %w", err)
+	}
+
+	started := time.Now()
+	result, err := recovered(func() (tools.Result, error) { return pending.action.Run(ctx, permit) })
+	pending.outcome.End.DurationMS = time.Since(started).Milliseconds()
+
+	// A tool may meet a guard on its own way: a file that it screens, or a call of the agent that it runs.
+	if stop, ok := errors.AsType[*event.Stop](err); ok && stop.ByGuard() && ctx.Err() == nil {
+		return tools.Result{}, pending.halt(stop)
+	}
+	if err != nil {
+		result = failed(err)
+	}
+	result.Text = g.Secrets.Hide(text.Valid(result.Text))
+	return g.firePostHooks(ctx, pending, result)
+}
+
+// announce tells the turn that a call is about to run, so that it can be undone and survive a kill.
+func announce(ctx context.Context, pending *pendingCall) error {
+	turn := pending.turn
+	if turn.BeforeRun != nil {
+		if err := turn.BeforeRun(ctx, pending.action); err != nil {
+			return err
+		}
+	}
+	if turn.Journal == nil {
+		return nil
+	}
+	return turn.Journal.Call(pending.call)
+}
+
+// firePostHooks lets the postToolUse hooks withhold, replace or add to a result.
+func (g *Gate) firePostHooks(ctx context.Context, pending *pendingCall, result tools.Result) (tools.Result, error) {
+	input := g.hookInput(hooks.PostToolUse, pending.call)
+	input.ToolResponse = &result.Text
+	input.IsError = &result.IsError
+	input.DurationMS = new(pending.outcome.End.DurationMS)
+	outcome := g.Hooks.Fire(ctx, input)
+
+	if outcome.Blocked() {
+		if outcome.Decision == hooks.Halt {
+			pending.stop = Objection(outcome)
+		}
+		return tools.Result{}, fmt.Errorf("the call ran, but its output was %w", Objection(outcome))
+	}
+	if ctx.Err() != nil && g.Hooks.Judges(hooks.PostToolUse) {
+		return tools.Result{}, fmt.Errorf("interrupted before a hook had seen the output: %w", context.Cause(ctx))
+	}
+	if replacement := outcome.Output.Output; replacement != nil {
+		result = tools.Result{
+			Text:    *replacement,
+			IsError: result.IsError,
+			Diff:    result.Diff,
+			Change:  result.Change,
+		}
+	}
+	if outcome.Context != "" {
+		result.Text += "\n" + outcome.Context
+	}
+	return result, nil
+}
+
+func failed(err error) tools.Result {
+	return tools.Result{Text: err.Error(), IsError: true}
+}

@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"cmp"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// Screen passes a call's arguments through the input guardrails. If one blocks it, the call comes back unchanged.
+func (g *Gate) Screen(call llm.Call) (llm.Call, *event.Stop) {
+	if len(g.Guardrails) == 0 {
+		return call, nil
+	}
+	tool := g.Tools.Forward(call).Name
+	var blocked *event.Stop
+	check := func(argument string) string {
+		checked, err := g.Guardrails.Check(tool, tools.OnInput, argument)
+		if err != nil && blocked == nil {
+			blocked = guardrailStop(err)
+		}
+		return checked
+	}
+
+	screened := call
+	screened.Input = text.MapJSON(call.Input, check)
+	screened.Malformed = check(call.Malformed)
+	if blocked != nil {
+		return call, blocked
+	}
+	return screened, nil
+}
+
+// Redact masks secrets in a tool's output and applies the output guardrails. Its error ends the turn.
+func (g *Gate) Redact(tool, output string) (string, error) {
+	output, blocked := g.redact(tool, output)
+	if blocked != nil {
+		return "", blocked
+	}
+	return output, nil
+}
+
+// Clean makes output that no tool returned, such as a check's, fit to show and to store.
+func (g *Gate) Clean(tool, output string, limit int) (string, error) {
+	result := tools.Result{Text: output}
+	if blocked := g.redactResult(tool, &result); blocked != nil {
+		return "", blocked
+	}
+	trimmed, _ := g.trim(result.Text, min(limit, g.MaxOutput))
+	return trimmed, nil
+}
+
+func (g *Gate) redact(tool, output string) (string, *event.Stop) {
+	output, err := g.Guardrails.Check(tool, tools.OnOutput, g.Secrets.Hide(output))
+	if err != nil {
+		return "", guardrailStop(err)
+	}
+	return output, nil
+}
+
+// redactResult redacts every text of a result in place.
+func (g *Gate) redactResult(tool string, result *tools.Result) *event.Stop {
+	texts := []*string{&result.Text, &result.Diff}
+	for i := range result.After {
+		texts = append(texts, &result.After[i].Text)
+	}
+	for _, content := range texts {
+		if *content == "" {
+			continue
+		}
+		redacted, blocked := g.redact(tool, text.Valid(*content))
+		if blocked != nil {
+			return blocked
+		}
+		*content = redacted
+	}
+
+	if result.Data != nil {
+		result.Data = text.MapJSON(result.Data, func(value string) string {
+			redacted, _ := g.redact(tool, value) // What a guardrail blocks comes back empty.
+			return redacted
+		})
+	}
+	return nil
+}
+
+// trim must come after redaction, since it stores the whole of what it cuts.
+func (g *Gate) trim(output string, limit int) (string, *event.Cut) {
+	return tools.Trim(cmp.Or(output, "[no output]"), limit, g.SpillDir)
+}
+
+func guardrailStop(err error) *event.Stop {
+	return &event.Stop{Reason: event.ReasonGuardrail, Message: err.Error()}
+}

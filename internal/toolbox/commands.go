@@ -1,0 +1,50 @@
+package toolbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/tools/shell"
+)
+
+// This file is for commands that the user wrote, such as a check or a flow's step. They are no calls of a
+// model's, so they do not pass the gate. But they may run the agent's work, so the sandbox holds them.
+
+// Runner starts a command in the sandbox, unless that is off or the line is excepted from it.
+// The line is empty for a command of bamboo's own.
+func (b *Toolbox) Runner(line string) proc.Runner {
+	if b.Rights.Confines(line) {
+		return b.shell.Sandbox
+	}
+	return proc.Unconfined{}
+}
+
+// Environ is the environment of commands: bamboo's own less its secrets, plus the profile's.
+func (b *Toolbox) Environ() []string { return slices.Clip(b.shell.Env) }
+
+// RunCheck runs a line in the workspace as the shell tool would, with the longest time that the tool allows.
+func (b *Toolbox) RunCheck(ctx context.Context, line string, confined bool) (shell.Exit, error) {
+	program := shell.Program{Argv: proc.Shell(line), Dir: b.Config.Workspace, Unconfined: !confined}
+	return b.shell.Run(ctx, program, b.shell.MaxTimeout)
+}
+
+// ProbeSandbox starts the sandbox to see what it can do.
+func (b *Toolbox) ProbeSandbox() (sandbox.Support, error) { return b.shell.Sandbox.Support() }
+
+// RequireSandbox refuses a run in which every command would have to be denied.
+func (b *Toolbox) RequireSandbox() error {
+	if b.Rights.Policy.Sandbox != policy.Missing || b.options.Approver != nil {
+		return nil
+	}
+	offered := b.Gate.Tools.Names()
+	hasCommandTool := slices.Contains(offered, "shell") || slices.Contains(offered, "code_exec")
+	if !hasCommandTool && b.Config.Profile.Verify == "" {
+		return nil
+	}
+	return fmt.Errorf("commands cannot be confined here (%w), and there is nobody to ask about each one; "+
+		"if this machine is itself disposable, pass --sandbox none", sandbox.Available())
+}

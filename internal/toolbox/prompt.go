@@ -1,0 +1,64 @@
+package toolbox
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/mcp"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// Offer settles the tools of a conversation that starts afresh, and returns them as the model is to see them.
+func (b *Toolbox) Offer(contextWindow int) []llm.ToolSpec {
+	if b.crowdedByServers(contextWindow) {
+		b.FoldServers()
+	}
+	return b.Gate.Tools.Specs()
+}
+
+// Rejoin fits the tools to a conversation that goes on. The model is offered what it always was, and can
+// use that less what this toolbox lacks.
+func (b *Toolbox) Rejoin(offered []llm.ToolSpec) {
+	wasOffered := func(name string) bool {
+		return slices.ContainsFunc(offered, func(spec llm.ToolSpec) bool { return spec.Name == name })
+	}
+	// The conversation's prompt has the opening instructions already, so this only marks them as given.
+	b.instructions.Opening()
+	if wasOffered(mcp.CallTool) {
+		b.FoldServers()
+	}
+	b.Gate.Tools = b.Gate.Tools.Where(func(tool tools.Tool) bool { return tool.Unlisted || wasOffered(tool.Name) })
+}
+
+// SystemPrompt is the profile's prompt, where the tools work, what servers say of theirs, and the project's rules.
+func (b *Toolbox) SystemPrompt() string {
+	sections := []string{b.Config.Profile.SystemPrompt}
+	if len(b.Gate.Tools) > 0 {
+		sections = append(sections, describeWorkspace(b.Config.Workspace))
+	}
+	sections = append(sections, b.servers.advice...)
+	sections = append(sections, b.instructions.Opening()...)
+	sections = append(sections, b.Config.Profile.AppendSystemPrompt)
+
+	var paragraphs []string
+	for _, section := range sections {
+		if trimmed := strings.TrimSpace(section); trimmed != "" {
+			paragraphs = append(paragraphs, trimmed)
+		}
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+func describeWorkspace(workspace string) string {
+	kind := "not a git repository"
+	if _, inRepository := paths.RepoRoot(workspace); inRepository {
+		kind = "a git repository"
+	}
+	return fmt.Sprintf("Workspace: %s (%s); give paths relative to it. System: %s. Date: %s.",
+		workspace, kind, runtime.GOOS, time.Now().Format(time.DateOnly))
+}

@@ -1,0 +1,77 @@
+package toolbox
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/bamboo/bamboo/internal/foreign"
+	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+type skillArgs struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments,omitempty"`
+}
+
+// skillTool lists the skills by name and description, and gives the rest of one when it is called.
+// There is no tool if there is no skill for the model.
+func (b *Toolbox) skillTool() tools.Set {
+	var names []string
+	description := "Load a skill's instructions. When a task fits one of these, load it before you start:"
+	for _, skill := range b.Config.Foreign.Skills {
+		if skill.ForModel {
+			names = append(names, skill.Name)
+			description += "\n- " + skill.Name + ": " + skill.Description
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+
+	return tools.Set{tools.Typed("skill", description, func(args skillArgs) (*tools.Action, error) {
+		if !slices.Contains(names, args.Name) {
+			return nil, fmt.Errorf("there is no skill %q; %s", args.Name, text.Suggest(args.Name, names))
+		}
+		skill := b.Config.Foreign.Skill(args.Name)
+		return &tools.Action{
+			Subject: skill.Name,
+			Run: func(context.Context, tools.Permit) (tools.Result, error) {
+				return b.loadSkill(skill, args.Arguments)
+			},
+		}, nil
+	})}
+}
+
+// loadSkill runs none of the skill's commands. The model can run them itself, and so through the gate.
+func (b *Toolbox) loadSkill(skill *foreign.Skill, arguments string) (tools.Result, error) {
+	instructions, err := b.ExpandSkill(skill, arguments, func(line string) (string, error) {
+		return "(run `" + line + "` to see this)", nil
+	})
+	if err != nil {
+		return tools.Result{}, err
+	}
+	b.options.Reminders.add(instructions)
+	return tools.Result{Text: instructions}, nil
+}
+
+// ExpandSkill returns a skill's instructions, with what run returns in place of each command in them.
+func (b *Toolbox) ExpandSkill(
+	skill *foreign.Skill, arguments string, run func(line string) (string, error),
+) (string, error) {
+	body, err := skill.Expand(foreign.Use{
+		Arguments: arguments,
+		Workspace: b.Config.Workspace,
+		Session:   b.options.Session,
+		Run:       run,
+	})
+	if err != nil {
+		return "", err
+	}
+	if filepath.Base(skill.Path) != "SKILL.md" { // It is a command, which has no folder of its own.
+		return body, nil
+	}
+	return fmt.Sprintf("The skill %s, whose files are in %s:\n\n%s", skill.Name, filepath.Dir(skill.Path), body), nil
+}

@@ -1,0 +1,256 @@
+// Package toolbox builds the tools that a configuration offers, puts them behind a gate, and closes them.
+package toolbox
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/foreign"
+	"github.com/bamboo/bamboo/internal/gate"
+	"github.com/bamboo/bamboo/internal/guards"
+	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/mcp"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/rights"
+	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/secret"
+	"github.com/bamboo/bamboo/internal/tools"
+	"github.com/bamboo/bamboo/internal/tools/code"
+	"github.com/bamboo/bamboo/internal/tools/file"
+	"github.com/bamboo/bamboo/internal/tools/knowledge"
+	"github.com/bamboo/bamboo/internal/tools/shell"
+	"github.com/bamboo/bamboo/internal/tools/web"
+)
+
+// Options is what a toolbox needs besides the configuration.
+type Options struct {
+	// Session is the conversation's id, and Resumed is true if it was under way before this toolbox.
+	Session string
+	Resumed bool
+	Emit    func(event.Body)
+	// Approver is nil if there is nobody to ask.
+	Approver gate.Approver
+
+	// Within, if set, is a ceiling on the rights that the configuration asks for.
+	Within *rights.Rights
+	// Caller is set for a sub-agent, which is bound by all of the caller's guards.
+	Caller *Toolbox
+
+	// Tools, Hooks and Guardrails are added to the profile's.
+	Tools      tools.Set
+	Hooks      []hooks.Entry
+	Guardrails tools.Guardrails
+	// Metrics, if set, watches every event.
+	Metrics *hooks.Metrics
+
+	// These outlive the toolbox. The first two belong to the run, and the last to the conversation.
+	Secrets   *secret.Set
+	Servers   *mcp.Pool
+	Reminders *Reminders
+}
+
+// Toolbox is an agent's tools, behind its gate. Close it when done.
+type Toolbox struct {
+	Config *config.Config
+	Rights *rights.Rights
+	// Gate holds the tools on offer, and is the only way to call them.
+	Gate *gate.Gate
+	// Knowledge is nil unless the profile has it.
+	Knowledge *knowledge.Base
+
+	options Options
+	// toolNames are those that rules, filters and hooks may use.
+	toolNames    []string
+	guards       *guards.Guards
+	files        *file.Files
+	shell        *shell.Shell
+	instructions *foreign.Instructions
+	servers      servers
+}
+
+// New builds the rights, the guards and the tools. It starts nothing, and its errors are usage errors.
+func New(c *config.Config, options Options) (*Toolbox, error) {
+	c.AddSecretsTo(options.Secrets)
+	b := &Toolbox{Config: c, options: options}
+	if err := b.build(); err != nil {
+		return nil, event.UsageError{Err: err}
+	}
+	return b, nil
+}
+
+func (b *Toolbox) build() error {
+	known := tools.BuiltIn()
+	if caller := b.options.Caller; caller != nil {
+		known = caller.toolNames
+	}
+	b.toolNames = slices.Concat(known, b.options.Tools.Names())
+
+	var err error
+	b.Rights, err = rights.For(b.Config, b.toolNames, b.options.Within)
+	if err != nil {
+		return err
+	}
+	for _, warning := range b.Rights.Warnings {
+		b.warn(warning)
+	}
+	b.servers.configured, err = Servers(b.Config, b.options.Secrets)
+	if err != nil {
+		return err
+	}
+
+	b.guards, err = b.newGuards()
+	if err != nil {
+		return err
+	}
+	b.Rights.Protect(b.guards.Scripts)
+	b.Gate = b.newGate()
+	if err := b.addTools(); err != nil {
+		b.guards.Close()
+		return err
+	}
+	return nil
+}
+
+func (b *Toolbox) newGuards() (*guards.Guards, error) {
+	options := guards.Options{
+		Rights:     b.Rights,
+		Secrets:    b.options.Secrets,
+		ToolNames:  b.toolNames,
+		Tools:      func() tools.Set { return b.Gate.Tools },
+		Warn:       b.warn,
+		Session:    b.options.Session,
+		Resumed:    b.options.Resumed,
+		Hooks:      b.options.Hooks,
+		Guardrails: b.options.Guardrails,
+		Metrics:    b.options.Metrics,
+	}
+	if caller := b.options.Caller; caller != nil {
+		options.Caller = caller.guards
+	}
+	return guards.New(b.Config, options)
+}
+
+func (b *Toolbox) newGate() *gate.Gate {
+	questionLock := &sync.Mutex{}
+	if caller := b.options.Caller; caller != nil {
+		questionLock = caller.Gate.QuestionLock
+	}
+	return &gate.Gate{
+		Hooks:        b.guards.Hooks,
+		Guardrails:   b.guards.Guardrails,
+		Policy:       b.Rights.Policy,
+		Secrets:      b.options.Secrets,
+		Approver:     b.options.Approver,
+		QuestionLock: questionLock,
+		Remember:     b.remember,
+		Parallel:     b.Config.Profile.Limits.ParallelTools,
+		MaxOutput:    b.Config.Profile.Tools.MaxOutputBytes,
+		SpillDir:     filepath.Join(paths.Cache(), "output"),
+		Emit:         b.options.Emit,
+	}
+}
+
+func (b *Toolbox) remember(rules []string) {
+	if err := b.Rights.Approve(rules); err != nil {
+		b.warn("the approval holds for this run only: " + err.Error())
+	}
+}
+
+// addTools lists every tool in the order in which the model is shown them, and keeps those that the rights offer.
+func (b *Toolbox) addTools() error {
+	b.instructions = b.newInstructions(b.warnIfLeftOut)
+	b.files = b.newFiles()
+	b.shell = b.newShell()
+	requests := b.newWeb()
+	opsTools, err := b.opsTools(requests)
+	if err != nil {
+		return err
+	}
+
+	all := slices.Concat(
+		b.fileTools(),
+		tools.Set{b.shell.Tool(), requests.Tool(), code.Tool(b.shell)},
+		b.skillTool(),
+		opsTools,
+		b.options.Tools,
+	)
+	b.Gate.Tools = all.Where(b.Rights.Offers)
+
+	names := b.Gate.Tools.Names()
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return fmt.Errorf("two tools have the same name, %s; rename yours, or leave the other out", name)
+		}
+	}
+	return nil
+}
+
+func (b *Toolbox) newFiles() *file.Files {
+	return &file.Files{
+		Workspace: b.Config.Workspace,
+		MaxOutput: b.Gate.MaxOutput,
+		MayList:   func(path tools.Path) bool { return b.Rights.Policy.MayList("file_search", path) },
+		Screen:    b.Gate.Redact,
+	}
+}
+
+func (b *Toolbox) newShell() *shell.Shell {
+	settings := b.Config.Profile.Tools.Shell
+	return &shell.Shell{
+		Workspace:  b.Config.Workspace,
+		Env:        shell.Environ(b.options.Secrets.Environ(), profile.Assignments(settings.Env)),
+		MaxOutput:  settings.MaxOutputBytes,
+		Timeout:    time.Duration(min(settings.Timeout, settings.MaxTimeout)),
+		MaxTimeout: time.Duration(settings.MaxTimeout),
+		Sandbox:    sandbox.New(b.Rights.Sandbox),
+	}
+}
+
+func (b *Toolbox) newWeb() *web.Web {
+	settings := b.Config.Profile.Tools.HTTP
+	endpoints := map[string]web.Endpoint{}
+	for name, endpoint := range settings.Endpoints {
+		endpoints[name] = web.Endpoint{
+			URL:     string(endpoint.URL),
+			Methods: endpoint.Methods,
+			Headers: profile.Reveal(endpoint.Headers),
+		}
+	}
+	return &web.Web{
+		Endpoints: endpoints,
+		Network:   web.SystemNetwork(),
+		Timeout:   time.Duration(settings.Timeout),
+		MaxBytes:  settings.MaxResponseBytes,
+	}
+}
+
+// LimitOutput lowers the size of a result, in bytes.
+func (b *Toolbox) LimitOutput(limit int) {
+	b.Gate.MaxOutput = min(b.Gate.MaxOutput, limit)
+	b.files.MaxOutput = b.Gate.MaxOutput
+}
+
+// Restart leaves the tools as a new process would find them: with no background job, and no file read.
+func (b *Toolbox) Restart() {
+	b.files.Forget()
+	b.shell.Close()
+}
+
+// Close ends the processes that the tools started. It may be called again.
+func (b *Toolbox) Close() {
+	b.shell.Close()
+	b.shell.Sandbox.Close()
+	b.Knowledge.Close()
+	b.servers.release()
+	b.guards.Close()
+}
+
+func (b *Toolbox) warn(message string) {
+	b.options.Emit(event.Warning{Message: message})
+}
