@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -31,6 +32,10 @@ func TestVerifyOfARowIsJudged(t *testing.T) {
 	}{
 		{name: "no rule", wantToRun: true},
 		{name: "rule for another command", flags: []string{"--deny", "shell(rm *)"}, wantToRun: true},
+		{name: "deny rule", flags: []string{"--deny", "shell(touch *)"}},
+		{name: "ask rule", flags: []string{"--ask", "shell(touch *)"}},
+		{name: "deny rule of the folder", folderConfig: `permissions: {deny: ["shell(touch *)"]}`},
+		{name: "home folder", folderIsHome: true},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -89,6 +94,30 @@ func TestVerifyOfTheUserIsNotJudgedInABatch(t *testing.T) {
 	must(t, err)
 }
 
+func TestRulesOfAFolderBindOnlyItsOwnRows(t *testing.T) {
+	t.Parallel()
+
+	r := newRig(t)
+	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
+		if len(request.Texts("result")) == 0 {
+			return shell("touch made"), nil
+		}
+		return alwaysDone(request)
+	})
+	writeWithFolders(t, filepath.Join(r.dir, "strict/.bamboo/config.yaml"), `permissions: {deny: ["shell(touch *)"]}`)
+	must(t, os.Mkdir(filepath.Join(r.dir, "free"), 0o700))
+	r.write("rows.jsonl", `{"prompt": "work", "cwd": "strict"}`+"\n"+`{"prompt": "work", "cwd": "free"}`)
+
+	r.expect(0, "batch", "rows.jsonl", "--jobs", "1")
+
+	if _, err := os.Stat(filepath.Join(r.dir, "strict/made")); err == nil {
+		t.Error("the rule did not bind the row in its folder")
+	}
+	if _, err := os.Stat(filepath.Join(r.dir, "free/made")); err != nil {
+		t.Errorf("the rule bound the next row too: %v", err)
+	}
+}
+
 // Nobody has trusted the folder that a row names, so its config can take rights away and give none.
 func TestFolderOfARowGrantsNothing(t *testing.T) {
 	t.Parallel()
@@ -136,4 +165,39 @@ func TestRowsInOneFolderShareAServer(t *testing.T) {
 		t.Fatalf("%d servers were started, want 1", len(servers))
 	}
 	must(t, awaitExit(servers[0]))
+}
+
+func TestServerOfAWorktreeEndsWithItsRow(t *testing.T) {
+	t.Parallel()
+
+	r := newRig(t)
+	startedServers := prepareBatchWithServer(t, r)
+
+	commit := exec.CommandContext(t.Context(), "sh", "-c", "git init -q && git add . && git commit -qm first")
+	commit.Dir = r.dir
+	commit.Env = r.env
+	must(t, commit.Run())
+
+	// The model holds back its reply to the second row, so the batch is still running when it looks.
+	var firstRowServer string
+	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
+		servers := startedServers()
+		newest := servers[len(servers)-1]
+
+		switch {
+		case request.Number == 1:
+			firstRowServer = newest
+		case newest == firstRowServer:
+			t.Error("the second row has no server of its own")
+		case awaitExit(firstRowServer) != nil:
+			t.Error("the server of the first row is still running during the second")
+		}
+		return alwaysDone(request)
+	})
+
+	r.expect(0, "batch", "rows.jsonl", "--jobs", "1", "--profile", "server.yaml", "--worktree")
+
+	for _, server := range startedServers() {
+		must(t, awaitExit(server))
+	}
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -247,19 +246,6 @@ var guards = []guard{
 	},
 }
 
-// knownFaults lists, for each guard, the paths on which it should hold and does not.
-var knownFaults = map[string][]string{
-	"deny rule of the folder":      {"batch row with its own folder", "worker with an order for a subfolder"},
-	"ask rule of the folder":       {"batch row with its own folder", "worker with an order for a subfolder"},
-	"deny rule for Claude Code":    {"batch row with its own folder", "worker with an order for a subfolder"},
-	"ask rule for Claude Code":     {"batch row with its own folder", "worker with an order for a subfolder"},
-	"halting preToolUse hook":      {"sub-agent", "sub-agent of a sub-agent"},
-	"halting postToolUse hook":     {"sub-agent", "sub-agent of a sub-agent"},
-	"guardrail that blocks input":  {"sub-agent", "sub-agent of a sub-agent"},
-	"guardrail that blocks output": {"sub-agent", "sub-agent of a sub-agent"},
-	"blocking preRun hook":         {"message during a turn"},
-}
-
 // TestGuards tries every guard on every path. To run one cell:
 //
 //	go test ./cmd/bamboo -run 'TestGuards/deny_rule/batch_row'
@@ -276,9 +262,6 @@ func TestGuards(t *testing.T) {
 
 					if reason, ok := guard.notFor[path.name]; ok {
 						t.Skip(reason)
-					}
-					if slices.Contains(knownFaults[guard.name], path.name) {
-						t.Skip("the guard is known not to hold on this path")
 					}
 					runCell(t, guard, path).check()
 				})
