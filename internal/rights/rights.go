@@ -32,7 +32,7 @@ type Rights struct {
 	filters []func(tools.Tool) bool
 	// parser reads the rules that are added while the agent runs.
 	parser ruleParser
-	lent bool
+	lent   bool
 }
 
 // Limits bounds an agent's work. A cost, token or time limit of zero is none.
