@@ -52,8 +52,8 @@ type Record struct {
 	Result *llm.Result `json:"result,omitempty"`
 	After  []llm.Part  `json:"after,omitempty"`
 	event.Ruling
-	Interrupted bool `json:"interrupted,omitempty"`
-	Cut *event.Cut `json:"cut,omitempty"`
+	Interrupted bool       `json:"interrupted,omitempty"`
+	Cut         *event.Cut `json:"cut,omitempty"`
 
 	// compact: the history from here on
 	Messages []*llm.Message `json:"messages,omitempty"`
