@@ -32,19 +32,39 @@ func Lock(f *os.File, shared bool, timeout time.Duration) error {
 	}
 }
 
-// Acquire creates a lock file if need be, and locks it until it is closed.
+// Acquire creates a lock file if need be, and locks it until it is closed. Whoever held it before may have
+// replaced or removed it; what is returned is the file that is at the path once the lock has been taken.
 func Acquire(path string, timeout time.Duration) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	deadline := time.Now().Add(timeout)
+	for {
+		f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		if err := Lock(f, false, time.Until(deadline)); err != nil {
+			return nil, errors.Join(err, f.Close())
+		}
+		if isAt(f, path) {
+			return f, nil
+		}
+		_ = f.Close()
+		if time.Now().After(deadline) {
+			return nil, ErrLocked
+		}
+	}
+}
+
+// isAt reports whether an open file is still the one at a path.
+func isAt(f *os.File, path string) bool {
+	open, err := f.Stat()
 	if err != nil {
-		return nil, err
+		return false
 	}
-	if err := Lock(f, false, timeout); err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return f, nil
+	present, err := os.Stat(path)
+	return err == nil && os.SameFile(open, present)
 }
 
 // Held reports whether some process has acquired a lock file.

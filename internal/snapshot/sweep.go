@@ -91,7 +91,7 @@ func (s Store) liveObjects(listRefs []string) (map[string]bool, error) {
 }
 
 func (s Store) removeDeadPointers(live map[string]bool) error {
-	pointers, _ := filepath.Glob(filepath.Join(s.pointersDir(), "*"))
+	pointers, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.pointersDir()), "*"))
 	for _, pointer := range pointers {
 		ref, _ := os.ReadFile(pointer)
 		if live[string(ref)] {
