@@ -111,14 +111,13 @@ func (s fileSearch) list(dir string) (files, subfolders []string) {
 
 // wrongTypeError reports a value of the wrong type in a JSON file. The rest of the file has been read.
 type wrongTypeError struct {
-	path     string
 	line     int
 	field    string
 	jsonType string
 }
 
 func (e *wrongTypeError) Error() string {
-	return fmt.Sprintf("%s: line %d: %s cannot be a JSON %s", e.path, e.line, e.field, e.jsonType)
+	return fmt.Sprintf("line %d: %s cannot be a JSON %s", e.line, e.field, e.jsonType)
 }
 
 func isWrongType(err error) bool {
@@ -141,17 +140,18 @@ func readJSON[T any](path string) (T, error) {
 	// The line feed ends a comment on the last line.
 	data, err := hujson.Standardize([]byte(content + "\n"))
 	if err != nil {
-		return value, fmt.Errorf("%s: not valid JSON: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
+		fault := errors.New("not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
+		return value, &paths.FileError{Path: path, Err: fault}
 	}
 
 	err = json.Unmarshal(data, &value)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return value, &wrongTypeError{
-			path:     path,
+		fault := &wrongTypeError{
 			line:     1 + strings.Count(string(data[:wrong.Offset]), "\n"),
 			field:    strings.ToLower(wrong.Field),
 			jsonType: wrong.Value,
 		}
+		return value, &paths.FileError{Path: path, Err: fault}
 	}
 	return value, err
 }

@@ -1,6 +1,6 @@
 package foreign
 
-import "strings"
+import "github.com/bamboo/bamboo/internal/paths"
 
 // These are the values of [Note.Kind].
 const (
@@ -40,13 +40,13 @@ func (n Note) String() string {
 	return line
 }
 
-// problemNote returns an urgent note. A note names its file, so the path is dropped from the start of the error.
+// problemNote returns an urgent note.
 func problemNote(kind, what, path string, problem error) Note {
 	return Note{
 		Kind:    kind,
 		What:    what,
 		Path:    path,
-		LeftOut: strings.TrimPrefix(problem.Error(), path+": "),
+		LeftOut: paths.Fault(path, problem).Error(),
 		Urgent:  true,
 	}
 }

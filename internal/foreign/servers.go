@@ -88,7 +88,8 @@ func (s *Setup) ReadServers(path, project string) error {
 		s.noteProblem(kindMCP, "a value", path, err)
 	}
 	if file.MCPServers == nil && file.Servers == nil {
-		return fmt.Errorf(`%s: it names no servers; write {"mcpServers": {"NAME": {"command": ...}}}`, path)
+		fault := errors.New(`it names no servers; write {"mcpServers": {"NAME": {"command": ...}}}`)
+		return &paths.FileError{Path: path, Err: fault}
 	}
 
 	s.addServers(file.Servers, path, project)

@@ -17,18 +17,35 @@ const ReadFlags = os.O_RDONLY | syscall.O_NONBLOCK
 // ErrTooLarge is wrapped by errors about input past its limit.
 var ErrTooLarge = errors.New("over the limit")
 
+// FileError is a fault of one file. Its message starts with the path.
+type FileError struct {
+	Path string
+	Err  error
+}
+
+func (e *FileError) Error() string { return e.Path + ": " + e.Err.Error() }
+func (e *FileError) Unwrap() error { return e.Err }
+
+// Fault returns what is wrong with a file, for a message that names the file itself.
+func Fault(path string, err error) error {
+	if fileErr, ok := errors.AsType[*FileError](err); ok && fileErr.Path == path {
+		return fileErr.Err
+	}
+	return err
+}
+
 // ReadFile reads a file that the user named, of at most limit bytes. A pipe is read too, which
-// makes the shell's <(command) work. Errors start with the path.
+// makes the shell's <(command) work. Its error is a [FileError].
 func ReadFile(path string, limit int) ([]byte, error) {
 	f, err := os.OpenFile(path, ReadFlags, 0)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, Cause(err))
+		return nil, &FileError{Path: path, Err: Cause(err)}
 	}
 	defer f.Close()
 
 	data, err := ReadAll(f, limit)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, Cause(err))
+		return nil, &FileError{Path: path, Err: Cause(err)}
 	}
 	return data, nil
 }
@@ -41,7 +58,7 @@ func ReadText(path string, limit int) (string, error) {
 	}
 	content, err := text.Clean(data)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
+		return "", &FileError{Path: path, Err: err}
 	}
 	return content, nil
 }

@@ -169,7 +169,7 @@ func (l *pathLoader) addFile(ctx context.Context, path string) error {
 		if path == l.root {
 			return err
 		}
-		l.skipFile(path, strings.TrimPrefix(err.Error(), path+": "))
+		l.skipFile(path, paths.Fault(path, err).Error())
 		return nil
 	}
 

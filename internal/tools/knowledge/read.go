@@ -54,7 +54,7 @@ func (b *Base) readFile(ctx context.Context, path string) (*document, error) {
 	}
 	if info, err := os.Stat(path); err == nil {
 		if !info.Mode().IsRegular() || info.Size() > int64(limit) {
-			return nil, fmt.Errorf("%s: it is not a file of up to %s", path, text.Size(limit))
+			return nil, &paths.FileError{Path: path, Err: fmt.Errorf("it is not a file of up to %s", text.Size(limit))}
 		}
 	}
 	data, err := paths.ReadFile(path, limit)
@@ -87,15 +87,15 @@ func contentTypeOf(extension string) string {
 func (b *Base) readDocument(ctx context.Context, raw rawDocument) (*document, error) {
 	content, err := b.extractText(ctx, raw)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", raw.source, err)
+		return nil, &paths.FileError{Path: raw.source, Err: err}
 	}
 	title, err := b.extractTitle(raw)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", raw.source, err)
+		return nil, &paths.FileError{Path: raw.source, Err: err}
 	}
 	content, err = b.screen(text.Valid(content))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", raw.source, err)
+		return nil, &paths.FileError{Path: raw.source, Err: err}
 	}
 
 	return &document{
