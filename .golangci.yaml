@@ -1,12 +1,32 @@
 version: "2"
 run:
-  build-tags: [live]
+  build-tags: [live, peers]
 linters:
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, modernize, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - gocritic
+    - intrange
+    - lll
+    - misspell
+    - modernize
+    - nolintlint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
     presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
   settings:
-    goimports:
-      local-prefixes: [github.com/bamboo/bamboo]
+    gci:
+      sections: [standard, default, localmodule]

@@ -34,7 +34,7 @@ test-peers:
 
 lint:
 	go vet -tags live,peers ./...
-	scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run --build-tags live,peers
+	scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run
 
 typecheck:
 	go run ./scripts/typecheck $(PLATFORMS)
