@@ -3,29 +3,32 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
 func (a *app) cronCommand() *cobra.Command {
-	return group("cron", "Schedule prompts",
-		"  bamboo cron add --name deps --cron '0 7 * * 1' --max-cost 1 'report outdated dependencies'\n  bamboo cron serve\n  bamboo cron log",
-		a.cronAdd(), a.cronList(), a.cronChange("rm", "Remove a job; its runs stay on record", schedule.Remove),
-		a.cronChange("enable", "Let a job run again", schedule.Enable), a.cronChange("disable", "Keep a job from running", schedule.Disable),
-		a.cronRun(), a.cronLog(), a.cronServe())
+	const example = `  bamboo cron add --name deps --cron '0 7 * * 1' --max-cost 1 'report outdated dependencies'
+  bamboo cron serve
+  bamboo cron log`
+	return group("cron", "Schedule prompts", example,
+		a.cronAddCommand(),
+		a.cronListCommand(),
+		a.cronChangeCommand("rm", "Remove a job; its runs stay on record", schedule.Remove),
+		a.cronChangeCommand("enable", "Let a job run again", schedule.Enable),
+		a.cronChangeCommand("disable", "Keep a job from running", schedule.Disable),
+		a.cronRunCommand(),
+		a.cronLogCommand(),
+		a.cronServeCommand(),
+	)
 }
 
-// storeError marks a fault in what was asked of the store as one of usage.
+// storeError makes a usage error of a request that the job store found invalid, and leaves other errors alone.
 func storeError(err error) error {
 	if _, ok := errors.AsType[schedule.InvalidError](err); ok {
 		return usage(err)
@@ -33,129 +36,137 @@ func storeError(err error) error {
 	return err
 }
 
+// jobRow is a job as `cron add` and `cron list` print it.
 type jobRow struct {
 	*schedule.Job
+	// Next is nil if the job is disabled or has no run left.
 	Next *time.Time `json:"next"`
 }
 
-func newJobRow(j *schedule.Job) jobRow {
-	if next := j.Upcoming(); !next.IsZero() {
-		return jobRow{j, &next}
+func newJobRow(job *schedule.Job) jobRow {
+	row := jobRow{Job: job}
+	if next := job.Upcoming(); !next.IsZero() {
+		row.Next = &next
 	}
-	return jobRow{j, nil}
+	return row
 }
 
+// due says when the job runs next, or why it does not.
 func (r jobRow) due() string {
-	if r.Next != nil {
+	switch {
+	case r.Next != nil:
 		return r.Next.Format("2006-01-02 15:04:05 MST")
+	case r.Enabled:
+		return "done"
+	default:
+		return "disabled"
 	}
-	return map[bool]string{true: "done", false: "disabled"}[r.Enabled]
 }
 
-func (a *app) cronAdd() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "add --name NAME (--cron EXPR | --every D | --in D | --at TIME) PROMPT", Short: "Schedule a prompt",
-		Long: "Schedule a prompt, with this folder and the flags of `bamboo run` given here. Keys and other secrets are not\nstored: a job takes them from the environment of `bamboo cron serve`.",
-		Example: `  bamboo cron add --name morning --cron '0 7 * * 1-5' --tz Europe/Paris --profile jobs.yaml 'look at the failed jobs'
-  bamboo cron add --name later --in 2h --on-failure 'mail -s failed me' 'check that the deploy has settled'`,
-		Args: cobra.MinimumNArgs(1),
-	}
-	var j schedule.Job
-	var when schedule.Request
-	flags := cmd.Flags()
-	flags.StringVar(&j.Name, "name", "", "the job's `NAME`")
-	flags.StringVar(&when.Cron, "cron", "", "run by a cron `EXPR` of five fields")
-	flags.StringVar(&when.Every, "every", "", "run at intervals of a `DURATION` such as 15m or 1d")
-	flags.StringVar(&when.In, "in", "", "run once, after a `DURATION`")
-	flags.StringVar(&when.At, "at", "", "run once, at a `TIME` such as 09:30 or '2027-01-31 09:30'")
-	flags.StringVar(&when.Zone, "tz", "", "the time `ZONE` (default this machine's)")
-	flags.StringVar(&j.Overlap, "overlap", "", "if the last run is still going: `skip` (the default), queue or allow")
-	flags.StringVar(&j.Missed, "missed", "", "if slots were missed: `skip`, or run once (the default for --in and --at)")
-	flags.StringVar(&j.OnFailure, "on-failure", "", "run `COMMAND`, with the run as JSON on its input, when one is not ok")
-	f := newTaskFlags(flags)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		c, err := f.load(a.warnings)
-		if err != nil {
-			return err
-		}
-		options, err := f.options(a.warnings)
-		if err != nil {
-			return err
-		}
-		if err := agent.Check(c, options); err != nil {
-			return err
-		}
-		now := time.Now()
-		j.Prompt, j.Cwd, j.Args = strings.Join(args, " "), c.Workspace, slices.Concat(c.Args, f.ownArgs())
-		if _, err := compose.Attach(f.attach); err != nil {
-			return usage(err)
-		}
-		if j.When, err = when.Parse(now); err == nil {
-			err = c.CheckStorable(append([]string{j.Prompt, j.OnFailure}, j.Args...)...)
-		}
-		if err != nil {
-			return usage(err)
-		}
-		if err := schedule.Open().Add(&j, now, func([]*schedule.Job) error { return nil }); err != nil {
-			return storeError(err)
-		}
-		row := newJobRow(&j)
-		return a.report(row, fmt.Sprintf("added %s, first due at %s; jobs run while `bamboo cron serve` does", j.Name, row.due()))
-	}
-	return cmd
+func (r jobRow) cells() []string {
+	return []string{r.Name, r.String(), r.due(), r.Cwd, text.Clip(r.Prompt, 50)}
 }
 
-func (a *app) cronList() *cobra.Command {
+func (a *app) cronListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "list", Short: "List the jobs", Example: "  bamboo cron list -o json", Args: cobra.NoArgs,
+		Use:     "list",
+		Short:   "List the jobs",
+		Example: "  bamboo cron list -o json",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			jobs, err := schedule.Open().Jobs()
-			if err != nil {
-				return err
-			}
-			var rows []jobRow
-			for _, j := range jobs {
-				rows = append(rows, newJobRow(j))
-			}
-			return list(a, rows, "NAME, SCHEDULE, NEXT, FOLDER, PROMPT", func(r jobRow) []string {
-				return []string{r.Name, r.String(), r.due(), r.Cwd, text.Clip(r.Prompt, 50)}
-			})
+			return a.listJobs()
 		},
 	}
 }
 
-func (a *app) cronChange(name, short string, change schedule.Change) *cobra.Command {
+func (a *app) listJobs() error {
+	jobs, err := schedule.Open().Jobs()
+	if err != nil {
+		return err
+	}
+
+	var rows []jobRow
+	for _, job := range jobs {
+		rows = append(rows, newJobRow(job))
+	}
+	return list(a, rows, "NAME, SCHEDULE, NEXT, FOLDER, PROMPT", jobRow.cells)
+}
+
+// changedJob is the output of `cron rm`, `cron enable` and `cron disable`.
+type changedJob struct {
+	Name string `json:"name"`
+	// Status is removed, enabled or disabled.
+	Status string `json:"status"`
+}
+
+func (a *app) cronChangeCommand(name, short string, change schedule.Change) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " NAME", Short: short, Example: "  bamboo cron " + name + " morning", Args: cobra.ExactArgs(1),
+		Use:     name + " NAME",
+		Short:   short,
+		Example: "  bamboo cron " + name + " morning",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := schedule.Open().Apply(change, args[0], time.Now(), func(*schedule.Job) error { return nil }); err != nil {
-				return storeError(err)
-			}
-			return a.report(map[string]string{"name": args[0], "status": string(change) + "d"}, string(change)+"d "+args[0])
+			return a.changeJob(args[0], change)
 		},
 	}
 }
 
-func (a *app) cronLog() *cobra.Command {
-	cmd := &cobra.Command{Use: "log [NAME]", Short: "List runs, the newest first", Example: "  bamboo cron log morning -o json", Args: cobra.MaximumNArgs(1)}
+func (a *app) changeJob(name string, change schedule.Change) error {
+	// Unlike a model, the user may change any job.
+	admitAny := func(*schedule.Job) error { return nil }
+	if err := schedule.Open().Apply(change, name, time.Now(), admitAny); err != nil {
+		return storeError(err)
+	}
+
+	pastTense := string(change) + "d"
+	return a.report(changedJob{Name: name, Status: pastTense}, pastTense+" "+name)
+}
+
+func (a *app) cronLogCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "log [NAME]",
+		Short:   "List runs, the newest first",
+		Example: "  bamboo cron log morning -o json",
+		Args:    cobra.MaximumNArgs(1),
+	}
 	limit := cmd.Flags().UintP("limit", "n", 100, "show `N` runs")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		runs, err := schedule.Open().Runs(strings.Join(args, ""), int(min(*limit, 1e9)))
-		if err == nil && len(runs) == 0 && len(args) > 0 {
-			_, err = schedule.Open().Job(args[0])
-		}
-		if err != nil {
-			return storeError(err)
-		}
-		return list(a, runs, "JOB, STARTED, STATUS, COST, SESSION, OUTCOME", runCells)
+		return a.listJobRuns(args, *limit)
 	}
 	return cmd
 }
 
-func runCells(r *schedule.Run) []string {
-	cost := "-"
-	if r.CostUSD != nil {
-		cost = ui.Cost(r.CostUSD)
+// listJobRuns lists the runs of the job that args names, or else of all jobs.
+func (a *app) listJobRuns(args []string, limit uint) error {
+	const maxLimit = 1e9 // It fits in an int on every platform.
+
+	store := schedule.Open()
+	name := optionalArg(args, 0)
+	runs, err := store.Runs(name, int(min(limit, maxLimit)))
+	if err != nil {
+		return storeError(err)
 	}
-	return []string{r.Job, r.Started.Local().Format(time.DateTime), string(r.Status), cost, cmp.Or(r.Session, "-"), text.Clip(cmp.Or(r.Message, r.Text), 100)}
+
+	// Runs outlive their job, so a name is wrong only if it has neither.
+	if len(args) > 0 && len(runs) == 0 {
+		if _, err := store.Job(name); err != nil {
+			return storeError(err)
+		}
+	}
+	return list(a, runs, "JOB, STARTED, STATUS, COST, SESSION, OUTCOME", jobRunCells)
+}
+
+func jobRunCells(run *schedule.Run) []string {
+	cost := "-"
+	if run.CostUSD != nil {
+		cost = ui.Cost(run.CostUSD)
+	}
+	return []string{
+		run.Job,
+		run.Started.Local().Format(time.DateTime),
+		string(run.Status),
+		cost,
+		cmp.Or(run.Session, "-"),
+		text.Clip(cmp.Or(run.Message, run.Text), 100),
+	}
 }

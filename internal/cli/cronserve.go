@@ -22,77 +22,107 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// notifyTime is how long an --on-failure command may take.
-const notifyTime = time.Minute
+// onFailureTimeout is how long an --on-failure command may take.
+const onFailureTimeout = time.Minute
 
-func (a *app) cronRun() *cobra.Command {
+func (a *app) cronRunCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "run NAME", Short: "Run a job now, with the output and exit code of `bamboo run`", Example: "  bamboo cron run morning", Args: cobra.ExactArgs(1),
+		Use:     "run NAME",
+		Short:   "Run a job now, with the output and exit code of `bamboo run`",
+		Example: "  bamboo cron run morning",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			claims, err := schedule.Open().ClaimNow(args[0], time.Now())
-			if err != nil {
-				return storeError(err)
-			}
-			claim := claims[len(claims)-1]
-			result := a.perform(cmd.Context(), claim, a.ui().Print)
-			for _, ended := range claims {
-				a.notify(ended)
-			}
-			return a.finish(claim.Job.Name, result)
+			return a.runJobNow(cmd.Context(), args[0])
 		},
 	}
 }
 
-func (a *app) cronServe() *cobra.Command {
+func (a *app) runJobNow(ctx context.Context, name string) error {
+	claims, err := schedule.Open().ClaimNow(name, time.Now())
+	if err != nil {
+		return storeError(err)
+	}
+
+	// The last claim is the new run. Any before it are earlier runs whose process was found dead.
+	current := claims[len(claims)-1]
+	result := a.runClaim(ctx, current, a.ui().Print)
+	for _, claim := range claims {
+		a.notifyIfFailed(claim)
+	}
+	return a.finish(current.Job.Name, result)
+}
+
+func (a *app) cronServeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "serve", Short: "Run the jobs as they fall due", Example: "  bamboo cron serve", Args: cobra.NoArgs,
-		Long: "Run the jobs as they fall due, printing a line for each run. A signal interrupts those under way, records them, and exits 0.",
+		Use:   "serve",
+		Short: "Run the jobs as they fall due",
+		Long: "Run the jobs as they fall due, printing a line for each run. " +
+			"A signal interrupts those under way, records them, and exits 0.",
+		Example: "  bamboo cron serve",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var printing sync.Mutex
-			out := a.ui()
-			return schedule.Open().Serve(cmd.Context(), func(claim schedule.Claim) {
-				if claim.Run.Status == schedule.Running {
-					a.perform(cmd.Context(), claim, func(e event.Event) {
-						if warning, ok := e.Body.(event.Warning); ok {
-							out.Warn(claim.Job.Name + ": " + warning.Message)
-						}
-					})
-				}
-				printing.Lock()
-				_ = a.report(claim.Run, text.OneLine(strings.Join(runCells(claim.Run), " "))) // it is on record, whoever reads this
-				printing.Unlock()
-				a.notify(claim)
-			}, func(err error) { out.Warn(err.Error()) })
+			return a.serveJobs(cmd.Context())
 		},
 	}
 }
 
-// perform does a run that has been claimed, and records how it ended.
-func (a *app) perform(ctx context.Context, claim schedule.Claim, sink event.Sink) *event.Result {
-	result, err := runJob(ctx, claim.Job, func(e event.Event) {
+func (a *app) serveJobs(ctx context.Context) error {
+	// Claims are handled concurrently, so the printer must exist before the first one.
+	printer := a.ui()
+	var printing sync.Mutex
+
+	handle := func(claim schedule.Claim) {
+		// Other claims are for runs that are over already, such as a skipped slot.
+		if claim.Run.Status == schedule.Running {
+			a.runClaim(ctx, claim, a.jobWarnings(claim.Job))
+		}
+
+		line := text.OneLine(strings.Join(jobRunCells(claim.Run), " "))
+		printing.Lock()
+		_ = a.report(claim.Run, line) // The run is on record even if nobody reads this line.
+		printing.Unlock()
+
+		a.notifyIfFailed(claim)
+	}
+	warn := func(err error) { printer.Warn(err.Error()) }
+	return schedule.Open().Serve(ctx, handle, warn)
+}
+
+// jobWarnings returns a sink that prints only warnings, each after the job's name.
+func (a *app) jobWarnings(job *schedule.Job) event.Sink {
+	return func(e event.Event) {
+		if warning, ok := e.Body.(event.Warning); ok {
+			a.ui().Warn(job.Name + ": " + warning.Message)
+		}
+	}
+}
+
+// runClaim does a run that has been claimed, and records its session and how it ended.
+func (a *app) runClaim(ctx context.Context, claim schedule.Claim, sink event.Sink) *event.Result {
+	recordSession := func(e event.Event) {
 		if start, ok := e.Body.(event.RunStart); ok && claim.Run.Session == "" {
-			_ = claim.Run.Begin(start.Session) // if the disk is at fault, Finish will say so
+			_ = claim.Run.Begin(start.Session) // If the disk is at fault, Finish will say so.
 		}
 		sink(e)
-	})
+	}
+	result, err := runJob(ctx, claim.Job, recordSession)
 	if err != nil {
 		result = event.NewResult(usage(err))
 	}
+
 	if err := claim.Run.Finish(result); err != nil {
 		a.ui().Warn(fmt.Sprintf("%s: cannot record the run: %v", claim.Job.Name, err))
 	}
 	return result
 }
 
-// runJob runs a job as `bamboo run` would with its flags. Its error is a fault in those, or in the files that they name.
+// runJob runs a job as `bamboo run` would with the job's flags. It returns an error only for a fault in those
+// flags or in the files that they name.
 func runJob(ctx context.Context, job *schedule.Job, sink event.Sink) (*event.Result, error) {
-	flags := pflag.NewFlagSet("job", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	f := newTaskFlags(flags)
-	if err := flags.Parse(job.Args); err != nil {
+	f, err := parseJobFlags(job)
+	if err != nil {
 		return nil, err
 	}
-	f.cwd = job.Cwd
 	c, err := f.load(sink)
 	if err != nil {
 		return nil, err
@@ -111,6 +141,7 @@ func runJob(ctx context.Context, job *schedule.Job, sink event.Sink) (*event.Res
 			return nil, err
 		}
 	}
+
 	attached, err := compose.Attach(f.attach)
 	if err != nil {
 		return nil, err
@@ -119,22 +150,50 @@ func runJob(ctx context.Context, job *schedule.Job, sink event.Sink) (*event.Res
 	return agent.Once(ctx, c, options, request.Message()), nil
 }
 
-// notify runs the job's --on-failure command if it is called for, even after a signal.
-func (a *app) notify(claim schedule.Claim) {
-	j, r := claim.Job, claim.Run
-	if j.OnFailure == "" || !r.Failed() {
+func parseJobFlags(job *schedule.Job) (*taskFlags, error) {
+	flags := pflag.NewFlagSet("job", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	f := newTaskFlags(flags)
+	if err := flags.Parse(job.Args); err != nil {
+		return nil, err
+	}
+	f.cwd = job.Cwd
+	return f, nil
+}
+
+// notifyIfFailed runs the job's --on-failure command, if it has one and the run failed.
+func (a *app) notifyIfFailed(claim schedule.Claim) {
+	if claim.Job.OnFailure == "" || !claim.Run.Failed() {
 		return
 	}
-	command := proc.Command{Argv: proc.Shell(j.OnFailure), Env: append(os.Environ(),
-		"BAMBOO_JOB="+r.Job, "BAMBOO_STATUS="+string(r.Status), "BAMBOO_SESSION="+r.Session, "BAMBOO_MESSAGE="+text.OneLine(r.Message))}
-	if _, err := os.Stat(j.Cwd); err == nil { // its absence may be the failure
-		command.Dir = j.Cwd
+	if err := runOnFailure(claim.Job, claim.Run); err != nil {
+		a.ui().Warn(fmt.Sprintf("%s: its --on-failure command failed: %v", claim.Job.Name, err))
 	}
-	ran, err := proc.Capture(context.Background(), command, append(llm.JSON(r), '\n'), notifyTime)
-	if err == nil && ran.Code != 0 {
-		err = fmt.Errorf("exit code %d: %s", ran.Code, text.Clip(text.OneLine(ran.Stderr), 500))
+}
+
+// runOnFailure takes no context, because it must also report a run that a signal has interrupted.
+func runOnFailure(job *schedule.Job, run *schedule.Run) error {
+	command := proc.Command{
+		Argv: proc.Shell(job.OnFailure),
+		Env: append(os.Environ(),
+			"BAMBOO_JOB="+run.Job,
+			"BAMBOO_STATUS="+string(run.Status),
+			"BAMBOO_SESSION="+run.Session,
+			"BAMBOO_MESSAGE="+text.OneLine(run.Message),
+		),
 	}
+	// The run may have failed because its folder is gone, and the command must start even then.
+	if _, err := os.Stat(job.Cwd); err == nil {
+		command.Dir = job.Cwd
+	}
+
+	input := append(llm.JSON(run), '\n')
+	outcome, err := proc.Capture(context.Background(), command, input, onFailureTimeout)
 	if err != nil {
-		a.ui().Warn(fmt.Sprintf("%s: its --on-failure command failed: %v", j.Name, err))
+		return err
 	}
+	if outcome.Code != 0 {
+		return fmt.Errorf("exit code %d: %s", outcome.Code, text.Clip(text.OneLine(outcome.Stderr), 500))
+	}
+	return nil
 }

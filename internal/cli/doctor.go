@@ -18,158 +18,243 @@ import (
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/provider"
+	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/toolbox"
 )
 
-// finding is the outcome of one of doctor's checks.
-type finding struct {
-	Name   string `json:"name"`
-	Status string `json:"status"` // ok, warn or fail
-	Detail string `json:"detail"`
-}
-
-type findings []finding
-
-// add records a failure if there is an error, and otherwise the detail.
-func (f *findings) add(name, detail string, err error) {
-	if err != nil {
-		*f = append(*f, finding{name, "fail", err.Error()})
-	} else {
-		*f = append(*f, finding{name, "ok", detail})
-	}
-}
-
-func (f *findings) warn(name, detail string) { *f = append(*f, finding{name, "warn", detail}) }
-
 func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "doctor",
-		Short:   "Check the set-up",
-		Long:    "Check the profile, the model's key and server, the machine, and what was found of\nother agents' files. It starts the MCP servers, and spends no tokens. The exit code is 1 if a check fails.",
-		Example: "  bamboo doctor\n  bamboo doctor -m ollama/qwen3 -o json",
-		Args:    cobra.NoArgs,
+		Use:   "doctor",
+		Short: "Check the set-up",
+		Long: `Check the profile, the model's key and server, the machine, and what was found of
+other agents' files. It starts the MCP servers, and spends no tokens. The exit code is 1 if a check fails.`,
+		Example: `  bamboo doctor
+  bamboo doctor -m ollama/qwen3 -o json`,
+		Args: cobra.NoArgs,
 	}
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		found := examine(cmd.Context(), f)
-		err := list(a, found, "", func(f finding) []string { return []string{f.Status, f.Name, f.Detail} })
-		if err == nil && slices.ContainsFunc(found, func(f finding) bool { return f.Status == "fail" }) {
-			return exitCode(event.ExitError)
-		}
-		return err
+		return a.checkSetup(cmd.Context(), f)
 	}
 	return cmd
 }
 
-func examine(ctx context.Context, f *profileFlags) (found findings) {
-	found.add("version", buildInfo().String(), nil)
-	var warnings []string
-	collect := func(e event.Event) {
-		if warning, ok := e.Body.(event.Warning); ok && !slices.Contains(warnings, warning.Message) {
-			warnings = append(warnings, warning.Message)
-		}
+func (a *app) checkSetup(ctx context.Context, f *profileFlags) error {
+	var d doctor
+	d.checkAll(ctx, f)
+
+	if err := list(a, d.findings, "", finding.cells); err != nil {
+		return err
 	}
-	c, err := f.load(collect)
-	if err == nil {
-		err = c.CheckModels()
+	if slices.ContainsFunc(d.findings, finding.failed) {
+		return exitCode(event.ExitError)
 	}
-	if err != nil {
-		found.add("profile", "", err)
-		return found
-	}
-	box, done, err := agent.OpenToolbox(c, agent.Options{Events: collect})
-	if err != nil {
-		found.add("profile", "", err)
-		return found
-	}
-	defer done()
-	found.add("profile", strings.Join(c.Profile.Files, ", "), nil)
-	found.add("workspace", c.Workspace, nil)
-	for _, note := range box.Notes() {
-		if warnings = slices.DeleteFunc(warnings, func(w string) bool { return w == note.String() }); note.LeftOut == "" {
-			found.add(note.Kind, note.String(), nil)
-		} else {
-			found.warn(note.Kind, note.String())
-		}
-	}
-	for _, warning := range warnings {
-		found.warn("profile", warning)
-	}
-	found.examineServers(ctx, c)
-	found.examineModel(ctx, c)
-	found.examineSandbox(box)
-	if shell := proc.Shell("")[0]; strings.Contains(shell, "bash") {
-		found.add("shell", shell, nil)
-	} else {
-		found.warn("shell", "bash is not installed, so commands run in "+shell)
-	}
-	found.add("data", paths.Data(), writable(paths.Data()))
-	found.add("cache", paths.Cache(), writable(paths.Cache()))
-	return found
+	return nil
 }
 
-func (f *findings) examineModel(ctx context.Context, c *config.Config) {
-	secrets := c.Secrets()
-	r := c.Resolver(secrets)
-	models, err := r.Models(ctx)
+// finding is the outcome of one of doctor's checks.
+type finding struct {
+	Name   string        `json:"name"`
+	Status findingStatus `json:"status"`
+	Detail string        `json:"detail"`
+}
+
+type findingStatus string
+
+const (
+	findingOK   findingStatus = "ok"
+	findingWarn findingStatus = "warn"
+	findingFail findingStatus = "fail"
+)
+
+func (f finding) failed() bool {
+	return f.Status == findingFail
+}
+
+func (f finding) cells() []string {
+	return []string{string(f.Status), f.Name, f.Detail}
+}
+
+// doctor makes the checks, and keeps their findings in the order in which they are printed.
+type doctor struct {
+	findings []finding
+	// profileWarnings are those given while the profile was loaded and its toolbox opened, each once.
+	profileWarnings []string
+}
+
+func (d *doctor) pass(name, detail string) {
+	d.findings = append(d.findings, finding{Name: name, Status: findingOK, Detail: detail})
+}
+
+func (d *doctor) warn(name, detail string) {
+	d.findings = append(d.findings, finding{Name: name, Status: findingWarn, Detail: detail})
+}
+
+func (d *doctor) fail(name, detail string) {
+	d.findings = append(d.findings, finding{Name: name, Status: findingFail, Detail: detail})
+}
+
+// collectWarning is the sink for the events of loading.
+func (d *doctor) collectWarning(e event.Event) {
+	warning, ok := e.Body.(event.Warning)
+	if ok && !slices.Contains(d.profileWarnings, warning.Message) {
+		d.profileWarnings = append(d.profileWarnings, warning.Message)
+	}
+}
+
+// checkAll goes on after a failure, unless it is the profile that is wrong.
+func (d *doctor) checkAll(ctx context.Context, f *profileFlags) {
+	d.pass("version", buildInfo().String())
+
+	box, closeBox, err := d.openProfile(f)
 	if err != nil {
-		f.add("model", "", err)
+		d.fail("profile", err.Error())
 		return
 	}
-	m := models[0]
-	window := fmt.Sprintf("%s, with a context window of %d tokens", m.Name, m.ContextWindow)
-	if m.Assumed {
-		f.warn("model", window+" assumed; set --context-window")
-	} else {
-		f.add("model", window, nil)
+	defer closeBox()
+	c := box.Config
+	d.pass("profile", strings.Join(c.Profile.Files, ", "))
+	d.pass("workspace", c.Workspace)
+
+	d.checkForeignFiles(box)
+	for _, warning := range d.profileWarnings {
+		d.warn("profile", warning)
 	}
-	p, id, _ := r.Parse(m.Name) // Models has parsed it
-	p.Move(r.BaseURL)
-	served, err := r.List(ctx, &p)
-	switch failure, _ := errors.AsType[*llm.Error](err); {
-	case failure != nil && failure.Fault == llm.FaultNotFound:
-		f.warn("server", fmt.Sprintf("%s does not list its models, so the key and the id are unchecked", p.BaseURL))
-	case err != nil:
-		f.add("server", "", errors.New(secrets.Hide(err.Error())))
-	case len(served) > 1 && !slices.ContainsFunc(served, func(s provider.Served) bool { return strings.HasPrefix(s.ID, id) }):
-		f.warn("server", fmt.Sprintf("%s does not list %s; see `bamboo models %s`", p.BaseURL, id, p.Name))
-	default:
-		f.add("server", fmt.Sprintf("%s answers", p.BaseURL), nil)
+	d.checkMCPServers(ctx, c)
+	d.checkModel(ctx, c)
+	d.checkSandbox(box)
+	d.checkShell()
+	d.checkFolder("data", paths.Data())
+	d.checkFolder("cache", paths.Cache())
+}
+
+// openProfile loads the profile and opens its toolbox, which the caller closes with the function returned.
+func (d *doctor) openProfile(f *profileFlags) (*toolbox.Toolbox, func(), error) {
+	c, err := f.load(d.collectWarning)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := c.CheckModels(); err != nil {
+		return nil, nil, err
+	}
+	return agent.OpenToolbox(c, agent.Options{Events: d.collectWarning})
+}
+
+// checkForeignFiles reports what was found of other agents' files, and what was left out of them.
+func (d *doctor) checkForeignFiles(box *toolbox.Toolbox) {
+	for _, note := range box.Notes() {
+		detail := note.String()
+		if note.LeftOut == "" {
+			d.pass(note.Kind, detail)
+		} else {
+			d.warn(note.Kind, detail)
+		}
+
+		// Some notes were also given as warnings, and need not be shown twice.
+		d.profileWarnings = slices.DeleteFunc(d.profileWarnings, func(warning string) bool { return warning == detail })
 	}
 }
 
-func (f *findings) examineServers(ctx context.Context, c *config.Config) {
-	rows, _ := serverRows(ctx, c) // the profile has been checked
+func (d *doctor) checkMCPServers(ctx context.Context, c *config.Config) {
+	rows, _ := probeMCPServers(ctx, c) // Their settings were checked when the toolbox was opened.
 	for _, row := range rows {
-		switch detail := row.Name + ": " + row.summary(); {
-		case row.Error == "":
-			f.add("mcp", detail, nil)
+		detail := row.Name + ": " + row.summary()
+		switch {
+		case !row.failed():
+			d.pass("mcp", detail)
 		case row.Required:
-			f.add("mcp", "", errors.New(detail))
+			d.fail("mcp", detail)
 		default:
-			f.warn("mcp", detail)
+			d.warn("mcp", detail)
 		}
 	}
 }
 
-func (f *findings) examineSandbox(box *toolbox.Toolbox) {
+func (d *doctor) checkModel(ctx context.Context, c *config.Config) {
+	secrets := c.Secrets()
+	resolver := c.Resolver(secrets)
+	models, err := resolver.Models(ctx)
+	if err != nil {
+		d.fail("model", err.Error())
+		return
+	}
+
+	model := models[0]
+	detail := fmt.Sprintf("%s, with a context window of %d tokens", model.Name, model.ContextWindow)
+	if model.Assumed {
+		d.warn("model", detail+" assumed; set --context-window")
+	} else {
+		d.pass("model", detail)
+	}
+	d.checkModelServer(ctx, resolver, model.Name, secrets)
+}
+
+// checkModelServer asks the model's server for its list of models, which tests the key and spends no tokens.
+func (d *doctor) checkModelServer(ctx context.Context, resolver provider.Resolver, model string, secrets *secret.Set) {
+	server, id, _ := resolver.Parse(model) // The name came from the resolver, so it parses.
+	server.Move(resolver.BaseURL)
+
+	served, err := resolver.List(ctx, &server)
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Fault == llm.FaultNotFound {
+		detail := fmt.Sprintf("%s does not list its models, so the key and the id are unchecked", server.BaseURL)
+		d.warn("server", detail)
+		return
+	}
+	if err != nil {
+		d.fail("server", secrets.Hide(err.Error()))
+		return
+	}
+
+	// A server with a single model commonly answers to any id.
+	listed := slices.ContainsFunc(served, func(s provider.Served) bool { return strings.HasPrefix(s.ID, id) })
+	if len(served) > 1 && !listed {
+		d.warn("server", fmt.Sprintf("%s does not list %s; see `bamboo models %s`", server.BaseURL, id, server.Name))
+		return
+	}
+	d.pass("server", fmt.Sprintf("%s answers", server.BaseURL))
+}
+
+func (d *doctor) checkSandbox(box *toolbox.Toolbox) {
 	confinement := box.Rights.Policy.Sandbox
 	if confinement == policy.Off {
-		f.warn("sandbox", "switched off, so commands run with all your rights")
+		d.warn("sandbox", "switched off, so commands run with all your rights")
 		return
 	}
+
 	support, err := box.ProbeSandbox()
 	if confinement == policy.Missing {
-		f.add("sandbox", "", fmt.Errorf("%w; commands will ask, and an unattended run needs --sandbox none", err))
+		d.fail("sandbox", fmt.Sprintf("%v; commands will ask, and an unattended run needs --sandbox none", err))
 		return
 	}
-	f.add("sandbox", support.Backend, err)
+	if err != nil {
+		d.fail("sandbox", err.Error())
+	} else {
+		d.pass("sandbox", support.Backend)
+	}
 	for _, gap := range support.Gaps {
-		f.warn("sandbox", gap)
+		d.warn("sandbox", gap)
 	}
 }
 
-func writable(dir string) error {
+func (d *doctor) checkShell() {
+	shell := proc.Shell("")[0]
+	if !strings.Contains(shell, "bash") {
+		d.warn("shell", "bash is not installed, so commands run in "+shell)
+		return
+	}
+	d.pass("shell", shell)
+}
+
+func (d *doctor) checkFolder(name, dir string) {
+	if err := tryWriting(dir); err != nil {
+		d.fail(name, err.Error())
+		return
+	}
+	d.pass(name, dir)
+}
+
+// tryWriting creates dir if it is missing, then makes a file in it and removes that again.
+func tryWriting(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -177,5 +262,7 @@ func writable(dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	closeErr := probe.Close()
+	removeErr := os.Remove(probe.Name())
+	return errors.Join(closeErr, removeErr)
 }

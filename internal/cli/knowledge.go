@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,74 +20,155 @@ import (
 )
 
 func (a *app) knowledgeCommand() *cobra.Command {
-	add := a.withKnowledge(&cobra.Command{
-		Use: "add SOURCE...", Short: "Index files, folders or URLs", Args: cobra.MinimumNArgs(1),
-		Long:    "Index files, folders or URLs for this workspace. An agent can search them if its profile has a `knowledge` key, even an empty one.",
-		Example: "  bamboo knowledge add runbooks\n  bamboo knowledge add --allow 'http_request(go.dev)' https://go.dev/ref/mem",
-	}, a.addKnowledge)
-	search := &cobra.Command{Use: "search QUESTION", Short: "Find passages", Example: `  bamboo knowledge search "why do exports time out?"`, Args: cobra.MinimumNArgs(1)}
-	limit := search.Flags().IntP("limit", "n", 5, "show `N` passages")
-	a.withKnowledge(search, func(ctx context.Context, box *toolbox.Toolbox, args []string) error {
-		var found knowledge.Found
-		if err := call(ctx, box, "knowledge_search", llm.JSON(knowledge.Query{Query: strings.Join(args, " "), Limit: *limit}), &found); err != nil {
-			return err
-		}
-		for _, note := range found.Notes {
-			a.ui().Warn(note)
-		}
-		return a.report(found.Hits, knowledge.Found{Hits: found.Hits}.String())
-	})
-	listCmd := a.withKnowledge(&cobra.Command{Use: "list", Short: "List what is indexed", Example: "  bamboo knowledge list -o json", Args: cobra.NoArgs},
-		func(ctx context.Context, box *toolbox.Toolbox, _ []string) error {
-			sources, err := box.Knowledge.List(ctx)
-			if err != nil {
-				return err
-			}
-			return list(a, sources, "SOURCE, DOCUMENTS, PASSAGES, UPDATED", func(s knowledge.Source) []string {
-				return []string{s.Source, strconv.Itoa(s.Documents), strconv.Itoa(s.Passages), s.Updated.Local().Format("2006-01-02 15:04")}
-			})
-		})
-	remove := a.withKnowledge(&cobra.Command{Use: "rm SOURCE", Short: "Take a source out of the index", Example: "  bamboo knowledge rm runbooks/old", Args: cobra.ExactArgs(1)},
-		func(ctx context.Context, box *toolbox.Toolbox, args []string) error {
-			removed, err := box.Knowledge.Remove(ctx, args[0])
-			if err != nil || removed == 0 {
-				return cmp.Or(err, usage(fmt.Errorf("%s is not in the index; `bamboo knowledge list` shows what is", args[0])))
-			}
-			return a.report(map[string]int{"removed": removed}, "removed "+text.Count(removed, "document"))
-		})
-	return group("knowledge", "Index documents and search them", add.Example+"\n"+search.Example, add, search, listCmd, remove)
+	add := a.knowledgeAddCommand()
+	search := a.knowledgeSearchCommand()
+	return group("knowledge", "Index documents and search them", add.Example+"\n"+search.Example,
+		add,
+		search,
+		a.knowledgeListCommand(),
+		a.knowledgeRemoveCommand(),
+	)
 }
 
-// withKnowledge is withToolbox with the knowledge tools and no others, whatever the profile offers.
-func (a *app) withKnowledge(cmd *cobra.Command, run func(context.Context, *toolbox.Toolbox, []string) error) *cobra.Command {
-	return a.withTools(cmd, func(p *profile.Profile) {
-		p.Knowledge, p.Tools.Allowed, p.Tools.Disallowed = cmp.Or(p.Knowledge, &profile.Knowledge{}), []string{"knowledge_*"}, nil
-	}, run)
+// offerOnlyKnowledge gives a profile the knowledge tools and no others, whatever it offered before.
+func offerOnlyKnowledge(p *profile.Profile) {
+	if p.Knowledge == nil {
+		p.Knowledge = &profile.Knowledge{}
+	}
+	p.Tools.Allowed = []string{"knowledge_*"}
+	p.Tools.Disallowed = nil
+}
+
+func (a *app) knowledgeAddCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "add SOURCE...",
+		Short: "Index files, folders or URLs",
+		Long: "Index files, folders or URLs for this workspace. " +
+			"An agent can search them if its profile has a `knowledge` key, even an empty one.",
+		Example: `  bamboo knowledge add runbooks
+  bamboo knowledge add --allow 'http_request(go.dev)' https://go.dev/ref/mem`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	return a.withAdjustedToolbox(cmd, offerOnlyKnowledge, a.addKnowledge)
 }
 
 func (a *app) addKnowledge(ctx context.Context, box *toolbox.Toolbox, sources []string) error {
-	reports, lines := make([]knowledge.Report, len(sources)), []string{}
-	for i, source := range sources {
-		if err := call(ctx, box, "knowledge_load", llm.JSON(map[string]string{"source": source}), &reports[i]); err != nil {
+	var reports []knowledge.Report
+	var lines []string
+	for _, source := range sources {
+		input := map[string]string{"source": source}
+		report, err := callForData[knowledge.Report](ctx, box, "knowledge_load", input)
+		if err != nil {
 			return err
 		}
-		lines = append(lines, reports[i].String())
+		reports = append(reports, report)
+		lines = append(lines, report.String())
 	}
 	return a.report(reports, strings.Join(lines, "\n"))
 }
 
-// call makes a call through the gate, and decodes its data. Its error has the exit code that `tools call` would.
-func call[T any](ctx context.Context, box *toolbox.Toolbox, name string, input json.RawMessage, data *T) error {
-	switch made := box.Gate.Call(ctx, llm.Call{ID: "call", Name: name, Input: input}).End; {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case made.Denied():
-		return &event.Stop{Reason: event.ReasonDenied, Message: "not allowed " + gate.Explain(made.Rule, made.AllowFlag)}
-	case made.IsError && made.Decision == "": // its arguments were refused
-		return usage(errors.New(made.Output))
-	case made.IsError || made.Data == nil:
-		return errors.New(made.Output)
-	default:
-		return json.Unmarshal(made.Data, data)
+func (a *app) knowledgeSearchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "search QUESTION",
+		Short:   "Find passages",
+		Example: `  bamboo knowledge search "why do exports time out?"`,
+		Args:    cobra.MinimumNArgs(1),
 	}
+	limit := cmd.Flags().IntP("limit", "n", 5, "show `N` passages")
+	run := func(ctx context.Context, box *toolbox.Toolbox, args []string) error {
+		return a.searchKnowledge(ctx, box, knowledge.Query{Query: strings.Join(args, " "), Limit: *limit})
+	}
+	return a.withAdjustedToolbox(cmd, offerOnlyKnowledge, run)
+}
+
+func (a *app) searchKnowledge(ctx context.Context, box *toolbox.Toolbox, query knowledge.Query) error {
+	found, err := callForData[knowledge.Found](ctx, box, "knowledge_search", query)
+	if err != nil {
+		return err
+	}
+
+	// The notes go to standard error, so that standard output holds only the passages.
+	for _, note := range found.Notes {
+		a.ui().Warn(note)
+	}
+	withoutNotes := knowledge.Found{Hits: found.Hits}
+	return a.report(found.Hits, withoutNotes.String())
+}
+
+func (a *app) knowledgeListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List what is indexed",
+		Example: "  bamboo knowledge list -o json",
+		Args:    cobra.NoArgs,
+	}
+	return a.withAdjustedToolbox(cmd, offerOnlyKnowledge, a.listKnowledge)
+}
+
+func (a *app) listKnowledge(ctx context.Context, box *toolbox.Toolbox, _ []string) error {
+	sources, err := box.Knowledge.List(ctx)
+	if err != nil {
+		return err
+	}
+	return list(a, sources, "SOURCE, DOCUMENTS, PASSAGES, UPDATED", knowledgeSourceCells)
+}
+
+func knowledgeSourceCells(source knowledge.Source) []string {
+	return []string{
+		source.Source,
+		strconv.Itoa(source.Documents),
+		strconv.Itoa(source.Passages),
+		source.Updated.Local().Format("2006-01-02 15:04"),
+	}
+}
+
+// removedKnowledge is the output of `knowledge rm`.
+type removedKnowledge struct {
+	Documents int `json:"removed"`
+}
+
+func (a *app) knowledgeRemoveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "rm SOURCE",
+		Short:   "Take a source out of the index",
+		Example: "  bamboo knowledge rm runbooks/old",
+		Args:    cobra.ExactArgs(1),
+	}
+	return a.withAdjustedToolbox(cmd, offerOnlyKnowledge, a.removeKnowledge)
+}
+
+func (a *app) removeKnowledge(ctx context.Context, box *toolbox.Toolbox, args []string) error {
+	source := args[0]
+	documents, err := box.Knowledge.Remove(ctx, source)
+	if err != nil {
+		return err
+	}
+	if documents == 0 {
+		return usage(fmt.Errorf("%s is not in the index; `bamboo knowledge list` shows what is", source))
+	}
+	return a.report(removedKnowledge{Documents: documents}, "removed "+text.Count(documents, "document"))
+}
+
+// callForData calls a tool through the gate, and decodes the data of its result. A denial, refused arguments and
+// a failure each give an error with its own exit code.
+func callForData[T any](ctx context.Context, box *toolbox.Toolbox, tool string, input any) (T, error) {
+	var data T
+	result := box.Gate.Call(ctx, llm.Call{ID: "call", Name: tool, Input: llm.JSON(input)}).End
+
+	// The arguments are checked before anything is decided about a call.
+	argumentsRefused := result.IsError && result.Decision == ""
+	switch {
+	case ctx.Err() != nil:
+		return data, context.Cause(ctx)
+	case result.Denied():
+		message := "not allowed " + gate.Explain(result.Rule, result.AllowFlag)
+		return data, &event.Stop{Reason: event.ReasonDenied, Message: message}
+	case argumentsRefused:
+		return data, usage(errors.New(result.Output))
+	case result.IsError || result.Data == nil:
+		return data, errors.New(result.Output)
+	}
+
+	err := json.Unmarshal(result.Data, &data)
+	return data, err
 }

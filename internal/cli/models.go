@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
+// modelRow is a model as `models` prints it. What is not known about the model is nil.
 type modelRow struct {
 	ID            string     `json:"id"`
 	ContextWindow *int       `json:"context_window"`
@@ -30,14 +30,16 @@ func newModelRow(name string, info llm.Info) modelRow {
 }
 
 func (r modelRow) cells() []string {
-	cells := []string{r.ID, "?", "?", "?"}
+	const unknown = "?"
+
+	window := unknown
 	if r.ContextWindow != nil {
-		cells[1] = ui.Tokens(*r.ContextWindow)
+		window = ui.Tokens(*r.ContextWindow)
 	}
-	if r.Price != nil {
-		cells[2], cells[3] = fmt.Sprintf("$%.2f", r.Price.Input), fmt.Sprintf("$%.2f", r.Price.Output)
+	if r.Price == nil {
+		return []string{r.ID, window, unknown, unknown}
 	}
-	return cells
+	return []string{r.ID, window, fmt.Sprintf("$%.2f", r.Price.Input), fmt.Sprintf("$%.2f", r.Price.Output)}
 }
 
 func (a *app) modelsCommand() *cobra.Command {
@@ -46,75 +48,103 @@ func (a *app) modelsCommand() *cobra.Command {
 		Short: "List models, with their context windows and prices",
 		Long: "List the models that bamboo knows, or ask PROVIDER which it serves. Any other id works too.\n" +
 			"Prices are US dollars per million tokens, as of " + provider.CatalogDate + ".",
-		Example: "  bamboo models\n  bamboo models ollama\n  bamboo models compat --base-url http://localhost:8000/v1\n  bamboo models --selected",
-		Args:    cobra.MaximumNArgs(1),
+		Example: `  bamboo models
+  bamboo models ollama
+  bamboo models compat --base-url http://localhost:8000/v1
+  bamboo models --selected`,
+		Args: cobra.MaximumNArgs(1),
 	}
 	selected := cmd.Flags().Bool("selected", false, "list only the model that a run would use, and its fallback")
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := f.load(a.warnings)
-		if err != nil {
-			return err
-		}
-		var rows []modelRow
-		switch r := c.Resolver(c.Secrets()); {
-		case *selected:
-			rows, err = selectedModels(cmd.Context(), r)
-		case len(args) > 0:
-			rows, err = servedModels(cmd.Context(), r, args[0])
-		default:
-			rows, err = knownModels(r)
-		}
-		if err != nil {
-			return err
-		}
-		return list(a, rows, "MODEL, WINDOW, INPUT, OUTPUT", modelRow.cells)
+		return a.listModels(cmd.Context(), f, args, *selected)
 	}
 	return cmd
 }
 
-func selectedModels(ctx context.Context, r provider.Resolver) (rows []modelRow, err error) {
-	models, err := r.Models(ctx)
-	for _, m := range models {
-		rows = append(rows, newModelRow(m.Name, m.Info))
+func (a *app) listModels(ctx context.Context, f *profileFlags, args []string, onlySelected bool) error {
+	c, err := f.load(a.warnings)
+	if err != nil {
+		return err
 	}
-	return rows, usage(err)
+	resolver := c.Resolver(c.Secrets())
+
+	var rows []modelRow
+	switch {
+	case onlySelected:
+		rows, err = selectedModels(ctx, resolver)
+	case len(args) > 0:
+		rows, err = servedModels(ctx, resolver, args[0])
+	default:
+		rows, err = knownModels(resolver)
+	}
+	if err != nil {
+		return err
+	}
+	return list(a, rows, "MODEL, WINDOW, INPUT, OUTPUT", modelRow.cells)
 }
 
-func servedModels(ctx context.Context, r provider.Resolver, name string) (rows []modelRow, err error) {
-	p, err := r.Provider(name)
+// selectedModels returns the model that a run would use, then its fallback if it has one.
+func selectedModels(ctx context.Context, resolver provider.Resolver) ([]modelRow, error) {
+	models, err := resolver.Models(ctx)
 	if err != nil {
 		return nil, usage(err)
 	}
-	p.Move(r.BaseURL)
-	served, err := r.List(ctx, &p)
-	for _, m := range served {
-		info := r.Describe(&p, m.ID)
-		info.ContextWindow, info.Assumed = cmp.Or(m.ContextWindow, info.ContextWindow), info.Assumed && m.ContextWindow == 0
-		rows = append(rows, newModelRow(name+"/"+m.ID, info))
+
+	var rows []modelRow
+	for _, model := range models {
+		rows = append(rows, newModelRow(model.Name, model.Info))
 	}
-	if _, fromServer := errors.AsType[*llm.Error](err); !fromServer {
-		err = usage(err)
-	}
-	return rows, err
+	return rows, nil
 }
 
-func knownModels(r provider.Resolver) (rows []modelRow, err error) {
+// servedModels asks a provider which models it serves.
+func servedModels(ctx context.Context, resolver provider.Resolver, providerName string) ([]modelRow, error) {
+	server, err := resolver.Provider(providerName)
+	if err != nil {
+		return nil, usage(err)
+	}
+	server.Move(resolver.BaseURL)
+
+	served, err := resolver.List(ctx, &server)
+	if _, fromServer := errors.AsType[*llm.Error](err); fromServer {
+		return nil, err
+	}
+	if err != nil {
+		return nil, usage(err)
+	}
+
+	var rows []modelRow
+	for _, model := range served {
+		info := resolver.Describe(&server, model.ID)
+		if model.ContextWindow != 0 {
+			info.ContextWindow = model.ContextWindow
+			info.Assumed = false
+		}
+		rows = append(rows, newModelRow(providerName+"/"+model.ID, info))
+	}
+	return rows, nil
+}
+
+// knownModels returns the models of the catalog, then those that only the profile describes.
+func knownModels(resolver provider.Resolver) ([]modelRow, error) {
 	var names []string
 	for _, known := range provider.Catalog() {
 		names = append(names, known.Provider+"/"+known.ID)
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.Profile.Models)) {
+	for _, name := range slices.Sorted(maps.Keys(resolver.Profile.Models)) {
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
+
+	var rows []modelRow
 	for _, name := range names {
-		p, id, err := r.Parse(name)
+		server, id, err := resolver.Parse(name)
 		if err != nil {
 			return nil, usage(err)
 		}
-		rows = append(rows, newModelRow(name, r.Describe(&p, id)))
+		rows = append(rows, newModelRow(name, resolver.Describe(&server, id)))
 	}
 	return rows, nil
 }

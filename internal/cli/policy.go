@@ -9,15 +9,40 @@ import (
 )
 
 func (a *app) policyCommand() *cobra.Command {
-	check := a.withToolbox(&cobra.Command{
+	check := a.policyCheckCommand()
+	return group("policy", "Test permission rules", check.Example, check)
+}
+
+// checkedCall is the output of `policy check`.
+type checkedCall struct {
+	// Decision is allow, ask or deny.
+	Decision  string `json:"decision"`
+	Rule      string `json:"rule"`
+	Source    string `json:"source"`
+	AllowFlag string `json:"allow_flag"`
+}
+
+func (c checkedCall) String() string {
+	plain := c.Decision + " " + c.Rule
+	if c.Source != "" {
+		plain += " (" + c.Source + ")"
+	}
+	if c.AllowFlag != "" {
+		plain += "\nto lift this: " + c.AllowFlag
+	}
+	return plain
+}
+
+func (a *app) policyCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
 		Use:   "check NAME [JSON]",
 		Short: "Say whether a call would be allowed, asked about or denied, and by which rule",
 		Long:  "Print allow, ask or deny, then the rule that decided. Nothing is run, hooks included.",
 		Example: `  bamboo policy check shell '{"command": "git push"}'
   bamboo policy check file_read '{"file_path": ".env"}' --deny 'read(.env)' -o json`,
 		Args: cobra.RangeArgs(1, 2),
-	}, a.checkPolicy)
-	return group("policy", "Test permission rules", check.Example, check)
+	}
+	return a.withToolbox(cmd, a.checkPolicy)
 }
 
 func (a *app) checkPolicy(_ context.Context, box *toolbox.Toolbox, args []string) error {
@@ -25,21 +50,16 @@ func (a *app) checkPolicy(_ context.Context, box *toolbox.Toolbox, args []string
 	if err != nil {
 		return err
 	}
-	d, err := box.Gate.Judge(call)
+	decision, err := box.Gate.Judge(call)
 	if err != nil {
 		return usage(err)
 	}
-	plain := d.Verdict.String() + " " + d.Rule
-	if d.Source != "" {
-		plain += " (" + d.Source + ")"
+
+	checked := checkedCall{
+		Decision:  decision.Verdict.String(),
+		Rule:      decision.Rule,
+		Source:    decision.Source,
+		AllowFlag: decision.Flag,
 	}
-	if d.Flag != "" {
-		plain += "\nto lift this: " + d.Flag
-	}
-	return a.report(struct {
-		Decision  string `json:"decision"`
-		Rule      string `json:"rule"`
-		Source    string `json:"source"`
-		AllowFlag string `json:"allow_flag"`
-	}{d.Verdict.String(), d.Rule, d.Source, d.Flag}, plain)
+	return a.report(checked, checked.String())
 }

@@ -7,78 +7,97 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/configs"
 	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
 func (a *app) profileCommand() *cobra.Command {
-	schema := &cobra.Command{
-		Use:     "schema",
-		Short:   "Print the JSON Schema of a profile, for editors",
-		Example: "  bamboo profile schema > profile.schema.json",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return a.report(json.RawMessage(configs.Schema), string(configs.Schema))
-		},
-	}
-	return group("profile", "List, inspect, check and create profiles",
-		"  bamboo profile list\n  bamboo profile show reviewer\n  bamboo profile check ci.yaml",
-		a.profileList(), a.profileShow(), a.profileCheck(), a.profileInit(), schema)
+	const example = `  bamboo profile list
+  bamboo profile show reviewer
+  bamboo profile check ci.yaml`
+	return group("profile", "List, inspect, check and create profiles", example,
+		a.profileListCommand(),
+		a.profileShowCommand(),
+		a.profileCheckCommand(),
+		a.profileInitCommand(),
+		a.profileSchemaCommand(),
+	)
 }
 
-func (a *app) profileList() *cobra.Command {
+func (a *app) profileListCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the profiles that can be used by name", Example: "  bamboo profile list -o json", Args: cobra.NoArgs,
+		Use:     "list",
+		Short:   "List the profiles that can be used by name",
+		Example: "  bamboo profile list -o json",
+		Args:    cobra.NoArgs,
 	}
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(*cobra.Command, []string) error {
-		workspace, err := f.workspace()
-		if err != nil {
-			return err
-		}
-		return list(a, profile.List(f.source().Layers(workspace)), "NAME, SOURCE, DESCRIPTION", func(e profile.Entry) []string {
-			return []string{e.Name, e.Path, e.Description}
-		})
+		return a.listProfiles(f)
 	}
 	return cmd
 }
 
-func (a *app) profileShow() *cobra.Command {
+func (a *app) listProfiles(f *profileFlags) error {
+	workspace, err := f.workspace()
+	if err != nil {
+		return err
+	}
+	entries := profile.List(f.source().Layers(workspace))
+	return list(a, entries, "NAME, SOURCE, DESCRIPTION", profileCells)
+}
+
+func profileCells(entry profile.Entry) []string {
+	return []string{entry.Name, entry.Path, entry.Description}
+}
+
+func (a *app) profileShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "show [NAME|FILE]",
-		Short:   "Print a profile with every layer merged in and its secrets masked",
-		Example: "  bamboo profile show ops\n  bamboo profile show --max-cost 2 -o json | jq .limits",
-		Args:    cobra.MaximumNArgs(1),
+		Use:   "show [NAME|FILE]",
+		Short: "Print a profile with every layer merged in and its secrets masked",
+		Example: `  bamboo profile show ops
+  bamboo profile show --max-cost 2 -o json | jq .limits`,
+		Args: cobra.MaximumNArgs(1),
 	}
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			f.name = args[0]
-		}
-		c, err := f.load(a.warnings)
-		if err != nil {
-			return err
-		}
-		data, err := c.Profile.JSON(c.Secrets())
-		if err != nil {
-			return err
-		}
-		plain, err := profile.ToYAML(data)
-		if err != nil {
-			return err
-		}
-		return a.report(json.RawMessage(data), plain)
+		return a.showProfile(f, args)
 	}
 	return cmd
 }
 
-func (a *app) profileCheck() *cobra.Command {
+func (a *app) showProfile(f *profileFlags, args []string) error {
+	if len(args) > 0 {
+		f.name = args[0]
+	}
+	c, err := f.load(a.warnings)
+	if err != nil {
+		return err
+	}
+
+	asJSON, err := c.Profile.JSON(c.Secrets())
+	if err != nil {
+		return err
+	}
+	asYAML, err := profile.ToYAML(asJSON)
+	if err != nil {
+		return err
+	}
+	return a.report(json.RawMessage(asJSON), asYAML)
+}
+
+// checkedProfile is the output of `profile check` for a profile that is right.
+type checkedProfile struct {
+	Status string   `json:"status"`
+	Files  []string `json:"files"`
+}
+
+func (a *app) profileCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check FILE",
 		Short:   "Check a profile; the exit code is 2 if it is wrong",
@@ -87,27 +106,47 @@ func (a *app) profileCheck() *cobra.Command {
 	}
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if f.name = args[0]; filepath.Base(f.name) == f.name {
-			if info, err := os.Stat(f.name); err == nil && !info.IsDir() {
-				f.name = "./" + f.name
-			}
-		}
-		c, err := f.load(a.warnings)
-		if err == nil {
-			err = agent.Check(c, agent.Options{Events: a.warnings})
-		}
-		if err != nil {
-			return err
-		}
-		return a.report(struct {
-			Status string   `json:"status"`
-			Files  []string `json:"files"`
-		}{"ok", c.Profile.Files}, args[0]+": ok")
+		return a.checkProfile(f, args[0])
 	}
 	return cmd
 }
 
-const starter = `# A bamboo profile. "bamboo profile show" prints every setting in force,
+func (a *app) checkProfile(f *profileFlags, name string) error {
+	f.name = preferLocalFile(name)
+	c, err := a.loadCheckedProfile(f)
+	if err != nil {
+		return err
+	}
+	return a.report(checkedProfile{Status: "ok", Files: c.Profile.Files}, name+": ok")
+}
+
+// preferLocalFile turns a bare name into a path if the current folder has such a file, so that it is not
+// looked up as the name of a profile.
+func preferLocalFile(name string) string {
+	if filepath.Base(name) != name {
+		return name
+	}
+	info, err := os.Stat(name)
+	if err != nil || info.IsDir() {
+		return name
+	}
+	return "./" + name
+}
+
+// loadCheckedProfile loads a profile, and checks that an agent could be made from it.
+func (a *app) loadCheckedProfile(f *profileFlags) (*config.Config, error) {
+	c, err := f.load(a.warnings)
+	if err != nil {
+		return nil, err
+	}
+	if err := agent.Check(c, agent.Options{Events: a.warnings}); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// starterProfile is what `profile init` writes.
+const starterProfile = `# A bamboo profile. "bamboo profile show" prints every setting in force,
 # and "bamboo profile schema" a JSON Schema for your editor.
 extends: coder
 # model: anthropic/claude-sonnet-5-6
@@ -115,38 +154,47 @@ extends: coder
 # limits: {iterations: 50, cost_usd: 2, timeout: 10m}
 `
 
-func (a *app) profileInit() *cobra.Command {
+// createdProfile is the output of `profile init`.
+type createdProfile struct {
+	Path string `json:"path"`
+}
+
+func (a *app) profileInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [NAME|FILE]",
 		Short: "Create a profile to start from",
-		Long:  "Create .bamboo/config.yaml, or with NAME .bamboo/profiles/NAME.yaml. An existing file is never replaced.",
+		Long: "Create .bamboo/config.yaml, or with NAME .bamboo/profiles/NAME.yaml. " +
+			"An existing file is never replaced.",
 		Example: `  bamboo profile init
   bamboo profile init --user nightly`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	f := workspaceFlag(cmd.Flags())
-	user := cmd.Flags().Bool("user", false, "create it in your own config folder, not in .bamboo")
+	folder := newConfigFolderFlags(cmd.Flags(), "create it in your own config folder, not in .bamboo")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		workspace, err := f.workspace()
-		if err != nil {
-			return err
-		}
-		dir := filepath.Join(workspace, ".bamboo")
-		if *user {
-			dir = paths.Config()
-		}
-		path := profile.PathFor(dir, strings.Join(args, ""))
-		if err := create(path, starter); errors.Is(err, fs.ErrExist) {
-			return usage(fmt.Errorf("%s exists and was left as it is; edit it, or give another name", path))
-		} else if err != nil {
-			return err
-		}
-		return a.report(map[string]string{"path": path}, "created "+path)
+		return a.initProfile(folder, optionalArg(args, 0))
 	}
 	return cmd
 }
 
-func create(path, content string) error {
+func (a *app) initProfile(folder *configFolderFlags, name string) error {
+	dir, err := folder.dir()
+	if err != nil {
+		return err
+	}
+	path := profile.PathFor(dir, name)
+
+	err = writeNewFile(path, starterProfile)
+	if errors.Is(err, fs.ErrExist) {
+		return usage(fmt.Errorf("%s exists and was left as it is; edit it, or give another name", path))
+	}
+	if err != nil {
+		return err
+	}
+	return a.report(createdProfile{Path: path}, "created "+path)
+}
+
+// writeNewFile creates a file and the folders above it. It fails with [fs.ErrExist] if the file exists.
+func writeNewFile(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -154,6 +202,23 @@ func create(path, content string) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(content)
-	return errors.Join(err, file.Close())
+	_, writeErr := file.WriteString(content)
+	closeErr := file.Close()
+	return errors.Join(writeErr, closeErr)
+}
+
+func (a *app) profileSchemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of a profile, for editors",
+		Example: "  bamboo profile schema > profile.schema.json",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.printProfileSchema()
+		},
+	}
+}
+
+func (a *app) printProfileSchema() error {
+	return a.report(json.RawMessage(configs.Schema), string(configs.Schema))
 }

@@ -18,142 +18,237 @@ import (
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
-	return group("sessions", "List, read and remove saved conversations",
-		"  bamboo sessions list\n  bamboo sessions export 3f2a --format markdown\n  bamboo sessions prune --older-than 7d",
-		a.sessionsList(), a.sessionsShow(), a.sessionsExport(), a.sessionsRemove(), a.sessionsPrune())
+	const example = `  bamboo sessions list
+  bamboo sessions export 3f2a --format markdown
+  bamboo sessions prune --older-than 7d`
+	return group("sessions", "List, read and remove saved conversations", example,
+		a.sessionsListCommand(),
+		a.sessionsShowCommand(),
+		a.sessionsExportCommand(),
+		a.sessionsRemoveCommand(),
+		a.sessionsPruneCommand(),
+	)
 }
 
-func (a *app) sessionsList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List sessions, the newest first", Example: "  bamboo sessions list --here -o json", Args: cobra.NoArgs}
+func (a *app) sessionsListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List sessions, the newest first",
+		Example: "  bamboo sessions list --here -o json",
+		Args:    cobra.NoArgs,
+	}
 	f := workspaceFlag(cmd.Flags())
 	here := cmd.Flags().Bool("here", false, "only those of this folder")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		workspace, err := f.workspace()
-		if err != nil {
-			return err
-		}
-		all, err := journal.List()
-		if err != nil {
-			return err
-		}
-		all = slices.DeleteFunc(all, func(s journal.Summary) bool { return *here && s.Cwd != workspace })
-		return list(a, all, "ID, UPDATED, STATUS, FOLDER, REQUEST", func(s journal.Summary) []string {
-			return []string{s.ID, s.Updated.Local().Format("2006-01-02 15:04"), s.Status, s.Cwd, text.Clip(s.Title, 60)}
-		})
+		return a.listSessions(f, *here)
 	}
 	return cmd
 }
 
-func (a *app) sessionsShow() *cobra.Command {
+func (a *app) listSessions(f *profileFlags, onlyHere bool) error {
+	workspace, err := f.workspace()
+	if err != nil {
+		return err
+	}
+	sessions, err := journal.List()
+	if err != nil {
+		return err
+	}
+
+	if onlyHere {
+		sessions = slices.DeleteFunc(sessions, func(s journal.Summary) bool { return s.Cwd != workspace })
+	}
+	return list(a, sessions, "ID, UPDATED, STATUS, FOLDER, REQUEST", sessionCells)
+}
+
+func sessionCells(session journal.Summary) []string {
+	return []string{
+		session.ID,
+		session.Updated.Local().Format("2006-01-02 15:04"),
+		session.Status,
+		session.Cwd,
+		text.Clip(session.Title, 60),
+	}
+}
+
+func (a *app) sessionsShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "show [ID]", Short: "Show a session's turns; by default this folder's latest", Example: "  bamboo sessions show 3f2a", Args: cobra.MaximumNArgs(1),
+		Use:     "show [ID]",
+		Short:   "Show a session's turns; by default this folder's latest",
+		Example: "  bamboo sessions show 3f2a",
+		Args:    cobra.MaximumNArgs(1),
 	}
 	f := workspaceFlag(cmd.Flags())
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		id, err := f.namedOrLatest(args)
-		if err != nil {
-			return err
-		}
-		overview, err := ui.ReadOverview(id)
-		if err != nil {
-			return usage(err)
-		}
-		return a.report(overview, overview.String())
+		return a.showSession(f, args)
 	}
 	return cmd
 }
 
-func (a *app) sessionsExport() *cobra.Command {
+func (a *app) showSession(f *profileFlags, args []string) error {
+	id, err := namedOrLatestSession(f, args)
+	if err != nil {
+		return err
+	}
+	overview, err := ui.ReadOverview(id)
+	if err != nil {
+		return usage(err)
+	}
+	return a.report(overview, overview.String())
+}
+
+func (a *app) sessionsExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "export [ID]", Short: "Print a session's journal, or a transcript",
-		Example: "  bamboo sessions export 3f2a > run.jsonl\n  bamboo sessions export --format markdown", Args: cobra.MaximumNArgs(1),
+		Use:   "export [ID]",
+		Short: "Print a session's journal, or a transcript",
+		Example: `  bamboo sessions export 3f2a > run.jsonl
+  bamboo sessions export --format markdown`,
+		Args: cobra.MaximumNArgs(1),
 	}
 	f := workspaceFlag(cmd.Flags())
 	format := cmd.Flags().String("format", "jsonl", "`jsonl` or markdown")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if err := oneOf("--format", *format, "jsonl", "markdown"); err != nil {
-			return usage(err)
-		}
-		id, err := f.namedOrLatest(args)
-		if err != nil {
-			return err
-		}
-		if *format == "markdown" {
-			return ui.Transcript(a.ui().Out, id)
-		}
-		file, err := os.Open(journal.Path(id)) // as it is, so that even a damaged one can be had
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		_, err = io.Copy(a.ui().Out, file)
-		return err
+		return a.exportSession(f, args, *format)
 	}
 	return cmd
 }
 
-func (a *app) sessionsRemove() *cobra.Command {
+func (a *app) exportSession(f *profileFlags, args []string, format string) error {
+	if err := oneOf("--format", format, "jsonl", "markdown"); err != nil {
+		return usage(err)
+	}
+	id, err := namedOrLatestSession(f, args)
+	if err != nil {
+		return err
+	}
+
+	if format == "markdown" {
+		return ui.Transcript(a.ui().Out, id)
+	}
+	return copyJournal(a.ui().Out, id)
+}
+
+// copyJournal copies a session's journal without parsing it, so that even a damaged one can be exported.
+func copyJournal(out io.Writer, id string) error {
+	file, err := os.Open(journal.Path(id))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	_, err = io.Copy(out, file)
+	return err
+}
+
+// removedSessions is the output of `sessions rm` and `sessions prune`.
+type removedSessions struct {
+	IDs        []string `json:"removed"`
+	BytesFreed int64    `json:"snapshot_bytes_freed"`
+}
+
+func (a *app) sessionsRemoveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "rm ID...", Short: "Remove sessions and their snapshots", Example: "  bamboo sessions rm 3f2a 9c", Args: cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) (err error) {
-			for i := range args {
-				if args[i], err = journal.Find(args[i]); err != nil {
-					return usage(err)
-				}
-			}
-			slices.Sort(args)
-			return a.removeSessions(slices.Compact(args), false)
+		Use:     "rm ID...",
+		Short:   "Remove sessions and their snapshots",
+		Example: "  bamboo sessions rm 3f2a 9c",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return a.removeSessions(args)
 		},
 	}
 }
 
-func (a *app) sessionsPrune() *cobra.Command {
+// removeSessions finds all the sessions first, so that nothing is removed if one of the names is wrong.
+func (a *app) removeSessions(names []string) error {
+	var ids []string
+	for _, name := range names {
+		id, err := journal.Find(name)
+		if err != nil {
+			return usage(err)
+		}
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+
+	for _, id := range ids {
+		err := journal.Remove(id)
+		if errors.Is(err, paths.ErrLocked) {
+			return usage(err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return a.sweepAndReport(ids)
+}
+
+func (a *app) sessionsPruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "prune", Short: "Remove old sessions and their snapshots", Example: "  bamboo sessions prune --older-than 7d --dry-run", Args: cobra.NoArgs,
+		Use:     "prune",
+		Short:   "Remove old sessions and their snapshots",
+		Example: "  bamboo sessions prune --older-than 7d --dry-run",
+		Args:    cobra.NoArgs,
 	}
 	olderThan := cmd.Flags().String("older-than", "30d", "remove those not used for this `AGE`, such as 12h or 7d")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only list them")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		age, err := text.ParseDuration(*olderThan)
-		if err != nil || age < 0 {
-			return usage(fmt.Errorf("--older-than: %q is not an age; write it like 12h or 7d", *olderThan))
-		}
-		all, err := journal.List()
-		if err != nil {
-			return err
-		}
-		ids := []string{}
-		for _, s := range all {
-			if time.Since(s.Updated) >= age && s.Status != "running" {
-				ids = append(ids, s.ID)
-			}
-		}
-		if *dryRun {
-			return list(a, ids, "", func(id string) []string { return []string{id} })
-		}
-		return a.removeSessions(ids, true)
+		return a.pruneSessions(*olderThan, *dryRun)
 	}
 	return cmd
 }
 
-func (a *app) removeSessions(ids []string, skipBusy bool) error {
-	removed := []string{}
+func (a *app) pruneSessions(olderThan string, dryRun bool) error {
+	age, err := text.ParseDuration(olderThan)
+	if err != nil || age < 0 {
+		return usage(fmt.Errorf("--older-than: %q is not an age; write it like 12h or 7d", olderThan))
+	}
+	ids, err := sessionsUnusedFor(age)
+	if err != nil {
+		return err
+	}
+	if dryRun {
+		return list(a, ids, "", func(id string) []string { return []string{id} })
+	}
+
+	removed := []string{} // It is an array in JSON even when empty.
 	for _, id := range ids {
-		switch err := journal.Remove(id); {
-		case err == nil:
-			removed = append(removed, id)
-		case !errors.Is(err, paths.ErrLocked):
+		err := journal.Remove(id)
+		if errors.Is(err, paths.ErrLocked) {
+			continue // Another process has the session open.
+		}
+		if err != nil {
 			return err
-		case !skipBusy:
-			return usage(err)
+		}
+		removed = append(removed, id)
+	}
+	return a.sweepAndReport(removed)
+}
+
+// sessionsUnusedFor returns the ids of the sessions that are not running and were last used at least age ago.
+func sessionsUnusedFor(age time.Duration) ([]string, error) {
+	sessions, err := journal.List()
+	if err != nil {
+		return nil, err
+	}
+
+	var ids []string
+	for _, session := range sessions {
+		if time.Since(session.Updated) >= age && session.Status != "running" {
+			ids = append(ids, session.ID)
 		}
 	}
+	return ids, nil
+}
+
+// sweepAndReport deletes the snapshots that no session needs any more, and reports what was removed. The
+// sessions are gone by now, so a sweep that fails is only a warning.
+func (a *app) sweepAndReport(removed []string) error {
 	freed, err := undo.Sweep()
 	if err != nil {
 		a.ui().Warn(err.Error())
 	}
-	return a.report(struct {
-		Removed []string `json:"removed"`
-		Freed   int64    `json:"snapshot_bytes_freed"`
-	}{removed, freed}, fmt.Sprintf("removed %s and %s of snapshots", text.Count(len(removed), "session"), text.Size(freed)))
+
+	plain := fmt.Sprintf("removed %s and %s of snapshots", text.Count(len(removed), "session"), text.Size(freed))
+	return a.report(removedSessions{IDs: removed, BytesFreed: freed}, plain)
 }

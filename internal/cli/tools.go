@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
@@ -17,65 +18,43 @@ import (
 )
 
 func (a *app) toolsCommand() *cobra.Command {
-	listCmd := a.withToolbox(&cobra.Command{
-		Use:     "list",
-		Short:   "List the tools that a profile offers",
-		Example: "  bamboo tools list --profile reviewer\n  bamboo tools list -o json | jq '.[].schema'",
-		Args:    cobra.NoArgs,
-	}, func(_ context.Context, box *toolbox.Toolbox, _ []string) error {
-		return list(a, box.Gate.Tools.Specs(), "", func(t llm.ToolSpec) []string {
-			sentence, _, _ := strings.Cut(t.Description, ". ")
-			return []string{t.Name, strings.TrimSuffix(sentence, ".")}
-		})
-	})
-	callCmd := a.withToolbox(&cobra.Command{
+	listCmd := a.toolsListCommand()
+	callCmd := a.toolsCallCommand()
+	example := listCmd.Example + "\n" + callCmd.Example
+	return group("tools", "List and try an agent's tools, with no model", example, listCmd, callCmd)
+}
+
+func (a *app) toolsListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the tools that a profile offers",
+		Example: `  bamboo tools list --profile reviewer
+  bamboo tools list -o json | jq '.[].schema'`,
+		Args: cobra.NoArgs,
+	}
+	return a.withToolbox(cmd, a.listTools)
+}
+
+func (a *app) listTools(_ context.Context, box *toolbox.Toolbox, _ []string) error {
+	return list(a, box.Gate.Tools.Specs(), "", toolCells)
+}
+
+func toolCells(tool llm.ToolSpec) []string {
+	firstSentence, _, _ := strings.Cut(tool.Description, ". ")
+	return []string{tool.Name, strings.TrimSuffix(firstSentence, ".")}
+}
+
+func (a *app) toolsCallCommand() *cobra.Command {
+	cmd := &cobra.Command{
 		Use:   "call NAME [JSON]",
 		Short: "Make one call, as a model would, and print its output",
-		Long:  "Make one call, as a model would, and print its output. The exit code is 1 if the call failed,\nand 4 if a rule, hook or guardrail denied it.",
+		Long: `Make one call, as a model would, and print its output. The exit code is 1 if the call failed,
+and 4 if a rule, hook or guardrail denied it.`,
 		Example: `  bamboo tools call file_search '{"pattern": "func main", "glob": "*.go"}'
   bamboo tools call shell '{"command": "go version"}' -o json`,
 		Args: cobra.RangeArgs(1, 2),
-	}, a.callTool)
-	return group("tools", "List and try an agent's tools, with no model", listCmd.Example+"\n"+callCmd.Example, listCmd, callCmd)
-}
-
-// withToolbox gives cmd the profile flags, and has it run with the profile's tools.
-func (a *app) withToolbox(cmd *cobra.Command, run func(context.Context, *toolbox.Toolbox, []string) error) *cobra.Command {
-	return a.withTools(cmd, nil, run)
-}
-
-func (a *app) withTools(cmd *cobra.Command, adjust func(*profile.Profile), run func(context.Context, *toolbox.Toolbox, []string) error) *cobra.Command {
-	f := newProfileFlags(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		source := f.source()
-		source.Adjust = adjust
-		c, err := load(source, a.warnings)
-		if err != nil {
-			return err
-		}
-		box, done, err := agent.OpenToolbox(c, agent.Options{Events: a.warnings, Approver: a.approver()})
-		if err != nil {
-			return err
-		}
-		defer done()
-		ctx, cancel := loop.WithTimeout(cmd.Context(), box.Rights.Limits.Timeout)
-		defer cancel()
-		if err := box.StartServers(ctx, strings.Join(args[:min(len(args), 1)], "")); err != nil {
-			return err
-		}
-		return run(ctx, box, args)
 	}
-	return cmd
-}
-
-// parseCall reads NAME [JSON] from a command line.
-func parseCall(box *toolbox.Toolbox, args []string) (llm.Call, error) {
-	call := llm.NewCall("call", args[0], strings.Join(args[1:], ""))
-	if call.Malformed != "" {
-		return call, usage(fmt.Errorf(`the arguments must be one JSON object, like '{"command": "ls"}', not %s`, text.Clip(call.Malformed, 100)))
-	}
-	_, err := box.Gate.Tools.Find(call.Name)
-	return call, usage(err)
+	return a.withToolbox(cmd, a.callTool)
 }
 
 func (a *app) callTool(ctx context.Context, box *toolbox.Toolbox, args []string) error {
@@ -83,18 +62,78 @@ func (a *app) callTool(ctx context.Context, box *toolbox.Toolbox, args []string)
 	if err != nil {
 		return err
 	}
-	made := box.Gate.Call(ctx, call).End
+	result := box.Gate.Call(ctx, call).End
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := a.report(made, made.Output); err != nil || !made.IsError {
+
+	if err := a.report(result, result.Output); err != nil {
 		return err
 	}
-	if made.AllowFlag != "" {
-		a.ui().Warn("to allow this call, pass " + made.AllowFlag)
+	if !result.IsError {
+		return nil
 	}
-	if made.Denied() {
+	if result.AllowFlag != "" {
+		a.ui().Warn("to allow this call, pass " + result.AllowFlag)
+	}
+	if result.Denied() {
 		return exitCode(event.ExitBlocked)
 	}
 	return exitCode(event.ExitError)
+}
+
+// parseCall reads NAME [JSON] from a command line. The toolbox must have a tool of that name.
+func parseCall(box *toolbox.Toolbox, args []string) (llm.Call, error) {
+	call := llm.NewCall("call", args[0], optionalArg(args, 1))
+	if call.Malformed != "" {
+		given := text.Clip(call.Malformed, 100)
+		err := fmt.Errorf(`the arguments must be one JSON object, like '{"command": "ls"}', not %s`, given)
+		return llm.Call{}, usage(err)
+	}
+	if _, err := box.Gate.Tools.Find(call.Name); err != nil {
+		return llm.Call{}, usage(err)
+	}
+	return call, nil
+}
+
+// toolboxFunc is the run function of a command that uses a profile's tools without a model.
+type toolboxFunc func(ctx context.Context, box *toolbox.Toolbox, args []string) error
+
+// withToolbox gives cmd the profile flags, and has it call run with the profile's tools.
+func (a *app) withToolbox(cmd *cobra.Command, run toolboxFunc) *cobra.Command {
+	return a.withAdjustedToolbox(cmd, nil, run)
+}
+
+// withAdjustedToolbox is [app.withToolbox] with a change to the profile, which adjust makes as it is loaded.
+func (a *app) withAdjustedToolbox(cmd *cobra.Command, adjust func(*profile.Profile), run toolboxFunc) *cobra.Command {
+	f := newProfileFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		source := f.source()
+		source.Adjust = adjust
+		return a.runWithToolbox(cmd.Context(), source, args, run)
+	}
+	return cmd
+}
+
+// runWithToolbox opens the toolbox of a profile, and calls run within the profile's time limit.
+func (a *app) runWithToolbox(ctx context.Context, source config.Source, args []string, run toolboxFunc) error {
+	c, err := load(source, a.warnings)
+	if err != nil {
+		return err
+	}
+	box, closeBox, err := agent.OpenToolbox(c, agent.Options{Events: a.warnings, Approver: a.approver()})
+	if err != nil {
+		return err
+	}
+	defer closeBox()
+
+	ctx, cancel := loop.WithTimeout(ctx, box.Rights.Limits.Timeout)
+	defer cancel()
+
+	// A command that names a tool does so first, and needs no MCP server but that tool's.
+	toolName := optionalArg(args, 0)
+	if err := box.StartServers(ctx, toolName); err != nil {
+		return err
+	}
+	return run(ctx, box, args)
 }

@@ -6,7 +6,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/foreign"
+	"github.com/bamboo/bamboo/internal/profile"
 )
+
+// trustState is the output of `trust`.
+type trustState struct {
+	Trusted bool `json:"trusted"`
+	// Files are those that the trust covers.
+	Files []string `json:"files"`
+}
 
 func (a *app) trustCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -14,33 +22,61 @@ func (a *app) trustCommand() *cobra.Command {
 		Short: "Let this folder's config run commands and change settings",
 		Long: `Until they are trusted, a folder's .bamboo, .claude, .agents and MCP files can only add deny and ask
 rules. Read them first: hooks and MCP servers run outside the sandbox. Trust in each lasts until it changes.`,
-		Example: "  bamboo trust\n  bamboo trust --revoke",
-		Args:    cobra.NoArgs,
+		Example: `  bamboo trust
+  bamboo trust --revoke`,
+		Args: cobra.NoArgs,
 	}
 	f := workspaceFlag(cmd.Flags())
 	revoke := cmd.Flags().Bool("revoke", false, "take the trust back")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		workspace, err := f.workspace()
+		return a.changeTrust(f, *revoke)
+	}
+	return cmd
+}
+
+func (a *app) changeTrust(f *profileFlags, revoke bool) error {
+	workspace, err := f.workspace()
+	if err != nil {
+		return err
+	}
+
+	places := foreign.Places(workspace)
+	switch {
+	case len(places) == 0:
+		return a.reportTrust("there is nothing to trust in this folder", nil)
+	case revoke:
+		return a.revokeTrust(places)
+	default:
+		return a.grantTrust(places)
+	}
+}
+
+func (a *app) grantTrust(places []profile.Place) error {
+	var files []string
+	for _, place := range places {
+		covered, err := place.Trust()
 		if err != nil {
 			return err
 		}
-		files, said := []string{}, "there is nothing to trust in this folder"
-		for _, place := range foreign.Places(workspace) {
-			var covered []string
-			if said = "trusted until one of these changes:"; *revoke {
-				said, err = "no longer trusted", place.Distrust()
-			} else {
-				covered, err = place.Trust()
-			}
-			if err != nil {
-				return err
-			}
-			files = append(files, covered...)
-		}
-		return a.report(struct {
-			Trusted bool     `json:"trusted"`
-			Files   []string `json:"files"`
-		}{len(files) > 0, files}, strings.Join(append([]string{said}, files...), "\n  "))
+		files = append(files, covered...)
 	}
-	return cmd
+	return a.reportTrust("trusted until one of these changes:", files)
+}
+
+func (a *app) revokeTrust(places []profile.Place) error {
+	for _, place := range places {
+		if err := place.Distrust(); err != nil {
+			return err
+		}
+	}
+	return a.reportTrust("no longer trusted", nil)
+}
+
+// reportTrust prints the heading, with the files that are now trusted indented below it.
+func (a *app) reportTrust(heading string, files []string) error {
+	if files == nil {
+		files = []string{} // It is an array in JSON even when empty.
+	}
+	lines := append([]string{heading}, files...)
+	return a.report(trustState{Trusted: len(files) > 0, Files: files}, strings.Join(lines, "\n  "))
 }
