@@ -3,7 +3,6 @@ package acp
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -13,13 +12,16 @@ import (
 	protocol "github.com/coder/acp-go-sdk"
 
 	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
-	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/text"
+)
+
+// These are error codes of JSON-RPC.
+const (
+	codeInvalidParams = -32602
+	codeInternalError = -32603
 )
 
 // Configure loads the configuration of an agent in a folder, with a last change to its profile.
@@ -31,33 +33,46 @@ type server struct {
 	version   string
 	configure Configure
 	warn      func(string)
-	ctx       context.Context // ends with the connection
-	conn      func() *protocol.AgentSideConnection
+	// ctx ends with the connection.
+	ctx context.Context
+
+	// conn may be read once connected is closed. Use [server.editor], which waits for that.
+	conn      *protocol.AgentSideConnection
+	connected chan struct{}
 
 	mu       sync.Mutex
 	sessions map[protocol.SessionId]*session
 }
 
 // Serve speaks the protocol until the editor hangs up or ctx ends. Warnings go to warn.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, configure Configure, warn func(string)) error {
-	connection, hangUp := context.WithCancelCause(ctx)
-	made := make(chan *protocol.AgentSideConnection, 1) // a request can arrive before the constructor returns
+func Serve(
+	ctx context.Context, in io.Reader, out io.Writer, version string, configure Configure, warn func(string),
+) error {
+	connectionCtx, hangUp := context.WithCancelCause(ctx)
 	s := &server{
-		version: version, configure: configure, warn: warn, ctx: connection, sessions: map[protocol.SessionId]*session{},
-		conn: sync.OnceValue(func() *protocol.AgentSideConnection { return <-made }),
+		version:   version,
+		configure: configure,
+		warn:      warn,
+		ctx:       connectionCtx,
+		connected: make(chan struct{}),
+		sessions:  map[protocol.SessionId]*session{},
 	}
-	made <- protocol.NewAgentSideConnection(s, out, in)
+	s.conn = protocol.NewAgentSideConnection(s, out, in)
+	close(s.connected)
+
 	select {
-	case <-s.conn().Done():
+	case <-s.conn.Done():
 	case <-ctx.Done():
 	}
 	hangUp(event.ErrInterrupted)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, open := range s.sessions {
-		open.close()
-	}
+	s.closeSessions()
 	return context.Cause(ctx)
+}
+
+// editor returns the connection. It waits, since a request can arrive before the library's constructor returns.
+func (s *server) editor() *protocol.AgentSideConnection {
+	<-s.connected
+	return s.conn
 }
 
 func (s *server) Initialize(context.Context, protocol.InitializeRequest) (protocol.InitializeResponse, error) {
@@ -66,48 +81,90 @@ func (s *server) Initialize(context.Context, protocol.InitializeRequest) (protoc
 		AgentInfo:       &protocol.Implementation{Name: "bamboo", Version: s.version},
 		AuthMethods:     []protocol.AuthMethod{},
 		AgentCapabilities: protocol.AgentCapabilities{
-			McpCapabilities: protocol.McpCapabilities{Http: true, Sse: true},
-			LoadSession:     true, PromptCapabilities: protocol.PromptCapabilities{Image: true, EmbeddedContext: true},
+			LoadSession:        true,
+			McpCapabilities:    protocol.McpCapabilities{Http: true, Sse: true},
+			PromptCapabilities: protocol.PromptCapabilities{Image: true, EmbeddedContext: true},
 		},
 	}, nil
 }
 
-func (s *server) NewSession(ctx context.Context, r protocol.NewSessionRequest) (protocol.NewSessionResponse, error) {
-	opened, err := s.open(ctx, r.Cwd, "", r.McpServers)
+func (s *server) NewSession(
+	ctx context.Context, request protocol.NewSessionRequest,
+) (protocol.NewSessionResponse, error) {
+	opened, err := s.openSession(ctx, request.Cwd, "", request.McpServers)
 	if err != nil {
-		return protocol.NewSessionResponse{}, failure(err)
+		return protocol.NewSessionResponse{}, requestError(err)
 	}
 	return protocol.NewSessionResponse{SessionId: opened.id}, nil
 }
 
-func (s *server) LoadSession(ctx context.Context, r protocol.LoadSessionRequest) (protocol.LoadSessionResponse, error) {
-	id, err := journal.Find(string(r.SessionId))
-	if err != nil || id != string(r.SessionId) {
-		return protocol.LoadSessionResponse{}, failure(event.UsageError{Err: fmt.Errorf("there is no session %q", r.SessionId)})
+func (s *server) LoadSession(
+	ctx context.Context, request protocol.LoadSessionRequest,
+) (protocol.LoadSessionResponse, error) {
+	if err := s.loadSession(ctx, request); err != nil {
+		return protocol.LoadSessionResponse{}, requestError(err)
 	}
-	if earlier, err := s.find(r.SessionId); err == nil && filepath.IsAbs(r.Cwd) {
-		s.mu.Lock()
-		delete(s.sessions, r.SessionId)
-		s.mu.Unlock()
-		earlier.close()
-	}
-	opened, err := s.open(ctx, r.Cwd, id, r.McpServers)
-	if err == nil {
-		err = opened.retell()
-	}
-	return protocol.LoadSessionResponse{}, failure(err)
+	return protocol.LoadSessionResponse{}, nil
 }
 
-func (s *server) open(ctx context.Context, cwd, resume string, servers []protocol.McpServer) (*session, error) {
+func (s *server) loadSession(ctx context.Context, request protocol.LoadSessionRequest) error {
+	// The command line accepts part of an id, but an editor must give all of it.
+	id, err := journal.Find(string(request.SessionId))
+	if err != nil || id != string(request.SessionId) {
+		return event.UsageError{Err: fmt.Errorf("there is no session %q", request.SessionId)}
+	}
+
+	// A session that is open must give up its journal, but not for a request that will be refused.
+	if filepath.IsAbs(request.Cwd) {
+		s.closeSession(request.SessionId)
+	}
+	opened, err := s.openSession(ctx, request.Cwd, id, request.McpServers)
+	if err != nil {
+		return err
+	}
+	return opened.sendHistory()
+}
+
+func (s *server) Prompt(ctx context.Context, request protocol.PromptRequest) (protocol.PromptResponse, error) {
+	open, err := s.findSession(request.SessionId)
+	if err != nil {
+		return protocol.PromptResponse{}, requestError(err)
+	}
+	message, err := promptMessage(request.Prompt)
+	if err != nil {
+		return protocol.PromptResponse{}, requestError(event.UsageError{Err: err})
+	}
+
+	result := open.runTurn(ctx, message)
+	switch result.Status {
+	case event.StatusOK:
+		return protocol.PromptResponse{StopReason: protocol.StopReasonEndTurn}, nil
+	case event.StatusInterrupted:
+		return protocol.PromptResponse{StopReason: protocol.StopReasonCancelled}, nil
+	case event.StatusError:
+		return protocol.PromptResponse{}, requestError(errors.New(result.Message))
+	}
+
+	// The protocol has fewer reasons than bamboo, so the editor is also told in words.
+	open.update(protocol.UpdateAgentMessageText("\n\n" + result.Message))
+	return protocol.PromptResponse{StopReason: nearestStopReason(result)}, nil
+}
+
+// Cancel has nothing to do: the library cancels the context of the session's prompt.
+func (*server) Cancel(context.Context, protocol.CancelNotification) error { return nil }
+
+// openSession continues the saved session with the id in resume, or starts a new one if that is empty.
+func (s *server) openSession(ctx context.Context, cwd, resume string, servers []protocol.McpServer) (*session, error) {
 	if !filepath.IsAbs(cwd) {
 		return nil, event.UsageError{Err: errors.New("cwd must be an absolute path")}
 	}
-	opened := &session{server: s}
-	c, err := s.configure(cwd, func(p *profile.Profile) { addServers(p, servers) })
+	loaded, err := s.configure(cwd, func(p *profile.Profile) { addServers(p, servers) })
 	if err != nil {
 		return nil, err
 	}
-	opened.agent, err = agent.New(ctx, c, agent.Options{
+
+	opened := &session{server: s}
+	opened.agent, err = agent.New(ctx, loaded, agent.Options{
 		Events:        opened.observe,
 		Approver:      opened.approve,
 		SlashCommands: true,
@@ -118,97 +175,62 @@ func (s *server) open(ctx context.Context, cwd, resume string, servers []protoco
 		return nil, err
 	}
 	opened.id = protocol.SessionId(opened.agent.ID())
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sessions[opened.id] = opened
 	return opened, nil
 }
 
-func (s *server) find(id protocol.SessionId) (*session, error) {
+func (s *server) findSession(id protocol.SessionId) (*session, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if found := s.sessions[id]; found != nil {
-		return found, nil
+	open, ok := s.sessions[id]
+	if !ok {
+		return nil, event.UsageError{Err: fmt.Errorf("session %q is not open; use session/new or session/load", id)}
 	}
-	return nil, event.UsageError{Err: fmt.Errorf("session %q is not open; use session/new or session/load", id)}
+	return open, nil
 }
 
-func (s *server) Prompt(ctx context.Context, r protocol.PromptRequest) (protocol.PromptResponse, error) {
-	open, err := s.find(r.SessionId)
-	if err != nil {
-		return protocol.PromptResponse{}, failure(err)
-	}
-	request, err := message(r.Prompt)
-	if err != nil {
-		return protocol.PromptResponse{}, failure(event.UsageError{Err: err})
-	}
-	result := open.run(ctx, request)
-	switch result.Status {
-	case event.StatusOK:
-		return protocol.PromptResponse{StopReason: protocol.StopReasonEndTurn}, nil
-	case event.StatusInterrupted:
-		return protocol.PromptResponse{StopReason: protocol.StopReasonCancelled}, nil
-	case event.StatusError:
-		return protocol.PromptResponse{}, failure(errors.New(result.Message))
-	default: // the protocol has fewer reasons than bamboo, so the editor is also told in words
-		open.update(protocol.UpdateAgentMessageText("\n\n" + result.Message))
-		return protocol.PromptResponse{StopReason: stopReason(result)}, nil
+// closeSession closes the session, if it is open, once its turn has ended.
+func (s *server) closeSession(id protocol.SessionId) {
+	s.mu.Lock()
+	open, ok := s.sessions[id]
+	delete(s.sessions, id)
+	s.mu.Unlock()
+
+	if ok {
+		open.close()
 	}
 }
 
-func stopReason(r *event.Result) protocol.StopReason {
-	switch {
-	case r.StopReason == event.ReasonRefusal:
+func (s *server) closeSessions() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, open := range s.sessions {
+		open.close()
+	}
+}
+
+// nearestStopReason is the protocol's reason for a turn that was blocked or reached a limit.
+func nearestStopReason(result *event.Result) protocol.StopReason {
+	switch result.StopReason {
+	case event.ReasonRefusal:
 		return protocol.StopReasonRefusal
-	case r.StopReason == event.ReasonTokens || r.StopReason == event.ReasonCost:
+	case event.ReasonTokens, event.ReasonCost:
 		return protocol.StopReasonMaxTokens
-	case r.Status == event.StatusLimit:
+	}
+	if result.Status == event.StatusLimit {
 		return protocol.StopReasonMaxTurnRequests
 	}
 	return protocol.StopReasonEndTurn
 }
 
-// Cancel has nothing to do: the library cancels the context of the session's prompt.
-func (*server) Cancel(context.Context, protocol.CancelNotification) error { return nil }
-
-func message(blocks []protocol.ContentBlock) (*llm.Message, error) {
-	m := &llm.Message{Role: llm.User, Kind: llm.KindRequest}
-	for _, b := range blocks {
-		switch {
-		case b.Text != nil:
-			m.AddText(text.Valid(b.Text.Text))
-		case b.ResourceLink != nil:
-			m.AddText(fmt.Sprintf("[%s](%s)", b.ResourceLink.Name, b.ResourceLink.Uri))
-		case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
-			r := b.Resource.Resource.TextResourceContents
-			m.Parts = append(m.Parts, compose.File(r.Uri, text.Valid(r.Text)))
-		case b.Image != nil:
-			data, err := base64.StdEncoding.DecodeString(b.Image.Data)
-			if err != nil {
-				return nil, fmt.Errorf("an image is not base64: %w", err)
-			}
-			image, err := llm.NewImage(data)
-			if err != nil {
-				return nil, err
-			}
-			m.Parts = append(m.Parts, llm.Part{Image: image})
-		default:
-			return nil, errors.New("a prompt may hold text, links, text resources and images")
-		}
+// requestError puts an error's words in the field that editors show.
+func requestError(err error) error {
+	code := codeInternalError
+	if _, misused := errors.AsType[event.UsageError](err); misused {
+		code = codeInvalidParams
 	}
-	if len(m.Parts) == 0 {
-		return nil, errors.New("the prompt is empty")
-	}
-	return m, nil
-}
-
-// failure puts an error's words where editors show them. It passes nil through.
-func failure(err error) error {
-	const invalidParams, internalError = -32602, -32603
-	if err == nil {
-		return nil
-	} else if _, ok := errors.AsType[event.UsageError](err); ok {
-		return protocol.NewRequestError(invalidParams, err.Error(), nil)
-	}
-	return protocol.NewRequestError(internalError, err.Error(), nil)
+	return protocol.NewRequestError(code, err.Error(), nil)
 }

@@ -3,7 +3,6 @@ package acp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
 	"sync"
 
@@ -12,131 +11,99 @@ import (
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
-	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
+)
+
+// These are the ids of the answers to a request for permission.
+const (
+	optionOnce   = "once"
+	optionAlways = "always"
+	optionReject = "no"
 )
 
 // session is one conversation with an editor.
 type session struct {
 	server *server
 	id     protocol.SessionId
-	busy   sync.Mutex // one turn at a time
-	agent  *agent.Agent
+
+	// mu is held for the whole of a turn, so that there is one at a time.
+	mu    sync.Mutex
+	agent *agent.Agent
 }
 
-func (s *session) run(prompt context.Context, request *llm.Message) *event.Result {
-	s.busy.Lock()
-	defer s.busy.Unlock()
+// runTurn works on a request. The turn is interrupted when promptCtx or the connection ends.
+func (s *session) runTurn(promptCtx context.Context, request *llm.Message) *event.Result {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
 	ctx, interrupt := context.WithCancelCause(s.server.ctx)
 	defer interrupt(nil)
-	defer context.AfterFunc(prompt, func() { interrupt(event.ErrInterrupted) })()
+	stopWatching := context.AfterFunc(promptCtx, func() { interrupt(event.ErrInterrupted) })
+	defer stopWatching()
 	ctx, cancel := s.agent.WithTimeout(ctx)
 	defer cancel()
+
 	return s.agent.Run(ctx, request)
 }
 
 func (s *session) close() {
-	s.busy.Lock()
-	defer s.busy.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.agent.Close()
 }
 
-// update is not tied to the prompt, since the editor must hear how a cancelled call ended.
-func (s *session) update(u protocol.SessionUpdate) {
-	_ = s.server.conn().SessionUpdate(s.server.ctx, protocol.SessionNotification{SessionId: s.id, Update: u}) // a lost connection ends the run anyway
-}
-
-func (s *session) observe(e event.Event) {
-	if e.Aside() {
-		return
-	}
-	switch body := e.Body.(type) {
-	case event.TextDelta:
-		s.update(protocol.UpdateAgentMessageText(body.Text))
-	case event.ThinkingDelta:
-		s.update(protocol.UpdateAgentThoughtText(body.Text))
-	case event.ToolStart:
-		s.update(started(body.ID, body.Name, body.Input))
-	case event.ToolEnd:
-		s.update(ended(body.ID, body.Output, body.IsError, body.Change))
-	case event.Retry:
-		s.update(protocol.UpdateAgentThoughtText("\n\nRetrying: " + body.Reason + "\n\n"))
-	case event.Warning:
-		s.server.warn(body.Message)
-	}
-}
-
-var kinds = map[string]protocol.ToolKind{
-	"file_read": protocol.ToolKindRead, "file_write": protocol.ToolKindEdit, "file_edit": protocol.ToolKindEdit,
-	"file_search": protocol.ToolKindSearch, "shell": protocol.ToolKindExecute, "code_exec": protocol.ToolKindExecute,
-	"http_request": protocol.ToolKindFetch,
-}
-
-func started(id, name string, input json.RawMessage) protocol.SessionUpdate {
-	return protocol.StartToolCall(protocol.ToolCallId(id), text.Clip(strings.TrimSpace(name+" "+ui.Subject(input)), 200),
-		protocol.WithStartKind(cmp.Or(kinds[name], protocol.ToolKindOther)),
-		protocol.WithStartStatus(protocol.ToolCallStatusInProgress), protocol.WithStartRawInput(input))
-}
-
-func ended(id, output string, failed bool, change *event.FileChange) protocol.SessionUpdate {
-	status, content := protocol.ToolCallStatusCompleted, protocol.ToolContent(protocol.TextBlock(ui.Fenced(output)))
-	if failed {
-		status = protocol.ToolCallStatusFailed
-	} else if change != nil {
-		content = protocol.ToolDiffContent(change.Path, change.After, change.Before)
-	}
-	return protocol.UpdateToolCall(protocol.ToolCallId(id), protocol.WithUpdateStatus(status), protocol.WithUpdateContent([]protocol.ToolCallContent{content}))
-}
-
-func (s *session) approve(ctx context.Context, r event.PermissionRequest) gate.Approval {
-	options := []protocol.PermissionOption{{OptionId: "once", Kind: protocol.PermissionOptionKindAllowOnce, Name: "Allow"}}
-	if len(r.Always) > 0 {
-		options = append(options, protocol.PermissionOption{OptionId: "always", Kind: protocol.PermissionOptionKindAllowAlways, Name: "Always allow " + strings.Join(r.Always, ", ")})
-	}
-	options = append(options, protocol.PermissionOption{OptionId: "no", Kind: protocol.PermissionOptionKindRejectOnce, Name: "Reject"})
-	shown := []protocol.ToolCallContent{protocol.ToolContent(protocol.TextBlock(r.Reason + "\n" + ui.Fenced(cmp.Or(r.Preview, string(r.Input)))))}
-	update := protocol.UpdateToolCall(protocol.ToolCallId(r.ID), protocol.WithUpdateContent(shown)).ToolCallUpdate
-	answer, err := s.server.conn().RequestPermission(ctx, protocol.RequestPermissionRequest{
-		SessionId: s.id, Options: options, ToolCall: protocol.ToolCallUpdate{ToolCallId: update.ToolCallId, Content: update.Content},
+// approve is a [gate.Approver] that asks the editor.
+func (s *session) approve(ctx context.Context, request event.PermissionRequest) gate.Approval {
+	answer, err := s.server.editor().RequestPermission(ctx, protocol.RequestPermissionRequest{
+		SessionId: s.id,
+		Options:   permissionOptions(request),
+		ToolCall:  callInQuestion(request),
 	})
 	if err != nil || answer.Outcome.Selected == nil {
 		return gate.Approval{Unanswered: true}
 	}
-	choice := answer.Outcome.Selected.OptionId
-	return gate.Approval{Allow: choice == "once" || choice == "always", Always: choice == "always"}
+
+	switch answer.Outcome.Selected.OptionId {
+	case optionOnce:
+		return gate.Approval{Allow: true}
+	case optionAlways:
+		return gate.Approval{Allow: true, Always: true}
+	}
+	return gate.Approval{Allow: false}
 }
 
-// retell sends a loaded session's whole history as updates.
-func (s *session) retell() error {
-	story, err := journal.ReadTurns(journal.Path(string(s.id)), journal.Everything)
-	if err != nil {
-		return err
+// callInQuestion names the call that a request is about, and shows the reason for asking and a preview.
+func callInQuestion(request event.PermissionRequest) protocol.ToolCallUpdate {
+	preview := cmp.Or(request.Preview, string(request.Input))
+	question := protocol.TextBlock(request.Reason + "\n" + ui.Fenced(preview))
+	content := []protocol.ToolCallContent{protocol.ToolContent(question)}
+	update := protocol.UpdateToolCall(protocol.ToolCallId(request.ID), protocol.WithUpdateContent(content))
+	return protocol.ToolCallUpdate{
+		ToolCallId: update.ToolCallUpdate.ToolCallId,
+		Content:    update.ToolCallUpdate.Content,
 	}
-	for _, turn := range story.Turns {
-		for _, entry := range turn.Entries {
-			s.retellEntry(entry)
-		}
-	}
-	return nil
 }
 
-func (s *session) retellEntry(entry *journal.Entry) {
-	message := entry.Message
-	switch {
-	case message == nil:
-	case message.Kind == llm.KindRequest:
-		s.update(protocol.UpdateUserMessageText(message.Text()))
-	case message.Role == llm.Assistant:
-		if message.Text() != "" {
-			s.update(protocol.UpdateAgentMessageText(message.Text()))
-		}
-		for _, call := range message.Calls {
-			s.update(started(call.ID, call.Name, call.Input))
-		}
-		for _, result := range entry.Results {
-			s.update(ended(result.CallID, result.Text, result.IsError, nil))
-		}
+func permissionOptions(request event.PermissionRequest) []protocol.PermissionOption {
+	once := protocol.PermissionOption{
+		OptionId: optionOnce,
+		Kind:     protocol.PermissionOptionKindAllowOnce,
+		Name:     "Allow",
 	}
+	reject := protocol.PermissionOption{
+		OptionId: optionReject,
+		Kind:     protocol.PermissionOptionKindRejectOnce,
+		Name:     "Reject",
+	}
+	if len(request.Always) == 0 {
+		return []protocol.PermissionOption{once, reject}
+	}
+
+	always := protocol.PermissionOption{
+		OptionId: optionAlways,
+		Kind:     protocol.PermissionOptionKindAllowAlways,
+		Name:     "Always allow " + strings.Join(request.Always, ", "),
+	}
+	return []protocol.PermissionOption{once, always, reject}
 }

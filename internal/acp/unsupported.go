@@ -10,34 +10,42 @@ import (
 // interface requires all the same.
 type unsupported struct{}
 
-func (unsupported) Authenticate(context.Context, protocol.AuthenticateRequest) (r protocol.AuthenticateResponse, _ error) {
-	return r, protocol.NewMethodNotFound("authenticate")
+func (unsupported) Authenticate(context.Context, protocol.AuthenticateRequest) (protocol.AuthenticateResponse, error) {
+	return protocol.AuthenticateResponse{}, protocol.NewMethodNotFound("authenticate")
 }
 
-func (unsupported) Logout(context.Context, protocol.LogoutRequest) (r protocol.LogoutResponse, _ error) {
-	return r, protocol.NewMethodNotFound("logout")
+func (unsupported) Logout(context.Context, protocol.LogoutRequest) (protocol.LogoutResponse, error) {
+	return protocol.LogoutResponse{}, protocol.NewMethodNotFound("logout")
 }
 
-func (unsupported) CloseSession(context.Context, protocol.CloseSessionRequest) (r protocol.CloseSessionResponse, _ error) {
-	return r, protocol.NewMethodNotFound("session/close")
+func (unsupported) CloseSession(context.Context, protocol.CloseSessionRequest) (protocol.CloseSessionResponse, error) {
+	return protocol.CloseSessionResponse{}, protocol.NewMethodNotFound("session/close")
 }
 
-func (unsupported) DeleteSession(context.Context, protocol.DeleteSessionRequest) (r protocol.DeleteSessionResponse, _ error) {
-	return r, protocol.NewMethodNotFound("session/delete")
+func (unsupported) DeleteSession(
+	context.Context, protocol.DeleteSessionRequest,
+) (protocol.DeleteSessionResponse, error) {
+	return protocol.DeleteSessionResponse{}, protocol.NewMethodNotFound("session/delete")
 }
 
-func (unsupported) ListSessions(context.Context, protocol.ListSessionsRequest) (r protocol.ListSessionsResponse, _ error) {
-	return r, protocol.NewMethodNotFound("session/list")
+func (unsupported) ListSessions(context.Context, protocol.ListSessionsRequest) (protocol.ListSessionsResponse, error) {
+	return protocol.ListSessionsResponse{}, protocol.NewMethodNotFound("session/list")
 }
 
-func (unsupported) ResumeSession(context.Context, protocol.ResumeSessionRequest) (r protocol.ResumeSessionResponse, _ error) {
-	return r, protocol.NewMethodNotFound("session/resume")
+func (unsupported) ResumeSession(
+	context.Context, protocol.ResumeSessionRequest,
+) (protocol.ResumeSessionResponse, error) {
+	return protocol.ResumeSessionResponse{}, protocol.NewMethodNotFound("session/resume")
 }
 
-func (unsupported) SetSessionConfigOption(context.Context, protocol.SetSessionConfigOptionRequest) (r protocol.SetSessionConfigOptionResponse, _ error) {
-	return r, protocol.NewMethodNotFound("session/set_config_option")
+func (unsupported) SetSessionConfigOption(
+	context.Context, protocol.SetSessionConfigOptionRequest,
+) (protocol.SetSessionConfigOptionResponse, error) {
+	return protocol.SetSessionConfigOptionResponse{}, protocol.NewMethodNotFound("session/set_config_option")
 }
 
-func (unsupported) SetSessionMode(context.Context, protocol.SetSessionModeRequest) (r protocol.SetSessionModeResponse, _ error) {
-	return r, protocol.NewMethodNotFound("session/set_mode")
+func (unsupported) SetSessionMode(
+	context.Context, protocol.SetSessionModeRequest,
+) (protocol.SetSessionModeResponse, error) {
+	return protocol.SetSessionModeResponse{}, protocol.NewMethodNotFound("session/set_mode")
 }
