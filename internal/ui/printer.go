@@ -20,42 +20,51 @@ const (
 
 // Printer shows a run that nobody types into. Answers and JSON go to Out, and all else to Log.
 type Printer struct {
-	Out, Log       Stream
-	Format         string
-	Quiet, Verbose bool
+	Out     Stream
+	Log     Stream
+	Format  string
+	Quiet   bool
+	Verbose bool
 	// Structured is true if the answer is JSON, which is printed from the result and not streamed.
 	Structured bool
 	// Failed is called with the error if Out cannot be written.
 	Failed func(error)
 
-	mu      sync.Mutex
-	broken  bool
-	open    *Stream // the stream whose last line is unfinished
+	mu sync.Mutex
+	// outBroken is true once a write to Out has failed.
+	outBroken bool
+	// open is the stream whose last line is unfinished, or nil.
+	open *Stream
+	// running lists the calls that have not ended, oldest first.
 	running []event.ToolStart
 	spinner spinner
-	asking  bool            // a question is waiting for its answer
-	held    strings.Builder // the log meanwhile
+	// asking is true while a question waits for its answer. What is logged meanwhile is kept in held.
+	asking bool
+	held   strings.Builder
 }
 
 // Print is an [event.Sink].
 func (p *Printer) Print(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	result, final := e.Body.(*event.Result)
-	if final {
+
+	result, isResult := e.Body.(*event.Result)
+	if isResult {
 		p.stopSpinner()
 		p.endLine()
 	}
-	if p.Format == FormatStreamJSON || final && p.Format == FormatJSON {
+	if p.Format == FormatStreamJSON || (p.Format == FormatJSON && isResult) {
 		p.write(&p.Out, string(e.JSON())+"\n")
 	}
-	switch warning, isWarning := e.Body.(event.Warning); {
-	case final:
-		p.finish(result)
+
+	warning, isWarning := e.Body.(event.Warning)
+	switch {
+	case isResult:
+		p.showResult(result)
 	case isWarning:
 		p.warn(warning.Message)
-	case p.progress() && !e.Aside():
-		p.show(e)
+	case p.showsProgress() && !e.Aside():
+		p.showProgress(e)
 	}
 }
 
@@ -74,85 +83,107 @@ func (p *Printer) Note(line string) {
 }
 
 func (p *Printer) warn(message string) {
-	p.line(p.Log.describe(event.Warning{Message: message}, false)[0])
+	lines := p.Log.describe(event.Warning{Message: message}, false)
+	p.line(lines[0])
 }
 
-func (p *Printer) progress() bool { return !p.Quiet && (p.Format == FormatText || p.Verbose) }
+func (p *Printer) showsProgress() bool {
+	return !p.Quiet && (p.Format == FormatText || p.Verbose)
+}
 
-func (p *Printer) streaming() bool {
+// streamsAnswer reports whether the answer is printed as it comes, and not from the result.
+func (p *Printer) streamsAnswer() bool {
 	return p.Format == FormatText && p.Out.Terminal && !p.Quiet && !p.Structured
 }
 
-func (p *Printer) show(from event.Event) {
-	switch e := from.Body.(type) {
+func (p *Printer) showProgress(e event.Event) {
+	switch body := e.Body.(type) {
 	case event.RunStart:
 		p.startSpinner()
 	case event.TextDelta:
-		if p.streaming() {
-			p.piece(&p.Out, text.Printable(strings.ReplaceAll(e.Text, "\r", "")), Plain)
+		if p.streamsAnswer() {
+			withoutReturns := strings.ReplaceAll(body.Text, "\r", "")
+			p.writePiece(&p.Out, text.Printable(withoutReturns), Plain)
 		}
 	case event.ThinkingDelta:
 		if p.Verbose {
-			p.piece(&p.Log, text.Printable(e.Text), Dim)
+			p.writePiece(&p.Log, text.Printable(body.Text), Dim)
 		}
 	case event.Message:
-		if !p.streaming() && len(e.Calls) > 0 && e.Text != "" {
-			p.line(text.Printable(strings.TrimSpace(e.Text)))
-		}
-		if !e.Partial {
-			p.endLine()
-		}
+		p.showMessage(body)
 	case event.ToolStart:
-		p.running = append(p.running, e)
+		p.running = append(p.running, body)
 	case event.ToolEnd:
-		p.running = slices.DeleteFunc(p.running, func(s event.ToolStart) bool { return s.ID == e.ID })
+		p.running = slices.DeleteFunc(p.running, func(call event.ToolStart) bool { return call.ID == body.ID })
 	}
-	for _, line := range p.Log.Describe(from, p.Verbose) {
+
+	for _, line := range p.Log.Describe(e, p.Verbose) {
 		p.line(line)
 	}
 }
 
-func (p *Printer) finish(r *event.Result) {
-	if p.Format == FormatText && !p.streaming() {
-		answer := r.Text
-		if p.Structured {
-			answer = string(r.Output)
-		}
-		if answer != "" {
-			p.write(&p.Out, p.Out.Safe(strings.TrimSuffix(answer, "\n"))+"\n")
-		}
+// showMessage logs what the model said along with its calls, unless that has been streamed.
+func (p *Printer) showMessage(message event.Message) {
+	commentsOnCalls := len(message.Calls) > 0 && message.Text != ""
+	if commentsOnCalls && !p.streamsAnswer() {
+		p.line(text.Printable(strings.TrimSpace(message.Text)))
 	}
-	if r.Message != "" {
-		p.line(p.Log.Paint(Red, "bamboo: ") + text.Printable(r.Message))
-	}
-	if r.Stats != nil {
-		p.line(statsTable(r.Stats))
-	}
-	if p.progress() && r.Usage.Total() > 0 {
-		p.line(p.Log.Paint(Dim, closingLine(r)))
+	if !message.Partial {
+		p.endLine()
 	}
 }
 
-// piece writes part of a line that is still streaming.
-func (p *Printer) piece(to *Stream, content string, style Style) {
+func (p *Printer) showResult(result *event.Result) {
+	if p.Format == FormatText && !p.streamsAnswer() {
+		p.showAnswer(result)
+	}
+	if result.Message != "" {
+		p.line(p.Log.Paint(Red, "bamboo: ") + text.Printable(result.Message))
+	}
+	if result.Stats != nil {
+		p.line(statsTable(result.Stats))
+	}
+	if p.showsProgress() && result.Usage.Total() > 0 {
+		p.line(p.Log.Paint(Dim, closingLine(result)))
+	}
+}
+
+func (p *Printer) showAnswer(result *event.Result) {
+	answer := result.Text
+	if p.Structured {
+		answer = string(result.Output)
+	}
+	if answer == "" {
+		return
+	}
+	answer = strings.TrimSuffix(answer, "\n")
+	p.write(&p.Out, p.Out.Safe(answer)+"\n")
+}
+
+// writePiece writes part of a line that is still streaming.
+func (p *Printer) writePiece(to *Stream, content string, style Style) {
 	if content == "" {
 		return
 	}
 	if p.open != to {
 		p.endLine()
 	}
-	p.open = to
+
 	if strings.HasSuffix(content, "\n") {
 		p.open = nil
+	} else {
+		p.open = to
 	}
 	p.write(to, to.Paint(style, content))
 }
 
+// line writes a whole line to the log.
 func (p *Printer) line(content string) {
 	p.endLine()
 	p.write(&p.Log, content+"\n")
 }
 
+// endLine finishes the line that is streaming, if there is one.
 func (p *Printer) endLine() {
 	if p.open != nil {
 		p.write(p.open, "\n")
@@ -160,17 +191,30 @@ func (p *Printer) endLine() {
 	}
 }
 
+// write writes to Out or to Log.
 func (p *Printer) write(to *Stream, content string) {
 	p.eraseSpinner()
-	if to == &p.Out && p.broken {
+	if to == &p.Out {
+		p.writeOut(content)
+	} else {
+		p.writeLog(content)
+	}
+}
+
+func (p *Printer) writeOut(content string) {
+	if p.outBroken {
 		return
-	} else if to == &p.Log && p.asking {
+	}
+	if _, err := io.WriteString(&p.Out, content); err != nil {
+		p.outBroken = true
+		p.Failed(fmt.Errorf("cannot write the output: %w", err))
+	}
+}
+
+func (p *Printer) writeLog(content string) {
+	if p.asking {
 		p.held.WriteString(content)
 		return
 	}
-	// Losing the log is no reason to stop a run; losing the answer is.
-	if _, err := io.WriteString(to, content); err != nil && to == &p.Out {
-		p.broken = true
-		p.Failed(fmt.Errorf("cannot write the output: %w", err))
-	}
+	_, _ = io.WriteString(&p.Log, content) // Losing the log is no reason to stop a run.
 }

@@ -2,54 +2,47 @@
 package pipe
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
-	"github.com/bamboo/bamboo/internal/text"
 )
-
-// input is one line from the client.
-type input struct {
-	Type   string `json:"type"`
-	Text   string `json:"text"`
-	ID     string `json:"id"`
-	Allow  *bool  `json:"allow"`
-	Reason string `json:"reason"`
-}
 
 // Pipe is the front end of `--input stream-json`.
 type Pipe struct {
 	// name labels the pipe's own events.
-	name   string
-	inbox  *loop.Inbox
-	show   event.Sink
-	wake   chan struct{} // there is something in the inbox
-	closed chan struct{} // the input has ended
+	name  string
+	inbox *loop.Inbox
+	show  event.Sink
+	// arrived gets a value when a message is put in the inbox.
+	arrived chan struct{}
+	// inputEnded is closed once the last line has been handled.
+	inputEnded chan struct{}
 
-	mu        sync.Mutex
-	interrupt context.CancelCauseFunc // of the latest turn
-	early     bool                    // an interrupt came for a turn that has not begun
-	running   bool
-	asked     string // the id of the open question
-	answer    chan gate.Approval
+	mu sync.Mutex
+	// cancelTurn is nil between turns.
+	cancelTurn context.CancelCauseFunc
+	// interruptPending is true if an interrupt came for a turn that has not begun.
+	interruptPending bool
+	// questionID is that of the open permission request, or empty. Its answer goes to the channel.
+	questionID string
+	answer     chan gate.Approval
 }
 
 // New returns a pipe that sends its events to show. The first request may be nil.
 func New(name string, show event.Sink, first *llm.Message) *Pipe {
-	p := &Pipe{name: name, inbox: &loop.Inbox{}, show: show, wake: make(chan struct{}, 1), closed: make(chan struct{})}
+	p := &Pipe{
+		name:       name,
+		inbox:      &loop.Inbox{},
+		show:       show,
+		arrived:    make(chan struct{}, 1),
+		inputEnded: make(chan struct{}),
+	}
 	if first != nil {
 		p.inbox.Put(first)
 	}
@@ -67,133 +60,107 @@ func (p *Pipe) Connect(options agent.Options) agent.Options {
 
 // Serve runs turns until the input ends and all of it has been answered. It returns the last
 // result, which it has already emitted, or nil if there was no turn.
-func (p *Pipe) Serve(ctx context.Context, a *agent.Agent, in io.Reader) (last *event.Result) {
-	go p.read(in) // a read of stdin cannot be cancelled, so this may outlive the function
-	for ended := false; ; {
+func (p *Pipe) Serve(ctx context.Context, a *agent.Agent, in io.Reader) *event.Result {
+	go p.readInput(in) // A read of stdin cannot be cancelled, so this may outlive the function.
+
+	var last *event.Result
+	moreInput := true
+	for {
 		for ctx.Err() == nil && p.inbox.Waiting() {
-			last = p.turn(ctx, a)
-			if p.show(event.Event{Agent: p.name, Body: last}); ctx.Err() != nil {
+			last = p.runTurn(ctx, a)
+			p.emit(last)
+			if ctx.Err() != nil {
 				return last
 			}
 		}
-		if ended {
+		if !moreInput {
 			return last
 		}
+
 		select {
-		case <-p.wake:
-		case <-p.closed:
-			ended = true
+		case <-p.arrived:
+		case <-p.inputEnded:
+			moreInput = false // The last lines may still be in the inbox.
 		case <-ctx.Done():
-			last = event.NewResult(context.Cause(ctx))
-			last.Session, last.Model = a.SavedID(), a.Model().Name
-			p.show(event.Event{Agent: p.name, Body: last})
-			return last
+			return p.stopBetweenTurns(a, context.Cause(ctx))
 		}
 	}
 }
 
-func (p *Pipe) turn(ctx context.Context, a *agent.Agent) *event.Result {
+// stopBetweenTurns emits and returns the result of a run that was stopped while it waited for input.
+func (p *Pipe) stopBetweenTurns(a *agent.Agent, cause error) *event.Result {
+	result := event.NewResult(cause)
+	result.Session = a.SavedID()
+	result.Model = a.Model().Name
+	p.emit(result)
+	return result
+}
+
+func (p *Pipe) runTurn(ctx context.Context, a *agent.Agent) *event.Result {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	p.mu.Lock()
-	if p.early {
-		cancel(event.ErrInterrupted)
-	}
-	p.interrupt, p.running, p.early = cancel, true, false
-	request := p.inbox.Next()
-	p.mu.Unlock()
-	defer func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.running, p.asked = false, ""
-	}()
+	request := p.beginTurn(cancel)
+	defer p.endTurn()
 	return a.Run(ctx, request)
 }
 
-func (p *Pipe) read(in io.Reader) {
-	defer close(p.closed)
-	lines := bufio.NewReader(in)
-	for number := 1; ; number++ {
-		line, err := readLine(lines)
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
-			if problem := p.handle(line); problem != nil {
-				p.show(event.Event{Agent: p.name, Body: event.Warning{Message: fmt.Sprintf("input line %d was skipped: %v", number, problem)}})
-			}
-		}
-		if err != nil {
-			return
-		}
-	}
-}
-
-// readLine keeps little more of a line than the limit, however long it is.
-func readLine(from *bufio.Reader) (line []byte, err error) {
-	for more := true; more; more = errors.Is(err, bufio.ErrBufferFull) {
-		var piece []byte
-		if piece, err = from.ReadSlice('\n'); len(line) <= compose.MaxInput {
-			line = append(line, piece...)
-		}
-	}
-	return line, err
-}
-
-func (p *Pipe) handle(line []byte) error {
-	var in input
-	if len(line) > compose.MaxInput {
-		return fmt.Errorf("it is over the limit of %s", text.Size(compose.MaxInput))
-	} else if err := json.Unmarshal(line, &in); err != nil {
-		return fmt.Errorf("it is not a JSON object like {\"type\":\"user\",\"text\":\"...\"}: %w", err)
-	}
+// beginTurn returns the next request. It takes that under the lock, so that an interrupt finds either the
+// request waiting or its turn begun.
+func (p *Pipe) beginTurn(cancel context.CancelCauseFunc) *llm.Message {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch in.Type {
-	case "user":
-		if strings.TrimSpace(in.Text) == "" {
-			return errors.New("a user line needs text")
-		}
-		p.inbox.Put(compose.Message(in.Text))
-		select {
-		case p.wake <- struct{}{}:
-		default:
-		}
-	case "interrupt":
-		if p.early = !p.running && p.inbox.Waiting(); p.running {
-			p.interrupt(event.ErrInterrupted)
-		}
-	case "permission_response":
-		if in.Allow == nil || in.ID == "" || in.ID != p.asked {
-			return errors.New("a permission_response needs allow, and the id of the open permission_request")
-		}
-		p.asked = ""
-		p.answer <- gate.Approval{Allow: *in.Allow, Reason: in.Reason}
-	default:
-		return fmt.Errorf("unknown type %q; %s", text.Clip(in.Type, 40), text.Suggest(in.Type, []string{"user", "interrupt", "permission_response"}))
+	if p.interruptPending {
+		cancel(event.ErrInterrupted)
+		p.interruptPending = false
 	}
-	return nil
+	p.cancelTurn = cancel
+	return p.inbox.Next()
+}
+
+func (p *Pipe) endTurn() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cancelTurn = nil
+	p.questionID = ""
+}
+
+func (p *Pipe) emit(body event.Body) {
+	p.show(event.Event{Agent: p.name, Body: body})
 }
 
 // observe opens a question before the client can see it, so that no answer is too early.
 func (p *Pipe) observe(e event.Event) {
 	if request, ok := e.Body.(event.PermissionRequest); ok {
-		p.mu.Lock()
-		p.asked, p.answer = request.ID, make(chan gate.Approval, 1)
-		p.mu.Unlock()
+		p.openQuestion(request.ID)
 	}
 	p.show(e)
 }
 
+func (p *Pipe) openQuestion(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.questionID = id
+	p.answer = make(chan gate.Approval, 1)
+}
+
+// approve waits for the client's answer to the open question.
 func (p *Pipe) approve(ctx context.Context, _ event.PermissionRequest) gate.Approval {
 	p.mu.Lock()
 	answer := p.answer
 	p.mu.Unlock()
+
 	select {
 	case approval := <-answer:
 		return approval
 	case <-ctx.Done():
-	case <-p.closed:
+	case <-p.inputEnded:
 	}
-	if len(answer) > 0 { // it was the last line
-		return <-answer
+
+	// The answer may have been the last line of the input.
+	select {
+	case approval := <-answer:
+		return approval
+	default:
+		return gate.Approval{Unanswered: true}
 	}
-	return gate.Approval{Unanswered: true}
 }
