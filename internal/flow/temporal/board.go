@@ -19,7 +19,8 @@ const (
 	boardLifetime = 7 * 24 * time.Hour
 )
 
-// board is a [flow.Board] in a workflow, which the first message starts. Reading is a query, and adds nothing to its history.
+// board is a [flow.Board] in a workflow, which the first message starts. Reading is a query, and adds nothing
+// to the workflow's history.
 type board struct {
 	client client.Client
 	queue  string
@@ -27,29 +28,44 @@ type board struct {
 
 func boardID(run string) string { return "bamboo/" + run + "/messages" }
 
-func (b board) Post(ctx context.Context, run string, m flow.Message) error {
-	_, err := b.client.SignalWithStartWorkflow(ctx, boardID(run), postSignal, m, client.StartWorkflowOptions{TaskQueue: b.queue, WorkflowExecutionTimeout: boardLifetime}, boardWorkflow)
+func (b board) Post(ctx context.Context, run string, message flow.Message) error {
+	options := client.StartWorkflowOptions{TaskQueue: b.queue, WorkflowExecutionTimeout: boardLifetime}
+	_, err := b.client.SignalWithStartWorkflow(ctx, boardID(run), postSignal, message, options, boardWorkflow)
 	return err
 }
 
-func (b board) Since(ctx context.Context, run string, seen int) (messages []flow.Message, err error) {
+func (b board) Since(ctx context.Context, run string, seen int) ([]flow.Message, error) {
 	answer, err := b.client.QueryWorkflow(ctx, boardID(run), "", sinceQuery, seen)
-	if _, none := errors.AsType[*serviceerror.NotFound](err); none {
+	if _, nothingPosted := errors.AsType[*serviceerror.NotFound](err); nothingPosted {
 		return nil, nil
-	} else if err == nil {
-		err = answer.Get(&messages)
 	}
-	return messages, err
+	if err != nil {
+		return nil, err
+	}
+
+	var messages []flow.Message
+	if err := answer.Get(&messages); err != nil {
+		return nil, err
+	}
+	return messages, nil
 }
 
+// keepBoard is the workflow of a board. It runs until it is terminated, or its lifetime is over.
 func keepBoard(ctx workflow.Context) error {
 	var messages []flow.Message
-	err := workflow.SetQueryHandler(ctx, sinceQuery, func(seen int) ([]flow.Message, error) { return messages[min(seen, len(messages)):], nil })
-	for posts := workflow.GetSignalChannel(ctx, postSignal); err == nil; {
-		var m flow.Message
-		if posts.Receive(ctx, &m); len(messages) < flow.MaxMessages {
-			messages = append(messages, m)
+	since := func(seen int) ([]flow.Message, error) {
+		return messages[min(seen, len(messages)):], nil
+	}
+	if err := workflow.SetQueryHandler(ctx, sinceQuery, since); err != nil {
+		return err
+	}
+
+	posts := workflow.GetSignalChannel(ctx, postSignal)
+	for {
+		var message flow.Message
+		posts.Receive(ctx, &message)
+		if len(messages) < flow.MaxMessages {
+			messages = append(messages, message)
 		}
 	}
-	return err
 }

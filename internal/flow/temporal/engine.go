@@ -1,7 +1,6 @@
 package temporal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,98 +19,161 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// cancelTime is how long a task that has been cancelled has to say how it ended.
-const cancelTime = 6 * time.Second
+// cancelGrace is how long a task that has been cancelled has to say how it ended.
+const cancelGrace = 6 * time.Second
 
+// engine is a [flow.Engine] that has workers do its tasks.
 type engine struct {
-	client  client.Client
-	queue   flow.Queue
-	config  *config.Config
-	budget  *loop.Budget
-	warn    func(string)
-	boards  sync.Map // of the runs whose agents may have opened one
-	waiting sync.Once
+	client client.Client
+	queue  flow.Queue
+	config *config.Config
+	budget *loop.Budget
+	warn   func(string)
+
+	// runsWithBoards has as its keys the ids of the runs whose agents may have opened a board.
+	runsWithBoards sync.Map
+	waitingWarning sync.Once
 }
 
 // Dial implements [flow.Broker].
-func (Broker) Dial(ctx context.Context, q flow.Queue, c *config.Config, budget *loop.Budget, warn func(string)) (flow.Engine, error) {
+func (Broker) Dial(
+	ctx context.Context, queue flow.Queue, c *config.Config, budget *loop.Budget, warn func(string),
+) (flow.Engine, error) {
 	if err := flow.CheckPortable(c, warn); err != nil {
 		return nil, err
 	}
-	connection, err := dial(ctx, q)
-	return &engine{client: connection, queue: q, config: c, budget: budget, warn: warn}, err
+	connection, err := dial(ctx, queue)
+	if err != nil {
+		return nil, err
+	}
+	return &engine{
+		client: connection,
+		queue:  queue,
+		config: c,
+		budget: budget,
+		warn:   warn,
+	}, nil
 }
 
+// Close ends the boards of the runs, and hangs up.
 func (e *engine) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	for run := range e.boards.Range {
-		_ = e.client.TerminateWorkflow(ctx, boardID(run.(string)), "", "the run has ended") // most have none
+	for run := range e.runsWithBoards.Range {
+		// This fails for most runs, as they never opened their board.
+		_ = e.client.TerminateWorkflow(ctx, boardID(run.(string)), "", "the run has ended")
 	}
 	e.client.Close()
 }
 
-// Check waits for a worker. Whether that can do the task is for it to say.
+// Check makes sure that such a task can be sent, and waits for a worker. Only the worker can say whether it is
+// able to do the task.
 func (e *engine) Check(ctx context.Context, like *flow.Task) error {
 	if _, err := flow.NewOrder(e.config, e.budget, like); err != nil {
 		return err
 	}
-	for start := time.Now(); time.Since(start) < workerPatience; {
-		if found, err := e.hasWorker(ctx); err != nil || found {
-			return cmp.Or(context.Cause(ctx), err)
-		} else if time.Since(start) > 2*time.Second {
-			e.sayWaiting()
-		}
-		if err := loop.Sleep(ctx, 250*time.Millisecond); err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("no worker came to the queue %s in %s", e.queue.Name, workerPatience)
+	return e.awaitWorker(ctx)
 }
 
-func (e *engine) Do(ctx context.Context, t *flow.Task) flow.Outcome {
-	order, err := flow.NewOrder(e.config, e.budget, t)
+// Do sends a task to the workers, and waits for its outcome.
+func (e *engine) Do(ctx context.Context, task *flow.Task) flow.Outcome {
+	order, err := e.newOrder(task)
 	if err != nil {
 		return flow.Failed(err)
-	} else if size := len(llm.JSON(order)); size > maxPayload {
-		return flow.Failed(event.UsageError{Err: fmt.Errorf("the task is %s, and Temporal carries %s; have it read a file on the worker", text.Size(size), text.Size(maxPayload))})
 	}
-	if len(t.Peers) > 0 {
-		e.boards.Store(t.Run, true)
+	if len(task.Peers) > 0 {
+		e.runsWithBoards.Store(task.Run, true)
 	}
+
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	// Once begun, a start is seen through, so that there is no task which nobody knows to cancel.
-	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelTime, giveUp) })()
-	id := fmt.Sprintf("bamboo/%s/%s/%s", t.Run, text.Clip(t.Name, 100), order.Digest())
-	run, err := e.client.ExecuteWorkflow(patient, client.StartWorkflowOptions{
-		ID: id, TaskQueue: e.queue.Name,
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
-	}, taskWorkflow, order)
-	var o flow.Outcome
-	var charged spent
-	if err == nil {
-		defer context.AfterFunc(ctx, func() { _ = e.client.CancelWorkflow(patient, id, "") })() // it may have ended
-		watching, done := context.WithCancel(ctx)
-		var watcher sync.WaitGroup
-		watcher.Go(func() { charged = e.watch(watching, id, stop) })
-		err = run.Get(patient, &o)
-		done()
-		watcher.Wait()
+	watch := &taskWatch{engine: e, workflowID: taskID(task, order), stop: stop}
+	outcome, err := e.execute(ctx, order, watch)
+	if err != nil || outcome.Result == nil {
+		if ctx.Err() != nil {
+			return flow.Failed(context.Cause(ctx))
+		}
+		return flow.Failed(fmt.Errorf("no Temporal worker finished the task: %w", err))
 	}
-	if failure, ok := errors.AsType[*sdk.ApplicationError](err); ok && failure.Type() == notOK {
-		err = failure.Details(&o)
+
+	watch.charge(spending{Usage: outcome.Usage, CostUSD: outcome.CostUSD})
+	if outcome.Status == event.StatusInterrupted && ctx.Err() != nil {
+		outcome.Fail(context.Cause(ctx)) // The worker knows that it was cancelled, but not why.
+	}
+	return outcome
+}
+
+// newOrder returns the order for a task, if that fits in a payload.
+func (e *engine) newOrder(task *flow.Task) (*flow.Order, error) {
+	order, err := flow.NewOrder(e.config, e.budget, task)
+	if err != nil {
+		return nil, err
+	}
+	if size := len(llm.JSON(order)); size > maxPayload {
+		return nil, event.UsageError{Err: fmt.Errorf(
+			"the task is %s, and Temporal carries %s; have it read a file on the worker",
+			text.Size(size), text.Size(maxPayload))}
+	}
+	return order, nil
+}
+
+// taskID is the id of a task's workflow. A run that is taken up again finds its tasks by it, so it must not
+// change between releases.
+func taskID(task *flow.Task, order *flow.Order) string {
+	return fmt.Sprintf("bamboo/%s/%s/%s", task.Run, text.Clip(task.Name, 100), order.Digest())
+}
+
+// execute starts a task's workflow, or joins the one that has its id, and watches it to its end. If ctx ends
+// first, it cancels the workflow.
+func (e *engine) execute(ctx context.Context, order *flow.Order, watch *taskWatch) (flow.Outcome, error) {
+	// A start that has begun is seen through, or there could be a task which nobody knows to cancel.
+	graceCtx, release := withCancelGrace(ctx)
+	defer release()
+	options := client.StartWorkflowOptions{
+		ID:                       watch.workflowID,
+		TaskQueue:                e.queue.Name,
+		WorkflowIDReusePolicy:    enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+	}
+	run, err := e.client.ExecuteWorkflow(graceCtx, options, taskWorkflow, order)
+	if err != nil {
+		return flow.Outcome{}, err
+	}
+
+	keepWorkflow := context.AfterFunc(ctx, func() {
+		_ = e.client.CancelWorkflow(graceCtx, watch.workflowID, "") // It may have ended already.
+	})
+	defer keepWorkflow()
+	stopWatching := watch.start(ctx)
+	defer stopWatching()
+
+	return awaitOutcome(graceCtx, run)
+}
+
+// withCancelGrace returns a context that ends cancelGrace later than its parent.
+func withCancelGrace(parent context.Context) (ctx context.Context, release func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stopFollowing := context.AfterFunc(parent, func() { time.AfterFunc(cancelGrace, cancel) })
+	return ctx, func() {
+		stopFollowing()
+		cancel()
+	}
+}
+
+// awaitOutcome waits for a workflow. The outcome of a task that failed or was cancelled comes inside its error.
+func awaitOutcome(ctx context.Context, run client.WorkflowRun) (flow.Outcome, error) {
+	var outcome flow.Outcome
+	err := run.Get(ctx, &outcome)
+	if failure, ok := failureWithOutcome(err); ok {
+		err = failure.Details(&outcome)
 	} else if cancelled, ok := errors.AsType[*sdk.CanceledError](err); ok && cancelled.HasDetails() {
-		err = cancelled.Details(&o)
+		err = cancelled.Details(&outcome)
 	}
-	if err != nil || o.Result == nil {
-		return flow.Failed(cmp.Or(context.Cause(ctx), fmt.Errorf("no Temporal worker got it done: %w", err)))
-	}
-	charged.charge(e.budget, spent{o.Usage, o.CostUSD})
-	if o.Status == event.StatusInterrupted && ctx.Err() != nil {
-		o.Fail(context.Cause(ctx))
-	}
-	return o
+	return outcome, err
+}
+
+// failureWithOutcome finds in err the failure by which a worker reports an outcome that is not ok.
+func failureWithOutcome(err error) (*sdk.ApplicationError, bool) {
+	failure, ok := errors.AsType[*sdk.ApplicationError](err)
+	return failure, ok && failure.Type() == notOK
 }

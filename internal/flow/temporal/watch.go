@@ -3,11 +3,10 @@ package temporal
 import (
 	"context"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/sdk/converter"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -15,71 +14,144 @@ import (
 )
 
 const (
-	// workerPatience is how long a run waits for its first worker.
-	workerPatience = time.Minute
-	// pollerLife is how long Temporal may have heard nothing from a live worker, whose polls last a minute.
-	pollerLife = 2 * time.Minute
-	// quietWait is how long a task waits for a worker before that is worth saying.
-	quietWait = 10 * time.Second
+	// firstWorkerTimeout is how long a run waits for its first worker.
+	firstWorkerTimeout = time.Minute
+	// firstWorkerWarning is how long it waits before it says so.
+	firstWorkerWarning = 2 * time.Second
+	// firstWorkerPoll is how often it looks.
+	firstWorkerPoll = 250 * time.Millisecond
+
+	// maxPollerSilence is how long Temporal may have heard nothing from a live worker, whose polls last a minute.
+	maxPollerSilence = 2 * time.Minute
+	// queuedTaskWarning is how long a task waits for a worker before that is worth saying.
+	queuedTaskWarning = 10 * time.Second
 )
 
-// spent is what a task has used so far. Each of its heartbeats carries it.
-type spent struct {
-	Usage   llm.Usage `json:"usage"`
-	CostUSD *float64  `json:"cost_usd"`
-}
+// awaitWorker returns once the queue has a worker.
+func (e *engine) awaitWorker(ctx context.Context) error {
+	started := time.Now()
+	for time.Since(started) < firstWorkerTimeout {
+		found, err := e.hasWorker(ctx)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		if found {
+			return nil
+		}
 
-// charge adds to the run's budget whatever a task has spent since it was last charged.
-func (s *spent) charge(b *loop.Budget, now spent) {
-	if now.Usage.Total() <= s.Usage.Total() {
-		return
+		if time.Since(started) > firstWorkerWarning {
+			e.warnOfWaiting()
+		}
+		if err := loop.Sleep(ctx, firstWorkerPoll); err != nil {
+			return err
+		}
 	}
-	cost := now.CostUSD
-	if cost != nil && s.CostUSD != nil {
-		cost = new(*cost - *s.CostUSD)
-	}
-	b.Charge(now.Usage.Minus(s.Usage), cost)
-	*s = now
+	return fmt.Errorf("no worker came to the queue %s in %s", e.queue.Name, firstWorkerTimeout)
 }
 
 func (e *engine) hasWorker(ctx context.Context) (bool, error) {
 	queue, err := e.client.DescribeTaskQueue(ctx, e.queue.Name, enums.TASK_QUEUE_TYPE_WORKFLOW)
-	return slices.ContainsFunc(queue.GetPollers(), func(p *taskqueue.PollerInfo) bool {
-		return time.Since(p.GetLastAccessTime().AsTime()) < pollerLife
-	}), err
+	if err != nil {
+		return false, err
+	}
+	for _, poller := range queue.GetPollers() {
+		if time.Since(poller.GetLastAccessTime().AsTime()) < maxPollerSilence {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
-func (e *engine) sayWaiting() {
-	e.waiting.Do(func() {
+func (e *engine) warnOfWaiting() {
+	e.waitingWarning.Do(func() {
 		e.warn(fmt.Sprintf("waiting for a worker on the queue %s; start one with `bamboo worker`", e.queue.Name))
 	})
 }
 
-// watch follows a task until ctx ends, and returns what it has charged. It stops the task if the
-// run's budget is used up, or if no worker is left.
-func (e *engine) watch(ctx context.Context, id string, stop func(error)) (charged spent) {
-	for active := time.Now(); loop.Sleep(ctx, heartbeat) == nil; {
-		state, err := e.client.DescribeWorkflow(ctx, id, "")
-		if err != nil {
-			continue // waiting for the result reports a lost server
+// spending is what a task has used so far. Each of its heartbeats carries it.
+type spending struct {
+	Usage   llm.Usage `json:"usage"`
+	CostUSD *float64  `json:"cost_usd"`
+}
+
+// taskWatch follows one task, and charges the run's budget as the task spends. It stops the task if that budget
+// is used up, or if no worker is left.
+type taskWatch struct {
+	engine     *engine
+	workflowID string
+	stop       context.CancelCauseFunc
+
+	// charged is the part of the task's spending that the budget knows of.
+	charged spending
+	// lastActive is when the task was last seen with a worker, or else when the watch began.
+	lastActive time.Time
+}
+
+// start polls the task until ctx ends or the returned function is called, which waits for the last poll.
+func (w *taskWatch) start(ctx context.Context) (stopWatching func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	w.lastActive = time.Now()
+
+	var polling sync.WaitGroup
+	polling.Go(func() {
+		for loop.Sleep(ctx, heartbeat) == nil {
+			w.poll(ctx)
 		}
-		for _, activity := range state.RawResponse.GetPendingActivities() {
-			var now spent
-			if converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &now) == nil {
-				charged.charge(e.budget, now)
-			}
-			if activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
-				active = time.Now()
-			}
+	})
+	return func() {
+		cancel()
+		polling.Wait()
+	}
+}
+
+func (w *taskWatch) poll(ctx context.Context) {
+	state, err := w.engine.client.DescribeWorkflow(ctx, w.workflowID, "")
+	if err != nil {
+		return // The wait for the outcome reports a lost server.
+	}
+	for _, activity := range state.RawResponse.GetPendingActivities() {
+		var total spending
+		err := converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &total)
+		if err == nil {
+			w.charge(total)
 		}
-		if err := e.budget.Check(context.WithoutCancel(ctx)); err != nil {
-			stop(err)
-		} else if time.Since(active) > quietWait {
-			e.sayWaiting()
-			if found, err := e.hasWorker(ctx); err == nil && !found {
-				stop(fmt.Errorf("the queue %s has no worker left; start one with `bamboo worker`, and resume", e.queue.Name))
-			}
+		if activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
+			w.lastActive = time.Now()
 		}
 	}
-	return charged
+
+	// The end of the watch is no reason to stop the task, so only the budget's own limits count.
+	if err := w.engine.budget.Check(context.WithoutCancel(ctx)); err != nil {
+		w.stop(err)
+		return
+	}
+	if time.Since(w.lastActive) > queuedTaskWarning {
+		w.engine.warnOfWaiting()
+		w.stopIfNoWorker(ctx)
+	}
+}
+
+func (w *taskWatch) stopIfNoWorker(ctx context.Context) {
+	found, err := w.engine.hasWorker(ctx)
+	if err != nil || found {
+		return
+	}
+	queue := w.engine.queue.Name
+	w.stop(fmt.Errorf("the queue %s has no worker left; start one with `bamboo worker`, and resume", queue))
+}
+
+// charge adds to the run's budget whatever the task has spent since it was last charged.
+func (w *taskWatch) charge(total spending) {
+	if total.Usage.Total() <= w.charged.Usage.Total() {
+		return
+	}
+	cost := total.CostUSD
+	if cost != nil && w.charged.CostUSD != nil {
+		cost = new(*cost - *w.charged.CostUSD)
+	}
+	w.engine.budget.Charge(total.Usage.Minus(w.charged.Usage), cost)
+	w.charged = total
 }

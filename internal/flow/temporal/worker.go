@@ -18,42 +18,44 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
+const (
+	// activityTimeout is one that Temporal requires. It is this long because a task has its own limits.
+	activityTimeout = 30 * 24 * time.Hour
+	// maxFailureMessage is how much of an outcome's message is repeated in the failure that carries it.
+	maxFailureMessage = 1000
+	// maxOversizedText is how much of the answer is kept in an outcome that does not fit in a payload.
+	maxOversizedText = 10_000
+)
+
 // Work implements [flow.Broker].
-func (Broker) Work(ctx context.Context, q flow.Queue, w *flow.Worker, jobs int, report func(*flow.Order, flow.Outcome)) error {
-	c, err := dial(ctx, q)
+func (Broker) Work(
+	ctx context.Context, queue flow.Queue, w *flow.Worker, jobs int, report func(*flow.Order, flow.Outcome),
+) error {
+	connection, err := dial(ctx, queue)
 	if err != nil {
 		return err
 	}
-	defer c.Close()
+	defer connection.Close()
+
 	fatal := make(chan error, 1)
-	poller := worker.New(c, q.Name, worker.Options{
-		MaxConcurrentActivityExecutionSize: jobs, MaxHeartbeatThrottleInterval: heartbeat, WorkerStopTimeout: cancelTime,
-		DisableEagerActivities: true, StickyScheduleToStartTimeout: time.Second, OnFatalError: func(err error) { fatal <- err },
+	poller := worker.New(connection, queue.Name, worker.Options{
+		MaxConcurrentActivityExecutionSize: jobs,
+		MaxHeartbeatThrottleInterval:       heartbeat,
+		WorkerStopTimeout:                  cancelGrace,
+		DisableEagerActivities:             true,
+		StickyScheduleToStartTimeout:       time.Second,
+		OnFatalError:                       func(err error) { fatal <- err },
 	})
+	runner := &orderRunner{
+		workerCtx: ctx,
+		worker:    w,
+		board:     board{client: connection, queue: queue.Name},
+		report:    report,
+	}
 	poller.RegisterWorkflowWithOptions(runTask, workflow.RegisterOptions{Name: taskWorkflow})
 	poller.RegisterWorkflowWithOptions(keepBoard, workflow.RegisterOptions{Name: boardWorkflow})
-	poller.RegisterActivityWithOptions(func(task context.Context, order *flow.Order) (flow.Outcome, error) {
-		work, stop := context.WithCancelCause(ctx)
-		defer stop(nil)
-		defer context.AfterFunc(task, func() { stop(event.ErrInterrupted) })()
-		meter := &loop.Budget{}
-		go func() {
-			for alive := true; alive; alive = loop.Sleep(work, heartbeat) == nil {
-				usage, cost := meter.Spent()
-				activity.RecordHeartbeat(task, spent{usage, cost})
-			}
-		}()
-		o := fit(w.Do(work, order, board{c, q.Name}, meter))
-		switch report(order, o); {
-		case o.OK():
-			return o, nil
-		case errors.Is(task.Err(), context.Canceled) && ctx.Err() == nil:
-			return o, sdk.NewCanceledError(o)
-		case ctx.Err() != nil:
-			return o, errors.New("its worker was stopped") // and so another takes it
-		}
-		return o, sdk.NewNonRetryableApplicationError(text.Clip(o.Message, 1000), notOK, nil, o)
-	}, activity.RegisterOptions{Name: taskActivity})
+	poller.RegisterActivityWithOptions(runner.run, activity.RegisterOptions{Name: taskActivity})
+
 	if err := poller.Start(); err != nil {
 		return fmt.Errorf("cannot take tasks from Temporal: %w", err)
 	}
@@ -67,25 +69,85 @@ func (Broker) Work(ctx context.Context, q flow.Queue, w *flow.Worker, jobs int, 
 }
 
 // runTask is the workflow of a task. Its activity is tried again only if a worker has died or been stopped.
-func runTask(ctx workflow.Context, order *flow.Order) (o flow.Outcome, err error) {
-	const longest = 30 * 24 * time.Hour // a task has its own limits
-	err = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		StartToCloseTimeout: longest, HeartbeatTimeout: workerSilence, WaitForCancellation: true, RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: maxAttempts},
-	}), taskActivity, order).Get(ctx, &o)
-	if failure, ok := errors.AsType[*sdk.ApplicationError](err); ok && failure.Type() == notOK {
-		return o, failure
+func runTask(ctx workflow.Context, order *flow.Order) (flow.Outcome, error) {
+	activityCtx := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: activityTimeout,
+		HeartbeatTimeout:    workerSilence,
+		WaitForCancellation: true,
+		RetryPolicy:         &sdk.RetryPolicy{MaximumAttempts: maxAttempts},
+	})
+	var outcome flow.Outcome
+	err := workflow.ExecuteActivity(activityCtx, taskActivity, order).Get(ctx, &outcome)
+	if failure, ok := failureWithOutcome(err); ok {
+		return outcome, failure
 	}
-	return o, err
+	return outcome, err
 }
 
-// fit keeps an outcome within a payload: first without its list of calls, and else as a failure.
-func fit(o flow.Outcome) flow.Outcome {
-	if len(llm.JSON(o)) > maxPayload {
-		o.ToolCalls, o.Denied = []event.ToolCall{}, []event.Denied{}
+// orderRunner does the orders that reach one worker.
+type orderRunner struct {
+	// workerCtx ends when the worker is stopped.
+	workerCtx context.Context
+	worker    *flow.Worker
+	board     board
+	report    func(*flow.Order, flow.Outcome)
+}
+
+// run is the activity of a task. The work is interrupted when the activity is cancelled or the worker stopped.
+func (r *orderRunner) run(activityCtx context.Context, order *flow.Order) (flow.Outcome, error) {
+	ctx, stop := context.WithCancelCause(r.workerCtx)
+	defer stop(nil)
+	stopFollowing := context.AfterFunc(activityCtx, func() { stop(event.ErrInterrupted) })
+	defer stopFollowing()
+
+	meter := &loop.Budget{}
+	go sendHeartbeats(ctx, activityCtx, meter)
+	outcome := fitInPayload(r.worker.Do(ctx, order, r.board, meter))
+	r.report(order, outcome)
+
+	switch {
+	case outcome.OK():
+		return outcome, nil
+	case r.workerCtx.Err() != nil:
+		// Temporal tries again after an ordinary error, so another worker takes the task.
+		return outcome, errors.New("its worker was stopped")
+	case errors.Is(activityCtx.Err(), context.Canceled):
+		return outcome, sdk.NewCanceledError(outcome)
 	}
-	if size := len(llm.JSON(o)); size > maxPayload {
-		o.Text, o.Output, o.Patch, o.RawPatch = text.Abridge(o.Text, 10_000), nil, nil, nil
-		o.Fail(fmt.Errorf("its result is %s, and Temporal carries %s; have it write a file", text.Size(size), text.Size(maxPayload)))
+	message := text.Clip(outcome.Message, maxFailureMessage)
+	return outcome, sdk.NewNonRetryableApplicationError(message, notOK, nil, outcome)
+}
+
+// sendHeartbeats tells Temporal that an activity is alive, and what it has spent, until ctx ends.
+func sendHeartbeats(ctx, activityCtx context.Context, meter *loop.Budget) {
+	for {
+		usage, cost := meter.Spent()
+		activity.RecordHeartbeat(activityCtx, spending{Usage: usage, CostUSD: cost})
+		if err := loop.Sleep(ctx, heartbeat); err != nil {
+			return
+		}
 	}
-	return o
+}
+
+// fitInPayload drops the lists of calls from an outcome that is too large. If that is not enough, the outcome
+// becomes a failure.
+func fitInPayload(outcome flow.Outcome) flow.Outcome {
+	if len(llm.JSON(outcome)) <= maxPayload {
+		return outcome
+	}
+
+	outcome.ToolCalls = []event.ToolCall{}
+	outcome.Denied = []event.Denied{}
+	size := len(llm.JSON(outcome))
+	if size <= maxPayload {
+		return outcome
+	}
+
+	outcome.Text = text.Abridge(outcome.Text, maxOversizedText)
+	outcome.Output = nil
+	outcome.Patch = nil
+	outcome.RawPatch = nil
+	outcome.Fail(fmt.Errorf("its result is %s, and Temporal carries %s; have it write a file",
+		text.Size(size), text.Size(maxPayload)))
+	return outcome
 }
