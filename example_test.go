@@ -14,12 +14,19 @@ import (
 type parrot struct{}
 
 func (parrot) Stream(_ context.Context, req *bamboo.Request, _ func(bamboo.Delta)) (*bamboo.Reply, error) {
-	last, reply := req.Messages[len(req.Messages)-1], &bamboo.Message{}
-	switch name, input, isCall := strings.Cut(last.Text(), " {"); {
+	last := req.Messages[len(req.Messages)-1]
+	name, arguments, isCall := strings.Cut(last.Text(), " {")
+
+	reply := &bamboo.Message{}
+	switch {
 	case len(last.Results) > 0:
 		reply.Parts = []bamboo.Part{{Text: last.Results[0].Text}}
 	case isCall:
-		reply.Calls = []bamboo.Call{{ID: fmt.Sprint("call", len(req.Messages)), Name: name, Input: []byte("{" + input)}}
+		reply.Calls = []bamboo.Call{{
+			ID:    fmt.Sprint("call", len(req.Messages)),
+			Name:  name,
+			Input: []byte("{" + arguments),
+		}}
 	default:
 		reply.Parts = []bamboo.Part{{Text: last.Text()}}
 	}
@@ -42,26 +49,31 @@ func ExampleNewTool() {
 	lookUp := bamboo.NewTool("order", "Find an order.", func(ctx context.Context, o order) (string, error) {
 		return fmt.Sprintf("order %d has shipped; %d messages so far", o.ID, len(bamboo.History(ctx))), nil
 	})
-	agent, err := bamboo.New(context.Background(), model, bamboo.WithBuiltInTools("file_read"), bamboo.WithTools(lookUp))
+
+	ctx := context.Background()
+	agent, err := bamboo.New(ctx, model, bamboo.WithBuiltInTools("file_read"), bamboo.WithTools(lookUp))
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer agent.Close()
-	result, err := agent.Run(context.Background(), `order {"id": 9007199254740993}`)
+
+	result, err := agent.Run(ctx, `order {"id": 9007199254740993}`)
 	fmt.Println(result.Text, err)
 	// Output: order 9007199254740993 has shipped; 2 messages so far <nil>
 }
 
 func ExampleAgent_Step() {
-	agent, err := bamboo.New(context.Background(), model)
+	ctx := context.Background()
+	agent, err := bamboo.New(ctx, model)
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer agent.Close()
-	result, err := agent.Step(context.Background(), `shell {"command": "echo hi"}`)
+
+	result, err := agent.Step(ctx, `shell {"command": "echo hi"}`)
 	for result == nil {
 		fmt.Println(len(agent.History()), "messages")
-		result, err = agent.Step(context.Background(), "")
+		result, err = agent.Step(ctx, "")
 	}
 	fmt.Println(strings.TrimSpace(result.Text), err)
 	// Output:
@@ -70,24 +82,32 @@ func ExampleAgent_Step() {
 }
 
 func ExampleAgent_Serve() {
-	prompts, events := make(chan string), make(chan bamboo.Event, 100)
-	agent, err := bamboo.New(context.Background(), model, bamboo.WithInput(prompts), bamboo.WithEvents(events))
+	ctx := context.Background()
+	prompts := make(chan string)
+	events := make(chan bamboo.Event, 100)
+	agent, err := bamboo.New(ctx, model, bamboo.WithInput(prompts), bamboo.WithEvents(events))
 	if err != nil {
 		log.Fatal(err)
 	}
 	go func() {
 		defer close(events)
 		defer agent.Close()
-		_ = agent.Serve(context.Background())
+		if err := agent.Serve(ctx); err != nil {
+			log.Print(err)
+		}
 	}()
+
 	prompts <- "one"
-	for e := range events {
-		if result, ok := e.Body.(*bamboo.Result); ok {
-			if fmt.Println(result.Status, result.Text); result.Text == "one" {
-				prompts <- "two"
-			} else {
-				close(prompts)
-			}
+	for event := range events {
+		result, turnEnded := event.Body.(*bamboo.Result)
+		if !turnEnded {
+			continue
+		}
+		fmt.Println(result.Status, result.Text)
+		if result.Text == "one" {
+			prompts <- "two"
+		} else {
+			close(prompts)
 		}
 	}
 	// Output:
@@ -103,13 +123,17 @@ func ExampleAgentTool() {
 		}
 		return bamboo.HookOutput{}, nil
 	})
-	answer, err := bamboo.Chat(context.Background(), `helper {"prompt": "shell {\"command\": \"ls\"}"}`, model, bamboo.WithProfile("coder"), bamboo.WithTools(helper), guard)
+
+	// The caller's hook also sees the calls that the helper makes.
+	const prompt = `helper {"prompt": "shell {\"command\": \"ls\"}"}`
+	answer, err := bamboo.Chat(context.Background(), prompt,
+		model, bamboo.WithProfile("coder"), bamboo.WithTools(helper), guard)
 	fmt.Println(answer, err)
 	// Output: blocked by the preToolUse hook `func`: not for helper <nil>
 }
 
 func ExampleWithStrategy() {
-	reflect := bamboo.WithStrategy(func(ctx context.Context, turn bamboo.Turn) error {
+	checkOnce := bamboo.WithStrategy(func(ctx context.Context, turn bamboo.Turn) error {
 		if err := turn.Run(ctx); err != nil {
 			return err
 		}
@@ -118,12 +142,16 @@ func ExampleWithStrategy() {
 		}
 		return turn.Run(ctx)
 	})
-	fmt.Println(bamboo.Chat(context.Background(), "2+2=4", model, reflect))
+
+	answer, err := bamboo.Chat(context.Background(), "2+2=4", model, checkOnce)
+	fmt.Println(answer, err)
 	// Output: Check this: 2+2=4 <nil>
 }
 
 func ExampleRunFlow() {
-	report, err := bamboo.RunFlow(context.Background(), "testdata/consumer/flow.yaml", map[string]string{"name": "world"}, 4, model)
+	const jobs = 4
+	inputs := map[string]string{"name": "world"}
+	report, err := bamboo.RunFlow(context.Background(), "testdata/consumer/flow.yaml", inputs, jobs, model)
 	if err != nil {
 		log.Fatal(err)
 	}
