@@ -178,6 +178,8 @@ func (r *batchRun) finish(task *rowTask) error {
 // end writes the last results and closes them, and returns the error with which the batch ends, or nil.
 func (r *batchRun) end(ctx context.Context) error {
 	writeErr := r.finishRowsWithoutID()
+	r.Observer.Progress(r.progress)
+
 	closeErr := r.results.Close(r.readAll)
 	if writeErr != nil {
 		return writeErr
