@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"log/slog"
 	"os"
 
@@ -14,24 +15,32 @@ import (
 
 func (a *app) acpCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "acp",
-		Short:   "Serve an editor over the Agent Client Protocol",
-		Long:    "Speak the Agent Client Protocol on standard input and output. The editor names each session's folder.",
+		Use:   "acp",
+		Short: "Serve an editor over the Agent Client Protocol",
+		Long: "Speak the Agent Client Protocol on standard input and output. " +
+			"The editor names each session's folder.",
 		Example: "  bamboo acp --permission-mode ask",
 		Args:    cobra.NoArgs,
 	}
 	f := newProfileFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		a.output = ui.FormatText               // standard output is the protocol's alone
-		slog.SetLogLoggerLevel(slog.LevelWarn) // the library logs each connection
-		source := f.source()
-		configure := func(cwd string, adjust func(*profile.Profile)) (*config.Config, error) {
-			inFolder := source
-			inFolder.Workspace = cwd
-			inFolder.Adjust = adjust
-			return load(inFolder, a.warnings)
-		}
-		return acp.Serve(cmd.Context(), os.Stdin, os.Stdout, buildInfo().Version, configure, a.ui().Warn)
+		return a.serveACP(cmd.Context(), f)
 	}
 	return cmd
+}
+
+func (a *app) serveACP(ctx context.Context, f *profileFlags) error {
+	// Standard output is the protocol's alone, so no error may be printed there as JSON.
+	a.output = ui.FormatText
+	// The library would log each connection.
+	slog.SetLogLoggerLevel(slog.LevelWarn)
+
+	source := f.source()
+	configure := func(cwd string, adjust func(*profile.Profile)) (*config.Config, error) {
+		inFolder := source
+		inFolder.Workspace = cwd
+		inFolder.Adjust = adjust
+		return load(inFolder, a.warnings)
+	}
+	return acp.Serve(ctx, os.Stdin, os.Stdout, buildInfo().Version, configure, a.ui().Warn)
 }

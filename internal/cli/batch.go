@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/flow/rows"
@@ -16,114 +16,190 @@ import (
 )
 
 type batchFlags struct {
-	*taskFlags
-	*manyFlags
-	batch       flow.Batch
-	out, prompt string
+	task     *taskFlags
+	engine   *engineFlags
+	out      string
+	prompt   string
+	idField  string
+	worktree bool
 }
 
 func (a *app) batchCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "batch FILE", Short: "Do a task for each row of JSON Lines or CSV",
-		Long: `Do a task for each row of FILE, or of standard input for -. A row has a prompt, and may have an id, a cwd
-and a verify command; or --prompt makes one from any fields. Run again with the same --out, it does
-only the rows that are not ok or have changed. --max-cost, --max-total-tokens and --timeout are for all rows together.
-
-Exit codes: 0 every row is ok; 3 the budget ran out; 1 otherwise.`,
+		Use:   "batch FILE",
+		Short: "Do a task for each row of JSON Lines or CSV",
+		Long: "Do a task for each row of FILE, or of standard input for -. " +
+			"A row has a prompt, and may have an id, a cwd\n" +
+			"and a verify command; or --prompt makes one from any fields. Run again with the same --out, it does\n" +
+			"only the rows that are not ok or have changed. " +
+			"--max-cost, --max-total-tokens and --timeout are for all rows together.\n\n" +
+			"Exit codes: 0 every row is ok; 3 the budget ran out; 1 otherwise.",
 		Example: `  bamboo batch rows.jsonl --jobs 8 --out results.jsonl
   bamboo batch tickets.csv --profile chat --prompt 'Classify: {{.title}}' --max-cost 2 --out labels.jsonl`,
 		Args: cobra.ExactArgs(1),
 	}
-	f, flags := &batchFlags{}, cmd.Flags()
+
+	f := &batchFlags{}
+	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "write the results to `FILE`, and resume from it")
 	flags.StringVar(&f.prompt, "prompt", "", "make each prompt from a `TEMPLATE` like 'Classify: {{.title}}'")
-	flags.StringVar(&f.batch.IDField, "id-field", "", "the `FIELD` that identifies a row (default id, else its line number)")
-	flags.BoolVar(&f.batch.Like.Worktree, "worktree", false, "give each row a git worktree of HEAD, and return its patch")
-	f.taskFlags = newTaskFlags(flags)
-	f.manyFlags = newManyFlags(flags, f.profileFlags)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.batch(cmd.Context(), f, args[0]) }
+	flags.StringVar(&f.idField, "id-field", "", "the `FIELD` that identifies a row (default id, else its line number)")
+	flags.BoolVar(&f.worktree, "worktree", false, "give each row a git worktree of HEAD, and return its patch")
+	f.task = newTaskFlags(flags)
+	f.engine = newEngineFlags(flags, f.task.profileFlags)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.runBatch(cmd.Context(), f, args[0])
+	}
 	return cmd
 }
 
-func (a *app) batch(ctx context.Context, f *batchFlags, path string) error {
-	if err := a.choose(f.manyFlags); err != nil {
+func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
+	if err := a.requireEngine(f.engine); err != nil {
 		return err
 	}
-	c, err := f.load(a.warnings)
+	c, err := load(f.engine.taskSource(), a.warnings)
 	if err != nil {
 		return err
 	}
-	options, err := f.options(a.warnings)
+	options, err := f.task.options(a.warnings)
 	if err != nil {
 		return err
 	}
-	f.batch.Like.Attach, err = compose.Attach(f.attach)
+	batch, err := f.newBatch(options)
 	if err != nil {
 		return usage(err)
 	}
-	if options.Schema != nil {
-		f.batch.Like.Schema = options.Schema.JSON()
-	}
-	source := os.Stdin
+
+	input := os.Stdin
 	if path != "-" {
-		if source, err = os.Open(path); err != nil {
+		input, err = os.Open(path)
+		if err != nil {
 			return usage(fmt.Errorf("cannot read %s: %w", path, paths.Cause(err)))
 		}
-		defer source.Close()
+		defer input.Close()
 	}
-	m, err := a.startMany(ctx, f.manyFlags, f.profileFlags, c, options)
+
+	run, err := a.startEngine(ctx, f.engine, c, options)
 	if err != nil {
 		return err
 	}
-	defer m.release()
-	if err := m.Engine.Check(m.ctx, &f.batch.Like); err != nil {
+	defer run.close()
+	if err := run.runner.Engine.Check(run.ctx, &batch.Like); err != nil {
 		return err
 	}
-	reader, err := f.openRows(m, source, path)
-	results := flow.Stream(m.Tracker)
-	if err == nil && f.out != "" {
-		results, err = flow.OpenResults(f.out)
-	}
+
+	reader, err := f.openRows(run, batch, input, path)
 	if err != nil {
-		return cmp.Or(context.Cause(m.ctx), usage(err))
+		return usageUnlessStopped(run.ctx, err)
 	}
-	m.OnlyFailures = true
-	report := m.RunBatch(m.ctx, &f.batch, reader, results)
-	if m.Close(report.Summary); f.out != "" {
-		err = a.report(report, "")
+	results, err := f.openResults(run.tracker)
+	if err != nil {
+		return usageUnlessStopped(run.ctx, err)
 	}
-	return cmp.Or[error](err, exitCode(report.ExitCode))
+
+	run.tracker.OnlyFailures = true
+	report := run.runner.RunBatch(run.ctx, batch, reader, results)
+	run.tracker.Close(report.Summary)
+
+	// Without --out, standard output holds the results and nothing else.
+	if f.out != "" {
+		if err := a.report(report, ""); err != nil {
+			return err
+		}
+	}
+	return exitCode(report.ExitCode)
 }
 
-// openRows counts the rows first, if they are in a file, so that progress can tell the time left.
-func (f *batchFlags) openRows(m *many, source *os.File, path string) (*rows.Reader, error) {
-	info, err := source.Stat()
+// usageUnlessStopped returns the reason why ctx has ended or, if it has not, err as a fault of usage.
+func usageUnlessStopped(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	return usage(err)
+}
+
+// newBatch returns a batch with what the flags give all its rows.
+func (f *batchFlags) newBatch(options agent.Options) (*flow.Batch, error) {
+	attached, err := compose.Attach(f.task.attach)
 	if err != nil {
 		return nil, err
-	} else if out, err := os.Stat(f.out); err == nil && os.SameFile(info, out) {
+	}
+
+	batch := &flow.Batch{
+		Like:    flow.Task{Attach: attached, Worktree: f.worktree},
+		IDField: f.idField,
+	}
+	if options.Schema != nil {
+		batch.Like.Schema = options.Schema.JSON()
+	}
+	return batch, nil
+}
+
+// openRows begins to read the input, and prepares the batch for its rows.
+func (f *batchFlags) openRows(run *engineRun, batch *flow.Batch, input *os.File, path string) (*rows.Reader, error) {
+	info, err := input.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if out, err := os.Stat(f.out); err == nil && os.SameFile(info, out) {
 		return nil, fmt.Errorf("--out is %s itself; name another file", path)
 	}
-	if info.Mode().IsRegular() && m.Log.Live {
-		counted, err := rows.NewReader(io.NewSectionReader(source, 0, info.Size()), path, nil)
-		for ; err == nil; f.batch.Total++ {
-			_, err = counted.Next()
-		}
-		f.batch.Total--
+
+	// With the total, the line that shows progress can tell the time left.
+	if info.Mode().IsRegular() && run.tracker.Log.Live {
+		batch.Total = countRows(io.NewSectionReader(input, 0, info.Size()), path)
 	}
-	var reader *rows.Reader
-	opened := make(chan error, 1)
-	go func() { // a read of a pipe cannot be cancelled, so this may outlive the function
-		var err error
-		reader, err = rows.NewReader(source, path, m.Warn)
-		opened <- err
-	}()
-	select {
-	case err = <-opened:
-	case <-m.ctx.Done():
-		return nil, context.Cause(m.ctx)
-	}
+
+	reader, err := newRowReader(run.ctx, input, path, run.tracker.Warn)
 	if err != nil {
 		return nil, err
 	}
-	return reader, f.batch.Prepare(f.prompt, reader.Columns)
+	if err := batch.Prepare(f.prompt, reader.Columns); err != nil {
+		return nil, err
+	}
+	return reader, nil
+}
+
+// countRows counts the rows up to the end or the first error, which the real reading will report.
+func countRows(input io.Reader, path string) int {
+	reader, err := rows.NewReader(input, path, nil)
+	if err != nil {
+		return 0
+	}
+	for count := 0; ; count++ {
+		if _, err := reader.Next(); err != nil {
+			return count
+		}
+	}
+}
+
+// newRowReader is [rows.NewReader], but stops waiting for the first bytes of a pipe when ctx ends.
+func newRowReader(ctx context.Context, input io.Reader, path string, warn func(string)) (*rows.Reader, error) {
+	type opening struct {
+		reader *rows.Reader
+		err    error
+	}
+	done := make(chan opening, 1)
+
+	// A read of a pipe cannot be cancelled, so this may outlive the function.
+	go func() {
+		reader, err := rows.NewReader(input, path, warn)
+		done <- opening{reader: reader, err: err}
+	}()
+
+	select {
+	case opened := <-done:
+		return opened.reader, opened.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// openResults opens the file that --out names. Without one, results are written to stdout.
+func (f *batchFlags) openResults(stdout io.Writer) (*flow.Results, error) {
+	if f.out == "" {
+		return flow.Stream(stdout), nil
+	}
+	return flow.OpenResults(f.out)
 }

@@ -9,5 +9,6 @@ import (
 
 // become replaces this process with a program.
 func become(program string, args []string) error {
-	return syscall.Exec(program, append([]string{program}, args...), os.Environ())
+	argv := append([]string{program}, args...)
+	return syscall.Exec(program, argv, os.Environ())
 }

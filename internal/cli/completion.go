@@ -11,49 +11,58 @@ import (
 func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
-		if cmd.Name() == "completion" {
-			cmd.Short = "Print a completion script for bash, zsh, fish or powershell"
-			cmd.Example = "  source <(bamboo completion bash)\n  bamboo completion fish > ~/.config/fish/completions/bamboo.fish"
-			cmd.Args, cmd.RunE = subcommandOnly, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		if cmd.Name() != "completion" {
+			continue
 		}
+		cmd.Short = "Print a completion script for bash, zsh, fish or powershell"
+		cmd.Example = `  source <(bamboo completion bash)
+  bamboo completion fish > ~/.config/fish/completions/bamboo.fish`
+		cmd.Args = subcommandOnly
+		cmd.RunE = showHelp
 	}
-	fixed := func(values ...string) cobra.CompletionFunc {
-		return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
-	}
-	register(root, map[string]cobra.CompletionFunc{
-		"output":          fixed("text", "json", "stream-json"),
-		"color":           fixed("auto", "always", "never"),
-		"thinking":        fixed("none", "low", "medium", "high"),
-		"strategy":        fixed("react", "plan"),
-		"permission-mode": fixed("read-only", "ask", "auto", "full"),
-		"sandbox":         fixed("auto", "none"),
+
+	registerCompleters(root, map[string]cobra.CompletionFunc{
+		"output":          completeFrom("text", "json", "stream-json"),
+		"color":           completeFrom("auto", "always", "never"),
+		"thinking":        completeFrom("none", "low", "medium", "high"),
+		"strategy":        completeFrom("react", "plan"),
+		"permission-mode": completeFrom("read-only", "ask", "auto", "full"),
+		"sandbox":         completeFrom("auto", "none"),
 		"model":           completeModel,
 		"fallback-model":  completeModel,
 		"profile":         completeProfile,
 	})
 }
 
-func register(cmd *cobra.Command, completers map[string]cobra.CompletionFunc) {
+// registerCompleters gives each flag of a command and its descendants the completer that has its name.
+func registerCompleters(cmd *cobra.Command, completers map[string]cobra.CompletionFunc) {
 	for flag, complete := range completers {
 		if cmd.Flags().Lookup(flag) != nil || cmd.PersistentFlags().Lookup(flag) != nil {
-			_ = cmd.RegisterFlagCompletionFunc(flag, complete) // fails only if done twice
+			_ = cmd.RegisterFlagCompletionFunc(flag, complete) // It fails only if it is done twice.
 		}
 	}
 	for _, child := range cmd.Commands() {
-		register(child, completers)
+		registerCompleters(child, completers)
 	}
 }
 
-func completeModel(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+func completeFrom(values ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+}
+
+func completeModel(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	var names []string
 	for _, known := range provider.Catalog() {
 		names = append(names, known.Provider+"/"+known.ID)
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
-func completeProfile(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	for _, e := range profile.List(profile.Sources{}) {
-		names = append(names, e.Name+"\t"+e.Description)
+// completeProfile lets the shell offer files too, since a profile may be one.
+func completeProfile(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	for _, entry := range profile.List(profile.Sources{}) {
+		names = append(names, cobra.CompletionWithDesc(entry.Name, entry.Description))
 	}
 	return names, cobra.ShellCompDirectiveDefault
 }

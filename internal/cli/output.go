@@ -17,22 +17,29 @@ import (
 
 // ui returns the printer, which is made once the flags are known.
 func (a *app) ui() *ui.Printer {
-	if a.printer == nil {
-		a.printer = &ui.Printer{
-			Out: ui.NewStream(os.Stdout, a.color), Log: ui.NewStream(os.Stderr, a.color),
-			Format: a.output, Quiet: a.quiet, Verbose: a.verbose,
-			Failed: func(err error) {
-				a.lostOutput = err
-				a.cancel(err)
-			},
-		}
+	if a.printer != nil {
+		return a.printer
+	}
+
+	a.printer = &ui.Printer{
+		Out:     ui.NewStream(os.Stdout, a.color),
+		Log:     ui.NewStream(os.Stderr, a.color),
+		Format:  a.output,
+		Quiet:   a.quiet,
+		Verbose: a.verbose,
+		Failed: func(err error) {
+			a.outputErr = err
+			a.cancel(err)
+		},
 	}
 	return a.printer
 }
 
-// approver asks on the terminal, if a person is evidently at one.
+// approver asks on the terminal if a person is evidently at one, and is nil otherwise.
 func (a *app) approver() gate.Approver {
-	if !ui.IsTerminal(os.Stdin) || !a.ui().Log.Terminal || a.output != ui.FormatText || os.Getenv("CI") != "" {
+	atTerminal := ui.IsTerminal(os.Stdin) && a.ui().Log.Terminal
+	isScripted := a.output != ui.FormatText || os.Getenv("CI") != ""
+	if !atTerminal || isScripted {
 		return nil
 	}
 	return func(ctx context.Context, request event.PermissionRequest) gate.Approval {
@@ -42,9 +49,9 @@ func (a *app) approver() gate.Approver {
 }
 
 // finish prints a result and returns its exit code.
-func (a *app) finish(agent string, r *event.Result) exitCode {
-	a.ui().Print(event.Event{Agent: agent, Body: r})
-	return exitCode(r.ExitCode)
+func (a *app) finish(agent string, result *event.Result) exitCode {
+	a.ui().Print(event.Event{Agent: agent, Body: result})
+	return exitCode(result.ExitCode)
 }
 
 // warnings is the sink of commands whose output is not a run's events.
@@ -55,7 +62,9 @@ func (a *app) warnings(e event.Event) {
 }
 
 // report prints value as JSON if that was asked for, and otherwise the text.
-func (a *app) report(value any, plain string) error { return a.print(value, a.ui().Out.Safe(plain)) }
+func (a *app) report(value any, plain string) error {
+	return a.print(value, a.ui().Out.Safe(plain))
+}
 
 // print is report for text that is already safe for a terminal, and may be styled.
 func (a *app) print(value any, plain string) error {
@@ -66,30 +75,39 @@ func (a *app) print(value any, plain string) error {
 	if plain == "" {
 		return nil
 	}
-	if _, err := io.WriteString(out, strings.TrimSuffix(plain, "\n")+"\n"); err != nil {
+
+	if !strings.HasSuffix(plain, "\n") {
+		plain += "\n"
+	}
+	if _, err := io.WriteString(out, plain); err != nil {
 		return fmt.Errorf("cannot write the output: %w", err)
 	}
 	return nil
 }
 
-// list reports items as a JSON array, or as a table with a row for each.
+// list reports items as a JSON array, or as a table with a row for each. The heading, which may be empty, names
+// the columns with ", " between them.
 func list[T any](a *app, items []T, heading string, row func(T) []string) error {
 	if a.output != ui.FormatText {
-		return a.report(append([]T{}, items...), "")
+		if items == nil {
+			items = []T{} // A nil slice would be printed as null.
+		}
+		return a.report(items, "")
 	}
+
 	var table strings.Builder
-	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	if heading != "" && len(items) > 0 {
-		fmt.Fprintln(w, strings.ReplaceAll(heading, ", ", "\t"))
+		fmt.Fprintln(columns, strings.ReplaceAll(heading, ", ", "\t"))
 	}
 	for _, item := range items {
 		cells := row(item)
-		for i := range cells {
-			cells[i] = text.OneLine(cells[i])
+		for i, cell := range cells {
+			cells[i] = text.OneLine(cell)
 		}
-		fmt.Fprintln(w, strings.Join(cells, "\t"))
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
-	if err := w.Flush(); err != nil {
+	if err := columns.Flush(); err != nil {
 		return err
 	}
 	return a.report(nil, table.String())

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"strings"
 	"time"
@@ -12,43 +13,70 @@ import (
 	"github.com/bamboo/bamboo/internal/replay"
 )
 
+type replayFlags struct {
+	profile   *profileFlags
+	check     bool
+	noSession bool
+}
+
 func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay ID|FILE",
 		Short: "Run a journal again, with its recorded replies and no model",
 		Long: `Run a session's calls again, for real, in this workspace and under this run's policy and hooks.
 It needs no key. With --check it exits 4 at the first result that differs from the recording.`,
-		Example: "  bamboo sessions export 3f2a > release.jsonl\n  bamboo replay --check --profile ci.yaml release.jsonl",
-		Args:    cobra.ExactArgs(1),
+		Example: `  bamboo sessions export 3f2a > release.jsonl
+  bamboo replay --check --profile ci.yaml release.jsonl`,
+		Args: cobra.ExactArgs(1),
 	}
-	check := cmd.Flags().Bool("check", false, "stop at the first tool result that differs")
-	noSession := cmd.Flags().Bool("no-session", false, "save nothing, and so leave nothing to undo")
-	f := newProfileFlags(cmd.Flags())
+
+	f := &replayFlags{}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.check, "check", false, "stop at the first tool result that differs")
+	flags.BoolVar(&f.noSession, "no-session", false, "save nothing, and so leave nothing to undo")
+	f.profile = newProfileFlags(flags)
+
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := f.load(a.ui().Print)
-		if err != nil {
-			return err
-		}
-		path := args[0]
-		if _, err := os.Stat(path); err != nil && !strings.ContainsAny(path, `./\`) {
-			id, err := journal.Find(path)
-			if err != nil {
-				return usage(err)
-			}
-			path = journal.Path(id)
-		}
-		ctx, cancel := loop.WithTimeout(cmd.Context(), time.Duration(c.Profile.Limits.Timeout))
-		defer cancel()
-		result, err := replay.Run(ctx, c, path, replay.Options{
-			Check:     *check,
-			Events:    a.ui().Print,
-			Approver:  a.approver(),
-			NoSession: *noSession,
-		})
-		if err != nil {
-			return err
-		}
-		return a.finish(c.Name, result)
+		return a.runReplay(cmd.Context(), f, args[0])
 	}
 	return cmd
+}
+
+func (a *app) runReplay(ctx context.Context, f *replayFlags, idOrPath string) error {
+	c, err := f.profile.load(a.ui().Print)
+	if err != nil {
+		return err
+	}
+	path, err := recordingPath(idOrPath)
+	if err != nil {
+		return usage(err)
+	}
+
+	ctx, cancel := loop.WithTimeout(ctx, time.Duration(c.Profile.Limits.Timeout))
+	defer cancel()
+	result, err := replay.Run(ctx, c, path, replay.Options{
+		Check:     f.check,
+		Events:    a.ui().Print,
+		Approver:  a.approver(),
+		NoSession: f.noSession,
+	})
+	if err != nil {
+		return err
+	}
+	return a.finish(c.Name, result)
+}
+
+// recordingPath takes its argument for a session's id, unless it names a file or looks like a path.
+func recordingPath(idOrPath string) (string, error) {
+	_, err := os.Stat(idOrPath)
+	exists := err == nil
+	if exists || strings.ContainsAny(idOrPath, `./\`) {
+		return idOrPath, nil
+	}
+
+	id, err := journal.Find(idOrPath)
+	if err != nil {
+		return "", err
+	}
+	return journal.Path(id), nil
 }

@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,17 +20,20 @@ import (
 
 // app is one invocation.
 type app struct {
-	output, color  string
-	quiet, verbose bool
+	// These are the flags that every command takes.
+	output  string
+	color   string
+	quiet   bool
+	verbose bool
 
 	args    []string
 	broker  flow.Broker
 	cancel  context.CancelCauseFunc
 	printer *ui.Printer
-	// begun is set once a command's flags and arguments have been accepted.
-	begun bool
-	// lostOutput is the error that kept standard output from being written.
-	lostOutput error
+	// argsAccepted is set once a command's flags and arguments have been parsed and checked.
+	argsAccepted bool
+	// outputErr is the error that kept standard output from being written.
+	outputErr error
 }
 
 // exitCode is the error of a command that has already said all there is to say.
@@ -43,23 +45,39 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 func Main(args []string, broker flow.Broker) int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	defer watchSignals(cancel)()
+	stopWatching := watchSignals(cancel)
+	defer stopWatching()
+
 	a := &app{args: args, broker: broker, cancel: cancel}
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !a.begun {
-		a.output = outputIn(args)
+	if err != nil && !a.argsAccepted {
+		a.output = outputFormatIn(args)
 		err = usage(fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath()))
 	}
-	code, reported := errors.AsType[exitCode](err)
-	if err != nil && !reported {
-		code = a.finish("bamboo", event.NewResult(cmp.Or(context.Cause(ctx), err)))
-	}
-	if a.lostOutput != nil && code == 0 {
-		code = a.finish("bamboo", event.NewResult(a.lostOutput))
+
+	code := a.exitCodeFor(ctx, err)
+	if code == 0 && a.outputErr != nil {
+		code = a.finish("bamboo", event.NewResult(a.outputErr))
 	}
 	return int(code)
+}
+
+// exitCodeFor returns the exit code for what a command returned. It prints the error if the command has not.
+func (a *app) exitCodeFor(ctx context.Context, err error) exitCode {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return code
+	}
+
+	// After a signal or a failed write, the command's own error is only a consequence.
+	if cause := context.Cause(ctx); cause != nil {
+		err = cause
+	}
+	return a.finish("bamboo", event.NewResult(err))
 }
 
 // Commands returns the command tree, to describe and not to run.
@@ -69,66 +87,116 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "bamboo",
 		Short: "A coding and ops agent that can be left alone with a job",
-		Long:  "bamboo gives a language model file and shell tools and sets it to work,\nin a terminal, a pipe, CI or cron. On its own it starts a conversation, and takes the\nflags of `bamboo run`; with piped input it acts as that.",
+		Long: "bamboo gives a language model file and shell tools and sets it to work,\n" +
+			"in a terminal, a pipe, CI or cron. On its own it starts a conversation, and takes the\n" +
+			"flags of `bamboo run`; with piped input it acts as that.",
 		Example: `  bamboo
   bamboo run "why does TestParse fail?"
   git diff | bamboo run --profile reviewer "review this"
   bamboo doctor`,
-		Version:       buildInfo().Version,
-		Args:          subcommandOnly,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			err := cmp.Or(oneOf("--color", a.color, "auto", "always", "never"), oneOf("--output", a.output, ui.FormatText, ui.FormatJSON, ui.FormatStreamJSON))
-			a.begun = err == nil
-			return err
-		},
+		Version:           buildInfo().Version,
+		Args:              subcommandOnly,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: a.checkCommonFlags,
 	}
-	flags := root.PersistentFlags()
-	flags.StringVarP(&a.output, "output", "o", ui.FormatText, "output `format`: text, json or stream-json")
-	flags.StringVar(&a.color, "color", "auto", "`when` to use colour: auto, always or never")
-	flags.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
-	flags.BoolVarP(&a.verbose, "verbose", "v", false, "also show thinking and the output of tools")
-	run := a.runFlags(root.Flags())
-	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true }) // they are listed under run
+
+	common := root.PersistentFlags()
+	common.StringVarP(&a.output, "output", "o", ui.FormatText, "output `format`: text, json or stream-json")
+	common.StringVar(&a.color, "color", "auto", "`when` to use colour: auto, always or never")
+	common.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
+	common.BoolVarP(&a.verbose, "verbose", "v", false, "also show thinking and the output of tools")
+
+	// The help lists these flags under run, and not here.
+	f := newRunFlags(root.Flags())
+	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if ui.IsTerminal(os.Stdin) && ui.IsTerminal(os.Stdout) && a.output == ui.FormatText && run.input == ui.FormatText {
-			return a.repl(cmd.Context(), run)
+		atTerminal := ui.IsTerminal(os.Stdin) && ui.IsTerminal(os.Stdout)
+		if atTerminal && a.output == ui.FormatText && f.input == ui.FormatText {
+			return a.repl(cmd.Context(), f)
 		}
-		return a.run(cmd.Context(), run, "")
+		return a.run(cmd.Context(), f, "")
 	}
-	root.AddCommand(a.runCommand(), a.batchCommand(), a.flowCommand(), a.workerCommand(), a.sessionsCommand(), a.undoCommand(), a.replayCommand(), a.acpCommand(), a.mcpCommand(), a.knowledgeCommand(), a.cronCommand())
-	root.AddCommand(a.toolsCommand(), a.policyCommand(), a.trustCommand(), a.profileCommand(), a.modelsCommand(), a.doctorCommand(), a.versionCommand())
+
+	printHelp := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		showQueueVariables(cmd.Flags())
+		printHelp(cmd, args)
+	})
+
+	root.AddCommand(
+		a.runCommand(),
+		a.batchCommand(),
+		a.flowCommand(),
+		a.workerCommand(),
+		a.sessionsCommand(),
+		a.undoCommand(),
+		a.replayCommand(),
+		a.acpCommand(),
+		a.mcpCommand(),
+		a.knowledgeCommand(),
+		a.cronCommand(),
+		a.toolsCommand(),
+		a.policyCommand(),
+		a.trustCommand(),
+		a.profileCommand(),
+		a.modelsCommand(),
+		a.doctorCommand(),
+		a.versionCommand(),
+	)
 	addCompletion(root)
 	return root
 }
 
-// group is a command that only holds others.
+// checkCommonFlags is the last check before any command runs.
+func (a *app) checkCommonFlags(*cobra.Command, []string) error {
+	if err := oneOf("--color", a.color, "auto", "always", "never"); err != nil {
+		return err
+	}
+	if err := oneOf("--output", a.output, ui.FormatText, ui.FormatJSON, ui.FormatStreamJSON); err != nil {
+		return err
+	}
+	a.argsAccepted = true
+	return nil
+}
+
+// group returns a command that only holds others.
 func group(name, short, example string, children ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: name, Short: short, Example: example, Args: subcommandOnly,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:     name,
+		Short:   short,
+		Example: example,
+		Args:    subcommandOnly,
+		RunE:    showHelp,
 	}
 	cmd.AddCommand(children...)
 	return cmd
 }
 
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+// subcommandOnly refuses any argument, since one that named a subcommand would not have reached this command.
 func subcommandOnly(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
+	word := args[0]
+
 	var names []string
 	for _, child := range cmd.Commands() {
 		if child.IsAvailableCommand() {
 			names = append(names, child.Name())
 		}
 	}
-	if _, near := text.Nearest(args[0], names); !near && !cmd.HasParent() {
-		return fmt.Errorf("unknown command %q; to give a task, use `bamboo run PROMPT`", text.Clip(args[0], 60))
+
+	_, isTypo := text.Nearest(word, names)
+	if !isTypo && !cmd.HasParent() {
+		return fmt.Errorf("unknown command %q; to give a task, use `bamboo run PROMPT`", text.Clip(word, 60))
 	}
-	return fmt.Errorf("unknown command %q; %s", args[0], text.Suggest(args[0], names))
+	return fmt.Errorf("unknown command %q; %s", word, text.Suggest(word, names))
 }
 
+// oneOf checks that a flag has one of the allowed values.
 func oneOf(flag, value string, allowed ...string) error {
 	if !slices.Contains(allowed, value) {
 		return fmt.Errorf("%s: %q is not allowed; %s", flag, value, text.Suggest(value, allowed))
@@ -136,14 +204,14 @@ func oneOf(flag, value string, allowed ...string) error {
 	return nil
 }
 
-// outputIn finds the output format in a command line that did not parse, so that a script that
+// outputFormatIn finds the output format in a command line that did not parse, so that a script that
 // asked for JSON gets its one object even then.
-func outputIn(args []string) string {
+func outputFormatIn(args []string) string {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	output := flags.StringP("output", "o", ui.FormatText, "")
-	_ = flags.Parse(args) // as far as it goes
+	_ = flags.Parse(args) // What was parsed before an error still counts.
 	return *output
 }
 

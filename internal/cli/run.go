@@ -21,25 +21,72 @@ import (
 	"github.com/bamboo/bamboo/internal/ui/pipe"
 )
 
+// carryOnPrompt is the request when a session that was cut short is resumed without one.
+const carryOnPrompt = "Carry on from where you were stopped."
+
+// runFlags are the flags of `bamboo run`, and of bamboo on its own.
 type runFlags struct {
-	*taskFlags
-	stdin, noStdin, stats bool
-	input                 string
-	resume                string
-	latest                bool
-	resuming              func() bool
+	task           *taskFlags
+	stdin          bool
+	noStdin        bool
+	stats          bool
+	continueLatest bool
+	resume         string
+	input          string
 }
 
-func (a *app) runFlags(flags *pflag.FlagSet) *runFlags {
-	f := &runFlags{taskFlags: newTaskFlags(flags)}
+func newRunFlags(flags *pflag.FlagSet) *runFlags {
+	f := &runFlags{task: newTaskFlags(flags)}
 	flags.BoolVar(&f.stdin, "stdin", false, "wait for standard input however long it takes")
 	flags.BoolVar(&f.noStdin, "no-stdin", false, "leave standard input unread")
 	flags.BoolVar(&f.stats, "stats", false, "report calls, latency, tokens and cache hits at the end")
-	flags.BoolVarP(&f.latest, "continue", "c", false, "continue this folder's latest session")
+	flags.BoolVarP(&f.continueLatest, "continue", "c", false, "continue this folder's latest session")
 	flags.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`, or its start")
 	flags.StringVar(&f.input, "input", ui.FormatText, "input `format`: text, or stream-json to hold a conversation")
-	f.resuming = func() bool { return f.latest || flags.Changed("resume") }
 	return f
+}
+
+// isGiven reports whether a flag is on the command line, even with an empty value.
+func (f *runFlags) isGiven(flag string) bool { return f.task.flags.Changed(flag) }
+
+func (f *runFlags) check() error {
+	if f.stdin && f.noStdin {
+		return errors.New("--stdin and --no-stdin contradict each other; give one")
+	}
+	return oneOf("--input", f.input, ui.FormatText, ui.FormatStreamJSON)
+}
+
+// options returns what the flags ask of an agent in a workspace.
+func (f *runFlags) options(workspace string, sink event.Sink) (agent.Options, error) {
+	options, err := f.task.options(sink)
+	if err != nil {
+		return agent.Options{}, err
+	}
+	session, err := f.sessionToResume(workspace)
+	if err != nil {
+		return agent.Options{}, usage(err)
+	}
+
+	options.Stats = f.stats
+	options.Resume = session
+	options.NewPrompt = f.isGiven("system-prompt") || f.isGiven("append-system-prompt")
+	return options, nil
+}
+
+// sessionToResume returns the id of a saved session, or "" for a new one.
+func (f *runFlags) sessionToResume(workspace string) (string, error) {
+	if !f.continueLatest && !f.isGiven("resume") {
+		return "", nil
+	}
+
+	namesTwoSessions := f.continueLatest && f.resume != ""
+	if namesTwoSessions || f.task.noSession {
+		return "", errors.New("give only one of --continue, --resume and --no-session")
+	}
+	if f.continueLatest {
+		return journal.Latest(workspace, false)
+	}
+	return journal.Find(f.resume)
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -55,72 +102,86 @@ Exit codes: 0 done; 1 the provider, the disk or bamboo failed; 2 bad usage or co
   bamboo run -o json --max-cost 0.50 --timeout 10m "update the changelog" | jq .status
   bamboo run --profile chat --attach error.png --output-schema bug.json "describe this bug"`,
 	}
-	f := a.runFlags(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), f, strings.Join(args, " ")) }
+	f := newRunFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.run(cmd.Context(), f, strings.Join(args, " "))
+	}
 	return cmd
 }
 
-// options returns what the flags ask of an agent in a workspace.
-func (f *runFlags) options(workspace string, sink event.Sink) (agent.Options, error) {
-	options, err := f.taskFlags.options(sink)
-	if err != nil {
-		return options, err
-	}
-	options.Stats = f.stats
-	options.NewPrompt = len(*f.values["system-prompt"])+len(*f.values["append-system-prompt"]) > 0
-	options.Resume, err = f.session(workspace)
-	return options, usage(err)
-}
-
+// run tries everything that can be refused before it reads standard input, since a pipe cannot be read twice.
 func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
-	if f.stdin && f.noStdin {
-		return usage(errors.New("--stdin and --no-stdin contradict each other; give one"))
-	}
-	if err := oneOf("--input", f.input, ui.FormatText, ui.FormatStreamJSON); err != nil {
+	if err := f.check(); err != nil {
 		return usage(err)
-	} else if f.input == ui.FormatStreamJSON && a.output == ui.FormatText {
+	}
+	isConversation := f.input == ui.FormatStreamJSON
+	if isConversation && a.output == ui.FormatText {
 		a.output = ui.FormatStreamJSON
 	}
-	c, err := f.load(a.ui().Print)
+
+	printer := a.ui()
+	c, err := f.task.load(printer.Print)
 	if err != nil {
 		return err
 	}
-	options, err := f.options(c.Workspace, a.ui().Print)
+	options, err := f.options(c.Workspace, printer.Print)
 	if err != nil {
 		return err
 	}
 	options.Approver = a.approver()
 	options.OmitCalls = a.output == ui.FormatText
-	a.ui().Structured = options.Schema != nil
+	printer.Structured = options.Schema != nil
+
 	ctx, cancel := loop.WithTimeout(ctx, time.Duration(c.Profile.Limits.Timeout))
 	defer cancel()
-	// Everything that can be refused is tried before stdin is read, since a pipe cannot be read twice.
-	attached, err := compose.Attach(f.attach)
+
+	attached, err := compose.Attach(f.task.attach)
 	if err != nil {
 		return usage(err)
 	}
 	request := compose.Request{Prompt: prompt, Attached: attached}
-	if f.input == ui.FormatStreamJSON {
+	if isConversation {
 		return a.converse(ctx, c, options, request.Message())
 	}
+
 	options.SlashCommands = request.HasPrompt()
 	runner, err := agent.New(ctx, c, options)
 	if err != nil {
 		return err
 	}
 	defer runner.Close()
-	if request.Piped, err = f.readStdin(ctx, request.HasPrompt() || runner.Unfinished(), runner.Warn); err != nil {
+
+	message, err := f.completeRequest(ctx, request, runner)
+	if err != nil {
 		return err
 	}
-	if !request.HasPrompt() && strings.TrimSpace(request.Piped) == "" {
-		if !runner.Unfinished() {
-			return usage(errors.New(`there is no prompt; give one, as in: bamboo run "explain main.go", or pipe it in`))
-		}
-		request.Prompt = "Carry on from where you were stopped."
-	}
-	result := runner.Run(ctx, request.Message())
-	runner.Close() // so that whoever reads the result finds nothing still running
+	result := runner.Run(ctx, message)
+
+	// Whoever reads the result must find nothing still running.
+	runner.Close()
 	return a.finish(c.Name, result)
+}
+
+// completeRequest adds standard input to a request, and returns the message for the agent.
+func (f *runFlags) completeRequest(
+	ctx context.Context, request compose.Request, runner *agent.Agent,
+) (*llm.Message, error) {
+	canDoWithout := request.HasPrompt() || runner.Unfinished()
+	piped, err := f.readStdin(ctx, canDoWithout, runner.Warn)
+	if err != nil {
+		return nil, err
+	}
+	request.Piped = piped
+
+	if request.HasPrompt() || strings.TrimSpace(piped) != "" {
+		return request.Message(), nil
+	}
+	if !runner.Unfinished() {
+		return nil, usage(errors.New(
+			`there is no prompt; give one, as in: bamboo run "explain main.go", or pipe it in`))
+	}
+	request.Prompt = carryOnPrompt
+	return request.Message(), nil
 }
 
 // converse holds a conversation in JSON lines. A prompt on the command line is its first request.
@@ -131,27 +192,16 @@ func (a *app) converse(ctx context.Context, c *config.Config, options agent.Opti
 	if len(first.Parts) == 0 {
 		first = nil
 	}
+
 	front := pipe.New(c.Name, options.Events, first)
 	runner, err := agent.New(ctx, c, front.Connect(options))
 	if err != nil {
 		return err
 	}
 	defer runner.Close()
+
 	if last := front.Serve(ctx, runner, os.Stdin); last != nil {
 		return exitCode(last.ExitCode)
 	}
 	return nil
-}
-
-// session returns the id of the session to resume, if any.
-func (f *runFlags) session(workspace string) (string, error) {
-	switch {
-	case !f.resuming():
-		return "", nil
-	case f.noSession || f.latest && f.resume != "":
-		return "", errors.New("give only one of --continue, --resume and --no-session")
-	case f.latest:
-		return journal.Latest(workspace, false)
-	}
-	return journal.Find(f.resume)
 }

@@ -10,36 +10,61 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 )
 
-// shutdownTime is how long a run has to wind down after a signal. It needs that long only if
-// nobody is reading its output.
-const shutdownTime = 10 * time.Second
+const (
+	// shutdownTime is how long a run has to wind down after a signal. It needs that long only if
+	// nobody is reading its output.
+	shutdownTime = 10 * time.Second
 
-// watchSignals cancels the run at the first signal, and exits at the third or when winding down
-// takes too long. (Wrappers such as npm and timeout deliver each signal twice.)
+	// signalsToExit is how many signals end the process at once. Two are too few, since wrappers such as npm and
+	// timeout deliver each signal twice.
+	signalsToExit = 3
+)
+
+// watchSignals cancels the run at the first signal, and exits at the third or when winding down takes too long.
+// Signals stay caught after stop is called, so that a late one cannot change the exit code.
 func watchSignals(cancel context.CancelCauseFunc) (stop func()) {
-	signals, done := make(chan os.Signal, 3), make(chan struct{})
+	signals := make(chan os.Signal, signalsToExit)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+
+	// Under nohup, SIGHUP must stay ignored.
+	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe is an error, so children are still stopped
+
+	// With SIGPIPE caught, a write to a closed pipe is an ordinary error, and children are still stopped.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	done := make(chan struct{})
 	go func() {
-		var code int
-		var deadline <-chan time.Time
-		for count := range cap(signals) {
-			select {
-			case <-done:
-				return
-			case <-deadline:
-				os.Exit(code)
-			case s := <-signals:
-				if number, ok := s.(syscall.Signal); ok && count == 0 {
-					code, deadline = 128+int(number), time.After(shutdownTime)
-					cancel(&event.Stop{Reason: event.ReasonSignal, Signal: int(number), Message: "stopped by a signal (" + s.String() + ")"})
-				}
+		select {
+		case <-done:
+		case first := <-signals:
+			number, _ := first.(syscall.Signal)
+			cancel(&event.Stop{
+				Reason:  event.ReasonSignal,
+				Signal:  int(number),
+				Message: "stopped by a signal (" + first.String() + ")",
+			})
+			if !awaitShutdown(done, signals) {
+				os.Exit(128 + int(number))
 			}
 		}
-		os.Exit(code)
 	}()
-	return func() { close(done) } // signals stay caught, so that a late one cannot change the exit code
+	return func() { close(done) }
+}
+
+// awaitShutdown is called after the first signal. It reports whether the run is done before time runs out or
+// the last signal comes.
+func awaitShutdown(done <-chan struct{}, signals <-chan os.Signal) bool {
+	deadline := time.After(shutdownTime)
+	for range signalsToExit - 1 {
+		select {
+		case <-done:
+			return true
+		case <-deadline:
+			return false
+		case <-signals:
+		}
+	}
+	return false
 }

@@ -13,50 +13,76 @@ import (
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
-// stdinPatience is how long a pipe may stay silent beside a prompt. CI systems and other programs
+// maxStdinSilence is how long a pipe may stay silent beside a prompt. CI systems and other programs
 // often leave one open that nobody will ever write to.
-const stdinPatience = 5 * time.Second
+const maxStdinSilence = 5 * time.Second
 
-// readStdin returns the text piped in, if any. Once it has begun, it is read to its end.
-func (f *runFlags) readStdin(ctx context.Context, hasPrompt bool, warn func(string)) (string, error) {
-	if f.noStdin || !f.stdin && ui.IsTerminal(os.Stdin) {
+// pipedInput is all of standard input, or the reason why it cannot be used.
+type pipedInput struct {
+	text string
+	err  error
+}
+
+// readStdin returns the text that is piped in, if any. Once that has begun, it is read to its end.
+// A pipe that stays silent is skipped if the run can do without it, unless --stdin was given.
+func (f *runFlags) readStdin(ctx context.Context, canDoWithout bool, warn func(string)) (string, error) {
+	if f.noStdin {
 		return "", nil
 	}
-	var piped string
-	var err error
-	begun, ended := make(chan struct{}), make(chan struct{})
-	go func() { // a read of stdin cannot be cancelled, so this may outlive the function
-		defer close(ended)
-		stdin := bufio.NewReader(os.Stdin)
-		if _, failure := stdin.Peek(1); failure != nil {
-			return // empty, or closed by the parent
-		}
-		close(begun)
-		var data []byte
-		if data, err = paths.ReadAll(stdin, compose.MaxInput); err == nil {
-			piped, err = text.Clean(data)
-		}
-	}()
-	for silence := time.After(stdinPatience); ; {
+	if !f.stdin && ui.IsTerminal(os.Stdin) {
+		return "", nil
+	}
+
+	// A read of standard input cannot be cancelled, so this may outlive the function.
+	begun := make(chan struct{}, 1)
+	ended := make(chan pipedInput, 1)
+	go func() { ended <- readPipedInput(begun) }()
+
+	// A nil channel is never ready, so this is nil while silence does not matter.
+	var silence <-chan time.Time
+	if !f.stdin {
+		silence = time.After(maxStdinSilence)
+	}
+
+	for {
 		select {
-		case <-ended:
-			if err != nil {
-				return "", usage(fmt.Errorf("cannot use standard input: %w; pipe in less, or save it to a file and name that in the prompt", err))
-			}
-			return piped, nil
 		case <-begun:
-			begun, silence = nil, nil
+			silence = nil
+		case input := <-ended:
+			return input.text, input.err
 		case <-silence:
-			switch {
-			case f.stdin:
-			case hasPrompt:
-				warn(fmt.Sprintf("stdin was silent for %s and is skipped; pass --stdin to wait for it, or --no-stdin", stdinPatience))
+			if canDoWithout {
+				warn(fmt.Sprintf("stdin was silent for %s and is skipped; pass --stdin to wait for it, or --no-stdin",
+					maxStdinSilence))
 				return "", nil
-			default:
-				warn("waiting for the prompt on stdin")
 			}
+			warn("waiting for the prompt on stdin")
 		case <-ctx.Done():
 			return "", context.Cause(ctx)
 		}
 	}
+}
+
+// readPipedInput reads standard input to its end, and sends on begun when the first byte has come.
+func readPipedInput(begun chan<- struct{}) pipedInput {
+	stdin := bufio.NewReader(os.Stdin)
+	if _, err := stdin.Peek(1); err != nil {
+		return pipedInput{} // It is empty, or the parent has closed it.
+	}
+	begun <- struct{}{}
+
+	data, err := paths.ReadAll(stdin, compose.MaxInput)
+	if err != nil {
+		return unusableInput(err)
+	}
+	cleaned, err := text.Clean(data)
+	if err != nil {
+		return unusableInput(err)
+	}
+	return pipedInput{text: cleaned}
+}
+
+func unusableInput(cause error) pipedInput {
+	const advice = "pipe in less, or save it to a file and name that in the prompt"
+	return pipedInput{err: usage(fmt.Errorf("cannot use standard input: %w; %s", cause, advice))}
 }

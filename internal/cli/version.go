@@ -9,21 +9,34 @@ import (
 	"github.com/bamboo/bamboo/internal/version"
 )
 
+// build says which program this is.
 type build struct {
 	Version  string `json:"version"`
 	Go       string `json:"go"`
 	Platform string `json:"platform"`
 }
 
-func (b build) String() string { return fmt.Sprintf("bamboo %s (%s, %s)", b.Version, b.Go, b.Platform) }
+func (b build) String() string {
+	return fmt.Sprintf("bamboo %s (%s, %s)", b.Version, b.Go, b.Platform)
+}
 
 func buildInfo() build {
-	return build{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+	return build{
+		Version:  version.String(),
+		Go:       runtime.Version(),
+		Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
 }
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  bamboo version -o json", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.report(buildInfo(), buildInfo().String()) },
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  bamboo version -o json",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			info := buildInfo()
+			return a.report(info, info.String())
+		},
 	}
 }

@@ -17,11 +17,17 @@ import (
 	"github.com/bamboo/bamboo/internal/toolbox"
 )
 
-// Queue names where orders are exchanged.
+// Queue names where orders are exchanged, and holds the credentials for it.
 type Queue struct {
 	Address   string
 	Namespace string
 	Name      string
+
+	// APIKey is a secret, and is empty if the server needs none.
+	APIKey string
+	// ClientCertPath and ClientKeyPath name the PEM files for mutual TLS, which is used if the first is set.
+	ClientCertPath string
+	ClientKeyPath  string
 }
 
 // Broker carries orders to workers. Only the program bamboo-temporal links one.

@@ -6,12 +6,10 @@
 package temporal
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
 	"log/slog"
-	"os"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -42,23 +40,47 @@ const (
 // Broker implements [flow.Broker].
 type Broker struct{}
 
-func dial(ctx context.Context, q flow.Queue) (client.Client, error) {
-	options := client.Options{HostPort: q.Address, Namespace: q.Namespace, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))}
-	if key := os.Getenv("TEMPORAL_API_KEY"); key != "" {
-		options.Credentials, options.ConnectionOptions.TLS = client.NewAPIKeyStaticCredentials(key), &tls.Config{MinVersion: tls.VersionTLS12}
+// dial connects to the queue's server.
+func dial(ctx context.Context, queue flow.Queue) (client.Client, error) {
+	options, err := clientOptions(queue)
+	if err != nil {
+		return nil, err
 	}
-	if path := os.Getenv("TEMPORAL_TLS_CLIENT_CERT_PATH"); path != "" {
-		certificate, err := tls.LoadX509KeyPair(path, os.Getenv("TEMPORAL_TLS_CLIENT_KEY_PATH"))
-		if err != nil {
-			return nil, fmt.Errorf("cannot read Temporal's client certificate: %w", err)
-		}
-		options.ConnectionOptions.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
-	}
+
 	limited, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
-	c, err := client.DialContext(limited, options)
+	connection, err := client.DialContext(limited, options)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("cannot reach Temporal at %s: %w; start it, or pass --temporal-address", q.Address, err))
+		if cause := context.Cause(ctx); cause != nil {
+			return nil, cause
+		}
+		return nil, fmt.Errorf("cannot reach Temporal at %s: %w; start it, or pass --temporal-address",
+			queue.Address, err)
 	}
-	return c, nil
+	return connection, nil
+}
+
+// clientOptions turns TLS on if the queue has either kind of credential.
+func clientOptions(queue flow.Queue) (client.Options, error) {
+	options := client.Options{
+		HostPort:  queue.Address,
+		Namespace: queue.Namespace,
+		Logger:    log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+	}
+
+	if queue.APIKey != "" {
+		options.Credentials = client.NewAPIKeyStaticCredentials(queue.APIKey)
+		options.ConnectionOptions.TLS = &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	if queue.ClientCertPath != "" {
+		certificate, err := tls.LoadX509KeyPair(queue.ClientCertPath, queue.ClientKeyPath)
+		if err != nil {
+			return client.Options{}, fmt.Errorf("cannot read Temporal's client certificate: %w", err)
+		}
+		options.ConnectionOptions.TLS = &tls.Config{
+			Certificates: []tls.Certificate{certificate},
+			MinVersion:   tls.VersionTLS12,
+		}
+	}
+	return options, nil
 }

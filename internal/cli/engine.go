@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/flow"
+	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/ui"
+)
+
+// The values of --engine.
+const (
+	engineLocal    = "local"
+	engineTemporal = "temporal"
+)
+
+// engineFlags say where the tasks of a batch or a flow run, how many at once, and within what budget.
+type engineFlags struct {
+	name    string
+	queue   *queueFlags
+	profile *profileFlags
+}
+
+func newEngineFlags(flags *pflag.FlagSet, profileFlags *profileFlags) *engineFlags {
+	f := &engineFlags{queue: newQueueFlags(flags), profile: profileFlags}
+	flags.StringVar(&f.name, "engine", engineLocal, "where tasks run: `local`, or temporal to send them to workers")
+	return f
+}
+
+// splitOverrides parts the limits that bind all tasks together from the overrides that each task gets.
+func (f *engineFlags) splitOverrides() (wholeRun, eachTask []profile.Override) {
+	for _, override := range f.profile.overrides() {
+		switch override.Key {
+		case "limits.cost_usd", "limits.total_tokens", "limits.timeout":
+			wholeRun = append(wholeRun, override)
+		default:
+			eachTask = append(eachTask, override)
+		}
+	}
+	return wholeRun, eachTask
+}
+
+// taskSource says what to load for the tasks.
+func (f *engineFlags) taskSource() config.Source {
+	_, eachTask := f.splitOverrides()
+	return f.profile.sourceWith(eachTask, f.profile.baseURL())
+}
+
+// requireEngine checks the flags, and hands over to bamboo-temporal if that is needed. So it must come before
+// anything is read.
+func (a *app) requireEngine(f *engineFlags) error {
+	if err := f.queue.check(); err != nil {
+		return err
+	}
+	if err := oneOf("--engine", f.name, engineLocal, engineTemporal); err != nil {
+		return usage(err)
+	}
+	if f.name == engineLocal {
+		return nil
+	}
+	return a.requireBroker()
+}
+
+// engineRun is the run of a flow or a batch, with what shows its progress.
+type engineRun struct {
+	runner  *flow.Runner
+	tracker *ui.Tracker
+	// ctx has the time limit of the whole run.
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+// startEngine readies the engine for the tasks of a configuration. Close the run when done.
+func (a *app) startEngine(
+	ctx context.Context, f *engineFlags, c *config.Config, options agent.Options,
+) (*engineRun, error) {
+	overrides, _ := f.splitOverrides()
+	wholeRun, err := profile.Only(overrides)
+	if err != nil {
+		return nil, usage(err)
+	}
+	limits := wholeRun.Limits
+	budget := &loop.Budget{MaxCost: limits.CostUSD, MaxTokens: limits.TotalTokens}
+	tracker := &ui.Tracker{Printer: a.ui(), Budget: budget}
+
+	var engine flow.Engine
+	if f.name == engineLocal {
+		options.Budget = budget
+		options.Events = tracker.Event
+		engine = flow.NewLocal(c, options)
+	} else {
+		engine, err = a.broker.Dial(ctx, readQueue(f.profile.viper()), c, budget, tracker.Warn)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	runner := &flow.Runner{
+		Engine:   engine,
+		Budget:   budget,
+		Jobs:     f.queue.jobs,
+		Observer: tracker,
+	}
+	ctx, cancel := loop.WithTimeout(ctx, time.Duration(limits.Timeout))
+	return &engineRun{runner: runner, tracker: tracker, ctx: ctx, cancel: cancel}, nil
+}
+
+func (r *engineRun) close() {
+	r.cancel()
+	r.runner.Engine.Close()
+}
