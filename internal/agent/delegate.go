@@ -36,7 +36,8 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 	}
 	helper := task.Config
 	if task.OnlyLook {
-		readOnly, err := helper.With(profile.Override{Key: "permissions.mode", Values: []string{string(policy.ReadOnly)}})
+		mode := profile.Override{Key: "permissions.mode", Values: []string{string(policy.ReadOnly)}}
+		readOnly, err := helper.With(mode)
 		if err != nil {
 			return tools.Result{}, err
 		}

@@ -55,7 +55,10 @@ func structuredOutput(stdout string, wanted *schema.Schema) (json.RawMessage, er
 	}
 	output, err := wanted.Check(stdout)
 	if err != nil {
-		return nil, &event.Stop{Reason: event.ReasonSchema, Message: "its output does not fit the schema: " + err.Error()}
+		return nil, &event.Stop{
+			Reason:  event.ReasonSchema,
+			Message: "its output does not fit the schema: " + err.Error(),
+		}
 	}
 	return output, nil
 }

@@ -107,7 +107,8 @@ func CheckPortable(c *config.Config, warn func(string)) error {
 	for _, hooks := range settings.Hooks {
 		for _, hook := range hooks {
 			if hook.Command.Source == config.HookFlag {
-				return event.UsageError{Err: errors.New("a hook does not travel to workers; give --hook to `bamboo worker`")}
+				err := errors.New("a hook does not travel to workers; give --hook to `bamboo worker`")
+				return event.UsageError{Err: err}
 			}
 		}
 	}

@@ -156,12 +156,13 @@ func TestResumingStartsAtTheLastCompaction(t *testing.T) {
 }
 
 func TestWhatCannotBeMendedIsNamedAndLeftAlone(t *testing.T) {
+	const newer = `{"type":"session","version":2}` + "\n"
 	cases := map[string]string{
-		opening + "not JSON\n" + answer:                          "x.jsonl:5: the record is damaged",
-		opening + `{"type":"message"}` + "\n":                    "x.jsonl:5: the record is damaged (a field is missing)",
-		`{"type":"session","version":2}` + "\n" + prompt + "{\"": "journal format 2",
-		prompt: "is not a bamboo journal",
-		"":     "is not a bamboo journal",
+		opening + "not JSON\n" + answer:       "x.jsonl:5: the record is damaged",
+		opening + `{"type":"message"}` + "\n": "x.jsonl:5: the record is damaged (a field is missing)",
+		newer + prompt + `{"torn`:             "journal format 2",
+		prompt:                                "is not a bamboo journal",
+		"":                                    "is not a bamboo journal",
 	}
 	for content, want := range cases {
 		path := save(t, content)

@@ -74,8 +74,7 @@ func For(c *config.Config, toolNames []string, within *Rights) (*Rights, error) 
 	return own, nil
 }
 
-// narrow takes away whatever the ceiling, which may be nil, does not allow. It is the only code that
-// compares one agent's rights with another's.
+// narrow takes away whatever the ceiling, which may be nil, does not allow. Every ceiling is applied here.
 func (r *Rights) narrow(ceiling *Rights) {
 	if ceiling == nil {
 		return

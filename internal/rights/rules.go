@@ -60,8 +60,8 @@ func (r *Rights) addRules(c *config.Config) error {
 	for _, fault := range slices.Concat(foreignDenyFaults, foreignAskFaults) {
 		r.Warnings = append(r.Warnings, fault.Error()+"; it is left out")
 	}
-	r.Policy.Ask = append(ask, markForeign(foreignAsk)...)
-	r.Policy.Deny = append(deny, markForeign(foreignDeny)...)
+	r.Policy.Ask = slices.Concat(ask, markForeign(foreignAsk))
+	r.Policy.Deny = slices.Concat(deny, markForeign(foreignDeny))
 	r.Policy.Allow = allow
 
 	// What was allowed or approved for other work must not widen a review.

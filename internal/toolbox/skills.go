@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/text"
@@ -20,17 +21,18 @@ type skillArgs struct {
 // There is no tool if there is no skill for the model.
 func (b *Toolbox) skillTool() tools.Set {
 	var names []string
-	description := "Load a skill's instructions. When a task fits one of these, load it before you start:"
+	lines := []string{"Load a skill's instructions. When a task fits one of these, load it before you start:"}
 	for _, skill := range b.Config.Foreign.Skills {
 		if skill.ForModel {
 			names = append(names, skill.Name)
-			description += "\n- " + skill.Name + ": " + skill.Description
+			lines = append(lines, "- "+skill.Name+": "+skill.Description)
 		}
 	}
 	if len(names) == 0 {
 		return nil
 	}
 
+	description := strings.Join(lines, "\n")
 	return tools.Set{tools.Typed("skill", description, func(args skillArgs) (*tools.Action, error) {
 		if !slices.Contains(names, args.Name) {
 			return nil, fmt.Errorf("there is no skill %q; %s", args.Name, text.Suggest(args.Name, names))

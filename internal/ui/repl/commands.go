@@ -244,7 +244,8 @@ func (c *conversation) listSessions() error {
 	for _, session := range sessions {
 		if session.Cwd == c.workspace && session.Origin == "" && len(lines) < maxListedSessions {
 			updated := session.Updated.Local().Format("Jan 02 15:04")
-			lines = append(lines, fmt.Sprintf("/resume %.8s  %s  %s", session.ID, updated, text.Clip(session.Title, 40)))
+			title := text.Clip(session.Title, 40)
+			lines = append(lines, fmt.Sprintf("/resume %.8s  %s  %s", session.ID, updated, title))
 		}
 	}
 	c.tell(ui.Plain, cmp.Or(strings.Join(lines, "\n"), "no session has been saved in this folder"))
