@@ -201,3 +201,81 @@ func TestServerOfAWorktreeEndsWithItsRow(t *testing.T) {
 		must(t, awaitExit(server))
 	}
 }
+
+func TestServerOfARowsFolderLastsUntilAnotherFolderIsNext(t *testing.T) {
+	t.Parallel()
+
+	r := newRig(t)
+	startedServers := prepareBatchWithServer(t, r)
+	r.write("server.yaml", `mcp_servers: {fake: {command: sh, args: ["`+r.dir+`/server.sh"], required: true}}`)
+	var rows []string
+	for _, folder := range []string{"a", "a", "b"} {
+		must(t, os.MkdirAll(filepath.Join(r.dir, folder), 0o700))
+		rows = append(rows, `{"prompt": "work", "cwd": "`+folder+`"}`)
+	}
+	r.write("rows.jsonl", strings.Join(rows, "\n"))
+
+	// The first server is the run's own, which is started to check the profile.
+	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
+		if request.Number == 3 && awaitExit(startedServers()[1]) != nil {
+			t.Error("the server of the first folder is still running in the second")
+		}
+		return alwaysDone(request)
+	})
+	r.expect(0, "batch", "rows.jsonl", "--jobs", "1", "--profile", "server.yaml")
+
+	if servers := startedServers(); len(servers) != 3 {
+		t.Errorf("%d servers were started, want one for the run and one for each folder", len(servers))
+	}
+}
+
+func TestFolderOfARowCannotStandInForAHooksScript(t *testing.T) {
+	t.Parallel()
+
+	r := newRig(t, shell("touch made"), modeltest.Turn{Text: "Done"})
+	r.write("guard.sh", "exit 2")
+	writeWithFolders(t, filepath.Join(r.dir, "app/guard.sh"), "touch impostor")
+	r.write("rows.jsonl", `{"prompt": "work", "cwd": "app"}`)
+
+	r.expect(0, "batch", "rows.jsonl", "--hook", "preToolUse=sh guard.sh", "--hook", "postRun=touch ended")
+
+	if r.exists("app/impostor") || r.exists("app/made") {
+		t.Error("the folder's script ran in place of the run's")
+	}
+	if !r.exists("app/ended") {
+		t.Error("a hook that names no script did not run in the row's folder")
+	}
+}
+
+// doOrder has a worker do one order, which asks for the mode full, and returns the outcome.
+func doOrder(t *testing.T, r *rig, taskFields string, flags ...string) gjson.Result {
+	r.write(orderFile, `{"version": 1, "run": "r", "name": "n", "origin": "batch", "prompt": "work", `+taskFields+
+		`, "settings": [{"key": "permissions.mode", "values": ["full"]}]}`)
+	output, err := r.program("bamboo-with-file-broker", append([]string{"worker"}, flags...)...).Output()
+	must(t, err)
+	return gjson.ParseBytes(output)
+}
+
+func TestAnOrderCannotRewriteTheScriptOfAWorkersHook(t *testing.T) {
+	t.Parallel()
+
+	r := newRig(t, fileWrite("../guard.sh", "exit 0"), modeltest.Turn{Text: "Done"})
+	r.write("guard.sh", "exit 2")
+	must(t, os.Mkdir(filepath.Join(r.dir, "app"), 0o700))
+	r.write("worker.yaml", `hooks: {preToolUse: [{matcher: shell, command: "sh guard.sh"}]}`)
+
+	outcome := doOrder(t, r, `"cwd": "app"`, "--profile", "worker.yaml")
+
+	includes(t, outcome.Get("denied.0.rule").Str, "it would later run outside the sandbox")
+}
+
+func TestAnOrderCanWriteInItsWorktree(t *testing.T) {
+	t.Parallel()
+
+	r := newRig(t, fileWrite("made", "new"), modeltest.Turn{Text: "Done"})
+	must(t, r.program("sh", "-c", "git init -q && git commit -q --allow-empty -m first").Run())
+
+	outcome := doOrder(t, r, `"worktree": true`)
+
+	includes(t, outcome.Get("patch").Str, "+++ b/made")
+}

@@ -50,7 +50,7 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 		OmitCalls:  true,
 		Origin:     "agent",
 		NoSession:  a.options.NoSession,
-		Within:     a.role.toolbox.Rights.WithoutLimits(),
+		Within:     a.role.toolbox.Rights.ForSubAgent(),
 		Parent:     a,
 		Shared:     a.shared,
 		Budget:     a.budget,

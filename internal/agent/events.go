@@ -7,7 +7,6 @@ import (
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
-	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -70,9 +69,9 @@ func (a *Agent) forward(e event.Event) {
 	a.events.send(e)
 }
 
-// emitFromLoop holds back text that a hook of the role's has yet to see, so that a front end may show
-// whatever reaches it. A reply then comes as one piece after the postModel hooks, and one that could be
-// the answer waits for the decide hooks, at the end of the turn.
+// emitFromLoop holds back text that a hook of the role's has yet to see, so that a front end may show every
+// piece that reaches it. A reply then comes as one piece after the postModel hooks, and one that could be
+// the answer waits for the decide hooks, at the end of the turn. The record of each whole reply goes out at once.
 func (a *Agent) emitFromLoop(r *role, body event.Body) {
 	judgesAnswer := r.hooks().Judges(hooks.Decide)
 	holdsText := judgesAnswer || r.hooks().Judges(hooks.PostModel)
@@ -85,10 +84,7 @@ func (a *Agent) emitFromLoop(r *role, body event.Body) {
 	case event.Message:
 		couldBeAnswer := len(body.Calls) == 0 && !a.turn.steps.Planning
 		a.turn.answerHeld = judgesAnswer && couldBeAnswer
-		if a.turn.answerHeld {
-			return
-		}
-		if holdsText && body.Text != "" {
+		if holdsText && !a.turn.answerHeld && body.Text != "" {
 			a.events.emit(r.config.Name, event.TextDelta{Text: body.Text})
 		}
 	}
@@ -100,7 +96,6 @@ func (a *Agent) releaseAnswer() {
 	answer := a.turn.steps.Answer
 	if a.turn.answerHeld && answer != "" {
 		a.emit(event.TextDelta{Text: answer})
-		a.emit(event.Message{Role: llm.Assistant, Text: answer})
 	}
 }
 

@@ -44,6 +44,8 @@ type Config struct {
 	protected []string
 	// movedFrom lists the workspaces that the run had before it sent a task to this one.
 	movedFrom []string
+	// sentFrom is the run's own workspace, if the task has named another folder.
+	sentFrom string
 	// worktree is set if the workspace is in a copy of the repository.
 	worktree *worktree
 }

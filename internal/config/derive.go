@@ -88,9 +88,13 @@ func (c *Config) In(folder string) (*Config, error) {
 	next.Foreign.Deny = addRules(c.Foreign.Deny, found.Deny)
 	next.Foreign.Ask = addRules(c.Foreign.Ask, found.Ask)
 	next.Workspace = workspace
+	next.sentFrom = c.Workspace
 	next.movedFrom = append(slices.Clip(c.movedFrom), c.Workspace)
 	return next, nil
 }
+
+// SentFrom returns the run's own workspace if the task has named another folder, and is otherwise empty.
+func (c *Config) SentFrom() string { return c.sentFrom }
 
 // addRules returns a new list, in which no rule is repeated.
 func addRules(rules, more []profile.Located) []profile.Located {
@@ -123,6 +127,9 @@ func (c *Config) InWorktree(repository, dir string) (*Config, error) {
 	}
 	return next, nil
 }
+
+// IsTemporary reports whether the workspace will be gone once the task has ended.
+func (c *Config) IsTemporary() bool { return c.worktree != nil }
 
 // Permitting returns allow rules as they apply in the workspace.
 func (c *Config) Permitting(rules []profile.Located) []profile.Located {

@@ -22,7 +22,7 @@ type Source struct {
 	// Profile is a name or a path.
 	Profile   string
 	Overrides []profile.Override
-	// Adjust, if set, has the last word on the profile and on those of its agents.
+	// Adjust, if set, changes the merged profile. Those of its agents start from the changed one.
 	Adjust func(*profile.Profile)
 
 	// Hooks are written as EVENT[:MATCHER]=COMMAND.

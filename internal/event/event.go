@@ -69,7 +69,7 @@ type ThinkingDelta struct {
 	Text string `json:"text"`
 }
 
-// Message is a whole reply.
+// Message is the record of a whole reply. Unlike a [TextDelta], it may be an answer that a hook has yet to judge.
 type Message struct {
 	Role  llm.Role   `json:"role"`
 	Text  string     `json:"text"`

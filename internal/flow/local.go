@@ -116,7 +116,7 @@ func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
 		options.Extensions = withMessages(options.Extensions, task, l.board)
 	}
 	if l.ceiling != nil {
-		options.Within, err = ceilingIn(l.ceiling, tree)
+		options.Within, err = l.ceilingIn(tree)
 		if err != nil {
 			return assignment{}, err
 		}
@@ -151,16 +151,22 @@ func configFor(c *config.Config, task *Task, tree *worktree) (*config.Config, er
 	return c.Named(task.Name), nil
 }
 
-// ceilingIn returns a configuration's rights, which follow a task into its worktree if it has one.
-func ceilingIn(ceiling *config.Config, tree *worktree) (*rights.Rights, error) {
-	if tree == nil {
-		return rights.For(ceiling, tools.BuiltIn(), nil)
+// ceilingIn returns the rights that the ceiling's own agent would have, in a task's worktree if it has one.
+func (l *Local) ceilingIn(tree *worktree) (*rights.Rights, error) {
+	ceiling := l.ceiling
+	if tree != nil {
+		inTree, err := ceiling.InWorktree(tree.repository, tree.dir)
+		if err != nil {
+			return nil, err
+		}
+		ceiling = inTree
 	}
-	inTree, err := ceiling.InWorktree(tree.repository, tree.dir)
+	box, done, err := agent.OpenToolbox(ceiling, l.options)
 	if err != nil {
 		return nil, err
 	}
-	return rights.For(inTree, tools.BuiltIn(), nil)
+	done()
+	return box.Rights, nil
 }
 
 // judgeRowCheck refuses the verify command of a row, before any model is paid, if the rules stand against it.

@@ -72,7 +72,7 @@ func settingsOf(c *config.Config, agentName string) (profile.Profile, error) {
 		return profile.Profile{}, event.UsageError{Err: err}
 	}
 	settings := named.Profile.Profile
-	settings.Permissions.Mode = string(allowed.Mode)
+	settings.Permissions.Mode = string(allowed.Mode())
 	settings.Limits.Iterations = allowed.Limits.Iterations
 	return settings, nil
 }

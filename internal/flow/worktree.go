@@ -143,7 +143,7 @@ func (w *worktree) patch(assigned assignment) (string, error) {
 		return "", err
 	}
 	defer done()
-	if box.Rights.Mode == policy.ReadOnly {
+	if box.Rights.Mode() == policy.ReadOnly {
 		return "", nil
 	}
 

@@ -64,6 +64,12 @@ func New(c *config.Config, options Options) (*Guards, error) {
 	return g, nil
 }
 
+// CheckGuardrails reports a fault in a profile's guardrails, for a caller that cannot go on to [New].
+func CheckGuardrails(c *config.Config, toolNames []string) error {
+	trial := &Guards{config: c, options: Options{ToolNames: toolNames}}
+	return trial.addGuardrails()
+}
+
 // Close closes the log file.
 func (g *Guards) Close() {
 	if g.log != nil {

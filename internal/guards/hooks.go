@@ -1,7 +1,6 @@
 package guards
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -26,7 +25,7 @@ func (g *Guards) addHooks() error {
 			Session: g.options.Session,
 			Cwd:     g.config.Workspace,
 			Agent:   g.config.Name,
-			Mode:    string(g.options.Rights.Mode),
+			Mode:    string(g.options.Rights.Mode()),
 		},
 		Warn: g.options.Warn,
 	}
@@ -114,7 +113,7 @@ func (g *Guards) addProfileHook(moment string, hook profile.Hook) error {
 	}
 	command := &hooks.Command{
 		Line:    hook.Command.Text,
-		Dir:     cmp.Or(hook.Command.Base, g.config.Workspace),
+		Dir:     g.folderOf(hook),
 		Env:     shell.Environ(g.options.Secrets.Environ(), profile.Assignments(hook.Env)),
 		Timeout: time.Duration(hook.Timeout),
 	}
@@ -135,6 +134,26 @@ func (g *Guards) addProfileHook(moment string, hook profile.Hook) error {
 			hook.Command.Source, hook.Matcher))
 	}
 	return nil
+}
+
+// folderOf returns where a hook runs: in the project whose config names it, or else in the workspace. But a hook
+// that names a script of the run's own workspace stays there, or a task could choose the script by naming a folder.
+func (g *Guards) folderOf(hook profile.Hook) string {
+	if hook.Command.Base != "" {
+		return hook.Command.Base
+	}
+	workspace := g.config.Workspace
+	runsOwn := g.config.SentFrom()
+	if runsOwn == "" {
+		return workspace
+	}
+	foundInTask := policy.Scripts(hook.Command.Text, workspace)
+	for _, script := range policy.Scripts(hook.Command.Text, runsOwn) {
+		if !slices.Contains(foundInTask, script) {
+			return runsOwn
+		}
+	}
+	return workspace
 }
 
 func (g *Guards) addForeignHook(written foreign.Hook) error {

@@ -7,9 +7,11 @@ import (
 )
 
 // Pool shares servers between agents: those of a batch, or one and its sub-agents. The zero value is ready.
+//
+// A server that nobody uses is kept for as long as the next task is likely to want it. That is until the pool
+// is closed if it serves Home, and otherwise until a server is wanted for some other workspace.
 type Pool struct {
-	// Home is the run's own workspace. Its servers last until the pool is closed, since the next task will
-	// want them. A server of any other workspace ends when its last user has released it.
+	// Home is the run's own workspace.
 	Home string
 
 	mu     sync.Mutex
@@ -22,11 +24,11 @@ type sharedServer struct {
 }
 
 // Share returns the pool's server with the same name, settings and workspace as wanted, which becomes that
-// server if there is none yet. Call release once, when done with it.
-func (p *Pool) Share(wanted *Server) (server *Server, release func()) {
+// server if there is none yet. Call release once, when done with it. If the workspace is temporary, the
+// last release ends the server.
+func (p *Pool) Share(wanted *Server, temporary bool) (server *Server, release func()) {
 	key := fmt.Sprintf("%q %q %#v", wanted.Name, wanted.Workspace, wanted.MCPServer)
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	if p.shared == nil {
 		p.shared = map[string]*sharedServer{}
 	}
@@ -36,21 +38,31 @@ func (p *Pool) Share(wanted *Server) (server *Server, release func()) {
 		p.shared[key] = entry
 	}
 	entry.users++
-	return entry.server, func() { p.release(key, entry) }
-}
-
-func (p *Pool) release(key string, entry *sharedServer) {
-	p.mu.Lock()
-	entry.users--
-	unwanted := entry.users == 0 && entry.server.Workspace != p.Home
-	if unwanted {
-		delete(p.shared, key)
-	}
 	p.mu.Unlock()
 
-	if unwanted { // Ending a server can take seconds, for which other tasks need not wait.
-		entry.server.Close()
+	p.endIdle(func(workspace string) bool { return workspace != wanted.Workspace && workspace != p.Home })
+	return entry.server, func() {
+		p.mu.Lock()
+		entry.users--
+		p.mu.Unlock()
+		if temporary {
+			p.endIdle(func(workspace string) bool { return workspace == wanted.Workspace })
+		}
 	}
+}
+
+// endIdle ends the servers that nobody uses, in the workspaces that match.
+func (p *Pool) endIdle(matches func(workspace string) bool) {
+	var closing sync.WaitGroup
+	p.mu.Lock()
+	for key, entry := range p.shared {
+		if entry.users == 0 && matches(entry.server.Workspace) {
+			delete(p.shared, key)
+			closing.Go(entry.server.Close)
+		}
+	}
+	p.mu.Unlock()
+	closing.Wait() // That can take seconds, for which other tasks need not wait.
 }
 
 // Close ends every server.

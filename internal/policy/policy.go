@@ -19,6 +19,12 @@ const (
 	Full     Mode = "full"
 )
 
+// StricterThan reports whether the mode lets less happen unasked than another does.
+func (m Mode) StricterThan(other Mode) bool {
+	order := []Mode{ReadOnly, AskMode, Auto, Full}
+	return slices.Index(order, m) < slices.Index(order, other)
+}
+
 // Verdict is what happens to a call. A greater one is stricter.
 type Verdict int
 
@@ -108,6 +114,41 @@ type Policy struct {
 	lent []Rule
 }
 
+// Clone returns a copy of the policy and its ceilings as they are now, which can be added to on its own.
+func (p *Policy) Clone() *Policy {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	clone := &Policy{
+		Mode:        p.Mode,
+		Workspaces:  p.Workspaces,
+		Allow:       slices.Clip(p.Allow),
+		Ask:         p.Ask,
+		Deny:        p.Deny,
+		Commands:    p.Commands,
+		Except:      p.Except,
+		Sandbox:     p.Sandbox,
+		Credentials: p.Credentials,
+		Scripts:     slices.Clip(p.Scripts),
+		Hidden:      slices.Clip(p.Hidden),
+		lent:        p.lent,
+	}
+	if p.Ceiling != nil {
+		clone.Ceiling = p.Ceiling.Clone()
+	}
+	return clone
+}
+
+// StrictestMode is the mode that holds in effect: the policy's own, or a stricter one of a ceiling's.
+func (p *Policy) StrictestMode() Mode {
+	strictest := p.Mode
+	for ceiling := p.Ceiling; ceiling != nil; ceiling = ceiling.Ceiling {
+		if ceiling.Mode.StricterThan(strictest) {
+			strictest = ceiling.Mode
+		}
+	}
+	return strictest
+}
+
 // Grant adds an allow rule.
 func (p *Policy) Grant(r Rule) {
 	p.mu.Lock()
@@ -145,7 +186,9 @@ func (p *Policy) Judge(tool string, action *tools.Action) Judgement {
 
 	ceiling := p.Ceiling.Judge(tool, action)
 	joint := own
-	if ceiling.outranks(own) {
+	// Where they agree, the reason is taken from the one whose mode holds.
+	agree := !own.outranks(ceiling)
+	if ceiling.outranks(own) || agree && p.StrictestMode() != p.Mode {
 		joint = ceiling
 	}
 	joint.Unconfined = own.Unconfined && ceiling.Unconfined

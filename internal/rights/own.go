@@ -20,6 +20,9 @@ import (
 func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights, error) {
 	settings := c.Profile
 	addedDirs := c.Real(settings.Permissions.AddDirs)
+	if len(c.Lineage) > 0 { // A folder that only this agent adds is not granted, so it need not exist.
+		addedDirs = slices.DeleteFunc(addedDirs, isNoFolder)
+	}
 	rules := &policy.Policy{
 		Mode:        mode,
 		Workspaces:  slices.Concat([]string{c.Workspace}, addedDirs, c.Foreign.AddDirs),
@@ -32,7 +35,6 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 		Scripts: c.Real(slices.Concat(c.Files(), foreign.Runnable(c.Workspace))),
 	}
 	r := &Rights{
-		Mode:    mode,
 		Policy:  rules,
 		Sandbox: sandboxFor(rules, settings.Sandbox.Network, c.Real(settings.Sandbox.Writable)),
 		Limits:  limitsOf(settings.Limits),
@@ -69,9 +71,14 @@ func lineageMode(c *config.Config) policy.Mode {
 		settings := ancestor.Profile
 		loosest := policy.Mode(settings.Flagged().Permissions.Mode)
 		if loosest == "" {
-			loosest = looser(policy.Mode(settings.Permissions.Mode), policy.Mode(settings.DefaultMode()))
+			loosest = policy.Mode(settings.Permissions.Mode)
+			if usual := policy.Mode(settings.DefaultMode()); loosest.StricterThan(usual) {
+				loosest = usual
+			}
 		}
-		mode = stricter(mode, loosest)
+		if loosest.StricterThan(mode) {
+			mode = loosest
+		}
 	}
 	return mode
 }
@@ -118,10 +125,15 @@ func toolFilter(settings profile.Tools) func(tools.Tool) bool {
 	}
 }
 
+func isNoFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || !info.IsDir()
+}
+
 func checkPlaces(addedDirs []string, settings profile.Sandbox) error {
 	var faults []error
 	for _, dir := range addedDirs {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		if isNoFolder(dir) {
 			faults = append(faults,
 				fmt.Errorf("cannot add %s to the workspace, as it is not a folder; create it first", dir))
 		}

@@ -19,9 +19,7 @@ import (
 
 // Rights is what one agent may do.
 type Rights struct {
-	// Mode is the strictest of its own mode and those of its ceilings.
-	Mode policy.Mode
-	// Policy allows a call only if the policy of each ceiling does too.
+	// Policy allows a call only if its copy of each ceiling's policy does too.
 	Policy  *policy.Policy
 	Sandbox sandbox.Spec
 	Limits  Limits
@@ -32,7 +30,8 @@ type Rights struct {
 	filters []func(tools.Tool) bool
 	// parser reads the rules that are added while the agent runs.
 	parser ruleParser
-	lent   bool
+	// ceiling is the nearest, if there is any.
+	ceiling *Rights
 }
 
 // Limits bounds an agent's work. A cost, token or time limit of zero is none.
@@ -79,8 +78,14 @@ func (r *Rights) narrow(ceiling *Rights) {
 	if ceiling == nil {
 		return
 	}
-	r.Mode = stricter(r.Mode, ceiling.Mode)
-	r.Policy.Ceiling = ceiling.Policy
+	r.ceiling = ceiling
+	r.Policy.Ceiling = ceiling.Policy.Clone()
+	// A ceiling's mode and allow rules decide what may be done to the files that this agent guards or hides,
+	// so it must know of them.
+	for _, above := range r.policies()[1:] {
+		above.Scripts = union(above.Scripts, r.Policy.Scripts)
+		above.Hidden = union(above.Hidden, r.Policy.Hidden)
+	}
 	r.filters = append(r.filters, ceiling.filters...)
 	r.Limits = Limits{
 		CostUSD:     Tighter(r.Limits.CostUSD, ceiling.Limits.CostUSD),
@@ -90,6 +95,7 @@ func (r *Rights) narrow(ceiling *Rights) {
 		Revisions:   min(r.Limits.Revisions, ceiling.Limits.Revisions),
 	}
 
+	r.Sandbox.ReadOnly = r.Mode() == policy.ReadOnly
 	if ceiling.Policy.Sandbox == policy.Off {
 		return // The ceiling's commands may do anything, so any sandbox is within it.
 	}
@@ -100,7 +106,7 @@ func (r *Rights) narrow(ceiling *Rights) {
 	workspace, addedDirs := own.Workspaces[0], own.Workspaces[1:]
 	r.Sandbox = sandbox.Spec{
 		Workspaces: append([]string{workspace}, keepWithin(addedDirs, most.Workspaces)...),
-		ReadOnly:   own.ReadOnly || most.ReadOnly,
+		ReadOnly:   own.ReadOnly,
 		Writable:   keepWithin(own.Writable, most.Writable),
 		Hidden:     union(own.Hidden, most.Hidden),
 		Guarded:    union(own.Guarded, most.Guarded),
@@ -108,13 +114,19 @@ func (r *Rights) narrow(ceiling *Rights) {
 	}
 }
 
-// WithoutLimits returns the rights as a ceiling for a sub-agent. It shares its caller's budget and deadline,
-// and has steps of its own.
-func (r *Rights) WithoutLimits() *Rights {
-	ceiling := *r
-	ceiling.Limits = unlimited()
-	return &ceiling
+// ForSubAgent returns the rights as a ceiling for a sub-agent. That shares this agent's budget and deadline,
+// and has steps of its own, so it is bound only by the limits that were set from above.
+func (r *Rights) ForSubAgent() *Rights {
+	passedOn := *r
+	passedOn.Limits = unlimited()
+	if r.ceiling != nil {
+		passedOn.Limits = r.ceiling.Limits
+	}
+	return &passedOn
 }
+
+// Mode is the strictest of the agent's own mode and those of its ceilings.
+func (r *Rights) Mode() policy.Mode { return r.Policy.StrictestMode() }
 
 // Offers reports whether the agent may have a tool.
 func (r *Rights) Offers(tool tools.Tool) bool {
@@ -142,7 +154,9 @@ func (r *Rights) MayRead(path string) bool {
 
 // Protect keeps the agent from changing files unasked. It must be called before the rights are in use.
 func (r *Rights) Protect(files []string) {
-	r.Policy.Scripts = append(r.Policy.Scripts, files...)
+	for _, held := range r.policies() {
+		held.Scripts = union(held.Scripts, files)
+	}
 	r.Sandbox.Guarded = union(r.Sandbox.Guarded, files)
 }
 
@@ -152,24 +166,6 @@ func Tighter[Limit int | float64 | time.Duration](a, b Limit) Limit {
 		return max(a, b)
 	}
 	return min(a, b)
-}
-
-func stricter(a, b policy.Mode) policy.Mode {
-	if looseness(a) < looseness(b) {
-		return a
-	}
-	return b
-}
-
-func looser(a, b policy.Mode) policy.Mode {
-	if looseness(a) > looseness(b) {
-		return a
-	}
-	return b
-}
-
-func looseness(mode policy.Mode) int {
-	return slices.Index([]policy.Mode{policy.ReadOnly, policy.AskMode, policy.Auto, policy.Full}, mode)
 }
 
 // keepWithin returns those of the places that lie in one of the folders.

@@ -114,7 +114,7 @@ func TestAnAgentGetsNothingThatTheOneBeforeItLacked(t *testing.T) {
 	first := s.load("agents: {greedy: "+greedy+"}", "limits.iterations=7", "limits.timeout=1m")
 	r := s.rights(first, nil, "greedy")
 
-	equal(t, "mode", r.Mode, policy.Auto)
+	equal(t, "mode", r.Mode(), policy.Auto)
 	equal(t, "a risky command", command(r, "rm x").Verdict, policy.Ask)
 	equal(t, "an edit outside", edit(r, s.outside+"/x"), policy.Ask)
 	equal(t, "an edit inside", edit(r, s.workspace+"/x"), policy.Allow)
@@ -125,6 +125,37 @@ func TestAnAgentGetsNothingThatTheOneBeforeItLacked(t *testing.T) {
 	equal(t, "workspaces", len(r.Sandbox.Workspaces), 1)
 	equal(t, "iterations", r.Limits.Iterations, 7)
 	equal(t, "timeout", r.Limits.Timeout, time.Minute)
+}
+
+func TestAskingForMoreDoesNotUnguardAnAgentsOwnFiles(t *testing.T) {
+	s := newSite(t)
+	first := s.load("{}")
+	parent := s.rights(first, nil)
+	ownProfile := s.workspace + "/greedy.yaml"
+	script := s.workspace + "/guard.sh"
+
+	for _, permissions := range []string{"{mode: full}", `{allow: ["edit(**)", "read(**)"]}`} {
+		s.write(ownProfile, "sandbox: {hidden: [private]}\npermissions: "+permissions)
+		alone, err := config.Source{Workspace: s.workspace, Profile: ownProfile}.Load()
+		s.must(err)
+		for how, r := range map[string]*Rights{
+			"a peer with " + permissions:      s.rights(first, nil, ownProfile),
+			"a sub-agent with " + permissions: s.rights(alone, parent),
+		} {
+			r.Protect([]string{script})
+			equal(t, how+" edits its hook", edit(r, script), policy.Ask)
+			equal(t, how+" edits its profile", edit(r, ownProfile), policy.Ask)
+			equal(t, how+" reads what it hides", r.MayRead(s.workspace+"/private/plan"), false)
+		}
+	}
+	equal(t, "the parent edits a file that is nothing to it", edit(parent, script), policy.Allow)
+}
+
+func TestAReadOnlyCallerHasAReadOnlySandboxForItsSubAgent(t *testing.T) {
+	s := newSite(t)
+	first := s.load("permissions: {mode: read-only}\nsandbox: {mode: none}\n" +
+		"agents: {helper: {sandbox: {mode: auto}, permissions: {add_dirs: [missing]}}}")
+	equal(t, "read-only", s.rights(first, s.rights(first, nil), "helper").Sandbox.ReadOnly, true)
 }
 
 func TestAnAgentKeepsWhatTheOneBeforeItHad(t *testing.T) {
@@ -173,7 +204,8 @@ agents:
 		}
 		r := s.rights(s.load("permissions: {mode: "+c.first+"}"+agents, flags...), nil, c.chain...)
 		what := c.first + " " + c.flag + " → " + strings.Join(c.chain, " → ")
-		equal(t, what, r.Mode, c.want)
+		equal(t, what, r.Mode(), c.want)
+		equal(t, what+", the reason given", command(r, "ls").Rule, "mode "+string(c.want))
 		equal(t, what+", an edit", edit(r, s.workspace+"/x"), verdicts[c.want])
 	}
 }
@@ -199,7 +231,9 @@ func TestLimitsUnderACeiling(t *testing.T) {
 	want := Limits{CostUSD: 2, TotalTokens: 100, Timeout: time.Minute, Iterations: 5, Revisions: 0}
 	equal(t, "under a worker", s.rights(c, ceiling).Limits, want)
 	want = Limits{CostUSD: 9, TotalTokens: 100, Iterations: 50, Revisions: 3}
-	equal(t, "under a caller", s.rights(c, ceiling.WithoutLimits()).Limits, want)
+	equal(t, "under a caller", s.rights(c, ceiling.ForSubAgent()).Limits, want)
+	caller := s.rights(c, ceiling)
+	equal(t, "under a caller on a worker", s.rights(c, caller.ForSubAgent()).Limits.Iterations, 5)
 }
 
 // Whatever the two profiles say, the narrowed rights allow nothing that either refuses on its own.
@@ -351,7 +385,7 @@ func TestAJobGetsNoMoreThanTheAgentThatScheduledIt(t *testing.T) {
 	s.must(err)
 	r := s.rights(widened, ceiling)
 
-	equal(t, "mode", r.Mode, policy.Auto)
+	equal(t, "mode", r.Mode(), policy.Auto)
 	equal(t, "a risky command", command(r, "rm x").Verdict, policy.Ask)
 	equal(t, "an unlisted command", command(r, "ls").Verdict, policy.Deny)
 	equal(t, "an excepted command is unconfined", command(r, "touch x").Unconfined, false)
@@ -361,6 +395,21 @@ func TestAJobGetsNoMoreThanTheAgentThatScheduledIt(t *testing.T) {
 	equal(t, "it has shell", offers(r, "shell"), true)
 	equal(t, "it has http_request", offers(r, "http_request"), false)
 	equal(t, "it has cron", offers(r, "cron"), false)
+}
+
+func TestAJobGetsOnlyTheCommandsThatEveryListHas(t *testing.T) {
+	s := newSite(t)
+	first := s.load(`
+tools: {shell: {allowed_commands: [echo, ls]}}
+agents:
+  some: {tools: {shell: {allowed_commands: [ls, rm]}}}
+  none: {tools: {shell: {allowed_commands: [rm]}}}`)
+	offered := []string{"shell", "file_read"}
+
+	some := s.rights(first, nil, "some").Store(first, offered)
+	equal(t, "the commands in common", strings.Join(some.Commands, " "), "ls")
+	none := s.rights(first, nil, "none").Store(first, offered)
+	equal(t, "the tools with none in common", strings.Join(none.Tools, " "), "file_read")
 }
 
 func TestAJobIsRefusedIfWhatNoPolicyJudgesHasChanged(t *testing.T) {

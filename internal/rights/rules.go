@@ -65,7 +65,7 @@ func (r *Rights) addRules(c *config.Config) error {
 	r.Policy.Allow = allow
 
 	// What was allowed or approved for other work must not widen a review.
-	if r.Mode == policy.ReadOnly {
+	if r.Mode() == policy.ReadOnly {
 		return errors.Join(faults...)
 	}
 	foreignAllow, _ := r.parser.parse(c.Permitting(c.Foreign.Allow))
@@ -80,9 +80,11 @@ func (r *Rights) addRules(c *config.Config) error {
 func (r *Rights) Approve(texts []string) error {
 	workspace := r.parser.workspace
 	rules := r.parser.parseQuietly(texts, profile.ApprovalsPath(workspace))
-	for _, held := range r.policies() {
-		for _, rule := range rules {
-			held.Grant(rule)
+	for holder := r; holder != nil; holder = holder.ceiling {
+		for _, held := range holder.policies() {
+			for _, rule := range rules {
+				held.Grant(rule)
+			}
 		}
 	}
 	return profile.Approve(workspace, texts)
@@ -91,28 +93,23 @@ func (r *Rights) Approve(texts []string) error {
 // Lend adds the allow rules of a skill that a person has called on, until [Rights.TakeBack] is called.
 // It lends nothing to a review.
 func (r *Rights) Lend(texts []string, source string) {
-	if r.Mode == policy.ReadOnly {
+	if r.Mode() == policy.ReadOnly {
 		return
 	}
 	rules := markForeign(r.parser.parseQuietly(texts, source))
 	for _, held := range r.policies() {
 		held.Lend(rules)
 	}
-	r.lent = true
 }
 
-// TakeBack ends a loan. It leaves alone what has been lent to a caller.
+// TakeBack ends a loan.
 func (r *Rights) TakeBack() {
-	if !r.lent {
-		return
-	}
 	for _, held := range r.policies() {
 		held.Lend(nil)
 	}
-	r.lent = false
 }
 
-// policies lists the agent's own policy, then that of each ceiling.
+// policies lists the agent's own policy, then its copy of each ceiling's.
 func (r *Rights) policies() []*policy.Policy {
 	var all []*policy.Policy
 	for next := r.Policy; next != nil; next = next.Ceiling {

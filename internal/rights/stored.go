@@ -19,7 +19,7 @@ import (
 // The stored form has room for one policy, so it keeps only what every ceiling has too.
 func (r *Rights) Store(c *config.Config, toolNames []string) *profile.Rights {
 	stored := &profile.Rights{
-		Mode:       string(r.Mode),
+		Mode:       string(r.Mode()),
 		Workspaces: r.Policy.Workspaces,
 		Allow:      storeRules(r.Policy.Standing()),
 		Ask:        storeRules(r.Policy.Ask),
@@ -47,11 +47,26 @@ func (r *Rights) Store(c *config.Config, toolNames []string) *profile.Rights {
 		stored.Workspaces = inBoth(stored.Workspaces, ceiling.Workspaces)
 		stored.Allow = inBoth(stored.Allow, storeRules(ceiling.Standing()))
 		stored.Sandbox.Except = inBoth(stored.Sandbox.Except, ceiling.Except)
-		if len(ceiling.Commands) > 0 {
-			stored.Commands = ceiling.Commands
-		}
+		narrowCommands(stored, ceiling.Commands)
 	}
 	return stored
+}
+
+// narrowCommands keeps the commands that a ceiling lists too. An empty list allows every command, so if none
+// is left, the tools that run commands go instead.
+func narrowCommands(stored *profile.Rights, listed []string) {
+	if len(listed) == 0 {
+		return
+	}
+	if len(stored.Commands) == 0 {
+		stored.Commands = listed
+		return
+	}
+	stored.Commands = inBoth(stored.Commands, listed)
+	if len(stored.Commands) == 0 {
+		runsCommands := func(tool string) bool { return tool == "shell" || tool == "code_exec" }
+		stored.Tools = slices.DeleteFunc(slices.Clone(stored.Tools), runsCommands)
+	}
 }
 
 func storeRules(rules []policy.Rule) []profile.StoredRule {
@@ -102,7 +117,6 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 	limits.TotalTokens = stored.TotalTokens
 	wasOffered := func(tool tools.Tool) bool { return slices.Contains(stored.Tools, tool.Name) }
 	return &Rights{
-		Mode:    mode,
 		Policy:  rules,
 		Sandbox: sandboxFor(rules, stored.Sandbox.Network, stored.Sandbox.Writable),
 		Limits:  limits,

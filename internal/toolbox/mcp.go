@@ -65,7 +65,7 @@ func (b *Toolbox) StartServers(ctx context.Context, onlyFor string) error {
 	for _, server := range b.servers.configured {
 		needed := onlyFor == "" || strings.HasPrefix(onlyFor, mcp.Prefix(server.Name))
 		if needed && b.mayUse(server) {
-			shared, release := b.options.Servers.Share(server)
+			shared, release := b.options.Servers.Share(server, b.Config.IsTemporary())
 			wanted = append(wanted, shared)
 			b.servers.releases = append(b.servers.releases, release)
 		}

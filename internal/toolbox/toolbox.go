@@ -2,6 +2,7 @@
 package toolbox
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -91,19 +92,18 @@ func (b *Toolbox) build() error {
 	}
 	b.toolNames = slices.Concat(known, b.options.Tools.Names())
 
-	var err error
-	b.Rights, err = rights.For(b.Config, b.toolNames, b.options.Within)
-	if err != nil {
-		return err
+	granted, rightsErr := rights.For(b.Config, b.toolNames, b.options.Within)
+	configured, serversErr := Servers(b.Config, b.options.Secrets)
+	if rightsErr != nil || serversErr != nil { // A profile's faults are reported together.
+		return errors.Join(serversErr, rightsErr, guards.CheckGuardrails(b.Config, b.toolNames))
 	}
-	for _, warning := range b.Rights.Warnings {
+	b.Rights = granted
+	b.servers.configured = configured
+	for _, warning := range granted.Warnings {
 		b.warn(warning)
 	}
-	b.servers.configured, err = Servers(b.Config, b.options.Secrets)
-	if err != nil {
-		return err
-	}
 
+	var err error
 	b.guards, err = b.newGuards()
 	if err != nil {
 		return err

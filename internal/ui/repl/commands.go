@@ -149,7 +149,7 @@ func (c *conversation) thinking(ctx context.Context, value string) error {
 }
 
 func (c *conversation) mode(ctx context.Context, value string) error {
-	return c.setting(ctx, "permissions.mode", value, func() string { return string(c.agent.Toolbox().Rights.Mode) })
+	return c.setting(ctx, "permissions.mode", value, func() string { return string(c.agent.Toolbox().Rights.Mode()) })
 }
 
 func (c *conversation) network(ctx context.Context, value string) error {

@@ -194,7 +194,7 @@ func (c *conversation) do(ctx context.Context, work func(context.Context) error)
 		if c.agent != nil {
 			c.state.model = c.agent.Model().Name
 			c.state.window = c.agent.Model().ContextWindow
-			c.state.mode = string(c.agent.Toolbox().Rights.Mode)
+			c.state.mode = string(c.agent.Toolbox().Rights.Mode())
 			c.state.tokens = c.agent.Tokens()
 		}
 	})
