@@ -29,7 +29,7 @@ func NewTool[A any](name, description string, run func(context.Context, A) (stri
 }
 
 func newTool[A any](name, description string, run func(context.Context, A, tools.Permit) (tools.Result, error)) Tool {
-	if err := tools.CheckArguments[A](); err != nil || llm.Name(name) != name {
+	if err := tools.CheckArguments[A](); err != nil || llm.WireToolName(name) != name {
 		return Tool{err: fmt.Errorf("the tool %q needs a name of up to 64 letters, digits, _ and -, "+
 			"and arguments that are a struct which JSON can express", name)}
 	}

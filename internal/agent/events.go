@@ -73,8 +73,8 @@ func (a *Agent) forward(e event.Event) {
 // piece that reaches it. A reply then comes as one piece after the postModel hooks, and one that could be
 // the answer waits for the decide hooks, at the end of the turn. The record of each whole reply goes out at once.
 func (a *Agent) emitFromLoop(r *role, body event.Body) {
-	judgesAnswer := r.hooks().Judges(hooks.Decide)
-	holdsText := judgesAnswer || r.hooks().Judges(hooks.PostModel)
+	judgesAnswer := r.hooks().HasDecidingHook(hooks.Decide)
+	holdsText := judgesAnswer || r.hooks().HasDecidingHook(hooks.PostModel)
 
 	switch body := body.(type) {
 	case event.TextDelta:

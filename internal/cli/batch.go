@@ -85,7 +85,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 		return err
 	}
 	defer run.close()
-	if err := run.runner.Engine.Check(run.ctx, &batch.Like); err != nil {
+	if err := run.runner.Engine.Check(run.ctx, &batch.Common); err != nil {
 		return err
 	}
 
@@ -127,11 +127,11 @@ func (f *batchFlags) newBatch(options agent.Options) (*flow.Batch, error) {
 	}
 
 	batch := &flow.Batch{
-		Like:    flow.Task{Attach: attached, Worktree: f.worktree},
+		Common:  flow.Task{Attach: attached, Worktree: f.worktree},
 		IDField: f.idField,
 	}
 	if options.Schema != nil {
-		batch.Like.Schema = options.Schema.JSON()
+		batch.Common.Schema = options.Schema.JSON()
 	}
 	return batch, nil
 }
@@ -199,7 +199,7 @@ func newRowReader(ctx context.Context, input io.Reader, path string, warn func(s
 // openResults opens the file that --out names. Without one, results are written to stdout.
 func (f *batchFlags) openResults(stdout io.Writer) (*flow.Results, error) {
 	if f.out == "" {
-		return flow.Stream(stdout), nil
+		return flow.StreamResults(stdout), nil
 	}
 	return flow.OpenResults(f.out)
 }

@@ -16,7 +16,7 @@ import (
 
 type cronAddFlags struct {
 	name      string
-	when      schedule.Request
+	when      schedule.WhenSpec
 	overlap   string
 	missed    string
 	onFailure string

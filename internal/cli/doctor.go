@@ -192,7 +192,7 @@ func (d *doctor) checkModel(ctx context.Context, c *config.Config) {
 // checkModelServer asks the model's server for its list of models, which tests the key and spends no tokens.
 func (d *doctor) checkModelServer(ctx context.Context, resolver provider.Resolver, model string, secrets *secret.Set) {
 	server, id, _ := resolver.Parse(model) // The name came from the resolver, so it parses.
-	server.Move(resolver.BaseURL)
+	server.SetBaseURL(resolver.BaseURL)
 
 	served, err := resolver.List(ctx, &server)
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Fault == llm.FaultNotFound {
@@ -206,7 +206,7 @@ func (d *doctor) checkModelServer(ctx context.Context, resolver provider.Resolve
 	}
 
 	// A server with a single model commonly answers to any id.
-	listed := slices.ContainsFunc(served, func(s provider.Served) bool { return strings.HasPrefix(s.ID, id) })
+	listed := slices.ContainsFunc(served, func(s provider.ServedModel) bool { return strings.HasPrefix(s.ID, id) })
 	if len(served) > 1 && !listed {
 		d.warn("server", fmt.Sprintf("%s does not list %s; see `bamboo models %s`", server.BaseURL, id, server.Name))
 		return

@@ -81,7 +81,7 @@ func (a *app) startEngine(
 	ctx context.Context, f *engineFlags, c *config.Config, options agent.Options,
 ) (*engineRun, error) {
 	overrides, _ := f.splitOverrides()
-	wholeRun, err := profile.Only(overrides)
+	wholeRun, err := profile.FromOverrides(overrides)
 	if err != nil {
 		return nil, usage(err)
 	}

@@ -121,7 +121,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	if err := a.requireEngine(f.engine); err != nil {
 		return err
 	}
-	inputs, err := pairs("--set", f.set, "=")
+	inputs, err := parseNamedValues("--set", f.set, "=")
 	if err != nil {
 		return usage(err)
 	}
@@ -158,7 +158,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	report := run.runner.Run(run.ctx, graph, state)
 	run.tracker.Close(report.Summary)
 	if report.ExitCode != 0 {
-		run.tracker.Say("to redo what is not ok, add: --resume " + state.ID)
+		run.tracker.NoteUnlessQuiet("to redo what is not ok, add: --resume " + state.ID)
 	}
 	if err := a.report(report, report.Answer); err != nil {
 		return err

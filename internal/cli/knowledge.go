@@ -82,7 +82,7 @@ func (a *app) knowledgeSearchCommand() *cobra.Command {
 }
 
 func (a *app) searchKnowledge(ctx context.Context, box *toolbox.Toolbox, query knowledge.Query) error {
-	found, err := callForData[knowledge.Found](ctx, box, "knowledge_search", query)
+	found, err := callForData[knowledge.SearchResult](ctx, box, "knowledge_search", query)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (a *app) searchKnowledge(ctx context.Context, box *toolbox.Toolbox, query k
 	for _, note := range found.Notes {
 		a.ui().Warn(note)
 	}
-	withoutNotes := knowledge.Found{Hits: found.Hits}
+	withoutNotes := knowledge.SearchResult{Hits: found.Hits}
 	return a.report(found.Hits, withoutNotes.String())
 }
 

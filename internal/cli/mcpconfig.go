@@ -88,11 +88,11 @@ func (a *app) addMCPServer(f *mcpAddFlags, name string, target []string) error {
 }
 
 func (f *mcpAddFlags) entry(target []string) (serverEntry, error) {
-	env, err := pairs("--env", f.env, "=")
+	env, err := parseNamedValues("--env", f.env, "=")
 	if err != nil {
 		return serverEntry{}, err
 	}
-	headers, err := pairs("--header", f.headers, ":")
+	headers, err := parseNamedValues("--header", f.headers, ":")
 	if err != nil {
 		return serverEntry{}, err
 	}
@@ -138,8 +138,8 @@ func (e serverEntry) check() error {
 	return nil
 }
 
-// pairs splits each of a flag's values into a name and a value. The last value of a name wins.
-func pairs(flag string, pairs []string, separator string) (map[string]string, error) {
+// parseNamedValues splits each of a flag's values into a name and a value. The last value of a name wins.
+func parseNamedValues(flag string, pairs []string, separator string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, separator)

@@ -104,7 +104,7 @@ func servedModels(ctx context.Context, resolver provider.Resolver, providerName 
 	if err != nil {
 		return nil, usage(err)
 	}
-	server.Move(resolver.BaseURL)
+	server.SetBaseURL(resolver.BaseURL)
 
 	served, err := resolver.List(ctx, &server)
 	if _, fromServer := errors.AsType[*llm.Error](err); fromServer {

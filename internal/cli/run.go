@@ -21,9 +21,6 @@ import (
 	"github.com/bamboo/bamboo/internal/ui/pipe"
 )
 
-// carryOnPrompt is the request when a session that was cut short is resumed without one.
-const carryOnPrompt = "Carry on from where you were stopped."
-
 // runFlags are the flags of `bamboo run`, and of bamboo on its own.
 type runFlags struct {
 	task           *taskFlags
@@ -180,7 +177,7 @@ func (f *runFlags) completeRequest(
 		return nil, usage(errors.New(
 			`there is no prompt; give one, as in: bamboo run "explain main.go", or pipe it in`))
 	}
-	request.Prompt = carryOnPrompt
+	request.Prompt = compose.CarryOn
 	return request.Message(), nil
 }
 

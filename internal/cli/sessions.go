@@ -234,7 +234,7 @@ func sessionsUnusedFor(age time.Duration) ([]string, error) {
 
 	var ids []string
 	for _, session := range sessions {
-		if time.Since(session.Updated) >= age && session.Status != "running" {
+		if time.Since(session.Updated) >= age && session.Status != journal.StatusRunning {
 			ids = append(ids, session.ID)
 		}
 	}

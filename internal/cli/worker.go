@@ -67,7 +67,7 @@ func (a *app) runWorker(ctx context.Context, f *workerFlags) error {
 	defer worker.Close()
 
 	queue := readQueue(f.profile.viper())
-	tracker.Say("taking tasks from the queue " + queue.Name + " at " + queue.Address)
+	tracker.NoteUnlessQuiet("taking tasks from the queue " + queue.Name + " at " + queue.Address)
 	showOutcome := func(order *flow.Order, outcome flow.Outcome) {
 		tracker.Finished(order.Run+" "+order.Name, outcome)
 	}

@@ -13,6 +13,9 @@ import (
 // MaxInput is the most text that is read from standard input or an attached file.
 const MaxInput = 10_000_000
 
+// CarryOn is the prompt when a session that was cut short is resumed without one.
+const CarryOn = "Carry on from where you were stopped."
+
 // Request is what a user asks for on the command line.
 type Request struct {
 	Prompt string

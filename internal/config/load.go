@@ -108,7 +108,7 @@ func (s Source) Layers(workspace string) profile.Sources {
 	layers := profile.Sources{Name: cmp.Or(s.Profile, profile.Default), Overrides: s.Overrides}
 	if !s.NoProject {
 		layers.Projects = profile.Projects(workspace)
-		layers.Trusted = s.Trust || profile.Trusted(layers.Projects)
+		layers.Trusted = s.Trust || profile.AllTrusted(layers.Projects)
 	}
 	return layers
 }

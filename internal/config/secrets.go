@@ -43,7 +43,7 @@ func addServerSecrets(secrets *secret.Set, server profile.MCPServer) {
 		secrets.AddHeader(name, string(value))
 	}
 	for name, value := range server.Env {
-		if secret.Suggested(name) {
+		if secret.IsCredentialName(name) {
 			secrets.Add(string(value))
 		}
 	}

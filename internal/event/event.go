@@ -164,6 +164,13 @@ type Retry struct {
 	Reason  string `json:"reason"`
 }
 
+// What sets off a compaction.
+const (
+	TriggerAuto     = "auto"
+	TriggerManual   = "manual"
+	TriggerOverflow = "overflow"
+)
+
 // Compact reports that the conversation has been made smaller.
 type Compact struct {
 	Trigger      string   `json:"trigger"`

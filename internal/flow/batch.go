@@ -18,8 +18,8 @@ import (
 
 // Batch says how rows become tasks.
 type Batch struct {
-	// Like is what all its tasks have in common.
-	Like Task
+	// Common is what all its tasks have in common.
+	Common Task
 	// IDField names the field that identifies a row. If it is empty, that is the row's "id" or else its line.
 	IDField string
 	// Total is the number of rows, or zero if that is not known.
@@ -81,7 +81,7 @@ func (t *rowTask) setID(id json.RawMessage) {
 }
 
 func (b *Batch) newRowTask(row rows.Row) *rowTask {
-	task := &rowTask{Task: b.Like, line: row.Line}
+	task := &rowTask{Task: b.Common, line: row.Line}
 	if row.Err != nil {
 		task.err = row.Err
 		return task

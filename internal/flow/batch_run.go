@@ -40,8 +40,8 @@ func (r *Runner) RunBatch(ctx context.Context, b *Batch, reader *rows.Reader, re
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
-	b.Like.Run = results.Run
-	b.Like.Origin = originBatch
+	b.Common.Run = results.Run
+	b.Common.Origin = originBatch
 
 	// Rows are read in the background, since a pipe may keep the reader waiting.
 	incoming := make(chan *rowTask)

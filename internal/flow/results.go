@@ -57,8 +57,8 @@ type resultEntry struct {
 	ok     bool
 }
 
-// Stream writes results to w, with nothing to resume from.
-func Stream(w io.Writer) *Results {
+// StreamResults writes results to w, with nothing to resume from.
+func StreamResults(w io.Writer) *Results {
 	return &Results{Run: journal.NewID(), out: w, entries: map[string]*resultEntry{}}
 }
 
@@ -73,7 +73,7 @@ func OpenResults(path string) (*Results, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", path, paths.Cause(err))
 	}
 
-	r := Stream(file)
+	r := StreamResults(file)
 	r.file = file
 	if err := r.load(path); err != nil {
 		return nil, errors.Join(err, file.Close())
@@ -117,7 +117,7 @@ func (r *Results) load(path string) error {
 // runIDPath keeps the run's id until the results are closed. A run that was killed is thus resumed under the same
 // id, and the tasks that workers have finished meanwhile can be found again.
 func (r *Results) runIDPath() string {
-	return paths.Record("batches", r.file.Name(), "")
+	return paths.RecordFile("batches", r.file.Name(), "")
 }
 
 func (r *Results) loadOrSaveRunID() error {

@@ -112,7 +112,7 @@ func (w *worktree) gitWorktree(ctx context.Context, args ...string) error {
 func (w *worktree) removeAbandoned(ctx context.Context) {
 	locks, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(filepath.Dir(w.dir)), "*"+lockSuffix))
 	for _, lock := range locks {
-		if !paths.Held(lock) {
+		if !paths.IsLocked(lock) {
 			dir := strings.TrimSuffix(lock, lockSuffix)
 			_, _ = git(ctx, w.repository, "worktree", "remove", "--force", "--force", dir)
 			_ = os.Remove(lock)

@@ -113,9 +113,9 @@ func userInstructionFile() (string, bool) {
 	)
 }
 
-// Opening returns the sections of the system prompt, the most general first: the user's own, then
+// ForSystemPrompt returns the sections of the system prompt, the most general first: the user's own, then
 // those of each folder from the root of the repository down to the workspace.
-func (in *Instructions) Opening() []string {
+func (in *Instructions) ForSystemPrompt() []string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.seen = map[string]bool{}
@@ -137,8 +137,8 @@ func (in *Instructions) Opening() []string {
 	return sections
 }
 
-// Near returns the sections that begin to apply once the agent touches a file.
-func (in *Instructions) Near(file string) []string {
+// ForFile returns the sections that begin to apply once the agent touches a file.
+func (in *Instructions) ForFile(file string) []string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 
@@ -167,7 +167,7 @@ func (in *Instructions) readProjectFolder(dir string) []string {
 	return sections
 }
 
-// readRules returns the sections for the rules of a folder like .claude. It keeps for [Instructions.Near] those that
+// readRules returns the sections for the rules of a folder like .claude. It keeps for [Instructions.ForFile] those that
 // are about certain paths, which start from base.
 func (in *Instructions) readRules(claudeFolder, base string, owner owner) []string {
 	var sections []string
@@ -283,7 +283,7 @@ func (in *Instructions) checkImport(file instructionFile, target string) error {
 	}
 
 	needsTrust := file.owner == ownedByProject && !paths.Within(root, target)
-	if needsTrust && !in.Trust && !profile.Whole(file.top).Trusted() {
+	if needsTrust && !in.Trust && !profile.WholePlace(file.top).Trusted() {
 		return fmt.Errorf("it is outside the repository; read %s, then run `bamboo trust`", file.top)
 	}
 	return nil

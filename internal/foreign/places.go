@@ -19,15 +19,15 @@ func Places(workspace string) []profile.Place {
 	for _, dir := range projectFolders(workspace) {
 		for _, path := range instructionFiles(dir) {
 			if importsFromOutside(path) {
-				places = append(places, profile.Whole(path))
+				places = append(places, profile.WholePlace(path))
 			}
 		}
 	}
 	return places
 }
 
-// Runnable lists the project's files by which another agent could be made to run something.
-func Runnable(workspace string) []string {
+// RunnableFiles lists the project's files by which another agent could be made to run something.
+func RunnableFiles(workspace string) []string {
 	return []string{
 		filepath.Join(workspace, ".claude", "settings.json"),
 		filepath.Join(workspace, ".claude", localSettings),
@@ -47,7 +47,7 @@ func configPlaces(workspace string) []profile.Place {
 		}
 		for _, name := range []string{".claude/" + localSettings, ".vscode/mcp.json", ".mcp.json", ".bamboo"} {
 			if path := filepath.Join(dir, name); exists(path) {
-				places = append(places, profile.Whole(path))
+				places = append(places, profile.WholePlace(path))
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 	case judgement.Verdict == policy.Deny:
 		pending.deny(event.Refused, judgement)
 		return permit, fmt.Errorf("denied by policy (%s); do not try to get around it", judgement.Rule)
-	case g.Approver == nil && !g.Hooks.Judges(hooks.Asking):
+	case g.Approver == nil && !g.Hooks.HasDecidingHook(hooks.Asking):
 		return permit, pending.leaveUnanswered(judgement)
 	}
 	permit.NamedHost = true // The question names it.
@@ -65,8 +65,8 @@ func withHooks(judgement policy.Judgement, outcome hooks.Outcome) policy.Judgeme
 		judgement.Verdict = policy.Ask
 		judgement.Rule = outcome.By + ": " + outcome.Reason
 		judgement.Flag = ""
-		judgement.Firm = true
-	case outcome.Decision == hooks.Allow && judgement.Verdict == policy.Ask && !judgement.Firm:
+		judgement.NeedsPerson = true
+	case outcome.Decision == hooks.Allow && judgement.Verdict == policy.Ask && !judgement.NeedsPerson:
 		judgement.Verdict = policy.Allow
 		judgement.Rule = outcome.By
 	}
@@ -80,7 +80,7 @@ func (g *Gate) seekApproval(
 	g.QuestionLock.Lock()
 	defer g.QuestionLock.Unlock()
 
-	if _, approved := g.approvedHosts.Load(action.Host); approved && !judgement.Firm {
+	if _, approved := g.approvedHosts.Load(action.Host); approved && !judgement.NeedsPerson {
 		pending.ruling.Decision = event.Approved
 		return nil
 	}
@@ -126,7 +126,7 @@ func (g *Gate) question(
 		Reason: judgement.Rule,
 		IsDiff: action.Path.Real != "" && action.Writes,
 	}
-	if !judgement.Firm {
+	if !judgement.NeedsPerson {
 		question.Always = judgement.Grants
 	}
 	if action.Preview == nil {

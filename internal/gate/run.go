@@ -112,7 +112,7 @@ func (g *Gate) firePostHooks(ctx context.Context, pending *pendingCall, result t
 		}
 		return tools.Result{}, fmt.Errorf("the call ran, but its output was %w", Objection(outcome))
 	}
-	if ctx.Err() != nil && g.Hooks.Judges(hooks.PostToolUse) {
+	if ctx.Err() != nil && g.Hooks.HasDecidingHook(hooks.PostToolUse) {
 		return tools.Result{}, fmt.Errorf("interrupted before a hook had seen the output: %w", context.Cause(ctx))
 	}
 	if replacement := outcome.Output.Output; replacement != nil {

@@ -123,7 +123,7 @@ func (g *Guards) compileGuardrail(written profile.Guardrail) (tools.Guardrail, e
 	}
 	// A guardrail may know a tool by the full name that had to be shortened for the model.
 	return func(tool string, stage tools.Stage, content string) (string, error) {
-		if !tools.Matches(globs, tool) {
+		if !tools.MatchesAny(globs, tool) {
 			tool = g.options.Tools().Alias(tool)
 		}
 		return guardrail(tool, stage, content)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
@@ -87,7 +88,7 @@ func (c *Claude) translate(in *Input) (claudeInput, bool) {
 
 	case claudePreCompact:
 		out.Trigger = in.Trigger
-		if in.Trigger == "overflow" {
+		if in.Trigger == event.TriggerOverflow {
 			out.Trigger = "auto" // Claude Code knows only auto and manual.
 		}
 		return out, c.matches(out.Trigger)

@@ -107,8 +107,8 @@ func (s *Set) Inherit(caller *Set) {
 	}
 }
 
-// Judges reports whether the event has any hook that is more than a watcher.
-func (s *Set) Judges(event Event) bool {
+// HasDecidingHook reports whether the event has any hook that is more than a watcher.
+func (s *Set) HasDecidingHook(event Event) bool {
 	return slices.ContainsFunc(s.entries[event], func(e Entry) bool { return !e.isWatcher() })
 }
 

@@ -17,6 +17,14 @@ import (
 // edgeSize holds a first record, whose longest field is a path, or a last one that ends a turn.
 const edgeSize = 8192
 
+// The statuses of a session whose journal does not close with the end of a turn.
+const (
+	StatusRunning    = "running"
+	StatusUnfinished = "unfinished"
+	StatusUndone     = "undone"
+	StatusUnreadable = "unreadable"
+)
+
 // Summary is what can be learnt of a session from the two ends of its journal.
 type Summary struct {
 	ID      string    `json:"id"`
@@ -27,7 +35,7 @@ type Summary struct {
 	Model   string    `json:"model"`
 	Title   string    `json:"title"`
 	Origin  string    `json:"origin,omitempty"`
-	// Status is the last turn's, or running, unfinished, undone or unreadable.
+	// Status is the last turn's, or one of those above.
 	Status string `json:"status"`
 	Bytes  int64  `json:"bytes"`
 }
@@ -71,7 +79,7 @@ func newEdgeReader() edgeReader {
 }
 
 func (r edgeReader) summarise(id string) Summary {
-	summary := Summary{ID: id, Status: "unreadable"}
+	summary := Summary{ID: id, Status: StatusUnreadable}
 	file, err := os.OpenFile(filepath.Join(r.folder, id+extension), paths.ReadFlags, 0)
 	if err != nil {
 		return summary
@@ -107,7 +115,7 @@ func (r edgeReader) summarise(id string) Summary {
 		summary.Status = unendedStatus(file)
 		return summary
 	}
-	summary.Status = cmp.Or(string(last.Status), "undone")
+	summary.Status = cmp.Or(string(last.Status), StatusUndone)
 	summary.Model = cmp.Or(last.Model, summary.Model)
 	summary.Cwd = cmp.Or(last.Cwd, summary.Cwd)
 	return summary
@@ -122,7 +130,7 @@ func (r edgeReader) read(file *os.File, offset int64) []byte {
 // unendedStatus tells a session that is in use from one whose run was killed.
 func unendedStatus(file *os.File) string {
 	if errors.Is(paths.Lock(file, true, 0), paths.ErrLocked) {
-		return "running"
+		return StatusRunning
 	}
-	return "unfinished"
+	return StatusUnfinished
 }

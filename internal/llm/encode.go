@@ -76,8 +76,8 @@ func (f Form) ID(id string) string {
 	return "call_" + hex.EncodeToString(sum[:12])
 }
 
-// Name returns a tool name that every provider accepts in a history, even if a model made it up.
-func Name(name string) string {
+// WireToolName returns a tool name that every provider accepts in a history, even if a model made it up.
+func WireToolName(name string) string {
 	if isIdentifier(name, maxToolName) {
 		return name
 	}

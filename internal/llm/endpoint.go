@@ -48,7 +48,7 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 	res.Body = &watchedBody{source: res.Body, watch: watch}
 
 	if res.StatusCode/100 != 2 || hasMediaType(res, "text/html") {
-		return nil, Reject(res)
+		return nil, ResponseError(res)
 	}
 	return res, nil
 }
@@ -90,9 +90,9 @@ func (e *Endpoint) send(req *http.Request) (*http.Response, error) {
 	return e.Transport.RoundTrip(&again)
 }
 
-// Streams returns an HTTP client for protocols that are always answered with an event stream.
+// StreamClient returns an HTTP client for protocols that are always answered with an event stream.
 // It sends the given body in place of the one that a vendor's SDK has made.
-func (e *Endpoint) Streams(body Body) StreamClient {
+func (e *Endpoint) StreamClient(body Body) StreamClient {
 	return StreamClient{endpoint: e, body: body}
 }
 
@@ -111,7 +111,7 @@ func (c StreamClient) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if IsJSON(res) {
-		return nil, Reject(res)
+		return nil, ResponseError(res)
 	}
 
 	res.Body = readCloser{
@@ -135,8 +135,8 @@ func hasMediaType(res *http.Response, mediaType string) bool {
 	return strings.HasPrefix(strings.ToLower(res.Header.Get("Content-Type")), mediaType)
 }
 
-// Reject consumes a response that is not what was asked for, and describes it.
-func Reject(res *http.Response) *Error {
+// ResponseError consumes a response that is not what was asked for, and describes it.
+func ResponseError(res *http.Response) *Error {
 	defer res.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxRejectedBody))
 

@@ -12,20 +12,13 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
-// What sets off a compaction.
-const (
-	triggerAuto     = "auto"
-	triggerManual   = "manual"
-	triggerOverflow = "overflow"
-)
-
 // maxOverflows bounds the compactions for one request that the provider keeps refusing.
 const maxOverflows = 3
 
 // requestWithRoom makes a request, first compacting if need be, and mends the history if the provider objects to it.
 func (t *Turn) requestWithRoom(ctx context.Context, purpose purpose) (*llm.Reply, error) {
 	if t.crowded() {
-		if _, err := t.compact(ctx, triggerAuto); err != nil {
+		if _, err := t.compact(ctx, event.TriggerAuto); err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +45,7 @@ func (t *Turn) requestWithRoom(ctx context.Context, purpose purpose) (*llm.Reply
 // recoverFromOverflow compacts, and returns nil if the request is now worth sending again.
 func (t *Turn) recoverFromOverflow(ctx context.Context, overflow error, count int) error {
 	if count <= maxOverflows && t.History.hasReplies() {
-		shrank, err := t.compact(ctx, triggerOverflow)
+		shrank, err := t.compact(ctx, event.TriggerOverflow)
 		if shrank || err != nil {
 			return err
 		}
@@ -65,7 +58,7 @@ func (t *Turn) Compact(ctx context.Context) (bool, error) {
 	if !t.History.hasReplies() {
 		return false, nil
 	}
-	return t.compact(ctx, triggerManual)
+	return t.compact(ctx, event.TriggerManual)
 }
 
 // sizeLimit is the size at which to compact: with room left for a reply, and below where a price rises.
@@ -107,7 +100,7 @@ func (t *Turn) compact(ctx context.Context, trigger string) (shrank bool, err er
 	history := t.History
 	before := history.Tokens()
 	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreCompact, Trigger: trigger, Tokens: before}); err != nil {
-		if trigger == triggerOverflow || ctx.Err() != nil {
+		if trigger == event.TriggerOverflow || ctx.Err() != nil {
 			return false, err
 		}
 		t.warn("compaction was " + err.Error())
@@ -154,7 +147,7 @@ func (t *Turn) newCompaction(trigger string, size, limit int) *compact.Job {
 		Limit:     limit - history.fixedTokens(),
 		Summarise: t.summarise,
 	}
-	if trigger == triggerOverflow {
+	if trigger == event.TriggerOverflow {
 		smallest := history.requestTokens() + minReplyRoom
 		job.Limit = min(job.Limit, max(estimate*3/4, smallest))
 	}

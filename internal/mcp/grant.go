@@ -52,7 +52,7 @@ func (s *Server) Logout() error {
 }
 
 func (s *Server) grantPath() string {
-	return paths.Record("mcp", string(s.URL), ".json")
+	return paths.RecordFile("mcp", string(s.URL), ".json")
 }
 
 // lockGrant keeps other processes from changing the saved grant until the result is closed. It waits for as long as

@@ -16,8 +16,8 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// CallTool is the name of the tool that stands in for all of a large set.
-const CallTool = "mcp_call"
+// CallToolName is the name of the tool that stands in for all of a large set.
+const CallToolName = "mcp_call"
 
 const callToolSchema = `{"type":"object","properties":{` +
 	`"name":{"type":"string"},` +
@@ -38,8 +38,9 @@ type searchArgs struct {
 	Query string `json:"query" jsonschema:"Words for what you want to do, or a tool's name"`
 }
 
-// Pair returns two tools that stand in for a set too large to describe: one to find a tool, and one to call it.
-func Pair(set tools.Set) tools.Set {
+// SearchAndCallTools returns two tools that stand in for a set too large to describe: one to find a tool,
+// and one to call it.
+func SearchAndCallTools(set tools.Set) tools.Set {
 	return tools.Set{newSearchTool(set), newCallTool(set)}
 }
 
@@ -69,7 +70,7 @@ func describeServers(set tools.Set) string {
 func newCallTool(set tools.Set) tools.Tool {
 	return tools.Tool{
 		ToolSpec: llm.ToolSpec{
-			Name:        CallTool,
+			Name:        CallToolName,
 			Description: "Call a tool that mcp_search has found.",
 			Schema:      json.RawMessage(callToolSchema),
 		},
@@ -83,7 +84,7 @@ func newCallTool(set tools.Set) tools.Tool {
 	}
 }
 
-// unwrapCall returns the call that a call of [CallTool] stands for, if that is to a tool of the set.
+// unwrapCall returns the call that a call of [CallToolName] stands for, if that is to a tool of the set.
 func unwrapCall(set tools.Set, call llm.Call) (llm.Call, bool) {
 	var inner struct {
 		Name      string

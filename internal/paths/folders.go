@@ -42,9 +42,9 @@ func XDG(variable, fallback string) string {
 	return filepath.Join(Home(), fallback)
 }
 
-// Record returns the file that holds what bamboo keeps about a subject, such as a path or a URL. The
+// RecordFile returns the file that holds what bamboo keeps about a subject, such as a path or a URL. The
 // file is in the given folder under [Data], and is named by the subject's hash.
-func Record(folder, subject, extension string) string {
+func RecordFile(folder, subject, extension string) string {
 	name := fmt.Sprintf("%x%s", sha256.Sum256([]byte(subject)), extension)
 	return filepath.Join(Data(), folder, name)
 }

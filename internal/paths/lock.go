@@ -67,8 +67,8 @@ func isAt(f *os.File, path string) bool {
 	return err == nil && os.SameFile(open, present)
 }
 
-// Held reports whether some process has acquired a lock file.
-func Held(path string) bool {
+// IsLocked reports whether some process has acquired a lock file.
+func IsLocked(path string) bool {
 	f, err := os.Open(path)
 	if err != nil {
 		return false

@@ -37,10 +37,10 @@ func (p *Policy) firmNeed(verdict Verdict, reason, flag string) need {
 	}
 	return need{
 		fallback: Judgement{
-			Verdict: verdict,
-			Rule:    reason,
-			Flag:    flag,
-			Firm:    true,
+			Verdict:     verdict,
+			Rule:        reason,
+			Flag:        flag,
+			NeedsPerson: true,
 		},
 	}
 }
@@ -115,7 +115,7 @@ func (p *Policy) decideNeed(tool string, n need) Judgement {
 	if judgement, opposed := p.objection(tool, n); opposed {
 		return judgement
 	}
-	if n.fallback.Firm {
+	if n.fallback.NeedsPerson {
 		return n.fallback
 	}
 
@@ -153,7 +153,7 @@ func (p *Policy) objection(tool string, n need) (Judgement, bool) {
 		}
 
 		judgement := rule.judgement(Ask)
-		judgement.Firm = true
+		judgement.NeedsPerson = true
 		if opposition != yes {
 			judgement.Rule += " may apply: the line cannot be worked out in full"
 		}

@@ -52,8 +52,8 @@ type Judgement struct {
 	Flag string
 	// Grants are the allow rules in Flag.
 	Grants []string
-	// Firm is true when only a person may approve the call: no hook or earlier approval counts.
-	Firm bool
+	// NeedsPerson is true when only a person may approve the call: no hook or earlier approval counts.
+	NeedsPerson bool
 	// Unconfined is true if a command is to run outside the sandbox.
 	Unconfined bool
 	// NamedHost is true if an allow rule names the host without a wildcard. Only such a host may have
@@ -67,8 +67,8 @@ func (j Judgement) outranks(other Judgement) bool {
 	if j.Verdict != other.Verdict {
 		return j.Verdict > other.Verdict
 	}
-	if j.Firm != other.Firm {
-		return j.Firm
+	if j.NeedsPerson != other.NeedsPerson {
+		return j.NeedsPerson
 	}
 	return j.Source != "" && other.Source == ""
 }
@@ -156,8 +156,8 @@ func (p *Policy) Grant(r Rule) {
 	p.Allow = append(p.Allow, r)
 }
 
-// Standing returns the allow rules, without those added by [Policy.Lend].
-func (p *Policy) Standing() []Rule {
+// LastingRules returns the allow rules, without those added by [Policy.Lend].
+func (p *Policy) LastingRules() []Rule {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	return p.Allow

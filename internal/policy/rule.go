@@ -161,7 +161,7 @@ func (r Rule) judgement(verdict Verdict) Judgement {
 }
 
 func (r Rule) namesTool(tool string) bool {
-	return tools.Matches([]string{r.tool}, tool)
+	return tools.MatchesAny([]string{r.tool}, tool)
 }
 
 // isAboutWholeTool reports whether the rule names the tool and has no pattern.

@@ -235,12 +235,12 @@ func namesHookOrConfig(file string) bool {
 	return false
 }
 
-// Excepts reports whether a command line runs outside the sandbox.
-func (p *Policy) Excepts(source string) bool {
+// RunsOutsideSandbox reports whether a command line runs outside the sandbox.
+func (p *Policy) RunsOutsideSandbox(source string) bool {
 	if !p.exceptsLine(readLine(source, p.Workspaces[0])) {
 		return false
 	}
-	return p.Ceiling == nil || p.Ceiling.Sandbox == Off || p.Ceiling.Excepts(source)
+	return p.Ceiling == nil || p.Ceiling.Sandbox == Off || p.Ceiling.RunsOutsideSandbox(source)
 }
 
 // exceptsLine reports whether a line is nothing but commands that may run outside the sandbox. With no

@@ -36,8 +36,8 @@ var shellPath = sync.OnceValue(func() string {
 // Files are a process's standard input, output and error. A nil file is the null device.
 type Files [3]*os.File
 
-// Fill opens the null device in place of each nil file, and returns what closes it.
-func (f *Files) Fill() (closeNull func(), err error) {
+// FillWithNull opens the null device in place of each nil file, and returns what closes it.
+func (f *Files) FillWithNull() (closeNull func(), err error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ type Unconfined struct{}
 
 // Start implements [Runner].
 func (Unconfined) Start(c Command, files Files) (*Process, error) {
-	closeNull, err := files.Fill()
+	closeNull, err := files.FillWithNull()
 	if err != nil {
 		return nil, err
 	}

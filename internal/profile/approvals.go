@@ -22,7 +22,7 @@ type approvals struct {
 
 // ApprovalsPath returns the file of a workspace's saved rules.
 func ApprovalsPath(workspace string) string {
-	return paths.Record("approvals", workspace, ".json")
+	return paths.RecordFile("approvals", workspace, ".json")
 }
 
 // Approvals returns a workspace's saved rules.

@@ -82,7 +82,7 @@ func TestEditsOfSeveralProcessesKeepAProjectTrusted(t *testing.T) {
 	})
 
 	project := filepath.Join(workspace, ".bamboo")
-	if !Whole(project).Trusted() {
+	if !WholePlace(project).Trusted() {
 		t.Error("the project is not trusted, though only the user has edited it")
 	}
 	files, err := os.ReadDir(project)
@@ -100,7 +100,7 @@ func TestEditLeavesAnUntrustedProjectUntrusted(t *testing.T) {
 	must(t, os.WriteFile(config, []byte("verify: make check\n"), 0o600))
 
 	must(t, addServer(config, "second"))
-	if Whole(project).Trusted() {
+	if WholePlace(project).Trusted() {
 		t.Error("the edit made the project trusted, along with a change that the user has not read")
 	}
 }

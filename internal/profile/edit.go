@@ -29,7 +29,7 @@ var (
 // The change must be the user's own: if the file is in a .bamboo folder that is trusted or new, the folder is
 // trusted afterwards. Several processes may edit one file at once.
 func SetEntry(path, section, name string, value []byte) error {
-	folder := Whole(filepath.Dir(path))
+	folder := WholePlace(filepath.Dir(path))
 	if !folder.isProjectFolder() {
 		return editFile(path, section, name, value)
 	}

@@ -92,7 +92,7 @@ func Load(src Sources) (*Loaded, error) {
 	}
 	p.Extends = ""
 
-	p.common.flagged, _ = Only(src.Overrides) // Any fault in them has been reported above.
+	p.common.flagged, _ = FromOverrides(src.Overrides) // Any fault in them has been reported above.
 	return p, nil
 }
 
@@ -171,7 +171,7 @@ func (p *Loaded) applyUntrusted(path string) error {
 	if !hasOnlyRules {
 		p.Untrusted = append(p.Untrusted, path)
 	}
-	if len(own.Hooks) > 0 && Whole(filepath.Dir(path)).WasTrusted() {
+	if len(own.Hooks) > 0 && WholePlace(filepath.Dir(path)).WasTrusted() {
 		p.Lapsed = append(p.Lapsed, path)
 	}
 	return nil

@@ -15,7 +15,7 @@ const lockTimeout = 30 * time.Second
 //
 // The lock is kept in the user's data. Beside a project's config, it would be one more file to trust and to commit.
 func lockFile(path string) (io.Closer, error) {
-	lock, err := paths.Acquire(paths.Record("locks", paths.Real("", path), ".lock"), lockTimeout)
+	lock, err := paths.Acquire(paths.RecordFile("locks", paths.Real("", path), ".lock"), lockTimeout)
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock %s: %w", path, err)
 	}

@@ -44,9 +44,10 @@ func scalarNode(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Value: value}
 }
 
-// Only returns a profile that has nothing but the overrides. If some are invalid, it still applies the rest, and
+// FromOverrides returns a profile that has nothing but the overrides. If some are invalid, it still applies
+// the rest, and
 // returns the error of the first.
-func Only(overrides []Override) (Profile, error) {
+func FromOverrides(overrides []Override) (Profile, error) {
 	var p Profile
 	var firstErr error
 	for _, override := range overrides {

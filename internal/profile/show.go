@@ -31,7 +31,7 @@ func (p Profile) JSON(secrets *secret.Set) ([]byte, error) {
 func maskedEnv(env map[string]Expanded) map[string]Expanded {
 	masked := maps.Clone(env)
 	for name := range masked {
-		if secret.Suggested(name) {
+		if secret.IsCredentialName(name) {
 			masked[name] = secret.Mask
 		}
 	}

@@ -39,15 +39,15 @@ type Place struct {
 	Files []string
 }
 
-// Whole returns the place at path, with its trust tied to everything in it.
-func Whole(path string) Place {
+// WholePlace returns the place at path, with its trust tied to everything in it.
+func WholePlace(path string) Place {
 	return Place{Path: path, Files: []string{path}}
 }
 
-// Trusted reports whether every one of the .bamboo folders is trusted.
-func Trusted(projects []string) bool {
+// AllTrusted reports whether every one of the .bamboo folders is trusted.
+func AllTrusted(projects []string) bool {
 	for _, project := range projects {
-		if !Whole(project).Trusted() {
+		if !WholePlace(project).Trusted() {
 			return false
 		}
 	}
@@ -55,7 +55,7 @@ func Trusted(projects []string) bool {
 }
 
 func (p Place) recordPath() string {
-	return paths.Record("trust", p.Path, ".json")
+	return paths.RecordFile("trust", p.Path, ".json")
 }
 
 func (p Place) isProjectFolder() bool {

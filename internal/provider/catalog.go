@@ -9,21 +9,21 @@ import (
 // CatalogDate is when the limits and prices below were last checked.
 const CatalogDate = "2026-12-25"
 
-// Known is a model in the built-in table.
-type Known struct {
+// CatalogEntry is a model in the built-in table.
+type CatalogEntry struct {
 	Provider string
 	ID       string
 	llm.Info
 }
 
 // Catalog returns the built-in table. A nil price is one that is not known for sure.
-func Catalog() []Known {
+func Catalog() []CatalogEntry {
 	flat := llm.Tier{}
 	haikuTier := llm.Tier{Above: 100_000, Input: 5, Output: 5}
 	gptTier := llm.Tier{Above: 272_000, Input: 2, Output: 1.5}
 
 	// The prices are those of input, output and cache reads, in that order.
-	return []Known{
+	return []CatalogEntry{
 		claude("claude-sonnet-5-6", llm.AlwaysThinks, usd(2, 10, 0.10, flat)),
 		claude("claude-opus-5-6", llm.AlwaysThinks, usd(4, 20, 0.20, flat)),
 		claude("claude-fable-5-2", llm.AlwaysThinks, usd(8, 40, 0.20, flat)),
@@ -51,28 +51,28 @@ func Catalog() []Known {
 	}
 }
 
-func claude(id string, reasoning llm.Reasoning, price *llm.Price) Known {
+func claude(id string, reasoning llm.Reasoning, price *llm.Price) CatalogEntry {
 	info := llm.Info{
 		ContextWindow: 1_000_000,
 		MaxOutput:     128_000,
 		Reasoning:     reasoning,
 		Price:         price,
 	}
-	return Known{Provider: "anthropic", ID: id, Info: info}
+	return CatalogEntry{Provider: "anthropic", ID: id, Info: info}
 }
 
 // budgetedClaude describes a model of the generation that thinks by a budget of tokens.
-func budgetedClaude(id string, price *llm.Price) Known {
+func budgetedClaude(id string, price *llm.Price) CatalogEntry {
 	info := llm.Info{
 		ContextWindow: 200_000,
 		MaxOutput:     64_000,
 		Reasoning:     llm.Budgeted,
 		Price:         price,
 	}
-	return Known{Provider: "anthropic", ID: id, Info: info}
+	return CatalogEntry{Provider: "anthropic", ID: id, Info: info}
 }
 
-func gpt(id string, reasoning llm.Reasoning, price *llm.Price) Known {
+func gpt(id string, reasoning llm.Reasoning, price *llm.Price) CatalogEntry {
 	price.LongWrite = 0 // every cache write has the same price
 	info := llm.Info{
 		ContextWindow: 922_000,
@@ -80,7 +80,7 @@ func gpt(id string, reasoning llm.Reasoning, price *llm.Price) Known {
 		Reasoning:     reasoning,
 		Price:         price,
 	}
-	return Known{Provider: "openai", ID: id, Info: info}
+	return CatalogEntry{Provider: "openai", ID: id, Info: info}
 }
 
 // usd returns a price list in which cache writes cost the usual multiples of input.
@@ -96,14 +96,14 @@ func usd(input, output, cacheRead float64, tier llm.Tier) *llm.Price {
 }
 
 // lookUp finds a model by its id, with or without a date after it.
-func lookUp(id string) (Known, bool) {
+func lookUp(id string) (CatalogEntry, bool) {
 	for _, known := range Catalog() {
 		suffix, ok := strings.CutPrefix(id, known.ID)
 		if ok && (suffix == "" || strings.HasPrefix(suffix, "-20")) {
 			return known, true
 		}
 	}
-	return Known{}, false
+	return CatalogEntry{}, false
 }
 
 // assume describes a model that is not in the table. A vendor's model is taken to be of its newest

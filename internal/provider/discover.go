@@ -15,15 +15,15 @@ const (
 	loadTimeout = 2 * time.Minute
 )
 
-// Served is a model that a server lists. A limit that it does not report is zero.
-type Served struct {
+// ServedModel is a model that a server lists. A limit that it does not report is zero.
+type ServedModel struct {
 	ID            string
 	ContextWindow int
 	MaxOutput     int
 }
 
 // List asks a provider which models it serves.
-func (r Resolver) List(ctx context.Context, p *Provider) ([]Served, error) {
+func (r Resolver) List(ctx context.Context, p *Provider) ([]ServedModel, error) {
 	s, err := r.newServer(ctx, p)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ type listedModel struct {
 	} `json:"meta"`
 }
 
-func (s *server) list(ctx context.Context) ([]Served, error) {
+func (s *server) list(ctx context.Context) ([]ServedModel, error) {
 	path := "models"
 	if s.provider.Protocol == protocolMessages {
 		path = "v1/models"
@@ -58,9 +58,9 @@ func (s *server) list(ctx context.Context) ([]Served, error) {
 		return nil, err
 	}
 
-	var served []Served
+	var served []ServedModel
 	for _, m := range page.Data {
-		served = append(served, Served{
+		served = append(served, ServedModel{
 			ID:            m.ID,
 			ContextWindow: cmp.Or(m.AnthropicWindow, m.VLLMWindow, m.OpenRouterWindow, m.LlamaCpp.Window),
 			MaxOutput:     cmp.Or(m.AnthropicOutput, m.OpenRouter.Output),
@@ -71,14 +71,14 @@ func (s *server) list(ctx context.Context) ([]Served, error) {
 
 // limits returns the limits that the server reports for a model, which are zero if it reports none.
 // A server that does not answer is no error here: the request that follows will say why.
-func (s *server) limits(ctx context.Context, id string) Served {
+func (s *server) limits(ctx context.Context, id string) ServedModel {
 	if s.provider.Dialect == string(chat.Ollama) {
-		return Served{ID: id, ContextWindow: s.ollamaWindow(ctx, id)}
+		return ServedModel{ID: id, ContextWindow: s.ollamaWindow(ctx, id)}
 	}
 
 	served, err := s.list(ctx)
 	if err != nil {
-		return Served{}
+		return ServedModel{}
 	}
 	if len(served) == 1 { // a server of one model takes any name
 		return served[0]
@@ -88,7 +88,7 @@ func (s *server) limits(ctx context.Context, id string) Served {
 			return model
 		}
 	}
-	return Served{}
+	return ServedModel{}
 }
 
 // ollamaWindow returns the window with which Ollama runs a model, or zero if it does not say.

@@ -54,7 +54,7 @@ func All(p *profile.Profile) []Provider {
 	}
 
 	for i := range all {
-		all[i].Move(os.Getenv(all[i].urlVariable))
+		all[i].SetBaseURL(os.Getenv(all[i].urlVariable))
 	}
 	return all
 }
@@ -75,12 +75,12 @@ func (p *Provider) apply(settings profile.Provider) {
 		p.KeyOptional = true
 	}
 
-	p.Move(string(settings.BaseURL))
+	p.SetBaseURL(string(settings.BaseURL))
 }
 
-// Move points the provider at another address, unless that is blank. It forgives the usual slips:
+// SetBaseURL points the provider at another address, unless that is blank. It forgives the usual slips:
 // /v1 after the address of a Messages server, and no /v1 after that of a local one.
-func (p *Provider) Move(address string) {
+func (p *Provider) SetBaseURL(address string) {
 	address = strings.TrimRight(strings.TrimSpace(address), "/")
 	if address == "" {
 		return

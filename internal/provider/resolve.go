@@ -40,7 +40,7 @@ func (r Resolver) Models(ctx context.Context) ([]*llm.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Move(r.BaseURL)
+	p.SetBaseURL(r.BaseURL)
 
 	primary, err := r.newModel(ctx, &p, id)
 	if err != nil {

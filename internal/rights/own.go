@@ -32,7 +32,7 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 		Credentials: sandbox.Credentials(),
 		Hidden:      c.Hidden(),
 		// A later run, of bamboo or of another agent, would obey a change to these.
-		Scripts: c.Real(slices.Concat(c.Files(), foreign.Runnable(c.Workspace))),
+		Scripts: c.Real(slices.Concat(c.Files(), foreign.RunnableFiles(c.Workspace))),
 	}
 	r := &Rights{
 		Policy:  rules,
@@ -118,7 +118,7 @@ func limitsOf(written profile.Limits) Limits {
 func toolFilter(settings profile.Tools) func(tools.Tool) bool {
 	return func(tool tools.Tool) bool {
 		listedIn := func(globs []string) bool {
-			return tools.Matches(globs, tool.Name) || tool.Alias != "" && tools.Matches(globs, tool.Alias)
+			return tools.MatchesAny(globs, tool.Name) || tool.Alias != "" && tools.MatchesAny(globs, tool.Alias)
 		}
 		allowed := settings.Allowed == nil || listedIn(settings.Allowed)
 		return allowed && !listedIn(settings.Disallowed)

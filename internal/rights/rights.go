@@ -144,7 +144,7 @@ func (r *Rights) Confines(line string) bool {
 	if r.Policy.Sandbox == policy.Off {
 		return false
 	}
-	return line == "" || !r.Policy.Excepts(line)
+	return line == "" || !r.Policy.RunsOutsideSandbox(line)
 }
 
 // MayRead reports whether the agent could read a file unasked.

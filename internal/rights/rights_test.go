@@ -323,7 +323,7 @@ func TestATaskCannotStepAroundRulesByNamingAFolder(t *testing.T) {
 	equal(t, "reading what the run denies", r.MayRead(s.workspace+"/private/plan"), false)
 	equal(t, "what the run hides", slices.Contains(r.Sandbox.Hidden, s.workspace+"/keys"), true)
 	equal(t, "the folder's deny rule", command(r, "make").Rule, "shell(make *)")
-	equal(t, "the folder's allow rules", len(r.Policy.Standing()), 0)
+	equal(t, "the folder's allow rules", len(r.Policy.LastingRules()), 0)
 	equal(t, "the run itself", command(s.rights(run, nil), "make all").Verdict, policy.Allow)
 }
 

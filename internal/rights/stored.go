@@ -21,7 +21,7 @@ func (r *Rights) Store(c *config.Config, toolNames []string) *profile.Rights {
 	stored := &profile.Rights{
 		Mode:       string(r.Mode()),
 		Workspaces: r.Policy.Workspaces,
-		Allow:      storeRules(r.Policy.Standing()),
+		Allow:      storeRules(r.Policy.LastingRules()),
 		Ask:        storeRules(r.Policy.Ask),
 		Deny:       storeRules(r.Policy.Deny),
 		Commands:   r.Policy.Commands,
@@ -45,7 +45,7 @@ func (r *Rights) Store(c *config.Config, toolNames []string) *profile.Rights {
 	// Deny and ask rules and hidden places add up along a lineage, so the agent's own are all of them.
 	for _, ceiling := range r.policies()[1:] {
 		stored.Workspaces = inBoth(stored.Workspaces, ceiling.Workspaces)
-		stored.Allow = inBoth(stored.Allow, storeRules(ceiling.Standing()))
+		stored.Allow = inBoth(stored.Allow, storeRules(ceiling.LastingRules()))
 		stored.Sandbox.Except = inBoth(stored.Sandbox.Except, ceiling.Except)
 		narrowCommands(stored, ceiling.Commands)
 	}

@@ -18,8 +18,8 @@ var networkSymptoms = []string{
 	"eai_again", "enetunreach", "enotfound", "econnrefused",
 }
 
-// Explain says which restriction may have made a command fail, judging by its output, or nothing.
-func (s *Spec) Explain(output string) string {
+// LikelyRestriction says which restriction may have made a command fail, judging by its output, or nothing.
+func (s *Spec) LikelyRestriction(output string) string {
 	lower := strings.ToLower(output)
 	switch {
 	case containsAny(output, s.Hidden):

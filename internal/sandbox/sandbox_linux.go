@@ -85,7 +85,7 @@ func (s *Sandbox) gaps() []string {
 
 // Start implements [proc.Runner].
 func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error) {
-	closeNull, err := files.Fill()
+	closeNull, err := files.FillWithNull()
 	if err != nil {
 		return nil, err
 	}

@@ -25,9 +25,9 @@ func claimsOf(job *Job, runs []*Run) []Claim {
 	return claims
 }
 
-// Claim deals with every slot that is due, and returns what it has recorded: runs that are now this
+// ClaimDue deals with every slot that is due, and returns what it has recorded: runs that are now this
 // process's to do, slots that were skipped or missed, and runs that were found dead.
-func (s Store) Claim(now time.Time) ([]Claim, error) {
+func (s Store) ClaimDue(now time.Time) ([]Claim, error) {
 	var claims []Claim
 	err := s.update(func(jobs []*Job) ([]*Job, error) {
 		for _, job := range jobs {

@@ -14,7 +14,7 @@ func FuzzWhen(f *testing.F) {
 	now := time.Date(2027, 3, 27, 0, 0, 0, 0, time.UTC)
 
 	f.Fuzz(func(t *testing.T, written string, form uint8) {
-		request := Request{Zone: "Europe/Berlin"}
+		request := WhenSpec{Zone: "Europe/Berlin"}
 		switch form % 4 {
 		case 0:
 			request.Cron = written

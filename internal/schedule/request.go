@@ -10,8 +10,8 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// Request is a schedule as it is written. Exactly one of Cron, Every, In and At must be set.
-type Request struct {
+// WhenSpec is a schedule as it is written. Exactly one of Cron, Every, In and At must be set.
+type WhenSpec struct {
 	Cron  string
 	Every string
 	In    string
@@ -21,7 +21,7 @@ type Request struct {
 }
 
 // Parse checks a schedule, and turns what is relative to now into a fixed time.
-func (r Request) Parse(now time.Time) (When, error) {
+func (r WhenSpec) Parse(now time.Time) (When, error) {
 	zoneName := r.Zone
 	if zoneName == "" {
 		zoneName = localZoneName()
@@ -62,7 +62,7 @@ func (r Request) Parse(now time.Time) (When, error) {
 }
 
 // formsGiven counts how many of Cron, Every, In and At are set.
-func (r Request) formsGiven() int {
+func (r WhenSpec) formsGiven() int {
 	count := 0
 	for _, form := range []string{r.Cron, r.Every, r.In, r.At} {
 		if form != "" {

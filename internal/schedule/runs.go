@@ -159,7 +159,7 @@ func (s Store) Runs(job string, limit int) ([]*Run, error) {
 // run's process has gone, the run is dead, and is shown as interrupted.
 func readRun(path string) (run *Run, dead bool, err error) {
 	// The lock is tested before the record is read. A run that ends between the two has by then saved its result.
-	locked := paths.Held(path + lockSuffix)
+	locked := paths.IsLocked(path + lockSuffix)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, false, err
@@ -181,7 +181,7 @@ func readRun(path string) (run *Run, dead bool, err error) {
 // reports whether any other run is under way. The store must be locked.
 func (s Store) reapDeadRuns(job string) (dead []*Run, busy bool, err error) {
 	for _, lock := range s.runFiles(job, lockSuffix) {
-		if paths.Held(lock) {
+		if paths.IsLocked(lock) {
 			busy = true
 			continue
 		}
@@ -202,7 +202,7 @@ func (s Store) hasDeadRuns() bool {
 	jobs, _ := s.Jobs()
 	for _, job := range jobs {
 		for _, lock := range s.runFiles(job.Name, lockSuffix) {
-			if !paths.Held(lock) {
+			if !paths.IsLocked(lock) {
 				return true
 			}
 		}

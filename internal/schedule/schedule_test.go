@@ -14,7 +14,7 @@ import (
 
 const noon = "2027-01-01T12:00:00Z"
 
-var hourly = Request{Every: "1h", Zone: "UTC"}
+var hourly = WhenSpec{Every: "1h", Zone: "UTC"}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -32,7 +32,7 @@ type scheduler struct {
 }
 
 // newScheduler adds a job, with the given schedule and policies, to a new store at the given time.
-func newScheduler(t *testing.T, at string, request Request, job Job) *scheduler {
+func newScheduler(t *testing.T, at string, request WhenSpec, job Job) *scheduler {
 	t.Helper()
 	now, err := time.Parse(time.RFC3339, at)
 	must(t, err)
@@ -50,7 +50,7 @@ func newScheduler(t *testing.T, at string, request Request, job Job) *scheduler 
 func (s *scheduler) advance(elapsed time.Duration) string {
 	s.t.Helper()
 	s.now = s.now.Add(elapsed)
-	claims, err := s.store.Claim(s.now)
+	claims, err := s.store.ClaimDue(s.now)
 	must(s.t, err)
 
 	var descriptions []string
@@ -90,63 +90,63 @@ func TestClockChanges(t *testing.T) {
 	tests := []struct {
 		name      string
 		from      string
-		request   Request
+		request   WhenSpec
 		halfHours int
 		want      string
 	}{
 		{
 			name:      "a slot in a skipped hour runs at its end",
 			from:      "2027-03-13T12:00:00Z",
-			request:   Request{Cron: "30 2 * * *", Zone: "America/New_York"},
+			request:   WhenSpec{Cron: "30 2 * * *", Zone: "America/New_York"},
 			halfHours: 96,
 			want:      "14 03:00 -04, 15 02:30 -04",
 		},
 		{
 			name:      "slots in a skipped hour merge with the one at its end",
 			from:      "2027-03-14T05:00:00Z",
-			request:   Request{Cron: "0,30 2,3 * * *", Zone: "America/New_York"},
+			request:   WhenSpec{Cron: "0,30 2,3 * * *", Zone: "America/New_York"},
 			halfHours: 10,
 			want:      "14 03:00 -04, 14 03:30 -04",
 		},
 		{
 			name:      "a slot in a repeated hour runs once",
 			from:      "2027-11-06T12:00:00Z",
-			request:   Request{Cron: "30 1 * * *", Zone: "America/New_York"},
+			request:   WhenSpec{Cron: "30 1 * * *", Zone: "America/New_York"},
 			halfHours: 96,
 			want:      "07 01:30 -04, 08 01:30 -05",
 		},
 		{
 			name:      "a repeated hour east of Greenwich, on a Sunday written as 7",
 			from:      "2027-10-30T12:00:00Z",
-			request:   Request{Cron: "30 2 * * 7", Zone: "Europe/Berlin"},
+			request:   WhenSpec{Cron: "30 2 * * 7", Zone: "Europe/Berlin"},
 			halfHours: 96,
 			want:      "31 02:30 +02",
 		},
 		{
 			name:      "an hourly job runs in both passes of a repeated hour",
 			from:      "2027-11-07T04:30:00Z",
-			request:   Request{Cron: "0 * * * *", Zone: "America/New_York"},
+			request:   WhenSpec{Cron: "0 * * * *", Zone: "America/New_York"},
 			halfHours: 6,
 			want:      "07 01:00 -04, 07 01:00 -05, 07 02:00 -05",
 		},
 		{
 			name:      "the last day of a leap year",
 			from:      "2040-12-30T12:00:00Z",
-			request:   Request{Cron: "0 9 * * *", Zone: "Europe/Paris"},
+			request:   WhenSpec{Cron: "0 9 * * *", Zone: "Europe/Paris"},
 			halfHours: 96,
 			want:      "31 09:00 +01, 01 09:00 +01",
 		},
 		{
 			name:      "ranges that end on Sunday",
 			from:      "2027-01-01T12:00:00Z",
-			request:   Request{Cron: "0 7 * * 3-7/4,sat-sun", Zone: "UTC"},
+			request:   WhenSpec{Cron: "0 7 * * 3-7/4,sat-sun", Zone: "UTC"},
 			halfHours: 192,
 			want:      "02 07:00 +00, 03 07:00 +00",
 		},
 		{
 			name:      "a skipped midnight",
 			from:      "2027-09-04T12:00:00Z",
-			request:   Request{Cron: "@daily", Zone: "America/Santiago"},
+			request:   WhenSpec{Cron: "@daily", Zone: "America/Santiago"},
 			halfHours: 96,
 			want:      "05 01:00 -03, 06 00:00 -03",
 		},
@@ -206,7 +206,7 @@ func TestMissedSlots(t *testing.T) {
 	})
 
 	t.Run("run late in a job that has only one", func(t *testing.T) {
-		s := newScheduler(t, noon, Request{In: "1h", Zone: "UTC"}, Job{})
+		s := newScheduler(t, noon, WhenSpec{In: "1h", Zone: "UTC"}, Job{})
 		s.expectAfter(48*time.Hour, "running 01 13:00 +00")
 		s.expectAfter(48*time.Hour, "")
 	})
@@ -245,7 +245,7 @@ func TestOverlap(t *testing.T) {
 }
 
 func TestBadSchedules(t *testing.T) {
-	requests := []Request{
+	requests := []WhenSpec{
 		{},
 		{Cron: "* * *"},
 		{Cron: "0 0 30 2 *"},

@@ -65,7 +65,7 @@ func (s Store) poll(force bool) (claims []Claim, wait time.Duration, err error) 
 	if !due && !force && !s.hasDeadRuns() {
 		return nil, wait, nil
 	}
-	claims, err = s.Claim(time.Now())
+	claims, err = s.ClaimDue(time.Now())
 	return claims, wait, err
 }
 

@@ -68,7 +68,7 @@ func (s *Set) addVariableName(name string) {
 // last word is taken, which leaves out a scheme such as "Bearer".
 func (s *Set) AddHeader(name, value string) {
 	words := strings.Fields(value)
-	if len(words) > 0 && Suggested(name) {
+	if len(words) > 0 && IsCredentialName(name) {
 		s.Add(words[len(words)-1])
 	}
 }
@@ -84,8 +84,8 @@ func (s *Set) AddPrivateHeaders(headers map[string]string) {
 	}
 }
 
-// Suggested reports whether a header or variable of this name is likely to hold a credential.
-func Suggested(name string) bool {
+// IsCredentialName reports whether a header or variable of this name is likely to hold a credential.
+func IsCredentialName(name string) bool {
 	name = strings.ToLower(name)
 	return slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(name, word) })
 }

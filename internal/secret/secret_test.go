@@ -194,8 +194,8 @@ func TestSuggested(t *testing.T) {
 		"PATH":               false,
 		"":                   false,
 	} {
-		if got := Suggested(name); got != want {
-			t.Errorf("Suggested(%q) = %t, want %t", name, got, want)
+		if got := IsCredentialName(name); got != want {
+			t.Errorf("IsCredentialName(%q) = %t, want %t", name, got, want)
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (b *Toolbox) warnIfLeftOut(note foreign.Note) {
 func (b *Toolbox) Notes() []foreign.Note {
 	notes := slices.Concat(b.Config.Foreign.Notes, b.Config.Foreign.Unread())
 	instructions := b.newInstructions(func(note foreign.Note) { notes = append(notes, note) })
-	instructions.Opening()
+	instructions.ForSystemPrompt()
 	return notes
 }
 
@@ -59,7 +59,7 @@ func (b *Toolbox) bringInstructions(action *tools.Action) {
 		if err != nil {
 			return result, err
 		}
-		for _, section := range b.instructions.Near(action.Path.Real) {
+		for _, section := range b.instructions.ForFile(action.Path.Real) {
 			b.options.Reminders.add(section)
 			result.After = append(result.After, llm.Part{Text: section})
 		}

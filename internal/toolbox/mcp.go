@@ -130,7 +130,7 @@ func (b *Toolbox) FoldServers() {
 	for i, tool := range b.Gate.Tools {
 		b.Gate.Tools[i].Unlisted = isMCP(tool)
 	}
-	b.Gate.Tools = append(b.Gate.Tools, mcp.Pair(b.Gate.Tools.Where(isMCP))...)
+	b.Gate.Tools = append(b.Gate.Tools, mcp.SearchAndCallTools(b.Gate.Tools.Where(isMCP))...)
 }
 
 func isMCP(tool tools.Tool) bool { return strings.HasPrefix(tool.Name, tools.MCPPrefix) }

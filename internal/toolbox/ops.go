@@ -26,7 +26,7 @@ func (b *Toolbox) opsTools(requests *web.Web) (tools.Set, error) {
 		Workspace: b.Config.Workspace,
 		MaxOutput: func() int { return b.Gate.MaxOutput },
 	}
-	all := databases.Tool()
+	all := databases.Tools()
 
 	if settings.Knowledge != nil {
 		base, err := b.newKnowledge(settings.Knowledge, requests)

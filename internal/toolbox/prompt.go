@@ -28,8 +28,8 @@ func (b *Toolbox) Rejoin(offered []llm.ToolSpec) {
 		return slices.ContainsFunc(offered, func(spec llm.ToolSpec) bool { return spec.Name == name })
 	}
 	// The conversation's prompt has the opening instructions already, so this only marks them as given.
-	b.instructions.Opening()
-	if wasOffered(mcp.CallTool) {
+	b.instructions.ForSystemPrompt()
+	if wasOffered(mcp.CallToolName) {
 		b.FoldServers()
 	}
 	b.Gate.Tools = b.Gate.Tools.Where(func(tool tools.Tool) bool { return tool.Unlisted || wasOffered(tool.Name) })
@@ -42,7 +42,7 @@ func (b *Toolbox) SystemPrompt() string {
 		sections = append(sections, describeWorkspace(b.Config.Workspace))
 	}
 	sections = append(sections, b.servers.advice...)
-	sections = append(sections, b.instructions.Opening()...)
+	sections = append(sections, b.instructions.ForSystemPrompt()...)
 	sections = append(sections, b.Config.Profile.AppendSystemPrompt)
 
 	var paragraphs []string

@@ -23,7 +23,7 @@ type Guardrail func(tool string, stage Stage, text string) (string, error)
 // Redact returns a guardrail that masks what matches, for the tools that match the globs.
 func Redact(globs []string, on Stage, match *regexp.Regexp) Guardrail {
 	return func(tool string, stage Stage, text string) (string, error) {
-		if stage != on || !Matches(globs, tool) {
+		if stage != on || !MatchesAny(globs, tool) {
 			return text, nil
 		}
 		return match.ReplaceAllLiteralString(text, secret.Mask), nil
@@ -33,7 +33,7 @@ func Redact(globs []string, on Stage, match *regexp.Regexp) Guardrail {
 // Block returns a guardrail that refuses what matches. Name identifies it to people.
 func Block(globs []string, on Stage, match *regexp.Regexp, name string) Guardrail {
 	return func(tool string, stage Stage, text string) (string, error) {
-		if stage == on && Matches(globs, tool) && match.MatchString(text) {
+		if stage == on && MatchesAny(globs, tool) && match.MatchString(text) {
 			return "", fmt.Errorf("the guardrail at %s blocked the %s of %s", name, stage, tool)
 		}
 		return text, nil

@@ -47,8 +47,8 @@ func normalizeGlob(glob string) string {
 	return glob
 }
 
-// Matches reports whether any of the globs matches a tool's name.
-func Matches(globs []string, name string) bool {
+// MatchesAny reports whether any of the globs matches a tool's name.
+func MatchesAny(globs []string, name string) bool {
 	for _, glob := range globs {
 		if matched, _ := path.Match(normalizeGlob(glob), name); matched {
 			return true
@@ -59,7 +59,7 @@ func Matches(globs []string, name string) bool {
 
 // MayInclude reports whether the filters could let through a tool whose name has the prefix.
 func MayInclude(allowed, disallowed []string, prefix string) bool {
-	if Matches(disallowed, prefix) {
+	if MatchesAny(disallowed, prefix) {
 		return false
 	}
 	for _, glob := range allowed {

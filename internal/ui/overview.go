@@ -42,7 +42,7 @@ func ReadOverview(id string) (*Overview, error) {
 }
 
 func newTurnOverview(turn *journal.Turn) *TurnOverview {
-	overview := &TurnOverview{Calls: []string{}, Status: "unfinished", Undone: turn.Undone}
+	overview := &TurnOverview{Calls: []string{}, Status: journal.StatusUnfinished, Undone: turn.Undone}
 	for _, entry := range turn.Entries {
 		if entry.Message != nil {
 			overview.addMessage(entry.Message)

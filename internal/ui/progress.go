@@ -115,8 +115,8 @@ func (t *Tracker) Finished(name string, outcome flow.Outcome) {
 	}
 }
 
-// Say writes a line to the log, unless that is to be quiet.
-func (t *Tracker) Say(line string) {
+// NoteUnlessQuiet writes a line to the log, unless that is to be quiet.
+func (t *Tracker) NoteUnlessQuiet(line string) {
 	if !t.Quiet {
 		t.Note(line)
 	}
@@ -145,5 +145,5 @@ func (t *Tracker) Close(summary flow.Summary) {
 	tally := fmt.Sprintf("%d ok, %d failed, %d skipped, %d done before",
 		counts.OK, counts.Failed, counts.Skipped, counts.Kept)
 	parts := []string{tally, tokensInAndOut(summary.Usage), Cost(summary.CostUSD), milliseconds(summary.DurationMS)}
-	t.Say(strings.Join(parts, partSeparator))
+	t.NoteUnlessQuiet(strings.Join(parts, partSeparator))
 }

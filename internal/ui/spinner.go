@@ -21,8 +21,8 @@ type spinner struct {
 	label   func() string // if set, it says what is going on, in place of the running calls
 }
 
-// Frame returns a spinner's look at some age.
-func Frame(age time.Duration) string {
+// SpinnerFrame returns a spinner's look at some age.
+func SpinnerFrame(age time.Duration) string {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	framesShown := int64(age / FrameTime)
 	return string(frames[framesShown%int64(len(frames))])
@@ -60,7 +60,7 @@ func (p *Printer) drawSpinner() {
 	}
 
 	age := time.Since(p.spinner.started)
-	line := fmt.Sprintf("%s %s %s", Frame(age), age.Truncate(time.Second), p.activity())
+	line := fmt.Sprintf("%s %s %s", SpinnerFrame(age), age.Truncate(time.Second), p.activity())
 	line = ansi.Truncate(line, p.Log.Width()-1, "…")
 	_, _ = io.WriteString(p.Log, "\r"+p.Log.Paint(Dim, line)+ansi.EraseLineRight)
 	p.spinner.drawn = true

@@ -57,7 +57,7 @@ func (w *transcriptWriter) writeMessage(message *llm.Message, results []*journal
 	toolByCall := map[string]string{}
 	for _, call := range message.Calls {
 		toolByCall[call.ID] = call.Name
-		w.paragraph("**Call** `%s`", llm.Name(call.Name))
+		w.paragraph("**Call** `%s`", llm.WireToolName(call.Name))
 		w.paragraph("%s", Fenced(cmp.Or(call.Malformed, string(call.Input))))
 	}
 	for _, result := range results {
@@ -81,7 +81,7 @@ func (w *transcriptWriter) writeResult(tool string, result *journal.Result) {
 	if result.IsError {
 		label = "Error"
 	}
-	w.paragraph("**%s** of `%s`", label, llm.Name(tool))
+	w.paragraph("**%s** of `%s`", label, llm.WireToolName(tool))
 	w.paragraph("%s", Fenced(result.Text))
 }
 

@@ -57,7 +57,7 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
 	// The HTTP client sends the real body, so the SDK is given empty parameters.
-	httpClient := c.endpoint.Streams(c.body(req))
+	httpClient := c.endpoint.StreamClient(c.body(req))
 	options := []option.RequestOption{option.WithHTTPClient(httpClient)}
 	if req.Temperature != nil {
 		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))

@@ -146,7 +146,7 @@ func (b *partialBlock) finish(req *llm.Request, answer *llm.Message) {
 		arguments := cmp.Or(content, string(b.fields["input"]))
 		call := req.AddCall(answer, b.id, b.name, arguments)
 		b.fields["id"] = llm.JSON(call.ID)
-		b.fields["name"] = llm.JSON(llm.Name(call.Name))
+		b.fields["name"] = llm.JSON(llm.WireToolName(call.Name))
 		b.fields["input"] = call.Input
 	default:
 		if content != "" { // the input of a tool that the server runs

@@ -211,7 +211,7 @@ func encode(m *llm.Message, form llm.Form, mark *cacheControl) json.RawMessage {
 		blocks = append(blocks, block{
 			Type:  "tool_use",
 			ID:    form.ID(call.ID),
-			Name:  llm.Name(call.Name),
+			Name:  llm.WireToolName(call.Name),
 			Input: call.Input,
 		})
 	}

@@ -211,7 +211,7 @@ func (c *Client) assistantMessage(m *llm.Message, form llm.Form) message {
 		wire.Calls = append(wire.Calls, toolCall{
 			ID:       form.ID(call.ID),
 			Type:     "function",
-			Function: functionCall{Name: llm.Name(call.Name), Arguments: string(call.Input)},
+			Function: functionCall{Name: llm.WireToolName(call.Name), Arguments: string(call.Input)},
 		})
 	}
 	return wire

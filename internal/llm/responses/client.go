@@ -44,7 +44,7 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
 	// The HTTP client sends the real body, so the SDK is given empty parameters.
-	httpClient := c.endpoint.Streams(c.body(req))
+	httpClient := c.endpoint.StreamClient(c.body(req))
 	stream := c.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithHTTPClient(httpClient))
 	defer stream.Close()
 

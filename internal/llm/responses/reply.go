@@ -118,7 +118,7 @@ func (b *replyBuilder) addCall(output *sdk.ResponseOutputItemUnion, fields map[s
 	}
 
 	fields["call_id"] = llm.JSON(call.ID)
-	fields["name"] = llm.JSON(llm.Name(call.Name))
+	fields["name"] = llm.JSON(llm.WireToolName(call.Name))
 	fields["arguments"] = llm.JSON(arguments)
 }
 

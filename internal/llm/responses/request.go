@@ -141,7 +141,7 @@ func encode(m *llm.Message, form llm.Form) []json.RawMessage {
 		items = append(items, llm.JSON(item{
 			Type:      "function_call",
 			CallID:    form.ID(call.ID),
-			Name:      llm.Name(call.Name),
+			Name:      llm.WireToolName(call.Name),
 			Arguments: string(call.Input),
 		}))
 	}

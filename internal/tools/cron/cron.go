@@ -96,7 +96,7 @@ func (c *Cron) owns(job *schedule.Job) bool {
 
 // newJob builds and checks the job that a call describes.
 func (c *Cron) newJob(a args, now time.Time) (*schedule.Job, error) {
-	request := schedule.Request{
+	request := schedule.WhenSpec{
 		Cron:  a.Cron,
 		Every: a.Every,
 		In:    a.In,

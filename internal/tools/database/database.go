@@ -40,8 +40,8 @@ type executeArgs struct {
 	Database string            `json:"database,omitempty"`
 }
 
-// Tool returns database_execute, or nothing if there is no database.
-func (d *Databases) Tool() tools.Set {
+// Tools returns database_execute, or nothing if there is no database.
+func (d *Databases) Tools() tools.Set {
 	if len(d.Named) == 0 {
 		return nil
 	}

@@ -51,7 +51,7 @@ const lockTimeout = 30 * time.Second
 
 // IndexPath returns the file of a workspace's index.
 func IndexPath(workspace string) string {
-	return paths.Record("knowledge", workspace, ".db")
+	return paths.RecordFile("knowledge", workspace, ".db")
 }
 
 // index is an open index file, which other processes may be using too.

@@ -111,7 +111,7 @@ func (b *Base) extractText(ctx context.Context, raw rawDocument) (string, error)
 	if raw.format() == pagedFormat {
 		return b.pdfText(ctx, raw.data)
 	}
-	return web.Text(raw.data, raw.contentType)
+	return web.BodyText(raw.data, raw.contentType)
 }
 
 // extractTitle returns the document's title, followed by the screened text of its title element if it has one.

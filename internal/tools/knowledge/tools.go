@@ -51,14 +51,14 @@ type Query struct {
 	Limit int    `json:"limit,omitempty" jsonschema:"Passages; by default 5"`
 }
 
-// Found is the outcome of a search.
-type Found struct {
+// SearchResult is the outcome of a search.
+type SearchResult struct {
 	Hits  []Hit
 	Notes []string
 }
 
 // String numbers the passages, each under its source and lines, and ends with the notes.
-func (f Found) String() string {
+func (f SearchResult) String() string {
 	var parts []string
 	for i, hit := range f.Hits {
 		header := fmt.Sprintf("[%d] %s:%d-%d %s", i+1, hit.Source, hit.First, hit.Last, hit.Heading)
@@ -86,7 +86,7 @@ func (b *Base) prepareSearch(args Query) (*tools.Action, error) {
 			return tools.Result{}, err
 		}
 
-		found := Found{Hits: []Hit{}} // With no hits, the JSON has [] rather than null.
+		found := SearchResult{Hits: []Hit{}} // With no hits, the JSON has [] rather than null.
 		note := func(remark string) { found.Notes = append(found.Notes, remark) }
 		if err := b.refresh(ctx, idx, permit, note); err != nil {
 			return tools.Result{}, err

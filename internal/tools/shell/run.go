@@ -126,7 +126,7 @@ func (s *Shell) withSandboxNote(job *job, output string, code int) string {
 	if !job.confined || code == 0 {
 		return output
 	}
-	restriction := s.Sandbox.Explain(text.Tail(output, symptomBytes))
+	restriction := s.Sandbox.LikelyRestriction(text.Tail(output, symptomBytes))
 	if restriction == "" {
 		return output
 	}

@@ -68,12 +68,12 @@ func (r *response) content(page *url.URL) (string, []llm.Part) {
 	return fmt.Sprintf("[%s of binary data]", text.Size(len(r.body))), nil
 }
 
-// Text decodes a body from its character set, and turns HTML into Markdown.
-func Text(body []byte, contentType string) (string, error) {
+// BodyText decodes a body from its character set, and turns HTML into Markdown.
+func BodyText(body []byte, contentType string) (string, error) {
 	return bodyText(body, contentType, "")
 }
 
-// bodyText is [Text] with the address from which links are made absolute, if that is not empty.
+// bodyText is [BodyText] with the address from which links are made absolute, if that is not empty.
 func bodyText(body []byte, contentType, address string) (string, error) {
 	content, err := decode(body, contentType)
 	if err != nil {

@@ -75,7 +75,7 @@ func (m *terminalModel) progressLines() []string {
 		lines = renderReply(m.out, latest, m.work.isThinking, m.width-1)
 	}
 
-	spinner := ui.Frame(time.Duration(time.Now().UnixNano()))
+	spinner := ui.SpinnerFrame(time.Duration(time.Now().UnixNano()))
 	for _, call := range m.work.calls {
 		title := m.out.Paint(ui.Accent, spinner) + " " + call.title
 		took := " " + time.Since(call.started).Truncate(time.Second).String()
