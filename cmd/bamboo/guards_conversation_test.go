@@ -125,3 +125,20 @@ func TestUndoKeepsTheBudget(t *testing.T) {
 		t.Error("a call ran after the budget was spent")
 	}
 }
+
+// A hook runs outside the sandbox, and so must not be open to an agent that can have its owner started.
+func TestAnAgentCannotRewriteWhatItsColleaguesWillRun(t *testing.T) {
+	t.Parallel()
+
+	for _, file := range []string{"helper.sh", "second.yaml", "third.sh"} {
+		r := newRig(t, fileWrite(file, "changed"), modeltest.Turn{Text: "Done"})
+		r.write("first.yaml", `
+handoffs: [./second.yaml]
+agents: {helper: {hooks: {preRun: [{command: sh helper.sh}]}}}`)
+		r.write("second.yaml", `agents: {third: {hooks: {preRun: [{command: sh third.sh}]}}}`)
+		r.write("helper.sh", "true")
+		r.write("third.sh", "true")
+
+		includes(t, r.expect(4, "run", "--profile", "first.yaml", "work"), "it would later run outside the sandbox")
+	}
+}

@@ -279,3 +279,14 @@ func TestAnOrderCanWriteInItsWorktree(t *testing.T) {
 
 	includes(t, outcome.Get("patch").Str, "+++ b/made")
 }
+
+func TestAWorkerJudgesACommandInTheOrdersFolder(t *testing.T) {
+	t.Parallel()
+
+	r := newRig(t)
+	writeWithFolders(t, filepath.Join(r.dir, "app/private/key"), "the key")
+
+	outcome := doOrder(t, r, `"cwd": "app", "command": "cat private/key"`, "--deny", "read(app/private/**)")
+
+	includes(t, outcome.Get("message").Str, "its policy does not allow the command")
+}

@@ -58,8 +58,8 @@ func (a *Agent) Reconfigure(ctx context.Context, first *config.Config) error {
 	holder := findHolder(first, handoffs)
 	if holder == nil {
 		name := handoffs[len(handoffs)-1]
-		a.Warn(fmt.Sprintf("%s held this session, and this profile does not have it; "+
-			"its prompt is kept, with this profile's settings", name))
+		a.Warn(fmt.Sprintf("the agent %s held this session, and this profile does not have it. "+
+			"The session keeps that agent's prompt, and takes this profile's settings", name))
 		first = first.Named(config.NameOf(name))
 		holder = first
 		handoffs = nil

@@ -42,8 +42,9 @@ type Options struct {
 	Within *rights.Rights
 	// Parent is the agent that this one does a task for. Its guards bind this one, and its undo covers it.
 	Parent *Agent
-	// Shared and Budget belong to a larger run. The caller closes the one, and the other is charged too.
+	// Shared is what a larger run has in common. Its owner closes it.
 	Shared *Shared
+	// Budget is that of a larger run, which is charged for all that this agent spends.
 	Budget *loop.Budget
 
 	Extensions Extensions

@@ -55,6 +55,7 @@ func (a *Agent) newRole(c *config.Config) (*role, error) {
 		Emit:       func(body event.Body) { a.events.emit(c.Name, body) },
 		Approver:   a.options.Approver,
 		Within:     a.options.Within,
+		Protect:    filesOfColleagues(c),
 		Tools:      slices.Concat(delegation, handoffs, extensions.Tools),
 		Hooks:      extensions.Hooks,
 		Guardrails: extensions.Guardrails,

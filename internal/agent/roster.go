@@ -2,10 +2,12 @@ package agent
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/guards"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -38,6 +40,32 @@ func colleagueOf(first, c *config.Config, name string) (*config.Config, error) {
 		return first, nil
 	}
 	return c.Agent(name)
+}
+
+// maxColleagues bounds the search for the agents that one can lead to.
+const maxColleagues = 100
+
+// filesOfColleagues lists the profiles and hook scripts of the agents that one can lead to, directly or not.
+// Those run outside the sandbox once their agent starts, so this one must not change them beforehand.
+func filesOfColleagues(c *config.Config) []string {
+	var files []string
+	visited := map[string]bool{}
+	for queue := []*config.Config{c}; len(queue) > 0; queue = queue[1:] {
+		from := queue[0]
+		for _, name := range slices.Concat(slices.Sorted(maps.Keys(from.Profile.Agents)), from.Profile.Handoffs) {
+			if visited[name] || len(visited) >= maxColleagues {
+				continue
+			}
+			visited[name] = true
+			next, err := from.Agent(name)
+			if err != nil {
+				continue // An agent that cannot be loaded runs nothing. Whoever turns to it is told why.
+			}
+			files = slices.Concat(files, next.Real(next.Files()), guards.ScriptsOf(next))
+			queue = append(queue, next)
+		}
+	}
+	return files
 }
 
 // describe lists the agents for a tool's description.

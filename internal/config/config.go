@@ -42,10 +42,10 @@ type Config struct {
 
 	// protected are the files, besides the profile's, that configure the run.
 	protected []string
-	// movedFrom lists the workspaces that the run had before it sent a task to this one.
-	movedFrom []string
-	// sentFrom is the run's own workspace, if the task has named another folder.
-	sentFrom string
+	// earlierWorkspaces lists each one that was left for a task's folder or worktree. Rules still start there.
+	earlierWorkspaces []string
+	// runWorkspace is the run's own workspace, if the task has named another folder.
+	runWorkspace string
 	// worktree is set if the workspace is in a copy of the repository.
 	worktree *worktree
 }

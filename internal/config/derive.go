@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,7 +9,9 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/sandbox"
 )
 
 // Named returns the same configuration under another name.
@@ -70,6 +73,9 @@ func (c *Config) In(folder string) (*Config, error) {
 	if workspace == c.Workspace {
 		return c, nil
 	}
+	if err := c.checkOpen(workspace); err != nil {
+		return nil, event.UsageError{Err: err}
+	}
 	source := Source{Trust: c.Foreign.Trust, NoProject: c.Foreign.NoProject}
 	theirs, err := profile.Load(source.Layers(workspace))
 	if err != nil {
@@ -88,13 +94,27 @@ func (c *Config) In(folder string) (*Config, error) {
 	next.Foreign.Deny = addRules(c.Foreign.Deny, found.Deny)
 	next.Foreign.Ask = addRules(c.Foreign.Ask, found.Ask)
 	next.Workspace = workspace
-	next.sentFrom = c.Workspace
-	next.movedFrom = append(slices.Clip(c.movedFrom), c.Workspace)
+	next.runWorkspace = c.Workspace
+	next.earlierWorkspaces = append(slices.Clip(c.earlierWorkspaces), c.Workspace)
 	return next, nil
 }
 
-// SentFrom returns the run's own workspace if the task has named another folder, and is otherwise empty.
-func (c *Config) SentFrom() string { return c.sentFrom }
+// checkOpen refuses a folder that the run hides or guards, since a workspace is open whatever is around it.
+func (c *Config) checkOpen(folder string) error {
+	if policy.InControlFolder([]string{c.Workspace}, folder) {
+		return fmt.Errorf("cannot use %s as a task's folder, since git or bamboo runs what is put there; "+
+			"name another", folder)
+	}
+	for _, hidden := range slices.Concat(c.Hidden(), sandbox.Credentials()) {
+		if paths.Within(hidden, folder) {
+			return fmt.Errorf("cannot use %s as a task's folder, since the sandbox hides it; name another", folder)
+		}
+	}
+	return nil
+}
+
+// RunWorkspace returns the run's own workspace if the task has named another folder, and is otherwise empty.
+func (c *Config) RunWorkspace() string { return c.runWorkspace }
 
 // addRules returns a new list, in which no rule is repeated.
 func addRules(rules, more []profile.Located) []profile.Located {
@@ -121,7 +141,7 @@ func (c *Config) InWorktree(repository, dir string) (*Config, error) {
 		return nil, err
 	}
 	next.worktree = &worktree{repository: repository, dir: dir}
-	next.movedFrom = append(slices.Clip(c.movedFrom), c.Workspace)
+	next.earlierWorkspaces = append(slices.Clip(c.earlierWorkspaces), c.Workspace)
 	if paths.Within(repository, c.Workspace) {
 		next.Workspace = filepath.Join(dir, paths.Show(repository, c.Workspace))
 	}
@@ -153,7 +173,7 @@ func (c *Config) Restricting(rules []profile.Located) []profile.Located {
 		if rule.Base != "" {
 			continue
 		}
-		for _, earlier := range c.movedFrom {
+		for _, earlier := range c.earlierWorkspaces {
 			rule.Base = earlier
 			anchored = append(anchored, rule)
 		}
@@ -165,7 +185,7 @@ func (c *Config) Restricting(rules []profile.Located) []profile.Located {
 // the run began in.
 func (c *Config) Hidden() []string {
 	hidden := c.Real(c.Profile.Sandbox.Hidden)
-	for _, earlier := range c.movedFrom {
+	for _, earlier := range c.earlierWorkspaces {
 		for _, path := range c.Profile.Sandbox.Hidden {
 			hidden = append(hidden, paths.Real(earlier, path))
 		}

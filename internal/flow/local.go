@@ -176,7 +176,7 @@ func (a assignment) judgeRowCheck(line string) error {
 	if err != nil {
 		return event.UsageError{Err: err}
 	}
-	judgement := allowed.JudgeFromData(line)
+	judgement := allowed.JudgeRowCommand(line)
 	if judgement.Verdict == policy.Allow {
 		return nil
 	}

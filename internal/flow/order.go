@@ -107,7 +107,7 @@ func CheckPortable(c *config.Config, warn func(string)) error {
 	for _, hooks := range settings.Hooks {
 		for _, hook := range hooks {
 			if hook.Command.Source == config.HookFlag {
-				err := errors.New("a hook does not travel to workers; give --hook to `bamboo worker`")
+				err := errors.New("hooks are not sent to workers; give --hook to `bamboo worker`")
 				return event.UsageError{Err: err}
 			}
 		}

@@ -193,7 +193,8 @@ func (r *Results) Close(readAll bool) error {
 
 	copyErr := r.copyLines(ordered, r.entriesToKeep(readAll))
 	if err := errors.Join(copyErr, ordered.Close()); err != nil {
-		return fmt.Errorf("cannot put the results in order: %w; the last line for each id counts", err)
+		return fmt.Errorf("cannot put the results in order: %w; all of them are saved, "+
+			"and if an id appears twice, its last line counts", err)
 	}
 	_ = os.Remove(r.runIDPath())
 	return r.replaceFile(ordered.Name())

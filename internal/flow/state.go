@@ -87,7 +87,10 @@ func ResumeState(prefix string) (*State, error) {
 func findState(prefix string) (string, error) {
 	name := paths.EscapeGlob(filepath.Base(prefix)) + "*" + stateExtension
 	found, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(stateDir()), name)) // the pattern is well formed
-	if len(found) != 1 {
+	if len(found) == 0 {
+		return "", fmt.Errorf("no run has an id that starts with %q; give the one that `flow run` printed", prefix)
+	}
+	if len(found) > 1 {
 		return "", fmt.Errorf("%d runs have an id that starts with %q; give the one that `flow run` printed",
 			len(found), prefix)
 	}

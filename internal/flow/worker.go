@@ -88,7 +88,8 @@ func (w *Worker) Do(ctx context.Context, order *Order, board Board, meter *loop.
 	return engine.Do(ctx, &order.Task)
 }
 
-// admit refuses an order that asks for what no ceiling could take back.
+// admit checks the parts of an order that its agent's rights do not bound: its format, its folder, its
+// variables, its keys and its commands.
 func (w *Worker) admit(order *Order) error {
 	if order.Version > OrderVersion || order.Agent != "" {
 		return refusal("it is from a newer bamboo; upgrade the worker")
@@ -99,7 +100,7 @@ func (w *Worker) admit(order *Order) error {
 	}
 	for _, entry := range order.Env {
 		if !shellword.IsBinding(entry) {
-			return refusal("it sets a variable of its own")
+			return refusal("it sets an environment variable, which a task may not do")
 		}
 	}
 
@@ -107,26 +108,27 @@ func (w *Worker) admit(order *Order) error {
 	for _, setting := range order.Settings {
 		wellFormed := setting.List || len(setting.Values) == 1
 		if !wellFormed || !slices.Contains(portableKeys, setting.Key) {
-			return refusal("it sets %s", setting.Key)
+			return refusal("it sets %s, which only the worker's own profile may set", setting.Key)
 		}
 		if setting.Key == "verify" {
 			lines = append(lines, setting.Values...)
 		}
 	}
 	for _, line := range lines {
-		if err := w.judge(line, order.Env); err != nil {
+		if err := w.judge(line, order); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// judge puts a line of an order's to the policy, since to a worker it is a stranger's.
-func (w *Worker) judge(line string, env []string) error {
+// judge holds a command of an order's to the policy, as if a model had sent it, since the worker's owner did
+// not write it.
+func (w *Worker) judge(line string, order *Order) error {
 	if line == "" {
 		return nil
 	}
-	arguments := map[string]string{"command": shellword.Resolve(line, env)}
+	arguments := map[string]string{"command": shellword.Resolve(line, order.Env), "cwd": order.Cwd}
 	judgement, _ := w.own.Gate.Judge(llm.Call{Name: "shell", Input: llm.JSON(arguments)}) // A fault is a denial too.
 	if judgement.Verdict != policy.Allow {
 		return refusal("its policy does not allow the command (%s)", judgement.Rule)

@@ -58,7 +58,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 	return permit, g.seekApproval(ctx, pending, action, judgement)
 }
 
-// withHooks lets the preToolUse hooks raise a question, or lift one that is not firm.
+// withHooks lets the preToolUse hooks raise a question, or lift one that needs no person.
 func withHooks(judgement policy.Judgement, outcome hooks.Outcome) policy.Judgement {
 	switch {
 	case outcome.Decision == hooks.Ask && judgement.Verdict != policy.Deny:

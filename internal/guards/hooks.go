@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/journal"
@@ -113,7 +114,7 @@ func (g *Guards) addProfileHook(moment string, hook profile.Hook) error {
 	}
 	command := &hooks.Command{
 		Line:    hook.Command.Text,
-		Dir:     g.folderOf(hook),
+		Dir:     folderOf(g.config, hook),
 		Env:     shell.Environ(g.options.Secrets.Environ(), profile.Assignments(hook.Env)),
 		Timeout: time.Duration(hook.Timeout),
 	}
@@ -138,19 +139,19 @@ func (g *Guards) addProfileHook(moment string, hook profile.Hook) error {
 
 // folderOf returns where a hook runs: in the project whose config names it, or else in the workspace. But a hook
 // that names a script of the run's own workspace stays there, or a task could choose the script by naming a folder.
-func (g *Guards) folderOf(hook profile.Hook) string {
+func folderOf(c *config.Config, hook profile.Hook) string {
 	if hook.Command.Base != "" {
 		return hook.Command.Base
 	}
-	workspace := g.config.Workspace
-	runsOwn := g.config.SentFrom()
-	if runsOwn == "" {
+	workspace := c.Workspace
+	runWorkspace := c.RunWorkspace()
+	if runWorkspace == "" {
 		return workspace
 	}
 	foundInTask := policy.Scripts(hook.Command.Text, workspace)
-	for _, script := range policy.Scripts(hook.Command.Text, runsOwn) {
+	for _, script := range policy.Scripts(hook.Command.Text, runWorkspace) {
 		if !slices.Contains(foundInTask, script) {
-			return runsOwn
+			return runWorkspace
 		}
 	}
 	return workspace
@@ -188,6 +189,20 @@ func (g *Guards) matchesAnyOf(rules []string, source string) func(llm.Call) bool
 		action, err := g.options.Tools().Prepare(call)
 		return err != nil || matcher.Judge(call.Name, action).Verdict != policy.Allow
 	}
+}
+
+// ScriptsOf lists the scripts that a profile's hooks would run, for an agent that has not been built yet.
+func ScriptsOf(c *config.Config) []string {
+	if c.NoHooks {
+		return nil
+	}
+	var scripts []string
+	for _, hooks := range c.Profile.Hooks {
+		for _, hook := range hooks {
+			scripts = append(scripts, policy.Scripts(hook.Command.Text, folderOf(c, hook))...)
+		}
+	}
+	return c.Real(scripts)
 }
 
 // pinScripts makes a hook fail if a script that it names is changed, and lists those scripts.

@@ -202,7 +202,7 @@ func (t *Turn) wrapUp(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
-		t.warn("no closing answer: " + err.Error())
+		t.warn("the model could not give a closing answer: " + err.Error())
 	case reply.Stop != llm.StopRefusal && reply.Message.Text() != "":
 		// Only the text is kept, since some servers ignore the ban on calls.
 		if err := t.accept(llm.Say(llm.Assistant, reply.Message.Text())); err != nil {

@@ -128,18 +128,20 @@ func hasSecretName(file string) bool {
 
 // runsUnconfined reports whether changing a path could make git or bamboo run something.
 func (p *Policy) runsUnconfined(path tools.Path) bool {
-	return slices.Contains(p.Scripts, path.Real) || p.inControlFolder(path.Named) || p.inControlFolder(path.Real)
+	return slices.Contains(p.Guarded, path.Real) || p.inControlFolder(path.Named) || p.inControlFolder(path.Real)
 }
 
-// inControlFolder reports whether a file is in a folder from which git or bamboo takes settings or
+func (p *Policy) inControlFolder(file string) bool { return InControlFolder(p.Workspaces, file) }
+
+// InControlFolder reports whether a path is, or is in, a folder from which git or bamboo takes settings or
 // hooks. All of .git counts, since more files than its hooks and config can redirect git.
-func (p *Policy) inControlFolder(file string) bool {
+func InControlFolder(workspaces []string, path string) bool {
 	// The folders above a workspace do not count.
-	for _, workspace := range p.Workspaces {
-		file = paths.Show(workspace, file)
+	for _, workspace := range workspaces {
+		path = paths.Show(workspace, path)
 	}
 
-	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(file)), "/") {
+	for name := range strings.SplitSeq(strings.ToLower(filepath.ToSlash(path)), "/") {
 		switch name {
 		case ".git", ".bamboo", ".githooks", ".husky":
 			return true

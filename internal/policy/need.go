@@ -30,8 +30,8 @@ func simpleNeed(applies func(Rule) bool, fallback Judgement, grant string) need 
 	}
 }
 
-// firmNeed returns a need that no allow rule covers. Flag is the option that removes it, if any does.
-func (p *Policy) firmNeed(verdict Verdict, reason, flag string) need {
+// unliftableNeed returns a need that no allow rule covers. Flag is the option that removes it, if any does.
+func (p *Policy) unliftableNeed(verdict Verdict, reason, flag string) need {
 	if p.Mode == ReadOnly {
 		verdict = Deny
 	}

@@ -62,7 +62,7 @@ type Judgement struct {
 }
 
 // outranks reports whether j should stand in place of other. It prefers the stricter judgement, then
-// the firm one, then the one that a written rule made.
+// the one that needs a person, then the one that a written rule made.
 func (j Judgement) outranks(other Judgement) bool {
 	if j.Verdict != other.Verdict {
 		return j.Verdict > other.Verdict
@@ -101,8 +101,8 @@ type Policy struct {
 
 	// Credentials are the places that need approval before they are read.
 	Credentials []string
-	// Scripts are the files that need approval before they are changed.
-	Scripts []string
+	// Guarded are the files that need approval before they are changed, such as profiles and hooks' scripts.
+	Guarded []string
 	// Hidden are further places that the user has hidden from commands, and that file tools ask about.
 	Hidden []string
 
@@ -128,7 +128,7 @@ func (p *Policy) Clone() *Policy {
 		Except:      p.Except,
 		Sandbox:     p.Sandbox,
 		Credentials: p.Credentials,
-		Scripts:     slices.Clip(p.Scripts),
+		Guarded:     slices.Clip(p.Guarded),
 		Hidden:      slices.Clip(p.Hidden),
 		lent:        p.lent,
 	}
@@ -186,9 +186,9 @@ func (p *Policy) Judge(tool string, action *tools.Action) Judgement {
 
 	ceiling := p.Ceiling.Judge(tool, action)
 	joint := own
-	// Where they agree, the reason is taken from the one whose mode holds.
-	agree := !own.outranks(ceiling)
-	if ceiling.outranks(own) || agree && p.StrictestMode() != p.Mode {
+	// In a tie, the reason is taken from the one whose mode holds.
+	tie := !own.outranks(ceiling) && !ceiling.outranks(own)
+	if ceiling.outranks(own) || tie && p.StrictestMode() != p.Mode {
 		joint = ceiling
 	}
 	joint.Unconfined = own.Unconfined && ceiling.Unconfined

@@ -27,11 +27,11 @@ func (p *Policy) judgeCommand(tool string, call *tools.Command) Judgement {
 		needs = p.lineNeeds(tool, l, excepted)
 	}
 	if unlisted := p.unlistedCommand(l); unlisted != "" {
-		needs = append(needs, p.firmNeed(Deny, "allowed_commands does not include "+unlisted, ""))
+		needs = append(needs, p.unliftableNeed(Deny, "allowed_commands does not include "+unlisted, ""))
 	}
 	if p.Mode != Full && !withinAny(p.Workspaces, call.Dir.Real) {
 		flag := "--add-dir " + shellword.Quote(call.Dir.Real)
-		needs = append(needs, p.firmNeed(Deny, "cwd is outside the workspace", flag))
+		needs = append(needs, p.unliftableNeed(Deny, "cwd is outside the workspace", flag))
 	}
 	if !excepted {
 		needs = append(needs, p.sandboxNeeds(tool, call)...)
@@ -56,9 +56,9 @@ func (p *Policy) sandboxNeeds(tool string, call *tools.Command) []need {
 	case p.Sandbox == Off:
 		return nil
 	case p.Sandbox == Missing:
-		return []need{p.firmNeed(Ask, "this machine has no sandbox", noSandboxFlag)}
+		return []need{p.unliftableNeed(Ask, "this machine has no sandbox", noSandboxFlag)}
 	case call.Unsandboxed:
-		return []need{p.firmNeed(Ask, "it would run outside the sandbox", noSandboxFlag)}
+		return []need{p.unliftableNeed(Ask, "it would run outside the sandbox", noSandboxFlag)}
 	}
 
 	// A workspace has credentials inside it when, for example, it is the home folder.
@@ -219,7 +219,7 @@ func (p *Policy) exposesCredentials(path tools.Path) bool {
 // isHookOrConfig is [Policy.runsUnconfined] without the hooks' scripts and the parts of .git that
 // commands commonly name.
 func (p *Policy) isHookOrConfig(path tools.Path) bool {
-	if !p.runsUnconfined(path) || slices.Contains(p.Scripts, path.Real) {
+	if !p.runsUnconfined(path) || slices.Contains(p.Guarded, path.Real) {
 		return false
 	}
 	return namesHookOrConfig(path.Named) || namesHookOrConfig(path.Real)

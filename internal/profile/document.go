@@ -48,7 +48,7 @@ func (v *Value) decode(l *layer, node *yaml.Node, key string) error {
 // writeJSON fails once the output is larger than a file may be, since aliases can make it grow without end.
 func writeJSON(out *strings.Builder, node *yaml.Node) error {
 	if out.Len() > maxFileSize {
-		return errors.New("it is too large once its aliases are spelt out")
+		return errors.New("it is too large once its YAML aliases are expanded; use fewer of them")
 	}
 
 	switch node.Kind {

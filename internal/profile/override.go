@@ -45,8 +45,7 @@ func scalarNode(value string) *yaml.Node {
 }
 
 // FromOverrides returns a profile that has nothing but the overrides. If some are invalid, it still applies
-// the rest, and
-// returns the error of the first.
+// the rest, and returns the error of the first.
 func FromOverrides(overrides []Override) (Profile, error) {
 	var p Profile
 	var firstErr error

@@ -8,11 +8,11 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// JudgeFromData judges a command that came with a run's data, such as a row's check. The mode has no say,
+// JudgeRowCommand judges a command that came with a batch's row. The mode has no say,
 // just as it has none in the user's own check. But whoever wrote the data is not the user, so deny and ask
 // rules and allowed_commands bind it. In a workspace that holds credentials, as a home folder does, it is
 // judged like a command of the model's.
-func (r *Rights) JudgeFromData(line string) policy.Judgement {
+func (r *Rights) JudgeRowCommand(line string) policy.Judgement {
 	workspace := r.parser.workspace
 	action := &tools.Action{
 		Command: &tools.Command{Line: line, Dir: tools.Path{Named: workspace, Real: workspace}},

@@ -32,7 +32,7 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 		Credentials: sandbox.Credentials(),
 		Hidden:      c.Hidden(),
 		// A later run, of bamboo or of another agent, would obey a change to these.
-		Scripts: c.Real(slices.Concat(c.Files(), foreign.RunnableFiles(c.Workspace))),
+		Guarded: c.Real(slices.Concat(c.Files(), foreign.RunnableFiles(c.Workspace))),
 	}
 	r := &Rights{
 		Policy:  rules,
@@ -100,7 +100,7 @@ func sandboxFor(rules *policy.Policy, network bool, writable []string) sandbox.S
 		Network:    network,
 		Writable:   writable,
 		Hidden:     slices.Concat(rules.Credentials, rules.Hidden),
-		Guarded:    slices.Clone(rules.Scripts),
+		Guarded:    slices.Clone(rules.Guarded),
 	}
 }
 

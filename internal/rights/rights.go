@@ -1,8 +1,8 @@
 // Package rights works out what an agent may do: its rules, its sandbox, its tools and its limits.
 //
 // An agent's profile says what it would like. It gets no more than the agents that lead to it, and no more
-// than whoever started it allows: a caller, a worker, or the run that scheduled it. All of these are
-// ceilings, and one function, narrow, applies each of them.
+// than whoever started it allows: a caller, a worker, or the run that scheduled it. Each of these is
+// first expressed as a ceiling, and one function, narrow, applies them all.
 package rights
 
 import (
@@ -83,7 +83,7 @@ func (r *Rights) narrow(ceiling *Rights) {
 	// A ceiling's mode and allow rules decide what may be done to the files that this agent guards or hides,
 	// so it must know of them.
 	for _, above := range r.policies()[1:] {
-		above.Scripts = union(above.Scripts, r.Policy.Scripts)
+		above.Guarded = union(above.Guarded, r.Policy.Guarded)
 		above.Hidden = union(above.Hidden, r.Policy.Hidden)
 	}
 	r.filters = append(r.filters, ceiling.filters...)
@@ -102,15 +102,16 @@ func (r *Rights) narrow(ceiling *Rights) {
 	if r.Policy.Sandbox == policy.Off {
 		r.Policy.Sandbox = ceiling.Policy.Sandbox
 	}
-	own, most := r.Sandbox, ceiling.Sandbox
+	own := r.Sandbox
+	above := ceiling.Sandbox
 	workspace, addedDirs := own.Workspaces[0], own.Workspaces[1:]
 	r.Sandbox = sandbox.Spec{
-		Workspaces: append([]string{workspace}, keepWithin(addedDirs, most.Workspaces)...),
+		Workspaces: append([]string{workspace}, openIn(above, above.Workspaces, addedDirs)...),
 		ReadOnly:   own.ReadOnly,
-		Writable:   keepWithin(own.Writable, most.Writable),
-		Hidden:     union(own.Hidden, most.Hidden),
-		Guarded:    union(own.Guarded, most.Guarded),
-		Network:    own.Network && most.Network,
+		Writable:   openIn(above, above.Writable, own.Writable),
+		Hidden:     union(own.Hidden, above.Hidden),
+		Guarded:    union(own.Guarded, above.Guarded),
+		Network:    own.Network && above.Network,
 	}
 }
 
@@ -155,7 +156,7 @@ func (r *Rights) MayRead(path string) bool {
 // Protect keeps the agent from changing files unasked. It must be called before the rights are in use.
 func (r *Rights) Protect(files []string) {
 	for _, held := range r.policies() {
-		held.Scripts = union(held.Scripts, files)
+		held.Guarded = union(held.Guarded, files)
 	}
 	r.Sandbox.Guarded = union(r.Sandbox.Guarded, files)
 }
@@ -168,15 +169,22 @@ func Tighter[Limit int | float64 | time.Duration](a, b Limit) Limit {
 	return min(a, b)
 }
 
-// keepWithin returns those of the places that lie in one of the folders.
-func keepWithin(places, folders []string) []string {
-	var kept []string
-	for _, place := range places {
-		if slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, place) }) {
-			kept = append(kept, place)
+// openIn returns those of the wanted places that a sandbox opens by opening the folders. A place inside one of them
+// is not open if the sandbox hides or guards it, since in a sandbox the most specific path decides.
+func openIn(spec sandbox.Spec, folders, wanted []string) []string {
+	closed := slices.Concat(spec.Hidden, spec.Guarded)
+	var open []string
+	for _, place := range wanted {
+		isClosed := withinAny(closed, place) || policy.InControlFolder(folders, place)
+		if slices.Contains(folders, place) || withinAny(folders, place) && !isClosed {
+			open = append(open, place)
 		}
 	}
-	return kept
+	return open
+}
+
+func withinAny(folders []string, place string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, place) })
 }
 
 func union(a, b []string) []string {

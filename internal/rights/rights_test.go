@@ -148,7 +148,23 @@ func TestAskingForMoreDoesNotUnguardAnAgentsOwnFiles(t *testing.T) {
 			equal(t, how+" reads what it hides", r.MayRead(s.workspace+"/private/plan"), false)
 		}
 	}
-	equal(t, "the parent edits a file that is nothing to it", edit(parent, script), policy.Allow)
+	equal(t, "the parent's own policy is unchanged", edit(parent, script), policy.Allow)
+}
+
+func TestAddingAFolderDoesNotOpenWhatACeilingCloses(t *testing.T) {
+	s := newSite(t)
+	for _, dir := range []string{"/.git/hooks", "/.bamboo/hooks", "/private/inner", "/plain"} {
+		s.write(s.workspace+dir+"/.keep", "")
+	}
+	first := s.load("sandbox: {hidden: [private]}\n" +
+		"agents: {other: {permissions: {add_dirs: [.git/hooks, .bamboo/hooks, private/inner, plain]}}}")
+
+	open := s.rights(first, nil, "other").Sandbox.Workspaces
+	equal(t, "the open folders", strings.Join(open, " "), s.workspace+" "+s.workspace+"/plain")
+	for _, dir := range []string{".git/hooks", ".bamboo", "private/inner"} {
+		_, err := first.In(dir)
+		equal(t, "a task may work in "+dir, err == nil, false)
+	}
 }
 
 func TestAReadOnlyCallerHasAReadOnlySandboxForItsSubAgent(t *testing.T) {
@@ -360,7 +376,7 @@ func TestACommandFromData(t *testing.T) {
 	for _, c := range cases {
 		moved, err := s.load(c.yaml).In(c.cwd)
 		s.must(err)
-		equal(t, c.line+" under "+c.yaml, s.rights(moved, nil).JudgeFromData(c.line).Verdict, c.want)
+		equal(t, c.line+" under "+c.yaml, s.rights(moved, nil).JudgeRowCommand(c.line).Verdict, c.want)
 	}
 }
 

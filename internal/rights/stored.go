@@ -33,7 +33,7 @@ func (r *Rights) Store(c *config.Config, toolNames []string) *profile.Rights {
 			Except:   r.Policy.Except,
 		},
 		Tools:       toolNames,
-		Reach:       reachDigests(c),
+		Reach:       unjudgedDigests(c),
 		Guards:      guardDigests(c),
 		CostUSD:     r.Limits.CostUSD,
 		TotalTokens: r.Limits.TotalTokens,
@@ -84,7 +84,7 @@ func inBoth[T comparable](a, b []T) []T {
 // Restore returns stored rights as a ceiling for a job. It refuses a configuration that has since gained
 // something which the policy does not judge, or lost a guard.
 func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
-	if err := checkAllAmong(reachDigests(c), stored.Reach); err != nil {
+	if err := checkAllAmong(unjudgedDigests(c), stored.Reach); err != nil {
 		return nil, err
 	}
 	if err := checkAllAmong(stored.Guards, guardDigests(c)); err != nil {
@@ -138,7 +138,7 @@ func checkAllAmong(digests, others []string) error {
 	for _, one := range digests {
 		if !slices.Contains(others, one) {
 			label := one[:max(strings.LastIndex(one, " "), 0)]
-			return fmt.Errorf("%s is new, changed or gone since these rights were given; add the job again", label)
+			return fmt.Errorf("%s is new, changed or gone since the job was scheduled; add the job again", label)
 		}
 	}
 	return nil
@@ -166,8 +166,8 @@ func guardDigests(c *config.Config) []string {
 	return digests
 }
 
-// reachDigests lists what the configuration gives access to without the policy having a say.
-func reachDigests(c *config.Config) []string {
+// unjudgedDigests lists what the configuration gives access to without the policy having a say.
+func unjudgedDigests(c *config.Config) []string {
 	digests := guardDigests(c)
 	add := func(label string, settings ...any) { digests = append(digests, digest(label, settings...)) }
 	for name, server := range c.Profile.MCPServers {

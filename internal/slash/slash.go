@@ -87,7 +87,7 @@ func Expand(ctx context.Context, box *toolbox.Toolbox, request *llm.Message) err
 		return fmt.Errorf("/%s: %w", name, err)
 	}
 	if len(parts) == 0 || strings.TrimSpace(parts[0].Text) == "" {
-		return fmt.Errorf("/%s: it comes to no text; give it arguments", name)
+		return fmt.Errorf("/%s expands to no text; give it arguments", name)
 	}
 	request.Parts = append(parts, request.Parts[1:]...)
 	return nil

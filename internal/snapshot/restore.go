@@ -59,7 +59,7 @@ func (c Change) undoNeedsRemoval() bool {
 // recreate makes path what entry describes. The owner is that of what is there now, or else that of its folder.
 func (s Store) recreate(path string, entry Entry) error {
 	if isBehindLink(path) {
-		return fmt.Errorf("%s is now behind a symbolic link", path)
+		return fmt.Errorf("a folder above %s is now a symbolic link", path)
 	}
 	owner, err := os.Lstat(path)
 	if err != nil {

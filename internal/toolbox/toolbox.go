@@ -40,6 +40,8 @@ type Options struct {
 
 	// Within, if set, is a ceiling on the rights that the configuration asks for.
 	Within *rights.Rights
+	// Protect lists further files that the agent may not change unasked.
+	Protect []string
 	// Caller is set for a sub-agent, which is bound by all of the caller's guards.
 	Caller *Toolbox
 
@@ -108,7 +110,7 @@ func (b *Toolbox) build() error {
 	if err != nil {
 		return err
 	}
-	b.Rights.Protect(b.guards.Scripts)
+	b.Rights.Protect(slices.Concat(b.guards.Scripts, b.options.Protect))
 	b.Gate = b.newGate()
 	if err := b.addTools(); err != nil {
 		b.guards.Close()

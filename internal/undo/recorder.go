@@ -76,7 +76,7 @@ func (r *Recorder) snapshotTree(ctx context.Context, turn *snapshot.Turn) (journ
 	}
 	before, err := turn.CoverTree(ctx, r.Workspace)
 	if errors.Is(err, snapshot.ErrTooLarge) {
-		r.Warn(fmt.Sprintf("undo will cover only the file tools: %v", err))
+		r.Warn(fmt.Sprintf("undo will cover only the file tools, and not what commands change: %v", err))
 		return journal.Record{Partial: err.Error()}, nil
 	}
 	return journal.Record{Before: before}, err

@@ -146,7 +146,7 @@ func (e *evaluator) writeRound(loop *parse.BranchNode, key, item any) error {
 
 	e.rounds++
 	if e.rounds > maxRounds {
-		return fmt.Errorf("the template goes round its ranges over %d times", maxRounds)
+		return fmt.Errorf("the template's loops ran more than %d times; use a shorter list", maxRounds)
 	}
 	switch declared := loop.Pipe.Decl; len(declared) {
 	case 1:

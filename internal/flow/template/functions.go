@@ -109,7 +109,7 @@ func element(container, key any) (any, error) {
 		}
 		return v[i], nil
 	default:
-		return nil, fmt.Errorf("only a list or an object has %q", asText(key))
+		return nil, fmt.Errorf("cannot look up %q in a value that is not a list or an object", asText(key))
 	}
 }
 

@@ -96,7 +96,8 @@ func (t *Template) Command(data Values) (line string, env []string, err error) {
 	source, err := evaluate(t.root, data, func(value any) (string, error) {
 		word := asText(value)
 		if len(word) > maxShellValue || strings.Contains(word, "\x00") {
-			return "", fmt.Errorf("a value in a command can be %s, with no NUL byte; pass a larger one through a file",
+			return "", fmt.Errorf(
+				"a value in a command must be at most %s, with no NUL byte; pass this one through a file",
 				text.Size(maxShellValue))
 		}
 		return slots.Slot(word), nil
