@@ -36,9 +36,7 @@ type server struct {
 	// ctx ends with the connection.
 	ctx context.Context
 
-	// conn may be read once connected is closed. Use [server.editor], which waits for that.
-	conn      *protocol.AgentSideConnection
-	connected chan struct{}
+	editor *protocol.AgentSideConnection
 
 	mu       sync.Mutex
 	sessions map[protocol.SessionId]*session
@@ -54,14 +52,14 @@ func Serve(
 		configure: configure,
 		warn:      warn,
 		ctx:       connectionCtx,
-		connected: make(chan struct{}),
 		sessions:  map[protocol.SessionId]*session{},
 	}
-	s.conn = protocol.NewAgentSideConnection(s, out, in)
-	close(s.connected)
+	connected := make(chan struct{})
+	s.editor = protocol.NewAgentSideConnection(s, out, heldReader{until: connected, source: in})
+	close(connected)
 
 	select {
-	case <-s.conn.Done():
+	case <-s.editor.Done():
 	case <-ctx.Done():
 	}
 	hangUp(event.ErrInterrupted)
@@ -69,10 +67,16 @@ func Serve(
 	return context.Cause(ctx)
 }
 
-// editor returns the connection. It waits, since a request can arrive before the library's constructor returns.
-func (s *server) editor() *protocol.AgentSideConnection {
-	<-s.connected
-	return s.conn
+// heldReader gives nothing until a channel is closed. The library starts to read before its constructor has
+// returned, and would otherwise handle a request on a connection that is half built.
+type heldReader struct {
+	until  <-chan struct{}
+	source io.Reader
+}
+
+func (r heldReader) Read(p []byte) (int, error) {
+	<-r.until
+	return r.source.Read(p)
 }
 
 func (s *server) Initialize(context.Context, protocol.InitializeRequest) (protocol.InitializeResponse, error) {

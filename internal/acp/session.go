@@ -55,7 +55,7 @@ func (s *session) close() {
 
 // approve is a [gate.Approver] that asks the editor.
 func (s *session) approve(ctx context.Context, request event.PermissionRequest) gate.Approval {
-	answer, err := s.server.editor().RequestPermission(ctx, protocol.RequestPermissionRequest{
+	answer, err := s.server.editor.RequestPermission(ctx, protocol.RequestPermissionRequest{
 		SessionId: s.id,
 		Options:   permissionOptions(request),
 		ToolCall:  callInQuestion(request),

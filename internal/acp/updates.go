@@ -20,7 +20,7 @@ const maxTitle = 200
 // prompt, since the editor must hear how a cancelled call ended.
 func (s *session) update(update protocol.SessionUpdate) {
 	notification := protocol.SessionNotification{SessionId: s.id, Update: update}
-	_ = s.server.editor().SessionUpdate(s.server.ctx, notification) // A lost connection ends the run anyway.
+	_ = s.server.editor.SessionUpdate(s.server.ctx, notification) // A lost connection ends the run anyway.
 }
 
 // observe is an [event.Sink] that sends events as updates.
