@@ -131,7 +131,7 @@ func (r *batchRun) admit(ctx context.Context, task *rowTask) error {
 		return nil
 	}
 	if owner, taken := r.results.claim(task.Name, task.line); taken {
-		task.err = fmt.Errorf("line %d has the id %s already; give each row its own", owner, task.id)
+		task.err = fmt.Errorf("line %d has the id %s already", owner, task.id)
 		r.withoutID = append(r.withoutID, task)
 		return nil
 	}

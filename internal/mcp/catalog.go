@@ -140,9 +140,9 @@ func allPages[T any](getPage func(cursor string) (items []T, next string, err er
 		case next == "":
 			return all, nil
 		case visited[next]:
-			return all, fmt.Errorf("the server sent the cursor %q twice, so its list may be incomplete", next)
+			return all, fmt.Errorf("the cursor %q came twice", next)
 		case len(all) >= maxListed || len(visited) >= maxListed:
-			return all, fmt.Errorf("the list is over the limit of %d items, so the rest are left out", maxListed)
+			return all, fmt.Errorf("it is over the limit of %d items", maxListed)
 		}
 		cursor = next
 	}
