@@ -93,7 +93,7 @@ func Check(messages []*llm.Message) error {
 	var pending []llm.Call
 	for _, message := range messages {
 		if !slices.EqualFunc(pending, message.Results, answers) {
-			return errors.New("a tool call has been parted from its result")
+			return errors.New("a call has been parted from its result")
 		}
 		pending = message.Calls
 	}

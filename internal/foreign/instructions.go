@@ -251,7 +251,8 @@ func (in *Instructions) content(file instructionFile, target string) (string, er
 // checkAllowed keeps a cloned repository from having a private file sent to the model.
 func (in *Instructions) checkAllowed(file instructionFile, target string) error {
 	if file.depth > maxImportDepth || len(in.seen) > maxInstructionFiles {
-		return fmt.Errorf("it is over the limit of %d levels of imports, or %d files", maxImportDepth, maxInstructionFiles)
+		return fmt.Errorf("it is over the limit of %d levels of imports, or %d files",
+			maxImportDepth, maxInstructionFiles)
 	}
 	if file.depth == 0 {
 		return in.checkTopFile(file, target)

@@ -92,7 +92,7 @@ func TestTemplatesEnd(t *testing.T) {
 	nestedRanges := strings.Repeat("{{range $.list}}", 40) + strings.Repeat("{{end}}", 40)
 	doublingString := `{{$a := .s}}` + strings.Repeat(`{{$a = printf "%s%s" $a $a}}`, 40)
 	for source, want := range map[string]string{
-		nestedRanges:   "goes round",
+		nestedRanges:   "loops ran more than",
 		doublingString: "over the limit",
 	} {
 		_, err := fill(source, sampleJSON)
