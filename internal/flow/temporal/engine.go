@@ -111,7 +111,7 @@ func (e *engine) newOrder(task *flow.Task) (*flow.Order, error) {
 	}
 	if size := len(llm.JSON(order)); size > maxPayload {
 		return nil, event.UsageError{Err: fmt.Errorf(
-			"the task is %s, over Temporal's limit of %s; have it read a file on the worker",
+			"the task is %s, and Temporal carries at most %s; have it read a file on the worker",
 			text.Size(size), text.Size(maxPayload))}
 	}
 	return order, nil

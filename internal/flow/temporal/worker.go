@@ -147,7 +147,7 @@ func fitInPayload(outcome flow.Outcome) flow.Outcome {
 	outcome.Output = nil
 	outcome.Patch = nil
 	outcome.RawPatch = nil
-	outcome.Fail(fmt.Errorf("the result is %s, over Temporal's limit of %s; have the task write a file",
+	outcome.Fail(fmt.Errorf("the result is %s, and Temporal carries at most %s; have the task write a file",
 		text.Size(size), text.Size(maxPayload)))
 	return outcome
 }
