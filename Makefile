@@ -32,9 +32,11 @@ test-model:
 test-peers:
 	scripts/with-node.sh test/peers $(GO_TEST_OUTSIDE) -tags peers ./test/peers $(ARGS)
 
+# golangci-lint caches its findings by content, with the paths at which it found them. A cache that another checkout
+# has filled would report that one's files, and miss their nolint comments if it has gone.
 lint:
 	go vet -tags live,peers ./...
-	scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/golangci-lint" scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run
 
 typecheck:
 	go run ./scripts/typecheck $(PLATFORMS)
