@@ -167,6 +167,12 @@ var settings = []setting{
 		help: "`auto`, or none to run commands unconfined under the same rules",
 	},
 	{
+		flag: "sandbox-except",
+		key:  "sandbox.except",
+		form: repeated,
+		help: "run commands that match `PATTERN` outside the sandbox, unasked; repeatable",
+	},
+	{
 		flag: "verify",
 		key:  "verify",
 		help: "a `COMMAND` that must pass before the run is ok",

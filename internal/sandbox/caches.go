@@ -16,6 +16,11 @@ type packageCache struct {
 	dir     string
 }
 
+// addToolchains opens what package tools and builds must write.
+func (s *Spec) addToolchains() {
+	s.Writable = append(caches(), s.Writable...)
+}
+
 // caches returns the download and build caches of Go, npm, pip and Cargo. It creates those of the
 // tools that are installed, since a confined command could not.
 func caches() []string {

@@ -2,6 +2,7 @@
 package sandbox
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -24,6 +25,8 @@ type Spec struct {
 	Guarded []string
 	// Network lets commands reach the network and this machine's services.
 	Network bool
+	// Variables are added to the environment of every command, as NAME=VALUE.
+	Variables []string
 }
 
 // Support describes the sandbox that this machine can give.
@@ -31,6 +34,26 @@ type Support struct {
 	Backend string
 	// Gaps says what it cannot do here that it can elsewhere.
 	Gaps []string
+}
+
+// complete adds to the spec what has to be looked up or created, just before the first command.
+func (s Spec) complete() Spec {
+	if s.Temp == "" {
+		s.Temp = paths.Real(string(filepath.Separator), os.TempDir())
+	}
+	s.addToolchains()
+	s.addRepositories()
+	for _, workspace := range s.Workspaces {
+		s.Guarded = append(slices.Clip(s.Guarded), paths.Real(workspace, ".bamboo"))
+	}
+
+	// What does not exist cannot be covered, and a command could create it.
+	for _, own := range []string{paths.Real("", paths.Config()), paths.Real("", paths.Data())} {
+		if withinAny(s.writableWithTemp(), own) {
+			_ = os.MkdirAll(own, 0o700)
+		}
+	}
+	return s
 }
 
 // writable lists all that may be written, apart from the temp folder.

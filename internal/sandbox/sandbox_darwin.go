@@ -14,17 +14,13 @@ const sandboxExec = "/usr/bin/sandbox-exec"
 // Sandbox is the [proc.Runner] that confines commands with Seatbelt.
 type Sandbox struct {
 	Spec
-	// prefix returns the arguments that go before those of every command.
-	prefix func() []string
+	// completed returns the spec with what has to be looked up.
+	completed func() Spec
 }
 
 // New returns a sandbox, which starts nothing until it is used.
 func New(spec Spec) *Sandbox {
-	prefix := sync.OnceValue(func() []string {
-		completed := spec.complete()
-		return append([]string{sandboxExec}, seatbeltArgs(&completed)...)
-	})
-	return &Sandbox{Spec: spec, prefix: prefix}
+	return &Sandbox{Spec: spec, completed: sync.OnceValue(spec.complete)}
 }
 
 // Available returns why commands cannot be confined on this machine, or nil.
@@ -46,7 +42,9 @@ func (s *Sandbox) Support() (Support, error) {
 
 // Start implements [proc.Runner].
 func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error) {
-	c.Argv = slices.Concat(s.prefix(), c.Argv)
+	spec := s.completed()
+	c.Argv = slices.Concat([]string{sandboxExec}, seatbeltArgs(&spec), c.Argv)
+	c.Env = proc.SetVariables(c.Env, spec.Variables...)
 	return proc.Unconfined{}.Start(c, files)
 }
 

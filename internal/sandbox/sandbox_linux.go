@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -96,15 +94,13 @@ func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error)
 	if err != nil {
 		return nil, err
 	}
-	privateTemp, err := s.sendFiles(launcherEnd, files)
+	variables, err := s.sendFiles(launcherEnd, files)
 	_ = launcherEnd.Close()
 	if err != nil {
 		return nil, errors.Join(err, control.Close())
 	}
 
-	if privateTemp != "" {
-		c.Env = withTempDir(c.Env, privateTemp)
-	}
+	c.Env = proc.SetVariables(c.Env, variables...)
 	if err := gob.NewEncoder(control).Encode(c); err != nil {
 		return nil, errors.Join(err, control.Close())
 	}
@@ -127,9 +123,9 @@ func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error)
 	return process, nil
 }
 
-// sendFiles hands a command's descriptors to the launcher, and returns the TMPDIR that the command
-// needs, if any.
-func (s *Sandbox) sendFiles(control *os.File, files proc.Files) (string, error) {
+// sendFiles hands a command's descriptors to the launcher, and returns the variables that the command
+// needs there.
+func (s *Sandbox) sendFiles(control *os.File, files proc.Files) ([]string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -139,23 +135,15 @@ func (s *Sandbox) sendFiles(control *os.File, files proc.Files) (string, error) 
 	var sendErr error
 	for range 2 {
 		if err := s.ensureLauncher(); err != nil {
-			return "", err
+			return nil, err
 		}
 		sendErr = unix.Sendmsg(int(s.conn.Fd()), []byte{0}, rights, nil, unix.MSG_NOSIGNAL)
 		if sendErr == nil {
-			return s.privateTemp, nil
+			return s.setup.Spec.Variables, nil
 		}
 		s.stopLauncher()
 	}
-	return "", fmt.Errorf("the sandbox has stopped: %w", sendErr)
-}
-
-// withTempDir returns a copy of env in which TMPDIR is dir.
-func withTempDir(env []string, dir string) []string {
-	others := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		return strings.HasPrefix(entry, "TMPDIR=")
-	})
-	return append(others, "TMPDIR="+dir)
+	return nil, fmt.Errorf("the sandbox has stopped: %w", sendErr)
 }
 
 // Close ends the launcher and its commands.
@@ -164,8 +152,4 @@ func (s *Sandbox) Close() {
 	defer s.mu.Unlock()
 
 	s.stopLauncher()
-	if s.privateTemp != "" {
-		_ = os.RemoveAll(s.privateTemp)
-		s.privateTemp = ""
-	}
 }

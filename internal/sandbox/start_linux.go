@@ -54,6 +54,7 @@ func (s *Sandbox) startWithoutNamespaces() error {
 			return err
 		}
 		s.setup.Spec.Temp = dir
+		s.setup.Spec.Variables = proc.SetVariables(s.setup.Spec.Variables, "TMPDIR="+dir)
 		s.privateTemp = dir
 	}
 
@@ -111,6 +112,11 @@ func (s *Sandbox) stopLauncher() {
 	_ = s.conn.Close()
 	_, _ = s.launcher.Wait()
 	s.launcher = nil
+
+	if s.privateTemp != "" {
+		_ = os.RemoveAll(s.privateTemp)
+		s.privateTemp = ""
+	}
 }
 
 // addNamespaces makes a process start in namespaces of its own, with the capabilities that it needs

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
 // nonInteractive holds the variables that keep programs from waiting for a person.
@@ -27,16 +29,6 @@ var nonInteractive = []string{
 // Environ builds the environment of commands: base, made non-interactive, then extra. The last entry
 // for a name wins. PWD is left out, since a command may start in another folder.
 func Environ(base, extra []string) []string {
-	seen := map[string]bool{"PWD": true}
-	var env []string
-	for _, entry := range slices.Backward(slices.Concat(base, nonInteractive, extra)) {
-		name, _, _ := strings.Cut(entry, "=")
-		if seen[name] {
-			continue
-		}
-		seen[name] = true
-		env = append(env, entry)
-	}
-	slices.Reverse(env)
-	return env
+	env := proc.SetVariables(base, slices.Concat(nonInteractive, extra)...)
+	return slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PWD=") })
 }

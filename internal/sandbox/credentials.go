@@ -1,0 +1,45 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/bamboo/bamboo/internal/paths"
+)
+
+// Credentials lists where keys and tokens are usually kept, and bamboo's own config and data.
+func Credentials() []string {
+	config := paths.XDG("XDG_CONFIG_HOME", ".config")
+	places := []string{
+		".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".oci",
+		".password-store", ".terraform.d", ".vault-token",
+		".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".my.cnf",
+		".cargo/credentials", ".cargo/credentials.toml",
+		".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".cache/huggingface/token",
+		".local/share/keyrings", "Library/Keychains",
+		config + "/gcloud", config + "/gh", config + "/git/credentials", config + "/rclone", config + "/op",
+		paths.Config(), paths.Data(),
+	}
+	places = append(places, credentialsInEnvironment()...)
+
+	home := paths.Real("", paths.Home())
+	for i, place := range places {
+		places[i] = paths.Real(home, place)
+	}
+	return places
+}
+
+// credentialsInEnvironment lists the places to which variables have moved credentials.
+func credentialsInEnvironment() []string {
+	variables := []string{"AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG", "GNUPGHOME"}
+
+	var places []string
+	for _, variable := range variables {
+		for _, path := range filepath.SplitList(os.Getenv(variable)) {
+			if filepath.IsAbs(path) && path != os.DevNull {
+				places = append(places, path)
+			}
+		}
+	}
+	return places
+}
