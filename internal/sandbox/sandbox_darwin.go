@@ -50,3 +50,7 @@ func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error)
 
 // Close has nothing to release.
 func (*Sandbox) Close() {}
+
+// Settle does what must follow a command, and returns what the model and the user should be told, in whole
+// sentences. It takes the command's output, or the end of that.
+func (*Sandbox) Settle(string) []string { return nil }

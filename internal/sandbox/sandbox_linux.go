@@ -153,3 +153,7 @@ func (s *Sandbox) Close() {
 
 	s.stopLauncher()
 }
+
+// Settle does what must follow a command, and returns what the model and the user should be told, in whole
+// sentences. It takes the command's output, or the end of that.
+func (*Sandbox) Settle(string) []string { return nil }

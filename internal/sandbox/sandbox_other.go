@@ -26,3 +26,6 @@ func (*Sandbox) Start(proc.Command, proc.Files) (*proc.Process, error) { return 
 
 // Close has nothing to release.
 func (*Sandbox) Close() {}
+
+// Settle has nothing to do, since no command runs.
+func (*Sandbox) Settle(string) []string { return nil }
