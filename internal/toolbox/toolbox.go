@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/egress"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/gate"
@@ -226,7 +227,7 @@ func (b *Toolbox) newWeb() *web.Web {
 	}
 	return &web.Web{
 		Endpoints: endpoints,
-		Network:   web.SystemNetwork(),
+		Network:   egress.SystemNetwork(),
 		Timeout:   time.Duration(settings.Timeout),
 		MaxBytes:  settings.MaxResponseBytes,
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"golang.org/x/net/idna"
-
+	"github.com/bamboo/bamboo/internal/egress"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -27,7 +25,7 @@ func (r request) writes() bool { return r.method != http.MethodGet && r.method !
 
 // action describes the request to the gate.
 func (r request) action() (*tools.Action, error) {
-	host, ok := canonicalHost(r.url)
+	host, ok := egress.AddressOf(r.url)
 	if !ok {
 		return nil, fmt.Errorf("%q is not an http:// or https:// address", text.Clip(r.url.String(), 200))
 	}
@@ -35,33 +33,6 @@ func (r request) action() (*tools.Action, error) {
 		return strings.TrimSpace(r.method + " " + r.url.String() + "\n" + r.body), nil
 	}
 	return &tools.Action{Host: host, Writes: r.writes(), Preview: preview}, nil
-}
-
-// canonicalHost returns HOST:PORT in the one spelling that will be dialled, so that no other spelling
-// gets past a rule. It reports false for an address that is not HTTP or has no host.
-func canonicalHost(address *url.URL) (string, bool) {
-	var port string
-	switch address.Scheme {
-	case "http":
-		port = "80"
-	case "https":
-		port = "443"
-	default:
-		return "", false
-	}
-	if given := strings.TrimLeft(address.Port(), "0"); given != "" {
-		port = given
-	}
-
-	host := strings.ToLower(address.Hostname())
-	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
-		host = ascii
-	}
-	host = strings.TrimSuffix(host, ".")
-	if host == "" {
-		return "", false
-	}
-	return net.JoinHostPort(host, port), true
 }
 
 // redirected returns the request that follows a redirect. It does as browsers do, except that no

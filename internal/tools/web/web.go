@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/bamboo/bamboo/internal/egress"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -28,7 +29,7 @@ type Web struct {
 	Timeout   time.Duration
 	// MaxBytes is the most that is read of a response, after decompression.
 	MaxBytes int
-	Network  Network
+	Network  egress.Network
 }
 
 type args struct {

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/egress"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -53,7 +54,7 @@ func servePages(w http.ResponseWriter, r *http.Request) {
 
 // newNetwork returns a network in which names resolve by a table, and every connection goes to the
 // test's own server, whatever the address.
-func newNetwork(t *testing.T) Network {
+func newNetwork(t *testing.T) egress.Network {
 	server := httptest.NewServer(http.HandlerFunc(servePages))
 	t.Cleanup(server.Close)
 
@@ -64,8 +65,8 @@ func newNetwork(t *testing.T) Network {
 		"inner.test":  "10.0.0.1",
 		"named.test":  "10.0.0.2",
 	}
-	return Network{
-		Proxy: func(*http.Request) (*url.URL, error) { return nil, nil },
+	return egress.Network{
+		Upstream: func(*url.URL) (*url.URL, error) { return nil, nil },
 		Resolve: func(_ context.Context, _, host string) ([]netip.Addr, error) {
 			address, known := addresses[host]
 			if !known {
@@ -181,25 +182,6 @@ func TestASilentServerTimesOut(t *testing.T) {
 	web := newWeb(t)
 	web.Timeout = 50 * time.Millisecond
 	checkCall(t, web, args{URL: "http://site.test/stall"}, "timed out after 50ms")
-}
-
-func TestPrivateAddresses(t *testing.T) {
-	private := []string{
-		"127.0.0.1", "10.1.1.1", "172.16.0.1", "192.168.0.1", "169.254.1.1", "100.64.0.1", "0.0.0.0",
-		"::1", "::", "fe80::1%a", "fd00::1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::",
-	}
-	for _, address := range private {
-		if !isPrivate(netip.MustParseAddr(address)) {
-			t.Errorf("%s is taken for public", address)
-		}
-	}
-
-	public := []string{"203.0.113.1", "172.32.0.1", "2001:db8::1", "64:ff9b::cb00:7101"}
-	for _, address := range public {
-		if isPrivate(netip.MustParseAddr(address)) {
-			t.Errorf("%s is taken for private", address)
-		}
-	}
 }
 
 // Each of these pages would take the converter minutes or gigabytes.
