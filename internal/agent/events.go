@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"sync"
@@ -121,6 +122,18 @@ func (t *tally) note(e event.Event) {
 		if listed {
 			t.noteResult(body.ToolCall)
 		}
+	case event.ConnectionRefused:
+		t.noteRefusal(body.Denied)
+	}
+}
+
+// noteRefusal lists a host once, however many commands have tried it.
+func (t *tally) noteRefusal(refused event.Denied) {
+	isSame := func(listed event.Denied) bool {
+		return listed.Name == refused.Name && bytes.Equal(listed.Input, refused.Input)
+	}
+	if !slices.ContainsFunc(t.denied, isSame) {
+		t.denied = append(t.denied, refused)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -12,6 +13,7 @@ import (
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
 // maxVerifyOutput is the most of a failed check's output that the model and the result get.
@@ -132,15 +134,33 @@ func (a *Agent) verify(ctx context.Context) error {
 		return nil
 	}
 
+	return a.rejectFailedCheck(line, exit, verified.Output)
+}
+
+// rejectFailedCheck sends the answer back with the output of its check. If the sandbox has hindered the check, the
+// agent's work may still be the cause, so the agent gets to look. But an answer that comes back with nothing tried is
+// its word that the sandbox is to blame, and further rounds would only repeat that.
+func (a *Agent) rejectFailedCheck(line string, exit shell.Exit, output string) error {
 	how := cmp.Or(exit.Stopped, fmt.Sprint("exit code ", exit.Code))
-	advice := llm.Say(llm.User, fmt.Sprintf(
-		"You are not done: the check `%s` fails.\n%s\nFix the cause, without weakening the check.",
-		line, verified.Output))
-	advice.Kind = llm.KindCheck
-	return &rejection{
-		stop:   &event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %s", line, how)},
-		advice: advice,
+	stop := &event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %s", line, how)}
+	remedy := "Fix the cause, without weakening the check."
+
+	if causes := exit.Hindrance.Causes(); len(causes) > 0 {
+		stop.Message += "; " + strings.Join(causes, "; ")
+		remedy = "The sandbox got in its way. If your own change led to that, or something else fails too, put it right " +
+			"without weakening the check. Otherwise change nothing, and tell the user what the check needs."
+
+		t := a.turn
+		triedNothing := t.hinderedAtStep > 0 && t.steps.Iterations == t.hinderedAtStep+1
+		if triedNothing {
+			return stop
+		}
+		t.hinderedAtStep = t.steps.Iterations
 	}
+
+	advice := llm.Say(llm.User, fmt.Sprintf("You are not done: the check `%s` fails.\n%s\n%s", line, output, remedy))
+	advice.Kind = llm.KindCheck
+	return &rejection{stop: stop, advice: advice}
 }
 
 // mayVerifyUnconfined asks a person, since the command runs the agent's work and nothing here can hold it.

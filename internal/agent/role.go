@@ -54,6 +54,7 @@ func (a *Agent) newRole(c *config.Config) (*role, error) {
 		Resumed:    a.options.Resume != "" || a.role != nil,
 		Emit:       func(body event.Body) { a.events.emit(c.Name, body) },
 		Approver:   a.options.Approver,
+		Watched:    a.options.Origin == "",
 		Within:     a.options.Within,
 		Protect:    filesOfColleagues(c),
 		Tools:      slices.Concat(delegation, handoffs, extensions.Tools),

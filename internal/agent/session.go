@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -56,6 +57,7 @@ func (a *Agent) recordRequest(request *llm.Message) error {
 		records = a.renewPrompt()
 		a.noteMove(saved.Cwd, request)
 	}
+	a.noteSurroundings(request)
 	circumstances := journal.Circumstances{
 		Cwd:       a.role.config.Workspace,
 		Agent:     a.role.config.Name,
@@ -110,6 +112,15 @@ func (a *Agent) noteMove(from string, request *llm.Message) {
 	if from != workspace {
 		a.Warn(fmt.Sprintf("the session was last in %s, and goes on in %s", from, workspace))
 		request.AddText("(The workspace is now " + workspace + ".)")
+	}
+}
+
+// noteSurroundings corrects a system prompt that was written under other flags or for another front end.
+// The note holds for its own request only, so none has to be taken back when the flags change again.
+func (a *Agent) noteSurroundings(request *llm.Message) {
+	surroundings := a.role.toolbox.Surroundings()
+	if !strings.Contains(a.history.System, surroundings) {
+		request.AddText("(For this request, whatever was said before: " + surroundings + ")")
 	}
 }
 

@@ -38,6 +38,8 @@ type turn struct {
 	revisions int
 	output    json.RawMessage
 	verified  *event.Verify
+	// hinderedAtStep is the count of replies at which the sandbox last got in the way of the verify command.
+	hinderedAtStep int
 }
 
 // Run works on one request until it is answered or something stops it. The result says which. It
@@ -163,6 +165,7 @@ func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
 		err = a.turn.checkApprovals()
 	}
 	a.releaseAnswer()
+	a.role.toolbox.ReportRefusals()
 	a.role.toolbox.Rights.TakeBack()
 	if snapshotErr := a.finishRecording(); snapshotErr != nil {
 		err = snapshotErr

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
@@ -29,6 +30,7 @@ const (
 	commaList                       // The words of all uses replace the profile's list.
 	repeated                        // Each use adds one item to the profile's list.
 	repeatedPath                    // Each use adds one path, which starts from the user's current folder.
+	repeatedHost                    // Each use adds a network rule for each of its hosts.
 )
 
 // settings are in the order of the help.
@@ -150,6 +152,12 @@ var settings = []setting{
 		help: "refuse calls that match `RULE`; repeatable",
 	},
 	{
+		flag: "allow-host",
+		key:  "permissions.allow",
+		form: repeatedHost,
+		help: "let commands reach `HOST`, localhost:PORT, or the package registries; repeatable",
+	},
+	{
 		flag: "add-dir",
 		key:  "permissions.add_dirs",
 		form: repeatedPath,
@@ -159,12 +167,18 @@ var settings = []setting{
 		flag: "network",
 		key:  "sandbox.network",
 		form: toggle,
-		help: "let commands use the network",
+		help: "let commands use the whole network",
 	},
 	{
 		flag: "sandbox",
 		key:  "sandbox.mode",
 		help: "`auto`, or none to run commands unconfined under the same rules",
+	},
+	{
+		flag: "writable",
+		key:  "sandbox.writable",
+		form: repeatedPath,
+		help: "let commands write `PATH` too; repeatable",
 	},
 	{
 		flag: "sandbox-except",
@@ -181,7 +195,9 @@ var settings = []setting{
 
 func (s setting) isList() bool { return s.form == commaList || s.addsToList() }
 
-func (s setting) addsToList() bool { return s.form == repeated || s.form == repeatedPath }
+func (s setting) addsToList() bool {
+	return s.form == repeated || s.form == repeatedPath || s.form == repeatedHost
+}
 
 // addTo defines the setting's flag.
 func (s setting) addTo(flags *pflag.FlagSet) {
@@ -229,8 +245,13 @@ func (s setting) override(flags *pflag.FlagSet, v *viper.Viper) (profile.Overrid
 func (s setting) values(written []string) []string {
 	switch s.form {
 	case commaList:
-		joined := strings.Join(written, " ")
-		return strings.Fields(strings.ReplaceAll(joined, ",", " "))
+		return splitWords(written)
+	case repeatedHost:
+		var rules []string
+		for _, host := range splitWords(written) {
+			rules = append(rules, policy.NetworkRule+"("+host+")")
+		}
+		return rules
 	case repeatedPath:
 		dirs := make([]string, len(written))
 		for i, dir := range written {
@@ -240,4 +261,10 @@ func (s setting) values(written []string) []string {
 	default:
 		return written
 	}
+}
+
+// splitWords splits at commas and spaces.
+func splitWords(written []string) []string {
+	joined := strings.Join(written, " ")
+	return strings.Fields(strings.ReplaceAll(joined, ",", " "))
 }

@@ -147,6 +147,13 @@ type PermissionRequest struct {
 	IsDiff bool     `json:"-"`
 }
 
+// ConnectionRefused reports that the sandbox did not let a command reach a host. The result lists it as denied.
+type ConnectionRefused struct {
+	Denied
+	// Host is HOST:PORT.
+	Host string `json:"host"`
+}
+
 // Usage counts one reply.
 type Usage struct {
 	llm.Usage
@@ -198,6 +205,7 @@ func (Message) Type() string           { return "message" }
 func (ToolStart) Type() string         { return "tool_start" }
 func (ToolEnd) Type() string           { return "tool_end" }
 func (PermissionRequest) Type() string { return "permission_request" }
+func (ConnectionRefused) Type() string { return "connection_refused" }
 func (Verify) Type() string            { return "verify" }
 func (Compact) Type() string           { return "compact" }
 func (Handoff) Type() string           { return "handoff" }

@@ -38,7 +38,7 @@ type ToolCall struct {
 	DurationMS int64           `json:"duration_ms"`
 }
 
-// Denied is a call that was not allowed to run.
+// Denied is a call that was not allowed to run, or a connection that was not allowed to be made.
 type Denied struct {
 	Name      string          `json:"name"`
 	Input     json.RawMessage `json:"input"`

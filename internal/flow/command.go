@@ -14,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/schema"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/toolbox"
+	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
 // maxFailureOutput is how much of a failed command's output goes into the message about it.
@@ -28,18 +29,20 @@ func runCommand(ctx context.Context, assigned assignment, task *Task) Outcome {
 	defer done()
 
 	started := time.Now()
-	stdout, err := runLine(ctx, box, task, task.Command)
+	step := &commandStep{box: box, task: task, denied: []event.Denied{}}
+	stdout, err := step.runLine(ctx, task.Command)
 	var output json.RawMessage
 	if err == nil {
 		output, err = structuredOutput(stdout, assigned.options.Schema)
 	}
 	if err == nil && task.Verify != "" {
-		err = verifyCommand(ctx, box, task)
+		err = step.verify(ctx)
 	}
 
 	result := event.NewResult(err)
 	result.Text = stdout
 	result.Output = output
+	result.Denied = step.denied
 	result.CostUSD = new(0.0)
 	result.DurationMS = time.Since(started).Milliseconds()
 	return Outcome{Result: result}
@@ -63,25 +66,35 @@ func structuredOutput(stdout string, wanted *schema.Schema) (json.RawMessage, er
 	return output, nil
 }
 
-func verifyCommand(ctx context.Context, box *toolbox.Toolbox, task *Task) error {
-	_, err := runLine(ctx, box, task, task.Verify)
+// commandStep runs the lines of one task.
+type commandStep struct {
+	box  *toolbox.Toolbox
+	task *Task
+	// denied are the connections that the sandbox has refused them.
+	denied []event.Denied
+}
+
+func (s *commandStep) verify(ctx context.Context) error {
+	_, err := s.runLine(ctx, s.task.Verify)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	return &event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %v", task.Verify, err)}
+	return &event.Stop{Reason: event.ReasonVerify, Message: fmt.Sprintf("`%s` failed: %v", s.task.Verify, err)}
 }
 
 // runLine runs a line that the flow's author wrote, and returns its redacted output even if it fails.
 // As with --verify, the sandbox holds it and the policy has no say.
-func runLine(ctx context.Context, box *toolbox.Toolbox, task *Task, line string) (string, error) {
+func (s *commandStep) runLine(ctx context.Context, line string) (string, error) {
+	box := s.box
 	command := proc.Command{
 		Argv: proc.Shell(line),
 		Dir:  box.Config.Workspace,
-		Env:  append(box.Environ(), task.Env...),
+		Env:  append(box.Environ(), s.task.Env...),
 	}
 	// A step's own timeout is on ctx, and must come first so that it gives the status.
-	limit := cmp.Or(2*task.Timeout, time.Duration(box.Config.Profile.Tools.Shell.MaxTimeout))
-	ran, runErr := proc.CaptureIn(ctx, box.Runner(line), command, nil, limit)
+	limit := cmp.Or(2*s.task.Timeout, time.Duration(box.Config.Profile.Tools.Shell.MaxTimeout))
+	ran, hindrance, runErr := box.Capture(ctx, line, command, limit)
+	s.denied = append(s.denied, hindrance.Denied()...)
 
 	stdout, err := box.Gate.Redact("shell", text.Valid(strings.TrimRight(ran.Stdout, "\r\n")))
 	switch {
@@ -90,9 +103,17 @@ func runLine(ctx context.Context, box *toolbox.Toolbox, task *Task, line string)
 	case runErr != nil:
 		return stdout, runErr
 	case ran.Code != 0:
-		return stdout, describeExit(box, ran)
+		return stdout, withCauses(describeExit(box, ran), hindrance)
 	}
 	return stdout, nil
+}
+
+// withCauses adds to a command's failure what the sandbox had to do with it.
+func withCauses(failure error, hindrance shell.Hindrance) error {
+	for _, cause := range hindrance.Causes() {
+		failure = fmt.Errorf("%w [%s]", failure, cause)
+	}
+	return failure
 }
 
 // describeExit quotes the end of a failed command's standard error, or else of its output.

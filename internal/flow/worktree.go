@@ -150,7 +150,7 @@ func (w *worktree) patch(assigned assignment) (string, error) {
 	line := "git add --all && git diff --cached --binary --no-color --no-ext-diff --no-textconv --no-relative " +
 		"--src-prefix=a/ --dst-prefix=b/ " + w.base
 	command := proc.Command{Argv: proc.Shell(line), Dir: w.dir, Env: box.Environ()}
-	ran, err := proc.CaptureIn(context.Background(), box.Runner(""), command, nil, gitTimeout)
+	ran, err := proc.CaptureIn(context.Background(), box.Runner(), command, nil, gitTimeout)
 	switch {
 	case err != nil:
 		return "", err

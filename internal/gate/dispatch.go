@@ -58,9 +58,13 @@ func (g *Gate) Call(ctx context.Context, call llm.Call) Outcome {
 
 // mustWait reports whether an action must wait for an earlier one of the same reply. Calls on one file
 // keep their order, and a command waits for the edits before it, which it is probably there to test.
+// For the same reason, a request to localhost waits for a job to start.
 func mustWait(action, earlier *tools.Action) bool {
-	if action == nil || earlier == nil || earlier.Path.Real == "" {
+	if action == nil || earlier == nil {
 		return false
+	}
+	if earlier.Path.Real == "" {
+		return action.ToOwnServer != nil && earlier.Command != nil && earlier.Command.Background
 	}
 	if action.Command != nil {
 		return earlier.Writes

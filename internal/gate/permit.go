@@ -40,6 +40,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 	permit := tools.Permit{
 		Unconfined: judgement.Unconfined,
 		NamedHost:  judgement.NamedHost,
+		CallID:     pending.call.ID,
 		Planning:   pending.turn.Planning,
 		Extend: func(ctx context.Context, further *tools.Action) (tools.Permit, error) {
 			return g.permit(ctx, pending, further)
@@ -51,7 +52,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 	case judgement.Verdict == policy.Deny:
 		pending.deny(event.Refused, judgement)
 		return permit, fmt.Errorf("denied by policy (%s); do not try to get around it", judgement.Rule)
-	case g.Approver == nil && !g.Hooks.HasDecidingHook(hooks.Asking):
+	case !g.CanAsk():
 		return permit, pending.leaveUnanswered(judgement)
 	}
 	permit.NamedHost = true // The question names it.

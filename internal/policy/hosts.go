@@ -50,8 +50,11 @@ func (p *Policy) judgeDestination(action *tools.Action) Judgement {
 }
 
 // requestImpact trusts an endpoint, since the user has configured it, except that read-only mode
-// still sends it no writes.
+// still sends it no writes. A server that a command has started can do no more than that command could.
 func (p *Policy) requestImpact(action *tools.Action) impact {
+	if action.ToOwnServer != nil && action.ToOwnServer() {
+		return routineImpact
+	}
 	if action.Endpoint == "" {
 		return seriousImpact
 	}

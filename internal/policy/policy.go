@@ -98,6 +98,8 @@ type Policy struct {
 	// Except are the commands that run outside the sandbox.
 	Except  []string
 	Sandbox Confinement
+	// Network is true if commands have the whole network.
+	Network bool
 
 	// Credentials are the places that need approval before they are read.
 	Credentials []string
@@ -127,6 +129,7 @@ func (p *Policy) Clone() *Policy {
 		Commands:    p.Commands,
 		Except:      p.Except,
 		Sandbox:     p.Sandbox,
+		Network:     p.Network,
 		Credentials: p.Credentials,
 		Guarded:     slices.Clip(p.Guarded),
 		Hidden:      slices.Clip(p.Hidden),

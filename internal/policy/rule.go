@@ -47,6 +47,8 @@ type Rule struct {
 	base string
 	// absolute is the pattern read as a path, with its part before any wildcard resolved.
 	absolute string
+	// hosts is set only in a rule about connections.
+	hosts *hostPattern
 }
 
 // ParseRule reads a rule about one of the named tools. Relative paths in it start at base.
@@ -88,9 +90,16 @@ func (r *Rule) parse(toolNames []string) error {
 		return nil
 	}
 
+	// A program that embeds bamboo may have a tool of its own by that name.
+	if r.tool == NetworkRule && !slices.Contains(toolNames, NetworkRule) {
+		var err error
+		r.hosts, err = parseHostPattern(r.pattern)
+		return err
+	}
+
 	known := append([]string{readRule, editRule}, toolNames...)
 	if !slices.ContainsFunc(known, r.namesTool) {
-		return fmt.Errorf("there is no tool %q; %s", r.tool, text.Suggest(r.tool, known))
+		return fmt.Errorf("there is no tool %q; %s", r.tool, text.Suggest(r.tool, append(known, NetworkRule)))
 	}
 	return r.parsePattern()
 }

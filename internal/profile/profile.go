@@ -98,6 +98,8 @@ type Sandbox struct {
 	Mode string `json:"mode" enum:"auto,none"`
 	// Lets commands use the network and any Unix socket
 	Network bool `json:"network"`
+	// false keeps the servers that commands start from the machine's loopback
+	Publish *bool `json:"publish,omitempty"`
 	// More paths that commands may write
 	Writable []string `json:"writable,omitempty"`
 	// More paths that commands cannot read

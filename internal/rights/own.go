@@ -29,6 +29,7 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 		Commands:    settings.Tools.Shell.AllowedCommands,
 		Except:      settings.Sandbox.Except,
 		Sandbox:     confinement(mode, settings.Sandbox.Mode),
+		Network:     settings.Sandbox.Network,
 		Credentials: sandbox.Credentials(),
 		Hidden:      c.Hidden(),
 		// A later run, of bamboo or of another agent, would obey a change to these.
@@ -36,7 +37,7 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 	}
 	r := &Rights{
 		Policy:  rules,
-		Sandbox: sandboxFor(rules, settings.Sandbox.Network, c.Real(settings.Sandbox.Writable)),
+		Sandbox: sandboxFor(rules, c.Real(settings.Sandbox.Writable)),
 		Limits:  limitsOf(settings.Limits),
 		filters: []func(tools.Tool) bool{toolFilter(settings.Tools), toolFilter(settings.Flagged().Tools)},
 		parser:  ruleParser{workspace: c.Workspace, toolNames: toolNames},
@@ -93,11 +94,11 @@ func confinement(mode policy.Mode, sandboxMode string) policy.Confinement {
 	return policy.Confined
 }
 
-func sandboxFor(rules *policy.Policy, network bool, writable []string) sandbox.Spec {
+func sandboxFor(rules *policy.Policy, writable []string) sandbox.Spec {
 	return sandbox.Spec{
 		Workspaces: rules.Workspaces,
 		ReadOnly:   rules.Mode == policy.ReadOnly,
-		Network:    network,
+		Network:    rules.Network,
 		Writable:   writable,
 		Hidden:     slices.Concat(rules.Credentials, rules.Hidden),
 		Guarded:    slices.Clone(rules.Guarded),

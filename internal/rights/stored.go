@@ -109,6 +109,7 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 		Commands:    stored.Commands,
 		Except:      stored.Sandbox.Except,
 		Sandbox:     confinement(mode, stored.Sandbox.Mode),
+		Network:     stored.Sandbox.Network,
 		Credentials: sandbox.Credentials(),
 		Hidden:      stored.Sandbox.Hidden,
 	}
@@ -118,7 +119,7 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 	wasOffered := func(tool tools.Tool) bool { return slices.Contains(stored.Tools, tool.Name) }
 	return &Rights{
 		Policy:  rules,
-		Sandbox: sandboxFor(rules, stored.Sandbox.Network, stored.Sandbox.Writable),
+		Sandbox: sandboxFor(rules, stored.Sandbox.Writable),
 		Limits:  limits,
 		filters: []func(tools.Tool) bool{wasOffered},
 		parser:  parser,

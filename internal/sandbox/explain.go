@@ -1,52 +1,150 @@
 package sandbox
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/bamboo/bamboo/internal/text"
 )
 
-// fileSymptoms are what programs print, in lower case, when they are refused a file.
-var fileSymptoms = []string{
-	"permission denied", "operation not permitted", "read-only file system", "resource busy",
-	"eacces", "eperm", "erofs",
+const (
+	// symptomBytes is how much of the end of a command's output is searched for signs of the sandbox.
+	symptomBytes = 20_000
+	// closingLines is how many of the last lines count when only the output suggests that a command has failed.
+	closingLines = 8
+)
+
+// NetworkFlag opens the whole network.
+const NetworkFlag = "--network"
+
+// These are what programs print, in lower case, when they fail in the ways that the sandbox makes them.
+var (
+	unreachableSymptoms = []string{"network is unreachable", "enetunreach"}
+	lookupSymptoms      = []string{
+		"could not resolve", "name resolution", "no such host", "not known", "unknownhost", "eai_again", "enotfound",
+	}
+	refusedSymptoms = []string{
+		"connection refused", "econnrefused", "couldn't connect", "failed to connect", "cannot connect", "can't connect",
+	}
+	forbiddenSymptoms = []string{"operation not permitted", "eperm"}
+	privilegeSymptoms = []string{`"no new privileges" flag`}
+)
+
+// portPattern finds what may be a port in a line, as in localhost:5432, port 5432, port=5432 and ('localhost', 5432).
+var portPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?::|port[ =]|', )(\d{2,5})\b`) })
+
+// Obstacle is a limit of the sandbox that a command has run into.
+type Obstacle struct {
+	// Cause says which, in a sentence with no full stop.
+	Cause string
+	// Flag is the narrowest one that would lift it. It is empty if only leaving the sandbox would.
+	Flag string
 }
 
-// networkSymptoms are what programs print, in lower case, when they cannot reach a host.
-var networkSymptoms = []string{
-	"network is unreachable", "could not resolve", "couldn't connect", "failed to connect", "cannot connect",
-	"connection refused", "name resolution", "no such host", "not known",
-	"eai_again", "enetunreach", "enotfound", "econnrefused",
+// Trace is what a command has left to go by.
+type Trace struct {
+	Dir    string
+	Output string
+	// Failed is false if it has exited with 0 or is still running. Behind a pipe, that hides a failure.
+	Failed bool
 }
 
-// LikelyRestriction says which restriction may have made a command fail, judging by its output, or nothing.
-func (s *Spec) LikelyRestriction(output string) string {
-	lower := strings.ToLower(output)
+// Explain lists the limits that a command has run into. Programs word their errors as they like, so a line of the
+// output only says where to look. It counts if the sandbox really does refuse the path or the port that it names.
+func (s *Sandbox) Explain(trace Trace) []Obstacle {
+	loopback, err := s.Loopback()
+	if err != nil {
+		return nil
+	}
+	spec, hasMounts := s.inForce()
+	lines := strings.Split(strings.TrimSpace(text.Tail(trace.Output, symptomBytes)), "\n")
+
+	obstacles := spec.fileObstacles(lines, trace.Dir, hasMounts)
 	switch {
-	case containsAny(output, s.Hidden):
-		return "the sandbox hides credentials and bamboo's own files"
-	case containsAny(lower, fileSymptoms):
-		return s.explainRefusal()
-	case !s.Network && containsAny(lower, networkSymptoms):
-		return "the sandbox has no network and cannot reach this machine's services"
-	default:
-		return ""
+	case s.Network:
+	case loopback != nil:
+		obstacles = append(obstacles, loopback.obstacles(lines, trace.Failed)...)
+	case len(obstacles) == 0:
+		obstacles = obstaclesWithoutLoopback(lines, trace.Failed)
 	}
+
+	if len(obstacles) == 0 && trace.Failed && anyHas(lines, forbiddenSymptoms, privilegeSymptoms) {
+		return []Obstacle{{Cause: "this may be the sandbox, which refuses sudo, mounts, devices and other processes"}}
+	}
+	return obstacles
 }
 
-// explainRefusal names the network as well as files, since a refused socket gives the same errors.
-func (s *Spec) explainRefusal() string {
-	writable := "the workspace (not .git/config or hooks), $TMPDIR and package caches"
-	if s.ReadOnly {
-		writable = "$TMPDIR and package caches"
+// obstacles lists the ways in which a command has met the edge of the private network.
+func (l *Loopback) obstacles(lines []string, failed bool) []Obstacle {
+	var obstacles []Obstacle
+	for _, port := range l.machinePortsIn(lines) {
+		obstacles = append(obstacles, Obstacle{
+			Cause: fmt.Sprintf("the sandbox has a localhost of its own, and port %d of this machine is outside it", port),
+			Flag:  fmt.Sprintf("--allow-host localhost:%d", port),
+		})
 	}
 
-	explanation := "the sandbox allows writes only in " + writable
-	if !s.Network {
-		explanation += ", and has no network"
+	strayed := l.hasNewStrays()
+	complains := anyHas(lines, unreachableSymptoms, lookupSymptoms)
+	if strayed && (failed || complains) || failed && anyHas(lines, unreachableSymptoms) {
+		obstacles = append(obstacles, Obstacle{
+			Cause: "a program tried to reach the network or DNS directly, " +
+				"and the sandbox lets it out only through the proxy in $HTTPS_PROXY",
+			Flag: NetworkFlag,
+		})
 	}
-	return explanation
+	return obstacles
 }
 
-func containsAny(output string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(output, phrase) })
+// machinePortsIn lists the ports that the output complains of, and on which only the machine has a server.
+func (l *Loopback) machinePortsIn(lines []string) []int {
+	if !anyHas(lines, refusedSymptoms) {
+		return nil
+	}
+	outside := MachineListeners()
+	inside := l.Listeners()
+
+	var ports []int
+	for _, match := range portPattern().FindAllStringSubmatch(strings.Join(lines, "\n"), -1) {
+		port, _ := strconv.Atoi(match[1])
+		if HasPort(outside, port) && !HasPort(inside, port) && !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+// obstaclesWithoutLoopback has only the output to go by, since the kernel keeps no count of refused sockets.
+func obstaclesWithoutLoopback(lines []string, failed bool) []Obstacle {
+	if !failed {
+		lines = lines[max(len(lines)-closingLines, 0):]
+	}
+	if !anyHas(lines, unreachableSymptoms, lookupSymptoms, refusedSymptoms) && !refusesSocket(lines) {
+		return nil
+	}
+	return []Obstacle{NoLoopback()}
+}
+
+// NoLoopback is the obstacle of a sandbox that has no private network, with the remedy if this machine has one.
+func NoLoopback() Obstacle {
+	cause := "the sandbox has no network here, not even localhost"
+	return Obstacle{Cause: cause, Flag: NetworkFlag}
+}
+
+func refusesSocket(lines []string) bool {
+	socketWords := []string{"socket", "listen", "connect", "proxy", "bind"}
+	return anyHas(lines, forbiddenSymptoms) && anyHas(lines, socketWords)
+}
+
+// anyHas reports whether any of the lines has any of the phrases, which are in lower case.
+func anyHas(lines []string, phraseLists ...[]string) bool {
+	phrases := slices.Concat(phraseLists...)
+	return slices.ContainsFunc(lines, func(line string) bool {
+		lower := strings.ToLower(line)
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+	})
 }

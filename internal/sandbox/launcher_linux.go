@@ -23,6 +23,9 @@ func init() {
 	if len(os.Args) != 1 || os.Args[0] != launcherName {
 		return
 	}
+	unix.CloseOnExec(socketsFD)
+	go serveSockets(os.NewFile(socketsFD, "sockets"))
+
 	// Confinement is per thread, and children inherit it. The main thread stays outside, which puts
 	// the launcher beyond the reach of its commands' signals.
 	go func() {
@@ -105,29 +108,11 @@ func confineAsTold(conn *os.File) error {
 // receiveFiles waits for the descriptors of the next command: its control socket, then its standard
 // input, output and error. It reports false if bamboo has gone or has sent anything else.
 func receiveFiles(conn *os.File) (control *os.File, files proc.Files, ok bool) {
-	const (
-		count          = 1 + len(files)
-		descriptorSize = 4
-	)
-	ancillary := make([]byte, unix.CmsgSpace(count*descriptorSize))
-	_, size, _, _, err := unix.Recvmsg(int(conn.Fd()), make([]byte, 1), ancillary, unix.MSG_CMSG_CLOEXEC)
-	if err != nil || size == 0 {
+	_, received := receiveDescriptors(conn, 1+len(files))
+	if received == nil {
 		return nil, proc.Files{}, false
 	}
-
-	messages, err := unix.ParseSocketControlMessage(ancillary[:size])
-	if err != nil {
-		return nil, proc.Files{}, false
-	}
-	fds, err := unix.ParseUnixRights(&messages[0])
-	if err != nil || len(fds) != count {
-		return nil, proc.Files{}, false
-	}
-
-	for i := range files {
-		files[i] = os.NewFile(uintptr(fds[i+1]), "")
-	}
-	return os.NewFile(uintptr(fds[0]), ""), files, true
+	return received[0], proc.Files(received[1:]), true
 }
 
 // launch starts the command that control describes, and reports there on its start and its end. It

@@ -24,6 +24,7 @@ type Sandbox struct {
 	mu           sync.Mutex
 	launcher     *os.Process // nil unless it has been started
 	conn         *os.File    // the socket to the launcher
+	loopback     *Loopback   // the way into the launcher's network
 	setup        setup       // what the launcher was told
 	namespaceErr error       // why the launcher has no namespaces
 	privateTemp  string      // the commands' TMPDIR, if they cannot be given the whole temp folder

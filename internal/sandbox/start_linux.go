@@ -70,6 +70,12 @@ func (s *Sandbox) startLauncher() error {
 	if err != nil {
 		return err
 	}
+	defer launcherEnd.Close()
+	sockets, launcherSockets, err := socketPair()
+	if err != nil {
+		return errors.Join(err, conn.Close())
+	}
+	defer launcherSockets.Close()
 
 	attr := proc.OwnSession()
 	if s.setup.Namespaces {
@@ -78,15 +84,16 @@ func (s *Sandbox) startLauncher() error {
 	launcher, err := os.StartProcess("/proc/self/exe", []string{launcherName}, &os.ProcAttr{
 		Dir:   "/",
 		Env:   []string{"GOMAXPROCS=2", "GORACE=atexit_sleep_ms=0"},
-		Files: []*os.File{launcherEnd, launcherEnd, launcherEnd},
+		Files: []*os.File{launcherEnd, launcherEnd, launcherEnd, socketsFD: launcherSockets},
 		Sys:   attr,
 	})
-	_ = launcherEnd.Close()
+	_ = launcherEnd.Close() // If the launcher dies, its socket must hang up.
 	if err != nil {
-		return errors.Join(paths.Cause(err), conn.Close())
+		return errors.Join(paths.Cause(err), conn.Close(), sockets.Close())
 	}
 	s.launcher = launcher
 	s.conn = conn
+	s.loopback = newLoopback(launcher, sockets)
 
 	if err := s.sendSetup(); err != nil {
 		s.stopLauncher()
@@ -111,6 +118,7 @@ func (s *Sandbox) stopLauncher() {
 	}
 	_ = s.conn.Close()
 	_, _ = s.launcher.Wait()
+	s.loopback.close()
 	s.launcher = nil
 
 	if s.privateTemp != "" {

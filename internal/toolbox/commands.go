@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/proc"
@@ -14,13 +15,23 @@ import (
 // This file is for commands that the user wrote, such as a check or a flow's step. They are no calls of a
 // model's, so they do not pass the gate. But they may run the agent's work, so the sandbox holds them.
 
-// Runner starts a command in the sandbox, unless that is off or the line is excepted from it.
-// The line is empty for a command of bamboo's own.
-func (b *Toolbox) Runner(line string) proc.Runner {
-	if b.Rights.Confines(line) {
+// Runner starts a program of bamboo's own in the sandbox, with no way to the network, unless the sandbox is off.
+func (b *Toolbox) Runner() proc.Runner {
+	if b.Rights.Confines("") {
 		return b.shell.Sandbox
 	}
 	return proc.Unconfined{}
+}
+
+// Capture runs a line's command in the sandbox, unless that is off or the line is excepted from it.
+func (b *Toolbox) Capture(
+	ctx context.Context, line string, command proc.Command, limit time.Duration,
+) (proc.Captured, shell.Hindrance, error) {
+	if b.Rights.Confines(line) {
+		return b.shell.CaptureConfined(ctx, command, limit)
+	}
+	captured, err := proc.Capture(ctx, command, nil, limit)
+	return captured, shell.Hindrance{}, err
 }
 
 // Environ is the environment of commands: bamboo's own less its secrets, plus the profile's.
@@ -28,7 +39,13 @@ func (b *Toolbox) Environ() []string { return slices.Clip(b.shell.Env) }
 
 // RunCheck runs a line in the workspace as the shell tool would, with the longest time that the tool allows.
 func (b *Toolbox) RunCheck(ctx context.Context, line string, confined bool) (shell.Exit, error) {
-	program := shell.Program{Argv: proc.Shell(line), Dir: b.Config.Workspace, Unconfined: !confined}
+	program := shell.Program{
+		Line:       line,
+		Argv:       proc.Shell(line),
+		Dir:        b.Config.Workspace,
+		Unconfined: !confined,
+		CallID:     "verify",
+	}
 	return b.shell.Run(ctx, program, b.shell.MaxTimeout)
 }
 
@@ -40,9 +57,7 @@ func (b *Toolbox) RequireSandbox() error {
 	if b.Rights.Policy.Sandbox != policy.Missing || b.options.Approver != nil {
 		return nil
 	}
-	offered := b.Gate.Tools.Names()
-	hasCommandTool := slices.Contains(offered, "shell") || slices.Contains(offered, "code_exec")
-	if !hasCommandTool && b.Config.Profile.Verify == "" {
+	if !b.offersCommands() && b.Config.Profile.Verify == "" {
 		return nil
 	}
 	return fmt.Errorf("commands cannot be confined here (%w), and there is nobody to ask about each one; "+

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
-	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -56,7 +55,7 @@ func (b *Toolbox) newKnowledge(settings *profile.Knowledge, requests *web.Web) (
 		EmbeddingModel: settings.Embeddings,
 		MayRead:        func(path string) bool { return b.mayList("knowledge_load", path) },
 		MayShow:        func(source string) bool { return b.mayShowSource(source, requests) },
-		Runner:         func() proc.Runner { return b.Runner("") },
+		Runner:         b.Runner,
 	}
 	for _, source := range settings.Sources {
 		location := source.Text

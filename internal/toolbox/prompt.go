@@ -39,7 +39,7 @@ func (b *Toolbox) Rejoin(offered []llm.ToolSpec) {
 func (b *Toolbox) SystemPrompt() string {
 	sections := []string{b.Config.Profile.SystemPrompt}
 	if len(b.Gate.Tools) > 0 {
-		sections = append(sections, describeWorkspace(b.Config.Workspace))
+		sections = append(sections, describeWorkspace(b.Config.Workspace)+"\n"+b.Surroundings())
 	}
 	sections = append(sections, b.servers.advice...)
 	sections = append(sections, b.instructions.ForSystemPrompt()...)

@@ -18,6 +18,7 @@ import (
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/rights"
 	"github.com/bamboo/bamboo/internal/sandbox"
@@ -38,6 +39,8 @@ type Options struct {
 	Emit    func(event.Body)
 	// Approver is nil if there is nobody to ask.
 	Approver gate.Approver
+	// Watched is true if a person has started the conversation, and so may want to open its servers.
+	Watched bool
 
 	// Within, if set, is a ceiling on the rights that the configuration asks for.
 	Within *rights.Rights
@@ -205,13 +208,17 @@ func (b *Toolbox) newFiles() *file.Files {
 
 func (b *Toolbox) newShell() *shell.Shell {
 	settings := b.Config.Profile.Tools.Shell
+	box := sandbox.New(b.Rights.Sandbox)
 	return &shell.Shell{
-		Workspace:  b.Config.Workspace,
-		Env:        shell.Environ(b.options.Secrets.Environ(), profile.Assignments(settings.Env)),
-		MaxOutput:  settings.MaxOutputBytes,
-		Timeout:    time.Duration(min(settings.Timeout, settings.MaxTimeout)),
-		MaxTimeout: time.Duration(settings.MaxTimeout),
-		Sandbox:    sandbox.New(b.Rights.Sandbox),
+		Workspace:     b.Config.Workspace,
+		Env:           shell.Environ(b.options.Secrets.Environ(), profile.Assignments(settings.Env)),
+		MaxOutput:     settings.MaxOutputBytes,
+		Timeout:       time.Duration(min(settings.Timeout, settings.MaxTimeout)),
+		MaxTimeout:    time.Duration(settings.MaxTimeout),
+		Sandbox:       box,
+		Gateway:       b.newGateway(box),
+		PersonPresent: b.options.Approver != nil && b.Rights.Mode() != policy.ReadOnly,
+		Emit:          b.options.Emit,
 	}
 }
 
@@ -226,10 +233,11 @@ func (b *Toolbox) newWeb() *web.Web {
 		}
 	}
 	return &web.Web{
-		Endpoints: endpoints,
-		Network:   egress.SystemNetwork(),
-		Timeout:   time.Duration(settings.Timeout),
-		MaxBytes:  settings.MaxResponseBytes,
+		Endpoints:  endpoints,
+		Network:    egress.SystemNetwork(),
+		OwnServers: b.shell,
+		Timeout:    time.Duration(settings.Timeout),
+		MaxBytes:   settings.MaxResponseBytes,
 	}
 }
 
@@ -248,6 +256,7 @@ func (b *Toolbox) Restart() {
 // Close ends the processes that the tools started. It may be called again.
 func (b *Toolbox) Close() {
 	b.shell.Close()
+	b.shell.Gateway.Close()
 	b.shell.Sandbox.Close()
 	b.Knowledge.Close()
 	b.servers.release()

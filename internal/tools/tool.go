@@ -35,6 +35,9 @@ type Action struct {
 	Endpoint string
 	// Private is true if the host has turned out to have a private address, which the permit did not cover.
 	Private bool
+	// ToOwnServer is set if the host is localhost. It reports whether the request goes to a server that a command has
+	// started, which is known only once the calls before it have run. Its first answer stands.
+	ToOwnServer func() bool
 	// Subject is what a rule's pattern is matched against, if the call has none of the above.
 	Subject string
 	// Alias is the alias of the call's tool. The gate fills it in.
@@ -55,6 +58,8 @@ type Permit struct {
 	Unconfined bool
 	// NamedHost is true if the host was allowed by name, and so may have a private address.
 	NamedHost bool
+	// CallID names the call in a question that comes up while it runs.
+	CallID string
 	// Planning is true while the agent may only look.
 	Planning bool
 	// Extend puts a further need, such as a redirect, to the gate.
@@ -74,6 +79,8 @@ type Command struct {
 	Language string
 	// Unsandboxed is true if the model asks to run it outside the sandbox.
 	Unsandboxed bool
+	// Background is true if the call returns once the command has started.
+	Background bool
 }
 
 // Result is what a call produced.

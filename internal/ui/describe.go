@@ -55,6 +55,12 @@ func (s Stream) describe(body event.Body, verbose bool) []string {
 		return []string{s.Paint(Dim, line)}
 	case event.Retry:
 		return []string{s.Paint(Accent, "retrying in "+milliseconds(e.DelayMS)+": ") + text.OneLine(e.Reason)}
+	case event.ConnectionRefused:
+		line := e.Host + " (" + e.Rule + ")"
+		if e.AllowFlag != "" {
+			line += "; to allow it, pass " + e.AllowFlag
+		}
+		return []string{s.Paint(Accent, "connection refused: ") + text.OneLine(line)}
 	case event.Warning:
 		return []string{s.Paint(Accent, "warning: ") + text.Printable(e.Message)}
 	default:

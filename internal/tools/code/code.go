@@ -57,7 +57,13 @@ func prepare(sh *shell.Shell, a args) (*tools.Action, error) {
 		if err != nil {
 			return tools.Result{}, err
 		}
-		program := shell.Program{Argv: argv(runtime, a), Dir: sh.Workspace, Unconfined: permit.Unconfined}
+		program := shell.Program{
+			Line:       a.Code,
+			Argv:       argv(runtime, a),
+			Dir:        sh.Workspace,
+			Unconfined: permit.Unconfined,
+			CallID:     permit.CallID,
+		}
 		exit, err := sh.Run(ctx, program, sh.Timeout)
 		return exit.Result(), err
 	}

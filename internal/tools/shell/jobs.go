@@ -25,7 +25,7 @@ func (s *Shell) runInBackground(ctx context.Context, program Program) (tools.Res
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return s.readJob(ctx, id, startWait)
+	return s.readJob(ctx, program.CallID, id, startWait)
 }
 
 // addJob starts a background job and returns its number.
@@ -48,6 +48,7 @@ func (s *Shell) addJob(program Program) (int, error) {
 		return 0, err
 	}
 	s.jobs = append(s.jobs, job)
+	s.watchServers(job)
 	return len(s.jobs), nil
 }
 
@@ -70,12 +71,15 @@ func (s *Shell) stopJob(id int) (tools.Result, error) {
 	}
 	job.Stop()
 	job.output.Drain()
-	return tools.Result{Text: withNote(job.output.Take(), fmt.Sprintf("job %d stopped", id))}, nil
+	output, _ := s.takeOutput(job, false)
+	job.leaveGateway()
+	s.publish()
+	return tools.Result{Text: withNote(output, fmt.Sprintf("job %d stopped", id))}, nil
 }
 
 // readJob returns a job's new output and its state. It first waits that long for the job to end or,
 // if wait is zero, briefly for any output.
-func (s *Shell) readJob(ctx context.Context, id int, wait time.Duration) (tools.Result, error) {
+func (s *Shell) readJob(ctx context.Context, callID string, id int, wait time.Duration) (tools.Result, error) {
 	job, err := s.findJob(id)
 	if err != nil {
 		return tools.Result{}, err
@@ -86,21 +90,18 @@ func (s *Shell) readJob(ctx context.Context, id int, wait time.Duration) (tools.
 		wait = outputWait
 		newOutput = job.output.Grew()
 	}
-	select {
-	case <-job.Done():
-	case <-newOutput:
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
+	s.await(ctx, callID, job, wait, newOutput)
 
 	if !job.Exited() {
 		state := fmt.Sprintf("job %d is running, for %s so far", id, time.Since(job.started).Round(time.Second))
-		return tools.Result{Text: withNote(job.output.Take(), state)}, nil
+		output, _ := s.takeOutput(job, false)
+		return tools.Result{Text: withNote(output, state)}, nil
 	}
 
 	job.output.Drain()
 	code := job.Wait()
-	output := s.withSandboxNote(job, job.output.Take(), code)
+	output, _ := s.takeOutput(job, code != 0)
+	job.leaveGateway()
 	state := fmt.Sprintf("job %d ended with exit code %d", id, code)
 	return tools.Result{Text: withNote(output, state), IsError: code != 0}, nil
 }
@@ -115,9 +116,12 @@ func (s *Shell) Close() {
 		stopping.Go(func() {
 			job.Stop()
 			job.output.Close()
+			job.leaveGateway()
+			close(job.stopped)
 		})
 	}
 	stopping.Wait()
+	s.watching.Wait()
 
 	s.jobs = nil
 	s.lingering = nil

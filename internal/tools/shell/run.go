@@ -3,22 +3,25 @@ package shell
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/gateway"
 	"github.com/bamboo/bamboo/internal/proc"
-	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// symptomBytes is how much of the end of a failed command's output is searched for signs of the sandbox.
-const symptomBytes = 20_000
-
 // Program is something to run, and where.
 type Program struct {
+	// Line is the program as a person is shown it.
+	Line       string
 	Argv       []string
 	Dir        string
 	Unconfined bool
+	// CallID is the call on whose behalf a person is asked about a host.
+	CallID string
 }
 
 // Exit is how a command ended.
@@ -27,6 +30,8 @@ type Exit struct {
 	Code   int
 	// Stopped says why the command was ended, if it did not end by itself.
 	Stopped string
+	// Hindrance is what the sandbox kept it from doing. Output ends with notes that say so.
+	Hindrance Hindrance
 }
 
 // OK reports whether the command succeeded.
@@ -47,37 +52,64 @@ func (e Exit) Result() tools.Result {
 // job is a process group and its output.
 type job struct {
 	*proc.Process
-	output   *proc.Output
-	started  time.Time
-	confined bool
+	output  *proc.Output
+	dir     string
+	started time.Time
+	// confined is nil for a job that runs outside the sandbox.
+	confined *gateway.Command
+	// stopped is closed once [Shell.Close] has stopped it.
+	stopped chan struct{}
 }
 
 // Run runs a program to its end, or stops it and its children when ctx ends or the timeout passes.
 func (s *Shell) Run(ctx context.Context, program Program, timeout time.Duration) (Exit, error) {
+	s.foreground.Add(1)
 	job, err := s.start(program)
 	if err != nil {
+		s.foreground.Add(-1)
 		return Exit{}, err
 	}
 
 	var exit Exit
-	select {
-	case <-job.Done():
+	s.await(ctx, program.CallID, job, timeout, nil)
+	switch {
+	case job.Exited():
 		exit.Code = job.Wait()
-	case <-time.After(timeout):
+	case ctx.Err() != nil:
+		exit.Stopped = "interrupted: " + context.Cause(ctx).Error()
+	default:
 		exit.Stopped = fmt.Sprintf("timed out after %s and was stopped; raise timeout (at most %.0f) or use background",
 			timeout, s.MaxTimeout.Seconds())
-	case <-ctx.Done():
-		exit.Stopped = "interrupted: " + context.Cause(ctx).Error()
 	}
 	if exit.Stopped != "" {
 		exit.Code = -1
 		job.Stop()
 	}
+	s.foreground.Add(-1)
 
 	drained := job.output.Drain()
-	exit.Output = s.withSandboxNote(job, job.output.Take(), exit.Code)
+	exit.Output, exit.Hindrance = s.takeOutput(job, !exit.OK())
 	s.release(job, drained)
 	return exit, nil
+}
+
+// await returns when the job has exited, ctx has ended, the limit has passed, or wake, which may be nil, is ready.
+// Meanwhile it asks about the hosts that commands reach for. The time that a person takes does not count.
+func (s *Shell) await(ctx context.Context, callID string, job *job, limit time.Duration, wake <-chan struct{}) {
+	for {
+		started := time.Now()
+		select {
+		case question := <-s.Gateway.Questions():
+			limit -= time.Since(started)
+			question.Put(ctx, callID)
+			continue
+		case <-job.Done():
+		case <-ctx.Done():
+		case <-time.After(limit):
+		case <-wake:
+		}
+		return
+	}
 }
 
 // start starts a program with no input, and with its output and errors on one pipe.
@@ -88,27 +120,50 @@ func (s *Shell) start(program Program) (*job, error) {
 	}
 	defer pipe.Close()
 
-	var runner proc.Runner = s.Sandbox
-	if program.Unconfined {
-		runner = proc.Unconfined{}
+	started := &job{output: output, dir: program.Dir, started: time.Now(), stopped: make(chan struct{})}
+	var runner proc.Runner = proc.Unconfined{}
+	if !program.Unconfined {
+		started.confined = s.Gateway.NewCommand(program.Line)
+		runner = started.confined
 	}
 	command := proc.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env}
-	process, err := runner.Start(command, proc.Files{nil, pipe, pipe})
+	started.Process, err = runner.Start(command, proc.Files{nil, pipe, pipe})
 	if err != nil {
+		started.leaveGateway()
 		output.Close()
 		return nil, err
 	}
-	return &job{
-		Process:  process,
-		output:   output,
-		started:  time.Now(),
-		confined: !program.Unconfined,
-	}, nil
+	return started, nil
 }
+
+func (j *job) leaveGateway() {
+	if j.confined != nil {
+		j.confined.Release()
+	}
+}
+
+// takeOutput returns a job's new output, followed by notes on what the sandbox has had to do with it.
+func (s *Shell) takeOutput(job *job, failed bool) (string, Hindrance) {
+	output := job.output.Take()
+	if job.confined == nil {
+		return output, Hindrance{}
+	}
+	hindrance, notes := s.review(job.confined, sandbox.Trace{Dir: job.dir, Output: output, Failed: failed})
+	if job.Alive() || slices.ContainsFunc(s.survivors(), isAlive) {
+		notes = append(notes, s.serverNotes()...)
+	}
+	for _, note := range notes {
+		output = withNote(output, note)
+	}
+	return output, hindrance
+}
+
+func isAlive(job *job) bool { return job.Alive() }
 
 // release lets go of a finished command, unless it left children behind. Those keep their pipe,
 // since writing to a closed one would kill them, and are stopped by Close.
 func (s *Shell) release(job *job, drained bool) {
+	job.leaveGateway()
 	if drained {
 		job.output.Close()
 	}
@@ -119,19 +174,7 @@ func (s *Shell) release(job *job, drained bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lingering = append(s.lingering, job)
-}
-
-// withSandboxNote adds a note to the output of a confined command that the sandbox seems to have stopped.
-func (s *Shell) withSandboxNote(job *job, output string, code int) string {
-	if !job.confined || code == 0 {
-		return output
-	}
-	restriction := s.Sandbox.LikelyRestriction(text.Tail(output, symptomBytes))
-	if restriction == "" {
-		return output
-	}
-	const advice = "if it must run anyway, call shell with unsandboxed, which asks the user"
-	return withNote(output, "this may be because "+restriction+"; "+advice)
+	s.watchServers(job)
 }
 
 // withNote adds a note in brackets to output, on a line of its own.

@@ -9,8 +9,11 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gateway"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
@@ -31,6 +34,17 @@ type Shell struct {
 	MaxOutput  int
 	// Sandbox runs every command that is not permitted to do without.
 	Sandbox *sandbox.Sandbox
+	// Gateway is the sandbox's way to the network.
+	Gateway *gateway.Gateway
+	// PersonPresent is true if a person can be asked to let a command out of the sandbox.
+	PersonPresent bool
+	Emit          func(event.Body)
+
+	// foreground counts the commands that calls are waiting for.
+	foreground atomic.Int32
+	watching   sync.WaitGroup
+	// warnings holds those that the user has been given.
+	warnings sync.Map
 
 	mu        sync.Mutex
 	jobs      []*job // the background jobs; the number of a job is its index plus one
@@ -52,7 +66,6 @@ type args struct {
 const descriptionFormat = "Run a bash command, such as tests, git, mv or chmod; returns stdout and stderr. " +
 	"Each call is a fresh shell in the workspace with no input or terminal, stopped after %.0fs by default. " +
 	"Processes end with this run unless started with setsid. " +
-	"It is usually sandboxed: no network, and writes only to the workspace and $TMPDIR. " +
 	"For reading, searching and editing, use the file tools."
 
 // Tool returns the shell tool.
@@ -78,11 +91,11 @@ func (s *Shell) prepareJob(a args, wait time.Duration) (*tools.Action, error) {
 	if a.Command != "" {
 		return nil, errors.New("give either command or job, not both")
 	}
-	run := func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
+	run := func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
 		if a.Stop {
 			return s.stopJob(a.Job)
 		}
-		return s.readJob(ctx, a.Job, wait)
+		return s.readJob(ctx, permit.CallID, a.Job, wait)
 	}
 	return &tools.Action{MaxOutput: s.MaxOutput, Run: run}, nil
 }
@@ -105,7 +118,13 @@ func (s *Shell) prepareCommand(a args, timeout time.Duration) (*tools.Action, er
 			err := fmt.Errorf("cwd %s is not a folder; leave cwd out to run in the workspace", dir.Named)
 			return tools.Result{}, err
 		}
-		program := Program{Argv: proc.Shell(a.Command), Dir: dir.Real, Unconfined: permit.Unconfined}
+		program := Program{
+			Line:       a.Command,
+			Argv:       proc.Shell(a.Command),
+			Dir:        dir.Real,
+			Unconfined: permit.Unconfined,
+			CallID:     permit.CallID,
+		}
 		if a.Background {
 			return s.runInBackground(ctx, program)
 		}
@@ -113,7 +132,7 @@ func (s *Shell) prepareCommand(a args, timeout time.Duration) (*tools.Action, er
 		return exit.Result(), err
 	}
 	return &tools.Action{
-		Command:   &tools.Command{Line: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed},
+		Command:   &tools.Command{Line: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed, Background: a.Background},
 		MaxOutput: s.MaxOutput,
 		Preview:   preview,
 		Run:       run,

@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/bamboo/bamboo/internal/gateway"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
@@ -30,6 +31,7 @@ func newShell(t *testing.T) (*Shell, func(args) string) {
 		Env:        Environ(append(os.Environ(), "EDITOR=vi", "PAGER=less"), []string{"EXTRA=yes"}),
 		Timeout:    time.Minute,
 		MaxTimeout: time.Minute,
+		Gateway:    gateway.New(gateway.Options{}),
 	}
 	t.Cleanup(shell.Close)
 

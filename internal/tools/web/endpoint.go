@@ -69,6 +69,7 @@ func (w *Web) prepareEndpoint(a args, req request) (*tools.Action, error) {
 			return tools.Result{}, fmt.Errorf("endpoint %s failed: %s", a.Endpoint, withoutAddress(err))
 		}
 		res.header.Del("Location")
+		res.showsAllHeaders = false // They may give away the address or a session.
 		result := res.result(nil)
 		result.Text = endpoint.hide(result.Text)
 		return result, nil

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"time"
 
@@ -29,7 +29,7 @@ func (w *Web) send(ctx context.Context, req request, allowPrivate bool) (*respon
 	if err != nil {
 		return nil, err
 	}
-	transport, err := w.transport(ctx, req.url, allowPrivate)
+	transport, err := w.transport(ctx, req, allowPrivate)
 	if err != nil {
 		return nil, err
 	}
@@ -47,10 +47,11 @@ func (w *Web) send(ctx context.Context, req request, allowPrivate bool) (*respon
 		return nil, err
 	}
 	return &response{
-		code:    res.StatusCode,
-		header:  res.Header,
-		body:    body,
-		bodyErr: err,
+		code:            res.StatusCode,
+		header:          res.Header,
+		body:            body,
+		bodyErr:         err,
+		showsAllHeaders: req.localPort != 0 || req.method == http.MethodHead || req.method == http.MethodOptions,
 	}, nil
 }
 
@@ -63,12 +64,18 @@ func causeOf(ctx context.Context, err error) error {
 }
 
 // transport returns a transport for one request.
-func (w *Web) transport(ctx context.Context, target *url.URL, allowPrivate bool) (*http.Transport, error) {
-	return w.Network.Transport(ctx, target, func(addrs []netip.Addr) error {
+func (w *Web) transport(ctx context.Context, req request, allowPrivate bool) (*http.Transport, error) {
+	if req.toOwnServer != nil && req.toOwnServer() {
+		return egress.DirectTransport(func(context.Context, string, string) (net.Conn, error) {
+			return w.OwnServers.DialOwnServer(ctx, req.localPort)
+		}), nil
+	}
+
+	return w.Network.Transport(ctx, req.url, func(addrs []netip.Addr) error {
 		private := slices.IndexFunc(addrs, egress.IsPrivate)
 		if private < 0 || allowPrivate {
 			return nil
 		}
-		return fmt.Errorf("%s is %w (%s)", target.Hostname(), errPrivate, addrs[private])
+		return fmt.Errorf("%s is %w (%s)", req.url.Hostname(), errPrivate, addrs[private])
 	})
 }

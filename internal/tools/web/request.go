@@ -19,6 +19,10 @@ type request struct {
 	url    *url.URL
 	header http.Header
 	body   string
+
+	// These are set if the host is localhost.
+	localPort   int
+	toOwnServer func() bool
 }
 
 func (r request) writes() bool { return r.method != http.MethodGet && r.method != http.MethodHead }
@@ -32,7 +36,12 @@ func (r request) action() (*tools.Action, error) {
 	preview := func() (string, error) {
 		return strings.TrimSpace(r.method + " " + r.url.String() + "\n" + r.body), nil
 	}
-	return &tools.Action{Host: host, Writes: r.writes(), Preview: preview}, nil
+	return &tools.Action{
+		Host:        host,
+		ToOwnServer: r.toOwnServer,
+		Writes:      r.writes(),
+		Preview:     preview,
+	}, nil
 }
 
 // redirected returns the request that follows a redirect. It does as browsers do, except that no

@@ -2,9 +2,11 @@ package web
 
 import (
 	"fmt"
+	"maps"
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +23,8 @@ type response struct {
 	body   []byte
 	// bodyErr says why the body is not whole, if it is not.
 	bodyErr error
+	// showsAllHeaders is true where they are likely to be what was wanted. Those of a page are mostly noise.
+	showsAllHeaders bool
 }
 
 func (r *response) isSuccess() bool { return r.code >= 200 && r.code < 300 }
@@ -39,8 +43,8 @@ func (r *response) redirectTarget(page *url.URL) (*url.URL, bool) {
 func (r *response) result(page *url.URL) tools.Result {
 	var out strings.Builder
 	fmt.Fprintf(&out, "HTTP %d %s\n", r.code, http.StatusText(r.code))
-	for _, name := range []string{"Content-Type", "Location", "Link", "Retry-After", "Allow"} {
-		if value := r.header.Get(name); value != "" {
+	for _, name := range r.shownHeaders() {
+		for _, value := range r.header.Values(name) {
 			fmt.Fprintf(&out, "%s: %s\n", name, value)
 		}
 	}
@@ -51,6 +55,20 @@ func (r *response) result(page *url.URL) tools.Result {
 		fmt.Fprintf(&out, "\n[the response is cut short: %v]", r.bodyErr)
 	}
 	return tools.Result{Text: out.String(), IsError: r.code >= 400, After: after}
+}
+
+// shownHeaders leaves out the date, so that the same answer gives the same result.
+func (r *response) shownHeaders() []string {
+	names := []string{"Content-Type", "Location", "Link", "Retry-After", "Allow"}
+	if !r.showsAllHeaders {
+		return names
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.header)) {
+		if name != "Date" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // content returns the body as text, or else a note of what it is. An image is returned as well.

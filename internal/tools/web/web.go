@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -30,6 +32,14 @@ type Web struct {
 	// MaxBytes is the most that is read of a response, after decompression.
 	MaxBytes int
 	Network  egress.Network
+	// OwnServers may be nil.
+	OwnServers OwnServers
+}
+
+// OwnServers are the servers that the agent's commands have started, by their ports on localhost.
+type OwnServers interface {
+	IsOwnServer(port int) bool
+	DialOwnServer(ctx context.Context, port int) (net.Conn, error)
 }
 
 type args struct {
@@ -47,7 +57,7 @@ type consumer func(ctx context.Context, res *response, page *url.URL) (tools.Res
 // Tool returns http_request.
 func (w *Web) Tool() tools.Tool {
 	var description strings.Builder
-	description.WriteString("Make an HTTP request; HTML comes back as Markdown. A new host needs the user's approval.")
+	description.WriteString("Make an HTTP request; HTML comes back as Markdown. A new host needs approval.")
 	for _, name := range w.endpointNames() {
 		fmt.Fprintf(&description, " Endpoint %s: %s.", name, strings.Join(w.Endpoints[name].methods(), ", "))
 	}
@@ -123,7 +133,7 @@ func (w *Web) prepareURL(address string, req request, consume consumer) (*tools.
 	if err != nil {
 		return nil, fmt.Errorf("the url is malformed: %w", errors.Unwrap(err))
 	}
-	req.url = target
+	req = w.aim(req, target)
 
 	action, err := req.action()
 	if err != nil {
@@ -137,6 +147,18 @@ func (w *Web) prepareURL(address string, req request, consume consumer) (*tools.
 		return consume(ctx, res, page)
 	}
 	return action, nil
+}
+
+// aim returns the request with its address, and with the means to tell whether that is one of the run's own servers.
+func (w *Web) aim(req request, target *url.URL) request {
+	req.url = target
+	address, _ := egress.AddressOf(target)
+	port, isLocal := egress.LoopbackPort(address)
+	if isLocal && w.OwnServers != nil {
+		req.localPort = port
+		req.toOwnServer = sync.OnceValue(func() bool { return w.OwnServers.IsOwnServer(port) })
+	}
+	return req
 }
 
 // follow sends a request and then each redirect that the gate allows. It returns the last response
@@ -157,7 +179,7 @@ func (w *Web) follow(ctx context.Context, req request, permit tools.Permit) (*re
 		if !isRedirect {
 			return res, req.url, nil
 		}
-		req = req.redirected(res.code, target)
+		req = w.aim(req.redirected(res.code, target), target)
 		permit, err = extendPermit(ctx, req, permit)
 		if err != nil {
 			return nil, nil, fmt.Errorf("the server redirects to %s: %w", target.Redacted(), err)

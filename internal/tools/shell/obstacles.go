@@ -1,0 +1,98 @@
+package shell
+
+import (
+	"slices"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gateway"
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/sandbox"
+)
+
+// Hindrance is what the sandbox has kept a command from doing.
+type Hindrance struct {
+	// Refusals are connections that the proxy did not make.
+	Refusals []gateway.Refusal
+	// Obstacles are the other limits that the command has run into.
+	Obstacles []sandbox.Obstacle
+}
+
+// Causes puts each part of the hindrance in a sentence for the user, with the flag that would lift it.
+func (h Hindrance) Causes() []string {
+	var causes []string
+	for _, refusal := range h.Refusals {
+		causes = append(causes, withFlag(refusal.Error(), refusal.Flag))
+	}
+	for _, obstacle := range h.Obstacles {
+		causes = append(causes, withFlag(obstacle.Cause, obstacle.Flag))
+	}
+	return causes
+}
+
+func withFlag(cause, flag string) string {
+	if flag == "" {
+		return cause
+	}
+	return cause + "; to allow it, run bamboo with " + flag
+}
+
+// Denied lists the refusals as a result does.
+func (h Hindrance) Denied() []event.Denied {
+	var denied []event.Denied
+	for _, refusal := range h.Refusals {
+		denied = append(denied, refusal.Denied())
+	}
+	return denied
+}
+
+// review finds what the sandbox has had to do with a confined command's output since it was last called, and
+// tells the user. It returns the notes for the model too.
+func (s *Shell) review(command *gateway.Command, trace sandbox.Trace) (Hindrance, []string) {
+	hindrance := Hindrance{Refusals: command.TakeRefusals()}
+	for _, obstacle := range s.Sandbox.Explain(trace) {
+		// A program that has been refused by the proxy often tries without it, and the narrower flag would do.
+		if obstacle.Flag != sandbox.NetworkFlag || len(hindrance.Refusals) == 0 {
+			hindrance.Obstacles = append(hindrance.Obstacles, obstacle)
+		}
+	}
+	settled := s.Sandbox.Settle(trace.Output)
+
+	s.reportRefusals(hindrance.Refusals)
+	for _, note := range slices.Concat(Hindrance{Obstacles: hindrance.Obstacles}.Causes(), settled) {
+		s.warnOnce(note)
+	}
+	return hindrance, slices.Concat(hindrance.Causes(), s.advice(hindrance), settled)
+}
+
+// advice tells the model what it can do about a hindrance.
+func (s *Shell) advice(hindrance Hindrance) []string {
+	var advice []string
+	hasFlag := func(refusal gateway.Refusal) bool { return refusal.Flag != "" }
+	if slices.ContainsFunc(hindrance.Refusals, hasFlag) && !s.Gateway.AllowsRegistries() {
+		advice = append(advice, "--allow-host "+policy.Registries+" opens all that package tools download from")
+	}
+
+	switch {
+	case len(hindrance.Obstacles) > 0 && s.PersonPresent:
+		return append(advice, "if it must run anyway, call shell with unsandboxed, which asks the user")
+	case len(hindrance.Obstacles) > 0 || len(hindrance.Refusals) > 0:
+		return append(advice, "trying again will not help; do without, or say in your answer what is needed")
+	default:
+		return nil
+	}
+}
+
+// ReportRefusals tells the user of the connections that have been refused to jobs since those were last read.
+func (s *Shell) ReportRefusals() { s.reportRefusals(s.Gateway.TakeRefusals()) }
+
+func (s *Shell) reportRefusals(refusals []gateway.Refusal) {
+	for _, refusal := range refusals {
+		s.Emit(event.ConnectionRefused{Denied: refusal.Denied(), Host: refusal.Address})
+	}
+}
+
+func (s *Shell) warnOnce(message string) {
+	if _, warned := s.warnings.LoadOrStore(message, true); !warned {
+		s.Emit(event.Warning{Message: message})
+	}
+}
