@@ -14,6 +14,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/flow"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -47,6 +48,7 @@ func Main(args []string, broker flow.Broker) int {
 	defer cancel(nil)
 	stopWatching := watchSignals(cancel)
 	defer stopWatching()
+	defer proc.StopAll()
 
 	a := &app{args: args, broker: broker, cancel: cancel}
 	root := a.root()

@@ -2,7 +2,6 @@
 package proc
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,11 +9,11 @@ import (
 	"time"
 )
 
-// killGrace is how long a process group has between TERM and KILL.
-const killGrace = 2 * time.Second
+// reportWait is how long a stopped command's runner is given to report the exit.
+const reportWait = time.Second
 
 // Command is a program to run. It gets a session of its own, so it has no terminal to prompt on,
-// and it and its children can be signalled together.
+// and all that it starts can be found again.
 type Command struct {
 	Argv []string
 	Dir  string
@@ -58,8 +57,19 @@ type Runner interface {
 // Unconfined is the [Runner] that gives a process all the rights of bamboo itself.
 type Unconfined struct{}
 
-// Start implements [Runner].
+// Start implements [Runner]. The command ends with this program at the latest, even if that is killed.
 func (Unconfined) Start(c Command, files Files) (*Process, error) {
+	keeper.prepare()
+	process, err := StartChild(c, files)
+	if err != nil {
+		return nil, err
+	}
+	keeper.keep(process.session)
+	return process, nil
+}
+
+// StartChild starts a command with the rights of the calling thread. Nothing but the caller will stop it.
+func StartChild(c Command, files Files) (*Process, error) {
 	closeNull, err := files.FillWithNull()
 	if err != nil {
 		return nil, err
@@ -88,26 +98,32 @@ func (Unconfined) Start(c Command, files Files) (*Process, error) {
 	return process, nil
 }
 
-// Process is the leader of a running process group.
+// Process is a command: the process that was started, which is its leader, and all the others in its session.
 type Process struct {
-	pid  int
-	done chan struct{}
-	code int
+	session *session
+	done    chan struct{}
+	code    int
 }
 
-// Adopt tracks a process that a [Runner] has started. The runner calls finish once, when the process has exited.
+// Adopt tracks a process that a [Runner] has just started. The runner calls finish once, when the process has
+// exited and been waited for. A runner that has lost sight of the process gives a negative code, which stops it.
 func Adopt(pid int) (p *Process, finish func(code int)) {
-	p = &Process{pid: pid, done: make(chan struct{})}
+	p = &Process{session: newSession(pid, time.Now()), done: make(chan struct{})}
 	return p, func(code int) {
+		if code < 0 {
+			p.session.stop()
+		}
+		p.session.leaderGone.Store(true)
 		p.code = code
 		close(p.done)
+		go p.session.follow()
 	}
 }
 
-// PID is the id of the leader, and so of its group.
-func (p *Process) PID() int { return p.pid }
+// PID is the id of the leader, and so of its session.
+func (p *Process) PID() int { return p.session.id }
 
-// Done is closed when the leader has exited. Others in its group may live on.
+// Done is closed when the leader has exited. Others in its session may live on.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Exited reports whether the leader has exited.
@@ -126,32 +142,22 @@ func (p *Process) Wait() int {
 	return p.code
 }
 
-// Stop ends the whole group: TERM, then KILL for whatever is left after a grace period.
+// Members returns the ids of the command's running processes, which is all that it has started except through
+// setsid. On systems other than Linux and macOS it has only the leader's.
+func (p *Process) Members() []int { return idsOf(p.session.members()) }
+
+// Alive reports whether anything is left of the command.
+func (p *Process) Alive() bool { return p.session.alive() }
+
+// Ended reports whether the command is known to have nothing left. Unlike [Process.Alive] it costs nothing, and
+// may be a second behind.
+func (p *Process) Ended() bool { return p.session.hasEnded() }
+
+// Stop ends all of the command's processes: TERM, then KILL for whatever is left after a grace period.
 func (p *Process) Stop() {
-	if !p.Alive() {
-		return
-	}
-	terminate(p.pid)
-	p.waitForGroup(killGrace)
-	if p.Alive() {
-		kill(p.pid)
-	}
-}
-
-// waitForGroup returns when nothing is left of the group, or the limit has passed.
-func (p *Process) waitForGroup(limit time.Duration) {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-
+	p.session.stop()
 	select {
 	case <-p.done:
-	case <-ctx.Done():
-	}
-
-	// The leader's children are not ours to wait for, so they can only be polled.
-	pause := time.Millisecond
-	for p.Alive() && ctx.Err() == nil {
-		time.Sleep(pause)
-		pause = min(2*pause, 50*time.Millisecond)
+	case <-time.After(reportWait):
 	}
 }

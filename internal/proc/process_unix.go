@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// OwnSession gives a process a group of its own, and no terminal.
+// OwnSession gives a process a session of its own, and no terminal.
 func OwnSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func exitCode(state *os.ProcessState) int {
@@ -17,17 +17,16 @@ func exitCode(state *os.ProcessState) int {
 	return state.ExitCode()
 }
 
-// Alive reports whether anything is left of the process group.
-func (p *Process) Alive() bool {
-	if p.Exited() && exists(p.pid) {
-		// The leader's id has passed to another process, which can happen only once our group is gone.
-		return false
-	}
-	return exists(-p.pid)
-}
+// exists reports whether there is a process with this id or, for a negative id, a group.
+func exists(id int) bool { return syscall.Kill(id, 0) != syscall.ESRCH }
 
-// exists reports whether a signal could be sent to a process or, for a negative id, to a group.
-func exists(id int) bool { return syscall.Kill(id, 0) == nil }
+// leadersGroup stands in for a session whose members cannot be listed.
+func leadersGroup(session int) []member {
+	if !exists(-session) {
+		return nil
+	}
+	return []member{{pid: session, group: session}}
+}
 
 func terminate(group int) {
 	_ = syscall.Kill(-group, syscall.SIGTERM)

@@ -14,8 +14,16 @@ func OwnSession() *syscall.SysProcAttr {
 
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 
-// Alive reports whether the leader is running; Windows cannot tell more.
-func (p *Process) Alive() bool { return !p.Exited() }
+// findMembers returns the leader while it runs, since Windows cannot tell more.
+func findMembers(s *session) []member {
+	if s.leaderGone.Load() {
+		return nil
+	}
+	return []member{{pid: s.id, group: s.id}}
+}
+
+// exists is never a reason to doubt a session here, since none outlasts its leader.
+func exists(int) bool { return false }
 
 // terminate kills the process tree, since Windows has no gentler way.
 func terminate(pid int) { kill(pid) }

@@ -83,7 +83,7 @@ func serve(conn *os.File) {
 		if !ok {
 			break
 		}
-		running = slices.DeleteFunc(running, func(process *proc.Process) bool { return !process.Alive() })
+		running = slices.DeleteFunc(running, (*proc.Process).Ended)
 		if process := launch(control, files); process != nil {
 			running = append(running, process)
 		}
@@ -143,6 +143,5 @@ func startCommand(control *os.File, files proc.Files) (*proc.Process, error) {
 	if err := gob.NewDecoder(control).Decode(&command); err != nil {
 		return nil, err
 	}
-	// Unconfined adds no limits of its own. The command inherits those of this thread.
-	return proc.Unconfined{}.Start(command, files)
+	return proc.StartChild(command, files) // It inherits the confinement of this thread.
 }

@@ -92,8 +92,9 @@ func TestChildrenDoNotHoldUpTheCall(t *testing.T) {
 	t.Parallel()
 	shell, run := newShell(t)
 
-	child := run(args{Command: "sleep 600 & echo $!"})
-	service := run(args{Command: "set -m; sleep 600 & echo $!"})
+	child := run(args{Command: "set -m; sleep 600 & echo $!"})
+	// The service says who it is once it has left the session, and the command ends when it has.
+	service := run(args{Command: `(perl -MPOSIX -e 'setsid; print "$$\n"; close STDOUT; sleep 600' 2>&- &) | cat`})
 	defer func() { _ = exec.Command("kill", strings.TrimSpace(service)).Run() }()
 	if !alive(child) {
 		t.Error("the child did not outlive its call")
@@ -104,7 +105,7 @@ func TestChildrenDoNotHoldUpTheCall(t *testing.T) {
 		t.Error("the child outlived Close")
 	}
 	if !alive(service) {
-		t.Error("Close ended a service that has a group of its own")
+		t.Error("Close ended a service that has a session of its own")
 	}
 }
 
