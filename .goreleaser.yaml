@@ -41,6 +41,10 @@ nfpms:
       - {src: share/completions/bamboo.fish, dst: /usr/share/fish/vendor_completions.d/bamboo.fish}
       - {src: share/completions/_bamboo, dst: /usr/share/zsh/vendor-completions/_bamboo, packager: deb}
       - {src: share/completions/_bamboo, dst: /usr/share/zsh/site-functions/_bamboo, packager: rpm}
+      - {src: packaging/apparmor-profile, dst: /usr/share/bamboo/apparmor/bamboo, packager: deb}
+    overrides:
+      deb:
+        scripts: {postinstall: packaging/postinst, postremove: packaging/postrm}
 
 checksum:
   name_template: checksums.txt
