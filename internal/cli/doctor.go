@@ -27,20 +27,26 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the set-up",
 		Long: `Check the profile, the model's key and server, the machine, and what was found of
-other agents' files. It starts the MCP servers, and spends no tokens. The exit code is 1 if a check fails.`,
+other agents' files. It starts the MCP servers, and spends no tokens. The exit code is 1 if a check fails.
+
+It lists the hosts that --allow-host registries opens, by package tool. It contacts them only
+if a rule allows registries and a tool has yet to be tried, or with --relearn-registries.`,
 		Example: `  bamboo doctor
-  bamboo doctor -m ollama/qwen3 -o json`,
+  bamboo doctor -m ollama/qwen3 -o json
+  bamboo doctor --allow-host registries`,
 		Args: cobra.NoArgs,
 	}
 	f := newProfileFlags(cmd.Flags())
+	var d doctor
+	cmd.Flags().BoolVar(&d.relearnRegistries, "relearn-registries", false,
+		"have each package tool download a small package again, and keep only the hosts that it contacts now")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.checkSetup(cmd.Context(), f)
+		return a.checkSetup(cmd.Context(), &d, f)
 	}
 	return cmd
 }
 
-func (a *app) checkSetup(ctx context.Context, f *profileFlags) error {
-	var d doctor
+func (a *app) checkSetup(ctx context.Context, d *doctor, f *profileFlags) error {
 	d.checkAll(ctx, f)
 
 	if err := list(a, d.findings, "", finding.cells); err != nil {
@@ -57,6 +63,7 @@ type finding struct {
 	Name   string        `json:"name"`
 	Status findingStatus `json:"status"`
 	Detail string        `json:"detail"`
+	*registryDetails
 }
 
 type findingStatus string
@@ -77,6 +84,8 @@ func (f finding) cells() []string {
 
 // doctor makes the checks, and keeps their findings in the order in which they are printed.
 type doctor struct {
+	relearnRegistries bool
+
 	findings []finding
 	// profileWarnings are those given while the profile was loaded and its toolbox opened, each once.
 	profileWarnings []string
@@ -123,6 +132,7 @@ func (d *doctor) checkAll(ctx context.Context, f *profileFlags) {
 	d.checkMCPServers(ctx, c)
 	d.checkModel(ctx, c)
 	d.checkSandbox(box)
+	d.checkRegistries(ctx, box)
 	d.checkShell()
 	d.checkFolder("data", paths.Data())
 	d.checkFolder("cache", paths.Cache())

@@ -65,7 +65,8 @@ func (s *Sandbox) gaps() []string {
 	var gaps []string
 	if !s.setup.Namespaces {
 		gaps = append(gaps, fmt.Sprintf("no user namespaces (%v): commands have no loopback, "+
-			"and can change .git/hooks, .git/config, .bamboo and the modes of any of your files", s.namespaceErr))
+			"and can change .git/hooks, .git/config, .bamboo and the modes of any of your files. %s",
+			s.namespaceErr, NamespaceRemedy()))
 	}
 	if s.setup.ABI < abiRefer {
 		gaps = append(gaps, "commands cannot move files between folders")
