@@ -17,8 +17,9 @@ var nonInteractive = []string{
 	"SYSTEMD_PAGER=",
 	"EDITOR=false",
 	"VISUAL=false",
-	"GIT_EDITOR=false",
-	"GIT_SEQUENCE_EDITOR=false",
+	// Git goes on with the message or the plan that it proposes, and gives up if there is none.
+	"GIT_EDITOR=true",
+	"GIT_SEQUENCE_EDITOR=true",
 	"GIT_MERGE_AUTOEDIT=no",
 	"GIT_TERMINAL_PROMPT=0",
 	"GIT_ASKPASS=",

@@ -71,7 +71,7 @@ func TestCommands(t *testing.T) {
 		{args{Command: "echo out; echo err >&2; printf end; exit 3"}, "out\nerr\nend\n[exit code 3]"},
 		{args{Command: "cat; read -r x || echo no input"}, "no input"},
 		{args{Command: "{ : </dev/tty; } 2>/dev/null || echo no terminal"}, "no terminal"},
-		{args{Command: "echo $EDITOR $GIT_EDITOR $PAGER $EXTRA"}, "false false cat yes"},
+		{args{Command: "echo $EDITOR $GIT_EDITOR $PAGER $EXTRA"}, "false true cat yes"},
 		{args{Command: "kill -KILL $$"}, "[exit code 137]"},
 		{args{Command: "pwd", Cwd: "/"}, "/\n"},
 		{args{Command: "pwd", Cwd: "missing"}, "is not a folder"},
