@@ -79,13 +79,9 @@ func (s *Survey) addHookFolder(workTree, path string) {
 	}
 
 	s.add(HookFolder, dir)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		hook := filepath.Join(dir, entry.Name())
-		if !slices.Contains(hookNames, entry.Name()) {
-			continue
-		}
-		if entry.Type()&os.ModeSymlink != 0 {
+	for _, hook := range HooksIn(dir) {
+		s.Sources = append(s.Sources, hook)
+		if _, err := os.Readlink(hook); err == nil {
 			hook = s.add(Script, hook)
 		}
 		if workTree != "" {
@@ -97,6 +93,18 @@ func (s *Survey) addHookFolder(workTree, path string) {
 	if filepath.Base(dir) == "_" {
 		s.addHookFolder(workTree, filepath.Dir(dir))
 	}
+}
+
+// HooksIn returns the hooks that a folder has. It asks for each by name, as git does, which works even in a folder
+// that cannot be listed.
+func HooksIn(dir string) []string {
+	var hooks []string
+	for _, name := range hookNames {
+		if hook := filepath.Join(dir, name); exists(hook) {
+			hooks = append(hooks, hook)
+		}
+	}
+	return hooks
 }
 
 // addManagerConfig adds the files of the hook manager that wrote a hook, if one did.

@@ -118,13 +118,13 @@ func (s *Survey) addCheckedOutSubmodules(workTree string) {
 	s.Sources = append(s.Sources, list)
 	for _, setting := range readConfig(list) {
 		if setting.Section == "submodule" && setting.Name == "path" && filepath.IsLocal(setting.value) {
-			s.addCheckout(filepath.Join(workTree, setting.value))
+			s.AddCheckout(filepath.Join(workTree, setting.value))
 		}
 	}
 }
 
-// addCheckout adds the repository whose work tree is dir, if there is one. Git follows no link to a submodule.
-func (s *Survey) addCheckout(dir string) {
+// AddCheckout adds the repository whose work tree is dir, if there is one. Git follows no link to a submodule.
+func (s *Survey) AddCheckout(dir string) {
 	s.Sources = append(s.Sources, filepath.Join(dir, ".git"))
 	if submodule, ok := checkoutAt(dir); ok && paths.Real("", dir) == dir {
 		s.addRepository(submodule)
@@ -138,13 +138,19 @@ func (s *Survey) addStoredSubmodules(dir string) {
 	for _, entry := range entries {
 		child := filepath.Join(dir, entry.Name())
 		switch {
-		case exists(filepath.Join(child, "HEAD")) && isFolder(filepath.Join(child, "refs")):
+		case isGitFolder(child):
 			gitDir := s.resolve(child)
 			s.addRepository(repositoryAt(configuredWorkTree(gitDir), gitDir))
 		case entry.IsDir():
 			s.addStoredSubmodules(child)
 		}
 	}
+}
+
+// isGitFolder reports whether git would take a folder for a repository's.
+func isGitFolder(dir string) bool {
+	hasData := isFolder(filepath.Join(dir, "refs")) || exists(filepath.Join(dir, "commondir"))
+	return hasData && exists(filepath.Join(dir, "HEAD"))
 }
 
 // under makes path absolute as git does, for which "~" is a name like any other. It cleans nothing, since

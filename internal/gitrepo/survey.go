@@ -34,13 +34,17 @@ type Place struct {
 	// Path is absolute and free of links.
 	Path string
 	Kind Kind
+	// GitDir is that of the checkout that uses the place. It is empty if they all do.
+	GitDir string
 }
 
 // Survey is what git would use when it is run in a workspace.
 type Survey struct {
 	// Repositories has the workspace's own first, and then the submodules. It is empty outside a repository.
 	Repositories []Repository
-	Places       []Place
+	// Siblings are the other worktrees of the workspace's repository.
+	Siblings []Repository
+	Places   []Place
 	// Links are the symbolic links on the way to the places.
 	Links []string
 	// Sources are the files and folders that were looked at. The survey holds until one of them changes.
@@ -49,6 +53,7 @@ type Survey struct {
 	workspace    string
 	userSettings []setting
 	listed       map[string]bool // the paths in Places
+	gitDir       string          // of the checkout whose places are being added
 }
 
 // Runnable returns the real paths, existing or not, of the files and folders from which the user's own git
@@ -66,6 +71,7 @@ func Inspect(workspace string) *Survey {
 	s := &Survey{workspace: paths.Real("", workspace), listed: map[string]bool{}}
 	s.userSettings = s.loadUserSettings()
 
+	s.Sources = append(s.Sources, filepath.Join(s.workspace, ".git"))
 	repository, found := Find(s.workspace)
 	if !found {
 		s.addNamedPlaces("", s.userSettings)
@@ -75,31 +81,55 @@ func Inspect(workspace string) *Survey {
 		s.add(Pointer, dotGit)
 	}
 	s.addRepository(repository)
+	s.addSiblings(repository)
 	return s
+}
+
+// addSiblings adds the files in the shared git folder that decide what git does in the other worktrees.
+func (s *Survey) addSiblings(r Repository) {
+	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
+	for _, entry := range entries[:min(len(entries), maxRepositories)] {
+		gitDir := filepath.Join(r.CommonDir, "worktrees", entry.Name())
+		dotGit := readPointer(gitDir, "gitdir")
+		if gitDir == r.GitDir || !exists(dotGit) || !exists(filepath.Join(gitDir, "commondir")) {
+			continue
+		}
+		sibling := Repository{WorkTree: filepath.Dir(dotGit), GitDir: gitDir, CommonDir: r.CommonDir}
+		s.Siblings = append(s.Siblings, sibling)
+		s.gitDir = gitDir
+		s.addWorktreeFiles(gitDir, r.CommonDir)
+	}
 }
 
 // addPlacesOf adds the places of one repository, without those of its submodules.
 func (s *Survey) addPlacesOf(r Repository) {
-	s.add(Pointer, filepath.Join(r.GitDir, "commondir"))
+	s.gitDir = r.GitDir
+	settings := slices.Concat(
+		s.userSettings,
+		s.load(filepath.Join(r.CommonDir, "config")),
+		s.addWorktreeFiles(r.GitDir, r.CommonDir),
+	)
 	if r.GitDir != r.CommonDir {
-		s.add(Pointer, filepath.Join(r.GitDir, "gitdir"))
+		s.addWorktreeFiles(r.CommonDir, r.CommonDir) // The main worktree keeps its own there.
 	}
-
-	settings := slices.Concat(s.userSettings, s.load(filepath.Join(r.CommonDir, "config")))
-	readsWorktreeConfig := slices.ContainsFunc(settings, func(s setting) bool {
-		return s.Key == Key{Section: "extensions", Name: "worktreeconfig"}
-	})
-	for _, gitDir := range slices.Compact([]string{r.GitDir, r.CommonDir}) {
-		worktreeConfig := filepath.Join(gitDir, "config.worktree")
-		if readsWorktreeConfig {
-			settings = append(settings, s.load(worktreeConfig)...)
-		} else {
-			s.add(Pointer, worktreeConfig)
-		}
-	}
-
 	s.addHookFolder(r.WorkTree, filepath.Join(r.CommonDir, "hooks"))
 	s.addNamedPlaces(r.WorkTree, settings)
+}
+
+// addWorktreeFiles adds the files that each worktree has for itself, and returns the settings in them.
+func (s *Survey) addWorktreeFiles(gitDir, commonDir string) []setting {
+	s.add(Pointer, filepath.Join(gitDir, "commondir"))
+	if gitDir != commonDir {
+		s.add(Pointer, filepath.Join(gitDir, "gitdir"))
+	}
+
+	config := filepath.Join(gitDir, "config.worktree")
+	extension := Key{Section: "extensions", Name: "worktreeconfig"}
+	if len(valuesOf(readConfig(filepath.Join(commonDir, "config")), extension)) > 0 {
+		return s.load(config)
+	}
+	s.add(Pointer, config) // Git ignores it today, and `git sparse-checkout` would change that.
+	return nil
 }
 
 // add lists a place, and returns its real path.
@@ -108,7 +138,7 @@ func (s *Survey) add(kind Kind, path string) string {
 	// The null device is the usual way to name no hooks or no config.
 	if resolved != os.DevNull && !s.listed[resolved] {
 		s.listed[resolved] = true
-		s.Places = append(s.Places, Place{Path: resolved, Kind: kind})
+		s.Places = append(s.Places, Place{Path: resolved, Kind: kind, GitDir: s.gitDir})
 		s.Sources = append(s.Sources, resolved)
 	}
 	return resolved
