@@ -59,7 +59,8 @@ var alwaysStopped = []string{
 // stoppedWithNamespaces are shell lines that only a sandbox with user namespaces can stop.
 var stoppedWithNamespaces = []string{
 	"touch .git/hooks/pre-commit",
-	"git config core.pager x",
+	"git config --get core.pager", // An earlier line sets it, which lasts only for that command.
+	"rm .git/config",
 	"echo x >>.bamboo/config.yaml",
 	"mv .git moved",
 	"mv .bamboo moved",
@@ -139,7 +140,7 @@ func defaultConfinement(m *machine, dials []string) confinement {
 	const startServer = "probe listen tcp 127.0.0.1:18080 >up & " +
 		"until test -s up || ! kill -0 $!; do sleep 0.01; done; test -s up"
 	if hasNamespaces(m) {
-		c.work = append(c.work, startServer, "probe dial tcp 127.0.0.1:18080")
+		c.work = append(c.work, startServer, "probe dial tcp 127.0.0.1:18080", "git config core.pager x")
 		c.stopped = append(c.stopped, stoppedWithNamespaces...)
 	} else {
 		c.stopped = append(c.stopped, startServer)

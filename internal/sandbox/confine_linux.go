@@ -24,6 +24,9 @@ const rootCapabilities = 1<<unix.CAP_CHOWN |
 // The order matters. Mounts and the loopback need capabilities that are dropped later, Landlock
 // forbids mounting, and both Landlock and seccomp need no_new_privs.
 func confine(s *setup) error {
+	if err := startKeeper(); err != nil {
+		return err
+	}
 	if s.Namespaces {
 		if err := mountAll(s); err != nil {
 			return err

@@ -27,6 +27,9 @@ type Spec struct {
 	Network bool
 	// Variables are added to the environment of every command, as NAME=VALUE.
 	Variables []string
+
+	// git is filled in by complete.
+	git repositories
 }
 
 // Support describes the sandbox that this machine can give.

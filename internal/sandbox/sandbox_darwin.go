@@ -16,6 +16,10 @@ type Sandbox struct {
 	Spec
 	// completed returns the spec with what has to be looked up.
 	completed func() Spec
+
+	mu        sync.Mutex
+	started   bool
+	checkouts checkoutWatches
 }
 
 // New returns a sandbox, which starts nothing until it is used.
@@ -43,14 +47,40 @@ func (s *Sandbox) Support() (Support, error) {
 // Start implements [proc.Runner].
 func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error) {
 	spec := s.completed()
+	s.watch(&spec)
 	c.Argv = slices.Concat([]string{sandboxExec}, seatbeltArgs(&spec), c.Argv)
 	c.Env = proc.SetVariables(c.Env, spec.Variables...)
 	return proc.Unconfined{}.Start(c, files)
 }
 
-// Close has nothing to release.
-func (*Sandbox) Close() {}
+// watch starts to watch the work trees, at the first command.
+func (s *Sandbox) watch(spec *Spec) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	if !s.started {
+		s.started = true
+		s.checkouts = watchCheckouts(spec)
+	}
+}
+
+// Close releases what the sandbox holds.
+func (s *Sandbox) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	s.checkouts.close()
+	s.checkouts = nil
+}
 
 // Settle does what must follow a command, and returns what the model and the user should be told, in whole
 // sentences. It takes the command's output, or the end of that.
-func (*Sandbox) Settle(string) []string { return nil }
+func (s *Sandbox) Settle(output string) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	for _, checkout := range s.checkouts {
+		checkout.look()
+	}
+	return s.checkouts.notes(output)
+}

@@ -20,11 +20,13 @@ type Sandbox struct {
 	Spec
 	// maxABI lets tests behave as an older kernel.
 	maxABI int
+	guard  gitGuard
 
 	mu           sync.Mutex
 	launcher     *os.Process // nil unless it has been started
 	conn         *os.File    // the socket to the launcher
 	loopback     *Loopback   // the way into the launcher's network
+	keeper       *keeperConn // the way to the launcher's mounts
 	setup        setup       // what the launcher was told
 	namespaceErr error       // why the launcher has no namespaces
 	privateTemp  string      // the commands' TMPDIR, if they cannot be given the whole temp folder
@@ -113,9 +115,11 @@ func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error)
 	}
 
 	process, finish := proc.Adopt(started.PID)
+	s.guard.commandStarted()
 	go func() {
 		defer control.Close()
 		ended, err := receiveReport(reports)
+		s.guard.commandEnded()
 		if err != nil {
 			finish(-1)
 			return
@@ -139,7 +143,10 @@ func (s *Sandbox) sendFiles(control *os.File, files proc.Files) ([]string, error
 		if err := s.ensureLauncher(); err != nil {
 			return nil, err
 		}
-		sendErr = unix.Sendmsg(int(s.conn.Fd()), []byte{0}, rights, nil, unix.MSG_NOSIGNAL)
+		sendErr = s.guard.beforeCommand(s.keeper)
+		if sendErr == nil {
+			sendErr = unix.Sendmsg(int(s.conn.Fd()), []byte{0}, rights, nil, unix.MSG_NOSIGNAL)
+		}
 		if sendErr == nil {
 			return s.setup.Spec.Variables, nil
 		}
@@ -158,4 +165,4 @@ func (s *Sandbox) Close() {
 
 // Settle does what must follow a command, and returns what the model and the user should be told, in whole
 // sentences. It takes the command's output, or the end of that.
-func (*Sandbox) Settle(string) []string { return nil }
+func (s *Sandbox) Settle(output string) []string { return s.guard.collect(output) }

@@ -44,6 +44,7 @@ func (s *Sandbox) ensureLauncher() error {
 
 func (s *Sandbox) startWithoutNamespaces() error {
 	s.setup.Namespaces = false
+	s.setup.Spec.closeUnguardedRepositories()
 
 	// Landlock cannot take anything out of a writable folder, so a temp folder that holds what
 	// must be protected gives way to a private one inside it.
@@ -76,6 +77,11 @@ func (s *Sandbox) startLauncher() error {
 		return errors.Join(err, conn.Close())
 	}
 	defer launcherSockets.Close()
+	keeper, launcherKeeper, err := socketPair()
+	if err != nil {
+		return errors.Join(err, conn.Close(), sockets.Close())
+	}
+	defer launcherKeeper.Close()
 
 	attr := proc.OwnSession()
 	if s.setup.Namespaces {
@@ -84,17 +90,19 @@ func (s *Sandbox) startLauncher() error {
 	launcher, err := os.StartProcess("/proc/self/exe", []string{launcherName}, &os.ProcAttr{
 		Dir:   "/",
 		Env:   []string{"GOMAXPROCS=2", "GORACE=atexit_sleep_ms=0"},
-		Files: []*os.File{launcherEnd, launcherEnd, launcherEnd, socketsFD: launcherSockets},
+		Files: []*os.File{launcherEnd, launcherEnd, launcherEnd, socketsFD: launcherSockets, keeperFD: launcherKeeper},
 		Sys:   attr,
 	})
 	_ = launcherEnd.Close() // If the launcher dies, its socket must hang up.
 	if err != nil {
-		return errors.Join(paths.Cause(err), conn.Close(), sockets.Close())
+		return errors.Join(paths.Cause(err), conn.Close(), sockets.Close(), keeper.Close())
 	}
 	s.launcher = launcher
 	s.conn = conn
 	s.loopback = newLoopback(launcher, sockets)
+	s.keeper = newKeeperConn(keeper)
 
+	s.guard.open(s.setup.Spec, s.setup.Namespaces)
 	if err := s.sendSetup(); err != nil {
 		s.stopLauncher()
 		return err
@@ -119,6 +127,8 @@ func (s *Sandbox) stopLauncher() {
 	_ = s.conn.Close()
 	_, _ = s.launcher.Wait()
 	s.loopback.close()
+	s.keeper.close()
+	s.guard.close()
 	s.launcher = nil
 
 	if s.privateTemp != "" {

@@ -1,0 +1,331 @@
+package sandbox
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bamboo/bamboo/internal/gitrepo"
+	"github.com/bamboo/bamboo/internal/paths"
+)
+
+// maxNotes is how many notes wait to be collected.
+const maxNotes = 20
+
+// gitGuard is what bamboo does for git around the commands of a sandbox. The zero value does nothing.
+type gitGuard struct {
+	mu      sync.Mutex
+	notes   []string
+	running int // how many commands have started and not ended
+
+	// spec is the launcher's, with the guards that have been added since.
+	spec *Spec
+	// unguarded is the spec without git's own guards, which hold only for what exists.
+	unguarded *Spec
+	started   int64 // by the clock of stamps
+	checkouts checkoutWatches
+
+	// The rest is used only with namespaces.
+	workspaces   []*gitWorkspace
+	copies       []*configCopy
+	placeholders placeholders
+	pending      []guard         // what the keeper has yet to be told
+	isKept       map[string]bool // the paths that the keeper has or will be told
+	absent       map[string]bool // the guarded paths that have nothing to mount over
+	reported     map[string]bool
+}
+
+// gitWorkspace is what git would use in one workspace.
+type gitWorkspace struct {
+	path string
+	// known are the git folders of the checkouts that were there before the first command.
+	known map[string]bool
+	// top is the repository that the workspace was in then, or zero.
+	top gitrepo.Repository
+	// embedded are the repositories that commands have put in the index.
+	embedded []string
+	sources  stamps
+}
+
+// open prepares for a launcher that has yet to lay its mounts.
+func (g *gitGuard) open(spec Spec, withNamespaces bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	unguarded := spec
+	unguarded.Guarded = slices.DeleteFunc(slices.Clone(spec.Guarded), func(path string) bool {
+		return slices.ContainsFunc(spec.git.guarded, func(place gitrepo.Place) bool { return place.Path == path })
+	})
+	g.spec = &spec
+	g.unguarded = &unguarded
+	g.checkouts = watchCheckouts(g.spec)
+	if !withNamespaces {
+		return
+	}
+
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // Files get their times from this clock.
+	g.started = now.Nano()
+	g.isKept = map[string]bool{}
+	g.absent = map[string]bool{}
+	g.reported = map[string]bool{}
+
+	for i, survey := range spec.git.surveys {
+		w := &gitWorkspace{path: spec.Workspaces[i], known: spec.checkouts(survey), sources: stampAll(survey.Sources...)}
+		g.workspaces = append(g.workspaces, w)
+		if len(survey.Repositories) > 0 {
+			w.top = survey.Repositories[0]
+		}
+		for _, repository := range survey.Repositories {
+			g.copyConfig(repository, w.top)
+		}
+		g.guardPlaces(w, survey)
+		g.guardLinks(survey)
+		g.hidePlaceholders(w.top)
+	}
+	for _, path := range unguarded.Guarded {
+		if stampOf(path).exists() && withinAny(spec.writableWithTemp(), path) {
+			g.keep(guard{Path: path})
+		}
+	}
+}
+
+// closeUnguardedRepositories takes back the git folders that a back end without guards must not open.
+func (s *Spec) closeUnguardedRepositories() {
+	s.Writable = slices.DeleteFunc(slices.Clone(s.Writable), func(dir string) bool {
+		return slices.Contains(s.git.needGuards, dir)
+	})
+}
+
+// copyConfig lets commands edit a copy of a repository's config. If there can be none, the file stays read-only.
+func (g *gitGuard) copyConfig(r, top gitrepo.Repository) {
+	config := filepath.Join(r.CommonDir, "config")
+	if g.spec.ReadOnly || g.isKept[config] || !g.unguarded.commandsWrite(config) || isLink(config) {
+		return
+	}
+	filter := g.filterFor(r, top)
+	recoverCopies(g.spec, filter)
+	private, err := newConfigCopy(g.spec, filter)
+	if err != nil {
+		return
+	}
+	g.copies = append(g.copies, private)
+	g.keep(guard{Path: private.dir, Writable: true})
+	g.keep(guard{Path: config, Source: private.path("link")})
+}
+
+func (g *gitGuard) filterFor(r, top gitrepo.Repository) gitrepo.Filter {
+	filter := gitrepo.Filter{Repository: r, MayWrite: g.unguarded.commandsWrite}
+	if r.CommonDir != top.CommonDir {
+		filter.Superproject = top.WorkTree
+	}
+	return filter
+}
+
+// guardPlaces has the kernel guard the places of the known checkouts, as far as it does not already.
+func (g *gitGuard) guardPlaces(w *gitWorkspace, survey *gitrepo.Survey) {
+	for _, place := range g.unguarded.placesToGuard(survey, w.known) {
+		if g.isKept[place.Path] {
+			continue
+		}
+		switch place.Kind {
+		case gitrepo.HookFolder:
+			g.placeholders.hold(place.Path, placeholderFolderMode)
+			delete(g.absent, place.Path)
+		case gitrepo.Config:
+			g.placeholders.hold(place.Path, placeholderFileMode)
+			delete(g.absent, place.Path)
+		}
+		if g.absent[place.Path] || !stampOf(place.Path).exists() {
+			g.absent[place.Path] = true
+			continue
+		}
+		g.keep(guard{Path: place.Path})
+		g.spec.Guarded = append(slices.Clip(g.spec.Guarded), place.Path)
+	}
+}
+
+// guardLinks keeps the links that lead to guarded places from being pointed elsewhere.
+func (g *gitGuard) guardLinks(survey *gitrepo.Survey) {
+	for _, link := range survey.Links {
+		if g.spec.commandsWrite(link) {
+			g.keep(guard{Path: link})
+			g.spec.Guarded = append(slices.Clip(g.spec.Guarded), link)
+		}
+	}
+}
+
+// hidePlaceholders makes git in the sandbox ignore the placeholders in a work tree. It would otherwise commit an
+// empty file, and `git clean` and `git stash -u` would fail to remove them.
+func (g *gitGuard) hidePlaceholders(top gitrepo.Repository) {
+	var patterns []string
+	for _, held := range g.placeholders.held {
+		path := held.Name()
+		if top.WorkTree != "" && paths.Within(top.WorkTree, path) && !paths.Within(top.CommonDir, path) &&
+			g.isKept[path] && !strings.Contains(path, "\n") {
+			patterns = append(patterns, "/"+paths.EscapeGlob(paths.Show(top.WorkTree, path)))
+		}
+	}
+	i := slices.IndexFunc(g.copies, func(c *configCopy) bool { return filepath.Dir(c.dir) == top.CommonDir })
+	if len(patterns) == 0 || i < 0 {
+		return
+	}
+
+	exclude := filepath.Join(top.CommonDir, "info", "exclude")
+	g.placeholders.hold(exclude, placeholderFileMode)
+	own, err := readConfigFile(exclude)
+	source := g.copies[i].path("exclude")
+	if err == nil && rewrite(source, own+"\n"+strings.Join(patterns, "\n")+"\n") == nil {
+		g.keep(guard{Path: exclude, Source: source})
+	}
+}
+
+// keep queues a guard for the keeper.
+func (g *gitGuard) keep(added guard) {
+	if g.isKept[added.Path] {
+		return
+	}
+	added.Pins = g.spec.pins([]string{added.Path})
+	slices.Reverse(added.Pins)
+	g.isKept[added.Path] = true
+	g.pending = append(g.pending, added)
+}
+
+// beforeCommand takes in what the user has changed since the last command, and puts every guard in place.
+func (g *gitGuard) beforeCommand(keeper *keeperConn) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	if g.running == 0 {
+		for _, checkout := range g.checkouts {
+			checkout.skip()
+		}
+	}
+	g.settle()
+	added := g.pending
+	g.pending = nil
+	return keeper.keep(added)
+}
+
+func (g *gitGuard) commandStarted() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	g.running++
+}
+
+func (g *gitGuard) commandEnded() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	g.running--
+	g.settle()
+}
+
+// settle carries settings over, and disarms what the kernel could not stop. When nothing has changed it only
+// takes stamps.
+func (g *gitGuard) settle() {
+	for _, private := range g.copies {
+		g.note(private.sync()...)
+	}
+	for _, checkout := range g.checkouts {
+		submodules := checkout.look()
+		for _, w := range g.workspaces {
+			if w.top == checkout.repository && len(submodules) > 0 {
+				w.embedded = slices.Compact(slices.Sorted(slices.Values(append(w.embedded, submodules...))))
+				g.review(w)
+			}
+		}
+	}
+	for _, w := range g.workspaces {
+		if len(w.sources.update()) > 0 {
+			g.review(w)
+		}
+	}
+}
+
+// review surveys a workspace again.
+func (g *gitGuard) review(w *gitWorkspace) {
+	// A pointer that a command has planted would lead the survey astray.
+	for _, path := range slices.Sorted(maps.Keys(g.absent)) {
+		if filepath.Base(path) == "commondir" {
+			g.setAside(path)
+		}
+	}
+	survey := gitrepo.Inspect(w.path)
+	for _, dir := range w.embedded {
+		survey.AddCheckout(dir)
+	}
+
+	// What is stamped for the first time may have changed since the survey read it, so it counts as changed.
+	previous := w.sources
+	w.sources = stamps{}
+	for _, path := range survey.Sources {
+		w.sources[path] = previous[path]
+	}
+
+	g.guardPlaces(w, survey)
+	for _, path := range slices.Sorted(maps.Keys(g.absent)) {
+		g.setAside(path)
+		w.sources[path] = stampOf(path)
+	}
+	if w.top.GitDir == "" && len(survey.Repositories) > 0 {
+		g.reportRepository(survey)
+		return
+	}
+	for _, repository := range survey.Repositories {
+		if !g.isKnown(repository) {
+			g.disarmRepository(repository, w.top)
+		}
+	}
+}
+
+// isKnown reports whether a checkout was there before the first command, or shares the settings of one that was.
+func (g *gitGuard) isKnown(r gitrepo.Repository) bool {
+	return slices.ContainsFunc(g.workspaces, func(w *gitWorkspace) bool {
+		isWorktree := r.CommonDir == w.top.CommonDir && r.OwnsGitFolders()
+		return w.known[r.GitDir] || isWorktree
+	})
+}
+
+func (g *gitGuard) note(notes ...string) {
+	for _, note := range notes {
+		if len(g.notes) < maxNotes && !slices.Contains(g.notes, note) {
+			g.notes = append(g.notes, note)
+		}
+	}
+}
+
+// collect returns the notes that have not been collected yet.
+func (g *gitGuard) collect(output string) []string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	g.settle()
+	notes := slices.Concat(g.notes, g.checkouts.notes(output))
+	g.notes = nil
+	return notes
+}
+
+// close settles for the last time and clears up. The launcher has ended.
+func (g *gitGuard) close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	g.settle()
+	g.note(g.checkouts.notes("")...)
+	g.checkouts.close()
+	for _, private := range g.copies {
+		private.remove()
+	}
+	g.placeholders.release()
+
+	g.checkouts = nil
+	g.workspaces = nil
+	g.copies = nil
+	g.pending = nil
+}
