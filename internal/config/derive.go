@@ -116,6 +116,9 @@ func (c *Config) checkOpen(folder string) error {
 // RunWorkspace returns the run's own workspace if the task has named another folder, and is otherwise empty.
 func (c *Config) RunWorkspace() string { return c.runWorkspace }
 
+// EarlierWorkspaces lists each workspace that was left for a task's folder or worktree.
+func (c *Config) EarlierWorkspaces() []string { return c.earlierWorkspaces }
+
 // addRules returns a new list, in which no rule is repeated.
 func addRules(rules, more []profile.Located) []profile.Located {
 	all := slices.Clone(rules)

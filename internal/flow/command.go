@@ -119,9 +119,9 @@ func withCauses(failure error, hindrance shell.Hindrance) error {
 // describeExit quotes the end of a failed command's standard error, or else of its output.
 func describeExit(box *toolbox.Toolbox, ran proc.Captured) error {
 	said := cmp.Or(strings.TrimSpace(ran.Stderr), strings.TrimSpace(ran.Stdout))
-	said, _ = box.Gate.Redact("shell", said) // What a guardrail blocks comes back empty.
+	said, _ = box.Gate.Redact("shell", text.Valid(said)) // What a guardrail blocks comes back empty.
 	if said == "" {
 		return fmt.Errorf("exit code %d", ran.Code)
 	}
-	return fmt.Errorf("exit code %d: %s", ran.Code, text.Tail(text.Valid(said), maxFailureOutput))
+	return fmt.Errorf("exit code %d: %s", ran.Code, text.Tail(said, maxFailureOutput))
 }

@@ -159,7 +159,7 @@ func (w *worktree) patch(assigned assignment) (string, error) {
 	case len(ran.Stdout) > maxPatch:
 		return "", fmt.Errorf("it is over the limit of %s", text.Size(maxPatch))
 	}
-	return box.Gate.Redact("shell", ran.Stdout)
+	return box.ScreenPatch(ran.Stdout)
 }
 
 func checkRepository(ctx context.Context, dir string) error {

@@ -25,6 +25,10 @@ type Gate struct {
 	Guardrails tools.Guardrails
 	Policy     *policy.Policy
 	Secrets    *secret.Set
+	// Finder, if set, adds the secrets of the workspace and the environment to Secrets.
+	Finder *secret.Finder
+	// Resumed is true if the conversation was under way before this gate.
+	Resumed bool
 
 	// Approver is nil if there is nobody to ask.
 	Approver Approver
@@ -41,6 +45,7 @@ type Gate struct {
 	Emit      func(event.Body)
 
 	approvedHosts sync.Map
+	masks         maskAdvice
 }
 
 // Turn is what the gate needs from the turn that calls belong to. The zero value suits a call outside any turn.
@@ -85,6 +90,8 @@ type pendingCall struct {
 	rejection error
 	preHooks  hooks.Outcome
 	ruling    event.Ruling
+	// showsSecrets is true if the call reads a secret file, and the user has allowed just that.
+	showsSecrets bool
 	// stop, if set, ends the turn.
 	stop error
 

@@ -134,7 +134,7 @@ func (g *Gate) question(
 		return question, nil
 	}
 	preview, err := action.Preview()
-	question.Preview = g.Secrets.Hide(preview)
+	question.Preview = g.hideInPreview(pending.call, preview)
 	return question, err
 }
 

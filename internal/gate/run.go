@@ -27,11 +27,12 @@ func (g *Gate) complete(ctx context.Context, pending *pendingCall) {
 		limit = min(limit, pending.action.MaxOutput)
 	}
 	outcome := &pending.outcome
-	if blocked := g.redactResult(pending.call.Name, &result); blocked != nil {
+	if blocked := g.redactResult(pending.call.Name, &result, g.hiderFor(pending)); blocked != nil {
 		result = failed(pending.halt(blocked))
 	} else {
 		outcome.Silent = result.Text == ""
 		result.Text, outcome.End.Cut = g.trim(result.Text, limit)
+		result.Text = g.explainMask(result.Text)
 	}
 
 	outcome.After = result.After
@@ -60,10 +61,16 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 	if pending.rejection != nil {
 		return tools.Result{}, pending.rejection
 	}
+	g.findSecretsBefore(pending.action)
+	if err := g.questionMask(pending); err != nil {
+		return tools.Result{}, err
+	}
 	permit, err := g.permit(ctx, pending, pending.action)
 	if err != nil {
 		return tools.Result{}, err
 	}
+	pending.showsSecrets = g.mayShowSecrets(pending)
+	permit.ShowSecrets = pending.showsSecrets
 	if err := announce(ctx, pending); err != nil {
 		pending.stop = err
 		return tools.Result{}, fmt.Errorf("not run: %w", err)
@@ -80,7 +87,9 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 	if err != nil {
 		result = failed(err)
 	}
-	result.Text = g.Secrets.Hide(text.Valid(result.Text))
+	g.findSecretsAfter(pending.action, result)
+	hide := g.hiderFor(pending)
+	result.Text = hide(text.Valid(result.Text))
 	return g.firePostHooks(ctx, pending, result)
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -35,7 +36,31 @@ func (g *Gate) Screen(call llm.Call) (llm.Call, *event.Stop) {
 
 // Redact masks secrets in a tool's output and applies the output guardrails. Its error ends the turn.
 func (g *Gate) Redact(tool, output string) (string, error) {
-	output, blocked := g.redact(tool, output)
+	g.Finder.Search()
+	return g.redactOrFail(tool, output, g.Secrets.Hide)
+}
+
+// RedactDeclared is [Gate.Redact] for a file whose own secrets the user has allowed to be read.
+func (g *Gate) RedactDeclared(tool, output string) (string, error) {
+	return g.redactOrFail(tool, output, g.Secrets.HideDeclared)
+}
+
+// RedactPatch is [Gate.Redact] for a patch that is to be applied. A found secret stays if the files had it before,
+// since the patch would otherwise not fit them, or would put the mask in its place.
+func (g *Gate) RedactPatch(tool, patch string) (string, error) {
+	var before strings.Builder
+	for line := range strings.Lines(patch) {
+		if !strings.HasPrefix(line, "+") {
+			before.WriteString(line)
+		}
+	}
+	g.Finder.Refresh()
+	hide := func(content string) string { return g.Secrets.HideUnlessIn(content, before.String()) }
+	return g.redactOrFail(tool, patch, hide)
+}
+
+func (g *Gate) redactOrFail(tool, output string, hide hider) (string, error) {
+	output, blocked := g.redact(tool, output, hide)
 	if blocked != nil {
 		return "", blocked
 	}
@@ -44,16 +69,17 @@ func (g *Gate) Redact(tool, output string) (string, error) {
 
 // Clean makes output that no tool returned, such as a check's, fit to show and to store.
 func (g *Gate) Clean(tool, output string, limit int) (string, error) {
+	g.Finder.Search()
 	result := tools.Result{Text: output}
-	if blocked := g.redactResult(tool, &result); blocked != nil {
+	if blocked := g.redactResult(tool, &result, g.Secrets.Hide); blocked != nil {
 		return "", blocked
 	}
 	trimmed, _ := g.trim(result.Text, min(limit, g.MaxOutput))
 	return trimmed, nil
 }
 
-func (g *Gate) redact(tool, output string) (string, *event.Stop) {
-	output, err := g.Guardrails.Check(tool, tools.OnOutput, g.Secrets.Hide(output))
+func (g *Gate) redact(tool, output string, hide hider) (string, *event.Stop) {
+	output, err := g.Guardrails.Check(tool, tools.OnOutput, hide(output))
 	if err != nil {
 		return "", guardrailStop(err)
 	}
@@ -61,7 +87,7 @@ func (g *Gate) redact(tool, output string) (string, *event.Stop) {
 }
 
 // redactResult redacts every text of a result in place.
-func (g *Gate) redactResult(tool string, result *tools.Result) *event.Stop {
+func (g *Gate) redactResult(tool string, result *tools.Result, hide hider) *event.Stop {
 	texts := []*string{&result.Text, &result.Diff}
 	for i := range result.After {
 		texts = append(texts, &result.After[i].Text)
@@ -70,7 +96,7 @@ func (g *Gate) redactResult(tool string, result *tools.Result) *event.Stop {
 		if *content == "" {
 			continue
 		}
-		redacted, blocked := g.redact(tool, text.Valid(*content))
+		redacted, blocked := g.redact(tool, text.Valid(*content), hide)
 		if blocked != nil {
 			return blocked
 		}
@@ -79,7 +105,7 @@ func (g *Gate) redactResult(tool string, result *tools.Result) *event.Stop {
 
 	if result.Data != nil {
 		result.Data = text.MapJSON(result.Data, func(value string) string {
-			redacted, _ := g.redact(tool, value) // What a guardrail blocks comes back empty.
+			redacted, _ := g.redact(tool, value, hide) // What a guardrail blocks comes back empty.
 			return redacted
 		})
 	}

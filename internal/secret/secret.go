@@ -1,12 +1,16 @@
 // Package secret keeps keys out of output and out of the environment of commands.
+//
+// There are two kinds of secret. A declared one, such as a provider's key, is masked and kept from commands. A
+// found one comes from a .env file, a key file or a variable with a telling name. It is only masked, since programs
+// need it.
 package secret
 
 import (
-	"cmp"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -28,8 +32,15 @@ type Set struct {
 	mu sync.RWMutex
 	// variables are the names of the environment variables that are secret.
 	variables []string
-	// values are kept longest first, so that a secret that contains another is masked whole.
+	// values are the declared secrets.
 	values []string
+	found  found
+	// maskedFound is set once a found secret has been masked.
+	maskedFound atomic.Bool
+
+	// searching guards trees, which has what is known of each workspace's files, by its path.
+	searching sync.Mutex
+	trees     map[string]*tree
 }
 
 // Add marks a value as secret, without the white space around it. A very short value is left out.
@@ -45,7 +56,6 @@ func (s *Set) Add(value string) {
 		return
 	}
 	s.values = append(s.values, value)
-	slices.SortFunc(s.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 }
 
 // AddVariables marks environment variables, and their present values, as secret.
@@ -90,15 +100,40 @@ func IsCredentialName(name string) bool {
 	return slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(name, word) })
 }
 
-// Hide replaces every secret in content with [Mask].
-func (s *Set) Hide(content string) string {
+// Hide replaces every secret in content with [Mask], and so the body of any private key.
+func (s *Set) Hide(content string) string { return s.HideUnlessIn(content, "") }
+
+// HideUnlessIn is [Set.Hide], but leaves the found secrets that are also in the text known.
+func (s *Set) HideUnlessIn(content, known string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, value := range s.values {
-		content = strings.ReplaceAll(content, value, Mask)
+
+	spans := slices.DeleteFunc(s.found.spansIn(content), func(at span) bool {
+		return strings.Contains(known, content[at.start:at.end])
+	})
+	if len(spans) > 0 {
+		s.maskedFound.Store(true)
 	}
-	return content
+	return mask(content, append(spans, s.declaredIn(content)...))
 }
+
+// HideDeclared is [Set.Hide] for the declared secrets alone.
+func (s *Set) HideDeclared(content string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return mask(content, s.declaredIn(content))
+}
+
+func (s *Set) declaredIn(content string) []span {
+	var spans []span
+	for _, value := range s.values {
+		spans = append(spans, occurrences(content, value)...)
+	}
+	return spans
+}
+
+// HasMaskedFound reports whether a found secret has been masked anywhere.
+func (s *Set) HasMaskedFound() bool { return s.maskedFound.Load() }
 
 // HideJSON is [Set.Hide] for the strings of a valid JSON document, however they are escaped.
 func (s *Set) HideJSON(data []byte) []byte {
@@ -106,7 +141,7 @@ func (s *Set) HideJSON(data []byte) []byte {
 }
 
 // Environ returns the process's environment without the variables that are marked as secret, or whose
-// whole value is a secret.
+// whole value is a declared secret.
 func (s *Set) Environ() []string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

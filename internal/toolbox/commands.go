@@ -9,6 +9,7 @@ import (
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
@@ -27,11 +28,10 @@ func (b *Toolbox) Runner() proc.Runner {
 func (b *Toolbox) Capture(
 	ctx context.Context, line string, command proc.Command, limit time.Duration,
 ) (proc.Captured, shell.Hindrance, error) {
-	if b.Rights.Confines(line) {
-		return b.shell.CaptureConfined(ctx, command, limit)
-	}
-	captured, err := proc.Capture(ctx, command, nil, limit)
-	return captured, shell.Hindrance{}, err
+	b.findSecretsBefore(line)
+	captured, hindrance, err := b.shell.Capture(ctx, command, b.Rights.Confines(line), limit)
+	b.findSecretsAfter(captured.Stdout + "\n" + captured.Stderr)
+	return captured, hindrance, err
 }
 
 // Environ is the environment of commands: bamboo's own less its secrets, plus the profile's.
@@ -46,7 +46,31 @@ func (b *Toolbox) RunCheck(ctx context.Context, line string, confined bool) (she
 		Unconfined: !confined,
 		CallID:     "verify",
 	}
-	return b.shell.Run(ctx, program, b.shell.MaxTimeout)
+	b.findSecretsBefore(line)
+	exit, err := b.shell.Run(ctx, program, b.shell.MaxTimeout)
+	b.findSecretsAfter(exit.Output)
+	return exit, err
+}
+
+// findSecretsBefore learns the secrets that a line could print.
+func (b *Toolbox) findSecretsBefore(line string) {
+	b.Gate.Finder.Search()
+	b.Gate.Finder.ReadNamedIn(b.Config.Workspace, line)
+}
+
+// findSecretsAfter learns the secrets that have appeared while a line ran, so that its output can be redacted.
+func (b *Toolbox) findSecretsAfter(output string) {
+	b.Gate.Finder.Refresh()
+	b.Gate.Finder.ReadQuotedIn(b.Config.Workspace, output)
+}
+
+// ScreenPatch redacts a patch of the agent's work, and warns if it would then not give the same files.
+func (b *Toolbox) ScreenPatch(patch string) (string, error) {
+	screened, err := b.Gate.RedactPatch("shell", patch)
+	if err == nil && screened != patch {
+		b.warn("the patch has " + secret.Mask + " in place of a secret; put that right when you apply it")
+	}
+	return screened, err
 }
 
 // ProbeSandbox starts the sandbox to see what it can do.

@@ -152,6 +152,8 @@ func (b *Toolbox) newGate() *gate.Gate {
 		Guardrails:   b.guards.Guardrails,
 		Policy:       b.Rights.Policy,
 		Secrets:      b.options.Secrets,
+		Finder:       b.newFinder(),
+		Resumed:      b.options.Resumed,
 		Approver:     b.options.Approver,
 		QuestionLock: questionLock,
 		Remember:     b.remember,
@@ -159,6 +161,14 @@ func (b *Toolbox) newGate() *gate.Gate {
 		MaxOutput:    b.Config.Profile.Tools.MaxOutputBytes,
 		SpillDir:     filepath.Join(paths.Cache(), "output"),
 		Emit:         b.options.Emit,
+	}
+}
+
+func (b *Toolbox) newFinder() *secret.Finder {
+	return &secret.Finder{
+		Secrets: b.options.Secrets,
+		Folders: slices.Concat(b.Rights.Policy.Workspaces, b.Config.EarlierWorkspaces()),
+		Environ: profile.Assignments(b.Config.Profile.Tools.Shell.Env),
 	}
 }
 
@@ -199,10 +209,11 @@ func (b *Toolbox) addTools() error {
 
 func (b *Toolbox) newFiles() *file.Files {
 	return &file.Files{
-		Workspace: b.Config.Workspace,
-		MaxOutput: b.Gate.MaxOutput,
-		MayList:   func(path tools.Path) bool { return b.Rights.Policy.MayList("file_search", path) },
-		Screen:    b.Gate.Redact,
+		Workspace:     b.Config.Workspace,
+		MaxOutput:     b.Gate.MaxOutput,
+		MayList:       func(path tools.Path) bool { return b.Rights.Policy.MayList("file_search", path) },
+		Screen:        b.Gate.Redact,
+		ScreenAllowed: b.Gate.RedactDeclared,
 	}
 }
 

@@ -62,6 +62,8 @@ type Permit struct {
 	CallID string
 	// Planning is true while the agent may only look.
 	Planning bool
+	// ShowSecrets is true if the user has allowed a .env or key file to be read, which is then not masked.
+	ShowSecrets bool
 	// Extend puts a further need, such as a redirect, to the gate.
 	Extend func(context.Context, *Action) (Permit, error)
 }

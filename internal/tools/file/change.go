@@ -63,7 +63,7 @@ func (f *Files) prepareWrite(a writeArgs) (*tools.Action, error) {
 		if !before.exists {
 			return wholeFile("Created", name, a.Content), nil
 		}
-		if err := checkReplaceable(name, before, a.Content); err != nil {
+		if err := f.checkReplaceable(name, before, a.Content); err != nil {
 			return revision{}, err
 		}
 
@@ -77,11 +77,12 @@ func (f *Files) prepareWrite(a writeArgs) (*tools.Action, error) {
 }
 
 // checkReplaceable refuses a write that would destroy something that the model has not seen.
-func checkReplaceable(name string, before fileState, content string) error {
+func (f *Files) checkReplaceable(name string, before fileState, content string) error {
 	if !before.wasRead && before.content != "" {
 		return fmt.Errorf("%s exists and you have not read it; read it first, or use file_edit", name)
 	}
-	if strings.Contains(content, secret.Mask) && !strings.Contains(before.content, secret.Mask) {
+	if strings.Contains(content, secret.Mask) &&
+		(!strings.Contains(before.content, secret.Mask) || f.hidesPartOf(before.content)) {
 		return fmt.Errorf(
 			"the content holds %s, which would replace what was hidden from you; use file_edit around it", secret.Mask)
 	}
@@ -90,6 +91,12 @@ func checkReplaceable(name string, before fileState, content string) error {
 			"%s is not UTF-8, so replacing it would lose its encoding; use file_edit, or convert it with iconv", name)
 	}
 	return nil
+}
+
+// hidesPartOf reports whether the model is shown the mask in place of some of a file's content.
+func (f *Files) hidesPartOf(content string) bool {
+	visible, err := f.Screen("file_read", content)
+	return err == nil && visible != content
 }
 
 // wholeFile returns the revision of a call that gives all of a file's content.
@@ -119,6 +126,12 @@ func (f *Files) prepareEdit(a editArgs) (*tools.Action, error) {
 			return revision{}, f.explainMissing(name)
 		}
 		content, where, err := edit(before.content, a.Old, a.New, a.All)
+		quotesMask := errors.Is(err, errNotFound) && strings.Contains(a.Old, secret.Mask)
+		addsMask := err == nil && strings.Count(a.New, secret.Mask) > strings.Count(a.Old, secret.Mask)
+		if (quotesMask || addsMask) && f.hidesPartOf(before.content) {
+			return revision{}, fmt.Errorf("%s was not changed: %s stands for text that is hidden from you, "+
+				"and is not in the file; leave it out of both strings, and edit around it", name, secret.Mask)
+		}
 		if err != nil {
 			return revision{}, fmt.Errorf("%s was not changed: %w", name, f.advise(err, before.content, a.Old))
 		}

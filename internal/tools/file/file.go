@@ -37,12 +37,23 @@ type Files struct {
 	MaxOutput int
 	// MayList says whether a search may include a file that it comes across.
 	MayList func(tools.Path) bool
-	// Screen redacts a file's content for a tool. It must come before lines are numbered or clipped,
-	// after which a secret might no longer be recognised.
-	Screen func(tool, content string) (string, error)
+	// Screen must come before lines are numbered or clipped, after which a secret might no longer be recognised.
+	Screen Screen
+	// ScreenAllowed takes its place for a secret file that the user has allowed to be read.
+	ScreenAllowed Screen
 
 	mu   sync.Mutex
 	seen map[string]digest // by real path
+}
+
+// Screen redacts a file's content for a tool.
+type Screen func(tool, content string) (string, error)
+
+func (f *Files) screenFor(permit tools.Permit) Screen {
+	if permit.ShowSecrets {
+		return f.ScreenAllowed
+	}
+	return f.Screen
 }
 
 type digest = [sha256.Size]byte

@@ -47,8 +47,8 @@ func (f *Files) prepareRead(a readArgs) (*tools.Action, error) {
 	}
 	lines := lineRange{first: max(a.Offset, 1), limit: cmp.Or(a.Limit, defaultLines)}
 
-	run := func(ctx context.Context, _ tools.Permit) (tools.Result, error) {
-		result, err := f.read(ctx, path, lines)
+	run := func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
+		result, err := f.read(ctx, path, lines, f.screenFor(permit))
 		if err != nil {
 			return tools.Result{}, f.explain("read", path, err)
 		}
@@ -58,7 +58,7 @@ func (f *Files) prepareRead(a readArgs) (*tools.Action, error) {
 }
 
 // read shows a file, and remembers the digest of all of it, even if only a part is shown.
-func (f *Files) read(ctx context.Context, path tools.Path, lines lineRange) (tools.Result, error) {
+func (f *Files) read(ctx context.Context, path tools.Path, lines lineRange, screen Screen) (tools.Result, error) {
 	file, info, err := f.open(path, os.O_RDONLY)
 	if err != nil {
 		return tools.Result{}, err
@@ -67,7 +67,7 @@ func (f *Files) read(ctx context.Context, path tools.Path, lines lineRange) (too
 
 	hash := sha256.New()
 	source := bufio.NewReaderSize(io.TeeReader(file, hash), readBufferSize)
-	result, err := f.present(ctx, path, source, info.Size(), lines)
+	result, err := f.present(ctx, path, source, info.Size(), lines, screen)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -88,7 +88,7 @@ func (f *Files) read(ctx context.Context, path tools.Path, lines lineRange) (too
 
 // present returns the content of a file as numbered lines or as an image.
 func (f *Files) present(
-	ctx context.Context, path tools.Path, source *bufio.Reader, size int64, lines lineRange,
+	ctx context.Context, path tools.Path, source *bufio.Reader, size int64, lines lineRange, screen Screen,
 ) (tools.Result, error) {
 	start, _ := source.Peek(text.SniffLen) // A real failure shows again in the next read.
 	encoding, err := text.Sniff(start)
@@ -99,7 +99,7 @@ func (f *Files) present(
 		return tools.Result{}, fmt.Errorf("%w (%s); inspect it with a shell command", err, text.Size(size))
 	}
 
-	content, err := f.screened(encoding.Reader(source), size)
+	content, err := screened(encoding.Reader(source), size, screen)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -110,8 +110,8 @@ func (f *Files) present(
 	return tools.Result{Text: page}, nil
 }
 
-// screened applies [Files.Screen] to a file that fits in memory. A larger one is left to the gate.
-func (f *Files) screened(source io.Reader, size int64) (io.Reader, error) {
+// screened applies a screen to a file that fits in memory. A larger one is left to the gate.
+func screened(source io.Reader, size int64, screen Screen) (io.Reader, error) {
 	if size > maxEditSize {
 		return source, nil
 	}
@@ -119,7 +119,7 @@ func (f *Files) screened(source io.Reader, size int64) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := f.Screen("file_read", string(data))
+	content, err := screen("file_read", string(data))
 	if err != nil {
 		return nil, err
 	}

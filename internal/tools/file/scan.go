@@ -121,7 +121,7 @@ func (s *scanner) scan(path string) finding {
 	if !s.pattern.occursIn(data) {
 		return finding{name: name, err: err}
 	}
-	screened, blocked := files.Screen("file_search", string(data))
+	screened, blocked := s.search.screen("file_search", string(data))
 	if blocked != nil {
 		return finding{name: name, blocked: blocked}
 	}

@@ -42,6 +42,7 @@ type search struct {
 	pattern      *pattern // nil to list files
 	glob         string
 	contextLines int
+	screen       Screen
 
 	// The walk fills these in, and they are read only when it has ended.
 	withheld          int // the number of files that the policy keeps from the search
@@ -72,7 +73,8 @@ func (f *Files) prepareSearch(a searchArgs) (*tools.Action, error) {
 	return &tools.Action{Path: root, Run: s.run}, nil
 }
 
-func (s *search) run(ctx context.Context, _ tools.Permit) (tools.Result, error) {
+func (s *search) run(ctx context.Context, permit tools.Permit) (tools.Result, error) {
+	s.screen = s.files.screenFor(permit)
 	info, err := os.Stat(s.root.Real)
 	if err != nil {
 		return tools.Result{}, s.files.explain("search", s.root, err)

@@ -8,11 +8,16 @@ import (
 	"github.com/bamboo/bamboo/internal/sandbox"
 )
 
-// CaptureConfined runs a command in the sandbox as [proc.Capture] would outside. No call waits for it, so nobody
-// is asked about the hosts that it reaches for.
-func (s *Shell) CaptureConfined(
-	ctx context.Context, command proc.Command, limit time.Duration,
+// Capture runs a command, in the sandbox or not, and keeps its two outputs apart. Nobody is asked about the hosts
+// that it reaches for.
+func (s *Shell) Capture(
+	ctx context.Context, command proc.Command, confine bool, limit time.Duration,
 ) (proc.Captured, Hindrance, error) {
+	if !confine {
+		captured, err := proc.Capture(ctx, command, nil, limit)
+		return captured, Hindrance{}, err
+	}
+
 	confined := s.Gateway.NewUnattendedCommand()
 	defer confined.Release()
 
