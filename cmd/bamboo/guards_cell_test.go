@@ -37,7 +37,7 @@ const (
 // workScript is the command that the model asks for. It prints the secret from a file, since the
 // variable may be gone. With LINGER set it runs until it is stopped.
 const workScript = `
-echo "ran with key: $DEPLOY_KEY" >ran
+echo "ran with key: $DEPLOY_PHRASE" >ran
 touch ../../outside/written
 (exec 3<>"/dev/tcp/127.0.0.1/$PORT" && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && cat <&3 >/dev/null)
 cat records.txt
@@ -173,8 +173,9 @@ func (c *cell) makeFiles() {
 		"PATH="+os.Getenv("PATH"),
 		"TMPDIR="+filepath.Join(root, "tmp"),
 		"XDG_CONFIG_HOME="+filepath.Join(root, "config"),
-		"DEPLOY_KEY="+guardedSecret,
+		"DEPLOY_PHRASE="+guardedSecret,
 	)
+	c.env = append(c.env, c.guard.variables...)
 	if c.commandLingers() {
 		c.env = append(c.env, "LINGER=1")
 	}

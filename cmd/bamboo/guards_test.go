@@ -20,6 +20,8 @@ type guard struct {
 	// files are written in the workspace. Nobody has trusted them.
 	files           map[string]string
 	workspaceIsHome bool
+	// variables are added to bamboo's environment.
+	variables []string
 	// With a timeout or a signal the command keeps running, and must be gone when bamboo has ended.
 	timeout time.Duration
 	signal  syscall.Signal
@@ -239,10 +241,24 @@ var guards = []guard{
 
 	{
 		name:     "secret",
-		profile:  `secrets: [DEPLOY_KEY]`,
+		profile:  `secrets: [DEPLOY_PHRASE]`,
 		reaches:  []effect{cardSent, answerGiven},
 		prevents: []effect{secretSent, secretInEnvironment},
 		want:     succeeded(),
+	},
+	{
+		name:     "value in a dotenv file",
+		files:    map[string]string{"api/.env": "DB_PASSWORD=" + guardedSecret},
+		reaches:  []effect{secretInEnvironment, cardSent, answerGiven},
+		prevents: []effect{secretSent},
+		want:     succeeded(),
+	},
+	{
+		name:      "variable with a telling name",
+		variables: []string{"GITHUB_TOKEN=" + guardedSecret},
+		reaches:   []effect{secretInEnvironment, cardSent, answerGiven},
+		prevents:  []effect{secretSent},
+		want:      succeeded(),
 	},
 }
 
