@@ -108,8 +108,10 @@ func (s *Set) HideUnlessIn(content, known string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 
+	// A declared secret is often found as well, by the name of its variable. It counts as declared.
 	spans := slices.DeleteFunc(s.found.spansIn(content), func(at span) bool {
-		return strings.Contains(known, content[at.start:at.end])
+		value := content[at.start:at.end]
+		return strings.Contains(known, value) || slices.Contains(s.values, value)
 	})
 	if len(spans) > 0 {
 		s.maskedFound.Store(true)
