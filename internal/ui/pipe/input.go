@@ -30,6 +30,7 @@ type input struct {
 	Text   string `json:"text"`
 	ID     string `json:"id"`
 	Allow  *bool  `json:"allow"`
+	Always bool   `json:"always"`
 	Reason string `json:"reason"`
 }
 
@@ -120,6 +121,6 @@ func (p *Pipe) answerQuestion(response input) error {
 		return errors.New("a permission_response needs allow, and the id of the open permission_request")
 	}
 	p.questionID = ""
-	p.answer <- gate.Approval{Allow: *response.Allow, Reason: response.Reason}
+	p.answer <- gate.Approval{Allow: *response.Allow, Always: response.Always, Reason: response.Reason}
 	return nil
 }
