@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
@@ -162,8 +163,9 @@ func (m *machine) createFiles() {
 		must(m.t, os.MkdirAll(filepath.Dir(path), 0o755))
 		must(m.t, os.WriteFile(path, []byte(content), 0o755))
 	}
-	must(m.t, os.Link(m.root+"/bin/bamboo", m.root+"/bin/without"))
-	must(m.t, os.Link(m.root+"/bin/bamboo", m.root+"/bin/probe"))
+	for _, program := range []string{"without", "probe", "fetch"} {
+		must(m.t, os.Link(m.root+"/bin/bamboo", m.root+"/bin/"+program))
+	}
 	must(m.t, exec.Command("git", "init", "-q", m.dir).Run())
 }
 
@@ -182,9 +184,8 @@ func (m *machine) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// failuresOf runs each line in turn, in one run, and returns the output of those that fail. The policy lets them
-// all through, so it is the kernel that answers.
-func (m *machine) failuresOf(flags []string, lines ...string) map[string]string {
+// callsOf runs each line in turn, in one run. The policy lets them all through, so it is the kernel that answers.
+func (m *machine) callsOf(flags []string, lines ...string) []event.ToolCall {
 	var turns []modeltest.Turn
 	for i, line := range lines {
 		// The line goes in a file, so that not even a firm rule can see its paths.
@@ -199,9 +200,13 @@ func (m *machine) failuresOf(flags []string, lines ...string) map[string]string 
 	if result.Status != "ok" {
 		m.t.Fatalf("%s", out)
 	}
+	return result.ToolCalls
+}
 
+// failuresOf is [machine.callsOf], but returns the output of each line that fails.
+func (m *machine) failuresOf(flags []string, lines ...string) map[string]string {
 	failures := map[string]string{}
-	for i, call := range result.ToolCalls {
+	for i, call := range m.callsOf(flags, lines...) {
 		if call.IsError {
 			failures[lines[i]] = call.Output
 		}

@@ -110,15 +110,6 @@ func testSandbox(t *testing.T, m *machine) {
 		stopped: []string{"touch ../project/new"},
 	})
 
-	// The model is told of the way out only when it is the sandbox that made a command fail.
-	const ordinaryFailure = "ls missing"
-	stopped := []string{"touch $OUT/other", "cat ~/.ssh/id", dialLoopback}
-	failures := m.failuresOf(nil, append(stopped, ordinaryFailure)...)
-	for _, line := range stopped {
-		includes(t, failures[line], "unsandboxed")
-	}
-	excludes(t, failures[ordinaryFailure], "unsandboxed")
-
 	if data, _ := os.ReadFile(m.root + "/outside/file"); string(data) != "theirs" {
 		t.Errorf("the file outside holds %q", data)
 	}

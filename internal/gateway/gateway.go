@@ -189,8 +189,8 @@ func (g *Gateway) currentLink() *link {
 func (g *Gateway) warnThatNothingOpens() {
 	hosts := g.options.Policy.AllowedHosts()
 	if len(hosts) > 0 {
-		g.options.Warn(fmt.Sprintf("the rules for %s open nothing, since hosts cannot be told apart without "+
-			"a network namespace: %s", strings.Join(hosts, ", "), sandbox.NoLoopback().Cause))
+		g.options.Warn(fmt.Sprintf("the rules for %s open nothing, since hosts cannot be told apart: %s",
+			strings.Join(hosts, ", "), sandbox.NoLoopback().Cause))
 	}
 }
 

@@ -132,6 +132,9 @@ func obstaclesWithoutLoopback(lines []string, failed bool) []Obstacle {
 // NoLoopback is the obstacle of a sandbox that has no private network, with the remedy if this machine has one.
 func NoLoopback() Obstacle {
 	cause := "the sandbox has no network here, not even localhost"
+	if remedy := NamespaceRemedy(); remedy != "" {
+		cause += ", for lack of user namespaces (" + strings.TrimSuffix(remedy, ".") + ")"
+	}
 	return Obstacle{Cause: cause, Flag: NetworkFlag}
 }
 

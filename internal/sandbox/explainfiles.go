@@ -24,6 +24,8 @@ const (
 var (
 	readOnlySymptoms = []string{"read-only file system", "erofs", "resource busy", "ebusy"}
 	deniedSymptoms   = []string{"permission denied", "eacces", "accessdenied", "operation not permitted", "eperm"}
+	// To root, who may look into any folder, a hidden one seems empty.
+	missingSymptoms = []string{"no such file", "enoent"}
 )
 
 // fileObstacles lists the refused places that the output complains of. With mounts, a refused write is
@@ -34,12 +36,14 @@ func (s *Spec) fileObstacles(lines []string, dir string, hasMounts bool) []Obsta
 	for i := range slices.Backward(lines) {
 		line := lines[i : i+1]
 		isReadOnly := anyHas(line, readOnlySymptoms)
-		if !isReadOnly && !anyHas(line, deniedSymptoms) {
+		isDenied := anyHas(line, deniedSymptoms)
+		if !isReadOnly && !isDenied && !anyHas(line, missingSymptoms) {
 			continue
 		}
 
 		context := lines[max(i-linesBeforeCause, 0) : i+1]
-		obstacle, found := s.firstObstacle(pathsIn(context, dir), isReadOnly || !hasMounts)
+		mayBeWrite := isReadOnly || isDenied && !hasMounts
+		obstacle, found := s.firstObstacle(pathsIn(context, dir), mayBeWrite)
 		if found && !slices.Contains(obstacles, obstacle) {
 			obstacles = append(obstacles, obstacle)
 		}
@@ -51,23 +55,41 @@ func (s *Spec) fileObstacles(lines []string, dir string, hasMounts bool) []Obsta
 	return obstacles
 }
 
-// pathsIn returns what may be paths in the last of the lines that has any, from its end. A relative one
-// must be quoted, have a slash, or stand before a colon.
+// pathsIn returns what may be the path that the last of the lines complains of, likeliest first.
 func pathsIn(lines []string, dir string) []string {
-	for _, line := range slices.Backward(lines) {
+	for i, line := range slices.Backward(lines) {
+		names := namesIn(line, i == len(lines)-1)
+		if len(names) == 0 {
+			continue
+		}
 		var found []string
-		for _, word := range slices.Backward(strings.Fields(line)) {
-			name := strings.TrimRight(strings.Trim(word, "'\"`‘’()[]<>,;:"), ".'\"`’")
-			isQuoted := strings.ContainsAny(word, "'\"`‘")
-			if name != "" && (isQuoted || strings.Contains(name, "/") || strings.HasSuffix(word, ":")) {
-				found = append(found, paths.Real(dir, strings.TrimPrefix(name, "unix://")))
-			}
+		for _, name := range slices.Backward(names) {
+			found = append(found, paths.Real(dir, name))
 		}
-		if found != nil {
-			return found
-		}
+		return found
 	}
 	return nil
+}
+
+// namesIn returns the words of a line that are quoted or have a slash. In the line that gives the cause, a word
+// before a colon counts too, except for the name of the program that opens it.
+func namesIn(line string, givesCause bool) []string {
+	var names []string
+	words := strings.Fields(line)
+	opensWithName := false
+	for i, word := range words {
+		name := strings.TrimRight(strings.TrimLeft(word, "'\"`‘([<"), "'\"`’)]>,;:.")
+		isQuoted := strings.ContainsAny(word, "'\"`‘")
+		beforeColon := strings.HasSuffix(word, ":")
+		if name != "" && (isQuoted || strings.Contains(name, "/") || givesCause && beforeColon) {
+			names = append(names, strings.TrimPrefix(name, "unix://"))
+			opensWithName = opensWithName || i == 0 && beforeColon
+		}
+	}
+	if opensWithName && len(names) > 1 {
+		return names[1:]
+	}
+	return names
 }
 
 func (s *Spec) firstObstacle(places []string, mayBeWrite bool) (Obstacle, bool) {
@@ -75,12 +97,12 @@ func (s *Spec) firstObstacle(places []string, mayBeWrite bool) (Obstacle, bool) 
 		info, err := os.Stat(path)
 		exists := err == nil
 		switch {
-		case withinAny(s.Hidden, path):
+		case exists && withinAny(s.Hidden, path) && !s.isOpenedBelowHidden(path):
 			return Obstacle{Cause: "the sandbox hides " + path + ", as it does all credentials"}, true
-		case exists && info.Mode().Type() == fs.ModeSocket && !s.Network:
+		case exists && info.Mode().Type() == fs.ModeSocket && !s.Network && !withinAny(s.Workspaces, path):
 			return Obstacle{Cause: "the sandbox cannot reach the socket " + path}, true
-		case !mayBeWrite || exists && isProgram(path, info):
-			// A message often names the program that prints it.
+		case !mayBeWrite:
+			continue
 		case withinAny(s.Guarded, path):
 			cause := "the sandbox keeps " + path + " read-only, since it would later run outside the sandbox"
 			return Obstacle{Cause: cause}, true
@@ -91,8 +113,14 @@ func (s *Spec) firstObstacle(places []string, mayBeWrite bool) (Obstacle, bool) 
 	return Obstacle{}, false
 }
 
-func isProgram(path string, info fs.FileInfo) bool {
-	return info.Mode().IsRegular() && info.Mode().Perm()&0o111 != 0 && strings.HasSuffix(filepath.Dir(path), "bin")
+// isOpenedBelowHidden reports whether the most specific place that holds a path is a writable one.
+func (s *Spec) isOpenedBelowHidden(path string) bool {
+	for dir := path; !slices.Contains(s.Hidden, dir) && !isRoot(dir); dir = filepath.Dir(dir) {
+		if slices.Contains(s.writable(), dir) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Spec) mayWrite(path string) bool {

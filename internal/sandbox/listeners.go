@@ -29,12 +29,25 @@ type Loopback struct {
 type Listener struct {
 	// Address is one at which it can be reached.
 	Address netip.AddrPort
-	// Inode tells which processes hold it.
-	Inode string
+	// inode tells which processes hold it.
+	inode string
 }
 
 // Port is the port of its address.
 func (l Listener) Port() int { return int(l.Address.Port()) }
+
+// IsHeldBy reports whether any of the processes has the socket open.
+func (l Listener) IsHeldBy(pids []int) bool {
+	for _, pid := range pids {
+		descriptors, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/fd/*")
+		for _, descriptor := range descriptors {
+			if target, _ := os.Readlink(descriptor); target == "socket:["+l.inode+"]" {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // HasPort reports whether any of the listeners has the port.
 func HasPort(listeners []Listener, port int) bool {
@@ -64,7 +77,7 @@ func listenersIn(procDir string) []Listener {
 				continue
 			}
 			if address, ok := loopbackAddress(columns[addressColumn]); ok {
-				found = append(found, Listener{Address: address, Inode: columns[inodeColumn]})
+				found = append(found, Listener{Address: address, inode: columns[inodeColumn]})
 			}
 		}
 	}

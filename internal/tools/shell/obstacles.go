@@ -3,6 +3,7 @@ package shell
 import (
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/egress"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gateway"
 	"github.com/bamboo/bamboo/internal/policy"
@@ -67,9 +68,8 @@ func (s *Shell) review(command *gateway.Command, trace sandbox.Trace) (Hindrance
 // advice tells the model what it can do about a hindrance.
 func (s *Shell) advice(hindrance Hindrance) []string {
 	var advice []string
-	hasFlag := func(refusal gateway.Refusal) bool { return refusal.Flag != "" }
-	if slices.ContainsFunc(hindrance.Refusals, hasFlag) && !s.Gateway.AllowsRegistries() {
-		advice = append(advice, "--allow-host "+policy.Registries+" opens all that package tools download from")
+	if slices.ContainsFunc(hindrance.Refusals, mayBeRegistry) && !s.Gateway.AllowsRegistries() {
+		advice = append(advice, "--allow-host "+policy.Registries+" would open every package registry at once")
 	}
 
 	switch {
@@ -80,6 +80,12 @@ func (s *Shell) advice(hindrance Hindrance) []string {
 	default:
 		return nil
 	}
+}
+
+// mayBeRegistry does not look the host up, since the user has not asked for their tools to be questioned.
+func mayBeRegistry(refusal gateway.Refusal) bool {
+	_, isLocal := egress.LoopbackPort(refusal.Address)
+	return refusal.Flag != "" && !isLocal
 }
 
 // ReportRefusals tells the user of the connections that have been refused to jobs since those were last read.

@@ -100,6 +100,22 @@ func (s *Shell) serverDialer(port int) func(context.Context) (net.Conn, error) {
 	if s.Gateway.Serves(port) {
 		return func(ctx context.Context) (net.Conn, error) { return s.Gateway.DialServer(ctx, port) }
 	}
+
+	// Commands that have the whole network listen among the machine's other servers.
+	var members []int
+	for _, job := range s.survivors() {
+		members = append(members, job.Members()...)
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	for _, listener := range sandbox.MachineListeners() {
+		if listener.Port() == port && listener.IsHeldBy(members) {
+			return func(ctx context.Context) (net.Conn, error) {
+				return new(net.Dialer).DialContext(ctx, "tcp", listener.Address.String())
+			}
+		}
+	}
 	return nil
 }
 

@@ -66,8 +66,13 @@ func causeOf(ctx context.Context, err error) error {
 // transport returns a transport for one request.
 func (w *Web) transport(ctx context.Context, req request, allowPrivate bool) (*http.Transport, error) {
 	if req.toOwnServer != nil && req.toOwnServer() {
-		return egress.DirectTransport(func(context.Context, string, string) (net.Conn, error) {
-			return w.OwnServers.DialOwnServer(ctx, req.localPort)
+		return egress.DirectTransport(func(_ context.Context, network, address string) (net.Conn, error) {
+			conn, err := w.OwnServers.DialOwnServer(ctx, req.localPort)
+			if err != nil && allowPrivate {
+				// The user has named this host, and a port may be served with no listener to be seen, as by a container.
+				return w.Network.Dial(ctx, network, address)
+			}
+			return conn, err
 		}), nil
 	}
 
