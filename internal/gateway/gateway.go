@@ -16,6 +16,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/registry"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/toolchain"
 )
@@ -23,18 +24,12 @@ import (
 // proxyPort is above the ports that Linux hands out, and is no well-known one, so no test is likely to want it.
 const proxyPort = 61080
 
-// Registries knows the hosts of the user's package tools.
-type Registries interface {
-	Includes(ctx context.Context, address string) bool
-	LoopbackPorts(ctx context.Context) []int
-}
-
 // Options is what a gateway is made of.
 type Options struct {
 	Sandbox    *sandbox.Sandbox
 	Policy     *policy.Policy
 	Network    egress.Network
-	Registries Registries
+	Registries *registry.Set
 	// Ask puts a question, and returns an error unless it is approved. It is nil if there is nobody to ask.
 	Ask func(context.Context, event.PermissionRequest) error
 	// Publish lets [Gateway.Publish] offer servers on the machine.

@@ -1,19 +1,16 @@
 package toolbox
 
 import (
-	"context"
+	"os"
+	"slices"
 
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/egress"
 	"github.com/bamboo/bamboo/internal/gateway"
 	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/registry"
 	"github.com/bamboo/bamboo/internal/sandbox"
 )
-
-type noRegistries struct{}
-
-func (noRegistries) Includes(context.Context, string) bool { return false }
-func (noRegistries) LoopbackPorts(context.Context) []int   { return nil }
 
 func (b *Toolbox) newGateway(box *sandbox.Sandbox) *gateway.Gateway {
 	rules := b.Rights.Policy
@@ -26,7 +23,7 @@ func (b *Toolbox) newGateway(box *sandbox.Sandbox) *gateway.Gateway {
 		Sandbox:    box,
 		Policy:     rules,
 		Network:    egress.SystemNetwork(),
-		Registries: noRegistries{},
+		Registries: registry.New(os.Environ(), slices.Concat(box.Workspaces, box.Writable)),
 		Publish:    b.publishesServers(),
 		Warn:       b.warn,
 	}
