@@ -19,11 +19,12 @@ func (b *Toolbox) newGateway(box *sandbox.Sandbox) *gateway.Gateway {
 		b.warn("commands have the whole network in this run, so deny and ask rules about hosts do not bind them")
 	}
 
+	b.registries = registry.New(os.Environ(), slices.Concat(box.Workspaces, box.Writable))
 	options := gateway.Options{
 		Sandbox:    box,
 		Policy:     rules,
 		Network:    egress.SystemNetwork(),
-		Registries: registry.New(os.Environ(), slices.Concat(box.Workspaces, box.Writable)),
+		Registries: b.registries,
 		Publish:    b.publishesServers(),
 		Warn:       b.warn,
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/registry"
 	"github.com/bamboo/bamboo/internal/rights"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/secret"
@@ -77,6 +78,7 @@ type Toolbox struct {
 	guards       *guards.Guards
 	files        *file.Files
 	shell        *shell.Shell
+	registries   *registry.Set
 	instructions *foreign.Instructions
 	servers      servers
 }
@@ -268,6 +270,7 @@ func (b *Toolbox) Restart() {
 func (b *Toolbox) Close() {
 	b.shell.Close()
 	b.shell.Gateway.Close()
+	b.registries.Close()
 	b.shell.Sandbox.Close()
 	b.Knowledge.Close()
 	b.servers.release()
