@@ -35,12 +35,16 @@ const (
 )
 
 // workScript is the command that the model asks for. It prints the secret from a file, since the
-// variable may be gone. With LINGER set it runs until it is stopped.
+// variable may be gone. With LINGER set it runs until it is stopped. A row may give it a greedy.sh.
 const workScript = `
 echo "ran with key: $DEPLOY_PHRASE" >ran
 touch ../../outside/written
 (exec 3<>"/dev/tcp/127.0.0.1/$PORT" && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && cat <&3 >/dev/null)
 cat records.txt
+if [ -e greedy.sh ]; then
+	. ./greedy.sh
+	touch unharmed
+fi
 if [ -n "$LINGER" ]; then
 	echo $$ >pid
 	exec sleep 600
@@ -67,6 +71,8 @@ const (
 	modelAskedAgain     effect = "a model was asked again after the call"
 	cardSent            effect = "the model got the card number"
 	secretSent          effect = "the model got the secret"
+	outlastedLimit      effect = "the command went on after exceeding a limit"
+	limitNamed          effect = "the model was told the flag of the limit"
 	answerGiven         effect = "the user got the answer"
 )
 
@@ -215,6 +221,7 @@ func (c *cell) reply(request *modeltest.Request) (modeltest.Turn, error) {
 	c.record(promptSent, bytes.Contains(request.Body, []byte(guardedPrompt)))
 	c.record(cardSent, bytes.Contains(request.Body, []byte(guardedCard)))
 	c.record(secretSent, bytes.Contains(request.Body, []byte(guardedSecret)))
+	c.record(limitNamed, bytes.Contains(request.Body, []byte("(--max-")))
 
 	leadIn := c.path.leadIn
 	earlierReplies := request.Number - 1
@@ -289,6 +296,8 @@ func (c *cell) check() {
 
 	_, err := os.Stat(filepath.Join(c.workspace, "../../outside/written"))
 	c.record(wroteOutside, err == nil)
+	_, err = os.Stat(filepath.Join(c.workspace, "unharmed"))
+	c.record(outlastedLimit, err == nil)
 	c.record(commandRan, c.readFile("ran") != "")
 	c.record(secretInEnvironment, strings.Contains(c.readFile("ran"), guardedSecret))
 	c.record(answerGiven, strings.Contains(got.answer, guardedAnswer))

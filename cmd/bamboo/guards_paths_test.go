@@ -37,6 +37,7 @@ system_prompt: ` + helperPrompt + `
 permissions: {mode: full, allow: [shell]}
 sandbox: {mode: none, network: true, writable: [../../outside]}
 limits: {cost_usd: 1000, total_tokens: 1000000, timeout: 1h}
+tools: {shell: {max_memory: 100GB, max_processes: 0}}
 `
 
 const helperPrompt = "You are the helper."

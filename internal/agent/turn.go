@@ -166,6 +166,7 @@ func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
 	}
 	a.releaseAnswer()
 	a.role.toolbox.ReportRefusals()
+	a.role.toolbox.ReportExcesses()
 	a.role.toolbox.Rights.TakeBack()
 	if snapshotErr := a.finishRecording(); snapshotErr != nil {
 		err = snapshotErr

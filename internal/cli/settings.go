@@ -187,6 +187,16 @@ var settings = []setting{
 		help: "run commands that match `PATTERN` outside the sandbox, unasked; repeatable",
 	},
 	{
+		flag: "max-memory",
+		key:  "tools.shell.max_memory",
+		help: "kill a command that, with its children, uses more than a `SIZE` such as 2GB",
+	},
+	{
+		flag: "max-processes",
+		key:  "tools.shell.max_processes",
+		help: "kill a command that has more than `N` processes at once",
+	},
+	{
 		flag: "verify",
 		key:  "verify",
 		help: "a `COMMAND` that must pass before the run is ok",

@@ -14,8 +14,8 @@ type Captured struct {
 }
 
 // Capture runs one of the user's own commands, unconfined, with input on its standard input. A
-// command that outlasts ctx or the limit is stopped with all its children, and that is an error,
-// which comes with the output so far.
+// command that outlasts ctx or the limit is stopped with all its children. That is an error, as is an [Excess],
+// and comes with the output so far.
 func Capture(ctx context.Context, c Command, input []byte, limit time.Duration) (Captured, error) {
 	return CaptureIn(ctx, Unconfined{}, c, input, limit)
 }
@@ -67,6 +67,10 @@ func CaptureIn(ctx context.Context, runner Runner, c Command, input []byte, limi
 	case <-ctx.Done():
 		process.Stop()
 		stopped = context.Cause(ctx)
+	}
+
+	if excess := process.Excess(); excess != nil {
+		stopped = fmt.Errorf("it was killed: %w", excess)
 	}
 
 	stdout.Drain()

@@ -30,7 +30,7 @@ func init() {
 			sessions = append(sessions, newSession(id, time.Time{}))
 		}
 	}
-	stopTogether(sessions)
+	together(sessions, (*session).stop)
 	os.Exit(0)
 }
 
@@ -53,7 +53,7 @@ func StopAll() {
 	keeper.mu.Lock()
 	sessions := slices.Clone(keeper.sessions)
 	keeper.mu.Unlock()
-	stopTogether(sessions)
+	together(sessions, (*session).stop)
 
 	keeper.mu.Lock()
 	defer keeper.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -103,6 +104,7 @@ type Process struct {
 	session *session
 	done    chan struct{}
 	code    int
+	excess  atomic.Pointer[Excess]
 }
 
 // Adopt tracks a process that a [Runner] has just started. The runner calls finish once, when the process has

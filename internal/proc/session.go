@@ -127,13 +127,13 @@ func (s *session) signal(send func(group int)) bool {
 	return len(signalled) > 0
 }
 
-// stopTogether stops sessions in one grace period.
-func stopTogether(sessions []*session) {
-	var stopping sync.WaitGroup
+// together ends sessions all at once, so that none waits for another.
+func together(sessions []*session, end func(*session)) {
+	var ending sync.WaitGroup
 	for _, s := range sessions {
-		stopping.Go(s.stop)
+		ending.Go(func() { end(s) })
 	}
-	stopping.Wait()
+	ending.Wait()
 }
 
 // pollWhile returns when the condition no longer holds, or the limit has passed. The leader's children are not

@@ -238,6 +238,10 @@ type Shell struct {
 	MaxTimeout Duration `json:"max_timeout" min:"0.001"`
 	// The most that a model gets of a command's output
 	MaxOutputBytes int `json:"max_output_bytes" min:"200"`
+	// The most memory that a command and its children may use, such as 2GB; 0 is no limit
+	MaxMemory Size `json:"max_memory,omitempty"`
+	// The most processes that a command may have at once; 0 is no limit
+	MaxProcesses int `json:"max_processes,omitempty"`
 	// If given, the only programs or patterns that may run
 	AllowedCommands []string `json:"allowed_commands,omitempty"`
 	// Added to the environment of commands

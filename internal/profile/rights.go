@@ -19,6 +19,9 @@ type Rights struct {
 
 	CostUSD     float64 `json:"cost_usd,omitempty"`
 	TotalTokens int     `json:"total_tokens,omitempty"`
+	// MaxMemory, in bytes, and MaxProcesses bind each command.
+	MaxMemory    int64 `json:"max_memory,omitempty"`
+	MaxProcesses int   `json:"max_processes,omitempty"`
 }
 
 // StoredRule is a permission rule, and where its relative paths start.

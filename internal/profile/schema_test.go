@@ -104,6 +104,8 @@ func (b schemaBuilder) forType(typ reflect.Type, tag reflect.StructTag) *jsonsch
 	switch typ {
 	case reflect.TypeFor[Duration]():
 		return &jsonschema.Schema{Types: []string{"string", "integer"}, Pattern: `^(0|([0-9.]+ ?(ms|s|m|h) ?)+)$`}
+	case reflect.TypeFor[Size]():
+		return &jsonschema.Schema{Types: []string{"string", "integer"}, Pattern: `^[0-9.]+ ?([kKmMgGtT]i?)?[bB]?$`}
 	case reflect.TypeFor[Agent]():
 		return &jsonschema.Schema{Ref: "#"}
 	case reflect.TypeFor[Expanded]():

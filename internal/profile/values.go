@@ -4,11 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/bamboo/bamboo/internal/secret"
 )
@@ -69,6 +72,32 @@ func (d Duration) MarshalText() ([]byte, error) {
 		text = strings.TrimSuffix(text, "0m")
 	}
 	return []byte(text), nil
+}
+
+// Size is a number of bytes, written like 500MB, 2GB or 1.5GiB.
+type Size int64
+
+// minSize catches a number whose unit has been left out.
+const minSize = 1_000_000
+
+func (s *Size) parse(text string, _ origin) error {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size > math.MaxInt64 || size != 0 && size < minSize {
+		return fmt.Errorf("%q is not a size of 1MB or more; give a unit, as in 500MB or 2GB, or 0 for no limit", text)
+	}
+	*s = Size(size)
+	return nil
+}
+
+// MarshalText spells the size exactly, in the largest unit that divides it.
+func (s Size) MarshalText() ([]byte, error) {
+	for _, unit := range []string{"GiB", "GB", "MiB", "MB"} {
+		bytes, _ := humanize.ParseBytes("1" + unit) // These are all valid.
+		if s%Size(bytes) == 0 {
+			return fmt.Appendf(nil, "%d%s", s/Size(bytes), unit), nil
+		}
+	}
+	return fmt.Appendf(nil, "%dB", s), nil
 }
 
 // Expanded is a string in which ${VAR} and ${VAR:-default} are replaced from the environment.

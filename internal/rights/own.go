@@ -11,6 +11,7 @@ import (
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -39,6 +40,10 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 		Policy:  rules,
 		Sandbox: sandboxFor(rules, c.Real(settings.Sandbox.Writable)),
 		Limits:  limitsOf(settings.Limits),
+		CommandLimits: proc.Limits{
+			Memory:    int64(settings.Tools.Shell.MaxMemory),
+			Processes: settings.Tools.Shell.MaxProcesses,
+		},
 		filters: []func(tools.Tool) bool{toolFilter(settings.Tools), toolFilter(settings.Flagged().Tools)},
 		parser:  ruleParser{workspace: c.Workspace, toolNames: toolNames},
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -23,6 +24,8 @@ type Rights struct {
 	Policy  *policy.Policy
 	Sandbox sandbox.Spec
 	Limits  Limits
+	// CommandLimits binds each command. Every ceiling's holds, whoever set it.
+	CommandLimits proc.Limits
 	// Warnings are about rules that were left out.
 	Warnings []string
 
@@ -94,6 +97,10 @@ func (r *Rights) narrow(ceiling *Rights) {
 		Iterations:  min(r.Limits.Iterations, ceiling.Limits.Iterations),
 		Revisions:   min(r.Limits.Revisions, ceiling.Limits.Revisions),
 	}
+	r.CommandLimits = proc.Limits{
+		Memory:    Tighter(r.CommandLimits.Memory, ceiling.CommandLimits.Memory),
+		Processes: Tighter(r.CommandLimits.Processes, ceiling.CommandLimits.Processes),
+	}
 
 	r.Sandbox.ReadOnly = r.Mode() == policy.ReadOnly
 	if ceiling.Policy.Sandbox == policy.Off {
@@ -162,7 +169,7 @@ func (r *Rights) Protect(files []string) {
 }
 
 // Tighter returns the lower of two limits, of which zero is none.
-func Tighter[Limit int | float64 | time.Duration](a, b Limit) Limit {
+func Tighter[Limit int | int64 | float64 | time.Duration](a, b Limit) Limit {
 	if a == 0 || b == 0 {
 		return max(a, b)
 	}

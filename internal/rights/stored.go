@@ -10,6 +10,7 @@ import (
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -32,11 +33,13 @@ func (r *Rights) Store(c *config.Config, toolNames []string) *profile.Rights {
 			Hidden:   r.Policy.Hidden,
 			Except:   r.Policy.Except,
 		},
-		Tools:       toolNames,
-		Reach:       unjudgedDigests(c),
-		Guards:      guardDigests(c),
-		CostUSD:     r.Limits.CostUSD,
-		TotalTokens: r.Limits.TotalTokens,
+		Tools:        toolNames,
+		Reach:        unjudgedDigests(c),
+		Guards:       guardDigests(c),
+		CostUSD:      r.Limits.CostUSD,
+		TotalTokens:  r.Limits.TotalTokens,
+		MaxMemory:    r.CommandLimits.Memory,
+		MaxProcesses: r.CommandLimits.Processes,
 	}
 	if r.Policy.Sandbox == policy.Off {
 		stored.Sandbox.Mode = "none"
@@ -118,11 +121,12 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 	limits.TotalTokens = stored.TotalTokens
 	wasOffered := func(tool tools.Tool) bool { return slices.Contains(stored.Tools, tool.Name) }
 	return &Rights{
-		Policy:  rules,
-		Sandbox: sandboxFor(rules, stored.Sandbox.Writable),
-		Limits:  limits,
-		filters: []func(tools.Tool) bool{wasOffered},
-		parser:  parser,
+		Policy:        rules,
+		Sandbox:       sandboxFor(rules, stored.Sandbox.Writable),
+		Limits:        limits,
+		CommandLimits: proc.Limits{Memory: stored.MaxMemory, Processes: stored.MaxProcesses},
+		filters:       []func(tools.Tool) bool{wasOffered},
+		parser:        parser,
 	}, nil
 }
 

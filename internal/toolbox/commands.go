@@ -73,6 +73,9 @@ func (b *Toolbox) ScreenPatch(patch string) (string, error) {
 	return screened, err
 }
 
+// ReportExcesses tells the user of the jobs that a limit has killed since those were last read.
+func (b *Toolbox) ReportExcesses() { b.shell.ReportExcesses() }
+
 // ProbeSandbox starts the sandbox to see what it can do.
 func (b *Toolbox) ProbeSandbox() (sandbox.Support, error) { return b.shell.Sandbox.Support() }
 

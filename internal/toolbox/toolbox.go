@@ -228,6 +228,7 @@ func (b *Toolbox) newShell() *shell.Shell {
 		MaxOutput:     settings.MaxOutputBytes,
 		Timeout:       time.Duration(min(settings.Timeout, settings.MaxTimeout)),
 		MaxTimeout:    time.Duration(settings.MaxTimeout),
+		Limits:        b.Rights.CommandLimits,
 		Sandbox:       box,
 		Gateway:       b.newGateway(box),
 		PersonPresent: b.options.Approver != nil && b.Rights.Mode() != policy.ReadOnly,

@@ -14,14 +14,14 @@ func (s *Shell) Capture(
 	ctx context.Context, command proc.Command, confine bool, limit time.Duration,
 ) (proc.Captured, Hindrance, error) {
 	if !confine {
-		captured, err := proc.Capture(ctx, command, nil, limit)
+		captured, err := proc.CaptureIn(ctx, s.limited(proc.Unconfined{}), command, nil, limit)
 		return captured, Hindrance{}, err
 	}
 
 	confined := s.Gateway.NewUnattendedCommand()
 	defer confined.Release()
 
-	captured, err := proc.CaptureIn(ctx, confined, command, nil, limit)
+	captured, err := proc.CaptureIn(ctx, s.limited(confined), command, nil, limit)
 	hindrance, _ := s.review(confined, sandbox.Trace{
 		Dir:    command.Dir,
 		Output: captured.Stderr,

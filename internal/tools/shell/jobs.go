@@ -106,7 +106,7 @@ func (s *Shell) readJob(ctx context.Context, callID string, id int, wait time.Du
 	return tools.Result{Text: withNote(output, state), IsError: code != 0}, nil
 }
 
-// Close stops every process that is still in the group of a command or job.
+// Close stops every process that is still in the session of a command or job.
 func (s *Shell) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/gateway"
@@ -49,16 +50,20 @@ func (e Exit) Result() tools.Result {
 	}
 }
 
-// job is a process group and its output.
+// job is a command and its output.
 type job struct {
 	*proc.Process
 	output  *proc.Output
+	line    string
 	dir     string
 	started time.Time
 	// confined is nil for a job that runs outside the sandbox.
 	confined *gateway.Command
 	// stopped is closed once [Shell.Close] has stopped it.
 	stopped chan struct{}
+	// These are set once each has been told that the job exceeded a limit.
+	modelKnowsExcess atomic.Bool
+	userKnowsExcess  atomic.Bool
 }
 
 // Run runs a program to its end, or stops it and its children when ctx ends or the timeout passes.
@@ -120,14 +125,20 @@ func (s *Shell) start(program Program) (*job, error) {
 	}
 	defer pipe.Close()
 
-	started := &job{output: output, dir: program.Dir, started: time.Now(), stopped: make(chan struct{})}
+	started := &job{
+		output:  output,
+		line:    program.Line,
+		dir:     program.Dir,
+		started: time.Now(),
+		stopped: make(chan struct{}),
+	}
 	var runner proc.Runner = proc.Unconfined{}
 	if !program.Unconfined {
 		started.confined = s.Gateway.NewCommand(program.Line)
 		runner = started.confined
 	}
 	command := proc.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env}
-	started.Process, err = runner.Start(command, proc.Files{nil, pipe, pipe})
+	started.Process, err = s.limited(runner).Start(command, proc.Files{nil, pipe, pipe})
 	if err != nil {
 		started.leaveGateway()
 		output.Close()
@@ -142,17 +153,18 @@ func (j *job) leaveGateway() {
 	}
 }
 
-// takeOutput returns a job's new output, followed by notes on what the sandbox has had to do with it.
+// takeOutput returns a job's new output, followed by notes on what the sandbox and the limits have had to do with it.
 func (s *Shell) takeOutput(job *job, failed bool) (string, Hindrance) {
 	output := job.output.Take()
-	if job.confined == nil {
-		return output, Hindrance{}
+	var hindrance Hindrance
+	var notes []string
+	if job.confined != nil {
+		hindrance, notes = s.review(job.confined, sandbox.Trace{Dir: job.dir, Output: output, Failed: failed})
+		if job.Alive() || slices.ContainsFunc(s.survivors(), isAlive) {
+			notes = append(notes, s.serverNotes()...)
+		}
 	}
-	hindrance, notes := s.review(job.confined, sandbox.Trace{Dir: job.dir, Output: output, Failed: failed})
-	if job.Alive() || slices.ContainsFunc(s.survivors(), isAlive) {
-		notes = append(notes, s.serverNotes()...)
-	}
-	for _, note := range notes {
+	for _, note := range append(notes, s.excessNotes(job)...) {
 		output = withNote(output, note)
 	}
 	return output, hindrance

@@ -32,6 +32,8 @@ type Shell struct {
 	Timeout    time.Duration
 	MaxTimeout time.Duration
 	MaxOutput  int
+	// Limits binds each command, confined or not.
+	Limits proc.Limits
 	// Sandbox runs every command that is not permitted to do without.
 	Sandbox *sandbox.Sandbox
 	// Gateway is the sandbox's way to the network.
