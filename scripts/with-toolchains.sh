@@ -49,6 +49,7 @@ expose() {
 
 from_conda python python=3.12 pip uv pre-commit
 from_conda gradle --no-deps gradle=9
+from_conda maven --no-deps maven=3.9
 from_conda rust rust
 from_npm pnpm pnpm@10
 from_npm pnpm-latest pnpm@12
@@ -58,6 +59,7 @@ from_npm yarn-berry @yarnpkg/cli-dist@4
 for program in python/bin/{python3,pip3,uv,uvx,pre-commit} rust/bin/{cargo,rustc,rustdoc} gradle/bin/gradle; do
   expose "$program"
 done
+expose maven/bin/mvn mvn-3.9
 expose pnpm/bin/pnpm pnpm-10
 expose pnpm-latest/bin/pnpm
 expose yarn/bin/yarn

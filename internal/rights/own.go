@@ -107,6 +107,8 @@ func sandboxFor(rules *policy.Policy, writable []string) sandbox.Spec {
 		Writable:   writable,
 		Hidden:     slices.Concat(rules.Credentials, rules.Hidden),
 		Guarded:    slices.Clone(rules.Guarded),
+
+		HiddenByUser: rules.Hidden,
 	}
 }
 

@@ -119,6 +119,8 @@ func (r *Rights) narrow(ceiling *Rights) {
 		Hidden:     union(own.Hidden, above.Hidden),
 		Guarded:    union(own.Guarded, above.Guarded),
 		Network:    own.Network && above.Network,
+
+		HiddenByUser: union(own.HiddenByUser, above.HiddenByUser),
 	}
 }
 

@@ -1,103 +1,77 @@
 package sandbox
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
-	"strings"
+	"slices"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/toolchain"
 )
 
-// packageCache is a folder in which a program keeps downloads or builds.
-type packageCache struct {
-	program string
-	dir     string
-}
-
-// addToolchains opens what package tools and builds must write.
+// addToolchains opens what package tools and builds must write, and finds what they may see of their settings.
 func (s *Spec) addToolchains() {
-	s.Writable = append(caches(), s.Writable...)
+	readOnly := s.readOnlyInTemp()
+	open := s.writable()
+	bounds := toolchain.Bounds{
+		Workspaces: s.Workspaces,
+		IsOpen:     func(path string) bool { return withinAny(open, path) },
+		MayChange: func(path string) bool {
+			return withinAny(open, path) || paths.Within(s.Temp, path) && !withinAny(readOnly, path)
+		},
+		MayOpen: s.mayOpenCache,
+	}
+
+	s.addSettings()
+	if copies := toolchain.CopiesFolder(); bounds.MayChange(copies) {
+		s.Guarded = append(slices.Clip(s.Guarded), copies)
+	}
+
+	caches, tools := toolchain.OpenCaches(bounds)
+	s.Writable = append(caches, s.Writable...)
+	s.tools = tools
 }
 
-// caches returns the download and build caches of Go, npm, pip and Cargo. It creates those of the
-// tools that are installed, since a confined command could not.
-func caches() []string {
-	home := paths.Home()
-	userCache := paths.XDG("XDG_CACHE_HOME", ".cache")
-	if runtime.GOOS == "darwin" {
-		userCache = home + "/Library/Caches"
+// mayOpenCache reports whether a folder can be made writable without undoing what the spec says of another.
+func (s *Spec) mayOpenCache(dir string) bool {
+	holdsWorkspace := slices.ContainsFunc(s.Workspaces, func(workspace string) bool { return paths.Within(dir, workspace) })
+	return !withinAny(s.Hidden, dir) && !withinAny(s.Guarded, dir) && (!s.ReadOnly || !holdsWorkspace)
+}
+
+// addSettings hides the tools' settings that hold credentials and no others, and notes the copies to show instead.
+// A file that the user has made writable by its own name is left as it is.
+func (s *Spec) addSettings() {
+	isHiddenAnyway := func(path string) bool {
+		inHiddenFolder := func(dir string) bool { return dir != path && paths.Within(dir, path) }
+		return withinAny(s.HiddenByUser, path) || slices.ContainsFunc(s.Hidden, inHiddenFolder)
 	}
 
-	settings := readGoSettings()
-	gopath, _, _ := strings.Cut(settings.dir("GOPATH", home+"/go"), string(filepath.ListSeparator))
-	cargoHome := settings.dir("CARGO_HOME", home+"/.cargo")
-	candidates := []packageCache{
-		{program: "go", dir: settings.dir("GOCACHE", userCache+"/go-build")},
-		{program: "go", dir: settings.dir("GOMODCACHE", gopath+"/pkg/mod")},
-		{program: "go", dir: gopath + "/pkg/sumdb"},
-		{program: "npm", dir: settings.dir("npm_config_cache", settings.dir("NPM_CONFIG_CACHE", home+"/.npm"))},
-		{program: "pip3", dir: settings.dir("PIP_CACHE_DIR", userCache+"/pip")},
-		{program: "cargo", dir: cargoHome + "/registry"},
-		{program: "cargo", dir: cargoHome + "/git"},
-	}
+	for _, settings := range toolchain.CopySettings(isHiddenAnyway, !s.Network) {
+		wasHidden := slices.Contains(s.Hidden, settings.Path)
+		s.Hidden = slices.DeleteFunc(slices.Clone(s.Hidden), func(path string) bool { return path == settings.Path })
+		if slices.Contains(s.Writable, settings.Path) {
+			continue
+		}
 
-	var places []string
-	for _, cache := range candidates {
-		if cache.ensure() {
-			places = append(places, paths.Real("", cache.dir))
+		switch {
+		case settings.Private:
+			s.Hidden = append(s.Hidden, settings.Path)
+		case wasHidden:
+			s.Guarded = append(slices.Clip(s.Guarded), settings.Path)
+		}
+		if settings.Copy != "" {
+			s.Settings = append(s.Settings, settings)
 		}
 	}
-	for _, lockFile := range []string{".package-cache", ".package-cache-mutate", ".global-cache"} {
-		places = append(places, paths.Real(cargoHome, lockFile))
-	}
-	return places
 }
 
-// ensure creates the cache if it is missing and its program is installed, and reports whether it exists.
-func (c packageCache) ensure() bool {
-	if _, err := os.Stat(c.dir); err == nil {
-		return true
+// pointAtCopies tells the tools where the copies of their settings are, for a back end that cannot mount them.
+func (s *Spec) pointAtCopies() {
+	for _, settings := range s.Settings {
+		s.tools.PointAt(settings)
 	}
-	if _, err := exec.LookPath(c.program); err != nil {
-		return false
-	}
-	return os.MkdirAll(c.dir, 0o777) == nil
 }
 
-// goSettings is the text of the file that `go env -w` writes, with a NAME=VALUE on each line.
-type goSettings string
-
-// readGoSettings returns no settings if there is no such file.
-func readGoSettings() goSettings {
-	path := os.Getenv("GOENV")
-	if path == "" {
-		config, _ := os.UserConfigDir()
-		path = config + "/go/env"
-	}
-	content, _ := paths.ReadText(path, 1e6)
-	return goSettings(content)
-}
-
-// dir returns the folder that a variable names, in the environment or else in the settings. It returns
-// fallback unless that is an absolute path.
-func (s goSettings) dir(variable, fallback string) string {
-	dir := os.Getenv(variable)
-	if dir == "" {
-		dir = s.value(variable)
-	}
-	if !filepath.IsAbs(dir) {
-		return fallback
-	}
-	return dir
-}
-
-func (s goSettings) value(variable string) string {
-	for line := range strings.SplitSeq(string(s), "\n") {
-		if value, ok := strings.CutPrefix(line, variable+"="); ok {
-			return value
-		}
-	}
-	return ""
+// environment returns a command's variables, with those that it needs in the sandbox.
+func (s *Spec) environment(env []string) []string {
+	return s.tools.Apply(proc.SetVariables(env, s.Variables...))
 }

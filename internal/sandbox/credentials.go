@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/toolchain"
 )
 
-// Credentials lists where keys and tokens are usually kept, and bamboo's own config and data.
+// Credentials lists where keys and tokens are usually kept, the settings of package tools that hold any, and bamboo's
+// own config and data.
 func Credentials() []string {
 	config := paths.XDG("XDG_CONFIG_HOME", ".config")
 	places := []string{
@@ -18,8 +20,10 @@ func Credentials() []string {
 		".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".cache/huggingface/token",
 		".local/share/keyrings", "Library/Keychains",
 		config + "/gcloud", config + "/gh", config + "/git/credentials", config + "/rclone", config + "/op",
+		paths.XDG("XDG_DATA_HOME", ".local/share") + "/uv/credentials",
 		paths.Config(), paths.Data(),
 	}
+	places = append(places, toolchain.PrivateSettings()...)
 	places = append(places, credentialsInEnvironment()...)
 
 	home := paths.Real("", paths.Home())

@@ -15,7 +15,9 @@ import (
 type cover struct {
 	path string
 	kind coverKind
-	// tree is set for coverWritable. It is a copy of the mounts at path, taken while they were still writable.
+	// source is the place to show at path, for coverWritable and coverCopy.
+	source string
+	// tree is a copy of the mounts at source, taken before any of them was made read-only or hidden.
 	tree int
 }
 
@@ -26,6 +28,7 @@ const (
 	coverWritable
 	coverReadOnly
 	coverHidden
+	coverCopy // shows another file, read-only
 )
 
 // mountAll does with mounts what Landlock cannot: it protects modes and owners as well as content,
@@ -38,7 +41,7 @@ func mountAll(s *setup) error {
 
 	covers := planCovers(s)
 	covered := coveredPaths(covers)
-	if err := copyWritableTrees(covers); err != nil {
+	if err := copyTrees(covers); err != nil {
 		return err
 	}
 
@@ -66,12 +69,19 @@ func mountAll(s *setup) error {
 
 // planCovers returns the covers in the order in which to apply them: a folder comes before what is in it.
 func planCovers(s *setup) []cover {
+	writable := coversFor(coverWritable, s.Spec.writableWithTemp())
+	for i := range writable {
+		writable[i].source = writable[i].path
+	}
 	covers := slices.Concat(
-		coversFor(coverWritable, s.Spec.writableWithTemp()),
+		writable,
 		coversFor(coverReadOnly, s.ReadOnlyInTemp),
 		coversFor(coverReadOnly, s.Spec.Guarded),
 		coversFor(coverHidden, s.Spec.Hidden),
 	)
+	for _, settings := range s.Spec.Settings {
+		covers = append(covers, cover{path: settings.Path, kind: coverCopy, source: settings.Copy})
+	}
 	pins := s.Spec.pins(coveredPaths(covers))
 	covers = append(covers, coversFor(coverPin, pins)...)
 
@@ -100,16 +110,16 @@ func coveredPaths(covers []cover) []string {
 	return places
 }
 
-// copyWritableTrees sets the tree of each writable cover. It must run before the root becomes read-only.
-func copyWritableTrees(covers []cover) error {
+// copyTrees sets the tree of each cover that has a source. It must run before the root becomes read-only.
+func copyTrees(covers []cover) error {
 	const flags = unix.OPEN_TREE_CLONE | unix.OPEN_TREE_CLOEXEC | unix.AT_RECURSIVE
 	for i, cover := range covers {
-		if cover.kind != coverWritable {
+		if cover.source == "" {
 			continue
 		}
-		tree, err := unix.OpenTree(unix.AT_FDCWD, cover.path, flags)
+		tree, err := unix.OpenTree(unix.AT_FDCWD, cover.source, flags)
 		if err != nil {
-			return fmt.Errorf("copying the mounts of %s: %w", cover.path, err)
+			return fmt.Errorf("copying the mounts of %s: %w", cover.source, err)
 		}
 		covers[i].tree = tree
 	}
@@ -119,8 +129,12 @@ func copyWritableTrees(covers []cover) error {
 func (c cover) apply() error {
 	switch c.kind {
 	case coverWritable:
-		defer unix.Close(c.tree)
-		return unix.MoveMount(c.tree, "", unix.AT_FDCWD, c.path, unix.MOVE_MOUNT_F_EMPTY_PATH)
+		return c.attachTree()
+	case coverCopy:
+		if err := c.attachTree(); err != nil {
+			return err
+		}
+		return setAttributes(c.path, unix.MOUNT_ATTR_RDONLY)
 	case coverReadOnly:
 		if err := bind(c.path, c.path); err != nil {
 			return err
@@ -131,6 +145,11 @@ func (c cover) apply() error {
 	default: // coverPin
 		return bind(c.path, c.path)
 	}
+}
+
+func (c cover) attachTree() error {
+	defer unix.Close(c.tree)
+	return unix.MoveMount(c.tree, "", unix.AT_FDCWD, c.path, unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
 // hide covers a folder with an empty one, and a file with the null device.

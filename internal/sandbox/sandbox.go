@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/toolchain"
 )
 
 // Spec is what confined commands may do. They may read anything that is not hidden. Every path is
@@ -21,6 +22,8 @@ type Spec struct {
 	Writable []string
 	// Hidden can be neither read nor changed.
 	Hidden []string
+	// HiddenByUser is the part of Hidden that the user has named. No copy is shown of settings that are in it.
+	HiddenByUser []string
 	// Guarded stays read-only inside a workspace, where the back end can do that.
 	Guarded []string
 	// Network lets commands reach the network and this machine's services.
@@ -30,6 +33,10 @@ type Spec struct {
 
 	// git is filled in by complete.
 	git repositories
+	// Settings are the package tools' files in whose place commands see a copy.
+	Settings []toolchain.Settings
+	// tools is what the package tools need of each command's variables.
+	tools toolchain.Environment
 }
 
 // Support describes the sandbox that this machine can give.

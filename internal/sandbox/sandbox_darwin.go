@@ -24,7 +24,12 @@ type Sandbox struct {
 
 // New returns a sandbox, which starts nothing until it is used.
 func New(spec Spec) *Sandbox {
-	return &Sandbox{Spec: spec, completed: sync.OnceValue(spec.complete)}
+	complete := func() Spec {
+		completed := spec.complete()
+		completed.pointAtCopies()
+		return completed
+	}
+	return &Sandbox{Spec: spec, completed: sync.OnceValue(complete)}
 }
 
 // Available returns why commands cannot be confined on this machine, or nil.
@@ -49,7 +54,7 @@ func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error)
 	spec := s.completed()
 	s.watch(&spec)
 	c.Argv = slices.Concat([]string{sandboxExec}, seatbeltArgs(&spec), c.Argv)
-	c.Env = proc.SetVariables(c.Env, spec.Variables...)
+	c.Env = spec.environment(c.Env)
 	return proc.Unconfined{}.Start(c, files)
 }
 

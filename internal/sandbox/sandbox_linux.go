@@ -98,13 +98,13 @@ func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error)
 	if err != nil {
 		return nil, err
 	}
-	variables, err := s.sendFiles(launcherEnd, files)
+	spec, err := s.sendFiles(launcherEnd, files)
 	_ = launcherEnd.Close()
 	if err != nil {
 		return nil, errors.Join(err, control.Close())
 	}
 
-	c.Env = proc.SetVariables(c.Env, variables...)
+	c.Env = spec.environment(c.Env)
 	if err := gob.NewEncoder(control).Encode(c); err != nil {
 		return nil, errors.Join(err, control.Close())
 	}
@@ -129,9 +129,9 @@ func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error)
 	return process, nil
 }
 
-// sendFiles hands a command's descriptors to the launcher, and returns the variables that the command
-// needs there.
-func (s *Sandbox) sendFiles(control *os.File, files proc.Files) ([]string, error) {
+// sendFiles hands a command's descriptors to the launcher, and returns the spec that the command
+// runs under.
+func (s *Sandbox) sendFiles(control *os.File, files proc.Files) (Spec, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -141,18 +141,18 @@ func (s *Sandbox) sendFiles(control *os.File, files proc.Files) ([]string, error
 	var sendErr error
 	for range 2 {
 		if err := s.ensureLauncher(); err != nil {
-			return nil, err
+			return Spec{}, err
 		}
 		sendErr = s.guard.beforeCommand(s.keeper)
 		if sendErr == nil {
 			sendErr = unix.Sendmsg(int(s.conn.Fd()), []byte{0}, rights, nil, unix.MSG_NOSIGNAL)
 		}
 		if sendErr == nil {
-			return s.setup.Spec.Variables, nil
+			return s.setup.Spec, nil
 		}
 		s.stopLauncher()
 	}
-	return nil, fmt.Errorf("the sandbox has stopped: %w", sendErr)
+	return Spec{}, fmt.Errorf("the sandbox has stopped: %w", sendErr)
 }
 
 // Close ends the launcher and its commands.

@@ -45,6 +45,7 @@ func (s *Sandbox) ensureLauncher() error {
 func (s *Sandbox) startWithoutNamespaces() error {
 	s.setup.Namespaces = false
 	s.setup.Spec.closeUnguardedRepositories()
+	s.setup.Spec.pointAtCopies()
 
 	// Landlock cannot take anything out of a writable folder, so a temp folder that holds what
 	// must be protected gives way to a private one inside it.

@@ -1,22 +1,98 @@
-// Package toolchain knows the habits of package tools: where they keep things, and how they are told of a proxy.
 package toolchain
 
 import (
 	"net/netip"
+	"strconv"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/proc"
 )
 
+// directHosts are the names of the loopback. Programs that know no ranges still match 127.0.0.1.
+const directHosts = "localhost,.localhost,127.0.0.1,127.0.0.0/8,0.0.0.0,::1"
+
 // WithProxy returns an environment in which programs use the HTTP proxy at an address, whatever their own
-// settings say, for every host but the loopback.
+// settings say, for every host but the loopback. Of Java programs that covers those which are started by a script,
+// as Maven and Gradle are. [WithJVMProxy] covers the rest.
+//
+// Where a tool has no variable that beats its settings and spares the loopback, [CopySettings] takes the proxy out
+// of the settings.
 func WithProxy(env []string, proxy netip.AddrPort) []string {
+	url := "http://" + proxy.String()
+
 	var assignments []string
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
-		assignments = append(assignments, inBothCases(name, "http://"+proxy.String())...)
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NPM_CONFIG_HTTPS_PROXY"} {
+		assignments = append(assignments, inBothCases(name, url)...)
 	}
-	assignments = append(assignments, inBothCases("NO_PROXY", "localhost,127.0.0.1,::1")...)
-	return proc.SetVariables(env, assignments...)
+	for _, name := range []string{"NO_PROXY", "NPM_CONFIG_NOPROXY"} {
+		assignments = append(assignments, inBothCases(name, directHosts)...)
+	}
+	assignments = append(assignments,
+		"pnpm_config_https_proxy="+url,
+		"YARN_HTTP_PROXY="+url,
+		"YARN_HTTPS_PROXY="+url,
+		"CARGO_HTTP_PROXY="+url,
+		"NODE_USE_ENV_PROXY=1",
+	)
+	// These would take the loopback to a proxy too, and mean nothing when they are empty.
+	for _, name := range []string{"PIP_PROXY", "NPM_CONFIG_PROXY", "npm_config_proxy"} {
+		if proc.Variable(env, name) != "" {
+			assignments = append(assignments, name+"=")
+		}
+	}
+	assignments = append(assignments, gitSetting(env, "http.proxy", url)...)
+
+	options := jvmProxyOptions(proxy, mavenOptions, gradleOptions, "JAVA_OPTS")
+	options = append(options,
+		// Maven 3.9 and Maven 4 ignore the JVM's proxy unless they are told not to.
+		assignment{name: mavenOptions, value: "-Daether.connector.http.useSystemProperties=true"},
+		assignment{name: mavenOptions, value: "-Daether.transport.apache.useSystemProperties=true"},
+	)
+	return withOptions(proc.SetVariables(env, assignments...), options)
+}
+
+// WithJVMProxy returns an environment in which every JVM uses the proxy. Each then prints a line about it on its
+// standard error, which nothing turns off, so this is for commands that have a host to reach besides the registries.
+func WithJVMProxy(env []string, proxy netip.AddrPort) []string {
+	return withOptions(env, jvmProxyOptions(proxy, allJVMOptions))
+}
+
+func jvmProxyOptions(proxy netip.AddrPort, variables ...string) []assignment {
+	host := proxy.Addr().String()
+	port := strconv.Itoa(int(proxy.Port()))
+	properties := []string{
+		"-Dhttp.proxyHost=" + host,
+		"-Dhttp.proxyPort=" + port,
+		"-Dhttps.proxyHost=" + host,
+		"-Dhttps.proxyPort=" + port,
+		// The JVM adds the loopback's addresses to this list. A longer one would need a |, which scripts mangle.
+		"-Dhttp.nonProxyHosts=localhost",
+	}
+
+	var options []assignment
+	for _, variable := range variables {
+		options = append(options, assignmentsTo(variable, properties)...)
+	}
+	return options
+}
+
+func assignmentsTo(name string, values []string) []assignment {
+	assignments := make([]assignment, len(values))
+	for i, value := range values {
+		assignments[i] = assignment{name: name, value: value}
+	}
+	return assignments
+}
+
+// gitSetting returns the assignments that add a setting to those which the environment gives git.
+func gitSetting(env []string, key, value string) []string {
+	count, _ := strconv.Atoi(proc.Variable(env, "GIT_CONFIG_COUNT")) // An empty count is zero to git too.
+	index := strconv.Itoa(count)
+	return []string{
+		"GIT_CONFIG_KEY_" + index + "=" + key,
+		"GIT_CONFIG_VALUE_" + index + "=" + value,
+		"GIT_CONFIG_COUNT=" + strconv.Itoa(count+1),
+	}
 }
 
 // inBothCases assigns a variable under its upper-case and lower-case names, since programs differ in which they read.
