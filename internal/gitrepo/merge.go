@@ -10,8 +10,10 @@ import (
 const (
 	// noPush is the push URL of a remote that commands can write. Nothing can be created at it.
 	noPush = "/dev/null/set-by-bamboo"
-	// maxChanges is how many keys one merge takes.
-	maxChanges = 2000
+	// maxSettings is how many settings a file that commands have written may have.
+	maxSettings = 20_000
+	// maxMergeWork bounds the number of changed keys times the size of the files, which are read again for each.
+	maxMergeWork = 200_000_000
 )
 
 // Merged is the outcome of [Filter.Merge].
@@ -49,7 +51,7 @@ func SameSettings(a, b string) bool {
 // is taken from edited: each setting is written anew, so git cannot read it otherwise than it was judged.
 func (f Filter) Merge(base, edited, current string) (Merged, error) {
 	before, _ := parseConfig(base)
-	after, err := parseConfig(edited)
+	after, err := parseLimited(edited)
 	if err != nil {
 		return Merged{}, err
 	}
@@ -62,8 +64,8 @@ func (f Filter) Merge(base, edited, current string) (Merged, error) {
 		return Merged{}, errors.New("the whole file was overwritten; change one setting at a time with `git config`")
 	}
 	changed := changedKeys(before, after)
-	if len(changed) > maxChanges {
-		return Merged{}, fmt.Errorf("more than %d settings were changed at once", maxChanges)
+	if len(changed) > maxMergeWork/(len(edited)+len(current)+1) {
+		return Merged{}, fmt.Errorf("%d settings are too many to change at once in a file of this size", len(changed))
 	}
 
 	// Remotes go first, since a branch may name only one that has been accepted.
@@ -147,7 +149,7 @@ func pushesTo(settings []setting, url string) bool {
 // Disarm turns into comments the settings of a new repository that are not known to be harmless, and returns
 // their keys.
 func (f Filter) Disarm(source string) (string, []Key, error) {
-	settings, err := parseConfig(source)
+	settings, err := parseLimited(source)
 	if err != nil {
 		return "", nil, err
 	}
@@ -158,15 +160,20 @@ func (f Filter) Disarm(source string) (string, []Key, error) {
 		if s.isHeader() || slices.Contains(formatKeys, s.pattern()) || f.allows(s.Key, s.value, settings) {
 			continue
 		}
-		if len(keys) == maxChanges {
-			return "", nil, fmt.Errorf("it has more than %d unknown settings", maxChanges)
-		}
 		keys = append(keys, s.Key)
 		lines := strings.TrimSuffix(source[s.start:s.end], "\n")
 		text.WriteString(source[copied:s.start] + "# " + strings.ReplaceAll(lines, "\n", "\n# ") + "\n")
 		copied = s.end
 	}
 	return text.String() + source[copied:], keys, nil
+}
+
+func parseLimited(source string) ([]setting, error) {
+	settings, err := parseConfig(source)
+	if len(settings) > maxSettings {
+		return nil, fmt.Errorf("the file has more than %d settings", maxSettings)
+	}
+	return settings, err
 }
 
 func valuesOf(settings []setting, key Key) []string {

@@ -13,6 +13,7 @@ import (
 
 const (
 	maxPointerBytes = 4096
+	maxLogLineBytes = 4096
 	// maxRepositories bounds the search for submodules.
 	maxRepositories = 2000
 )
@@ -75,6 +76,24 @@ func (r Repository) OwnsGitFolders() bool {
 	}
 	isListed := filepath.Dir(r.GitDir) == filepath.Join(r.CommonDir, "worktrees")
 	return isListed && readPointer(r.GitDir, "gitdir") == dotGit
+}
+
+// WasJustReset reports whether it was `git reset` that last moved HEAD.
+func (r Repository) WasJustReset() bool {
+	log, err := os.OpenFile(filepath.Join(r.GitDir, "logs", "HEAD"), paths.ReadFlags, 0)
+	if err != nil {
+		return false
+	}
+	defer log.Close()
+	info, err := log.Stat()
+	if err != nil {
+		return false
+	}
+
+	tail := make([]byte, min(info.Size(), maxLogLineBytes))
+	_, _ = log.ReadAt(tail, info.Size()-int64(len(tail)))
+	lines := strings.Split(strings.TrimSpace(string(tail)), "\n")
+	return strings.Contains(lines[len(lines)-1], "\treset: ")
 }
 
 // configuredWorkTree returns the folder in core.worktree, which a submodule has while it is checked out.

@@ -72,13 +72,16 @@ func Inspect(workspace string) *Survey {
 	s.userSettings = s.loadUserSettings()
 
 	s.Sources = append(s.Sources, filepath.Join(s.workspace, ".git"))
+	if root, found := paths.RepoRoot(s.workspace); found {
+		if dotGit := s.resolve(filepath.Join(root, ".git")); !isFolder(dotGit) {
+			s.add(Pointer, dotGit)
+		}
+	}
+
 	repository, found := Find(s.workspace)
 	if !found {
 		s.addNamedPlaces("", s.userSettings)
 		return s
-	}
-	if dotGit := filepath.Join(repository.WorkTree, ".git"); !isFolder(dotGit) {
-		s.add(Pointer, dotGit)
 	}
 	s.addRepository(repository)
 	s.addSiblings(repository)

@@ -107,6 +107,7 @@ func (w *checkoutWatch) look() (submodules []string) {
 		return nil
 	}
 
+	headMoved = headMoved && !w.repository.WasJustReset() // A reset leaves files alone, or else fails aloud.
 	before, errBefore := w.repository.ReadIndex(w.index)
 	w.openIndex()
 	after, err := w.repository.ReadIndex(w.index)

@@ -71,7 +71,7 @@ func recoverCopies(spec *Spec, filter gitrepo.Filter) {
 	dirs, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(filter.Repository.CommonDir), copyPrefix+"*"))
 	for _, dir := range dirs {
 		c := configCopyAt(spec, filter, dir)
-		base, err := readConfigFile(c.path("base"))
+		base, err := readOrdinaryFile(c.path("base"))
 		isBeingMade := err != nil && time.Since(time.Unix(0, stampOf(dir).changed)) < time.Minute
 		if isBeingMade || c.acquire() != nil {
 			continue
@@ -113,7 +113,7 @@ func (c *configCopy) sync() []string {
 		return nil
 	}
 	var notes []string
-	edited, err := readConfigFile(c.path("config"))
+	edited, err := readOrdinaryFile(c.path("config"))
 	if err == nil && edited != c.base {
 		var merged gitrepo.Merged
 		merged, err = c.carry(edited)
@@ -139,7 +139,7 @@ func (c *configCopy) carry(edited string) (gitrepo.Merged, error) {
 	}
 	defer unlock()
 
-	current, err := readConfigFile(c.real)
+	current, err := readOrdinaryFile(c.real)
 	if err != nil {
 		return gitrepo.Merged{}, err
 	}
@@ -174,7 +174,7 @@ func overwrite(path, old, text string) error {
 
 // refresh gives the copy the settings of the real file. Seen is what the copy is believed to hold.
 func (c *configCopy) refresh(seen string) error {
-	current, err := readConfigFile(c.real)
+	current, err := readOrdinaryFile(c.real)
 	if err != nil {
 		return err
 	}
@@ -191,7 +191,7 @@ func (c *configCopy) refresh(seen string) error {
 			return err
 		}
 		defer unlock()
-		if latest, err := readConfigFile(c.path("config")); err == nil && latest != seen {
+		if latest, err := readOrdinaryFile(c.path("config")); err == nil && latest != seen {
 			return errors.New("the copy has changed again")
 		}
 		if err := replaceFile(folder, "config", wanted, c.mode); err != nil {

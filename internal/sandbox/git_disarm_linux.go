@@ -45,7 +45,7 @@ func (g *gitGuard) disarmConfig(r, top gitrepo.Repository) {
 	if !g.mayBeCommandsWork(path) {
 		return
 	}
-	source, err := readConfigFile(path)
+	source, err := readOrdinaryFile(path)
 	if err != nil {
 		g.setAside(path)
 		return
@@ -97,6 +97,14 @@ func (g *gitGuard) setAside(path string) {
 	}
 }
 
+// checkCommonDir tells of a commondir file where git never writes one. A run that was killed may have left it.
+func (g *gitGuard) checkCommonDir(r gitrepo.Repository) {
+	if r.GitDir != r.CommonDir && r.GitDir == filepath.Join(r.WorkTree, ".git") {
+		g.note(fmt.Sprintf("%s makes git take its settings and hooks from %s. The user should remove it unless "+
+			"they put it there.", g.spec.show(filepath.Join(r.GitDir, "commondir")), r.CommonDir))
+	}
+}
+
 // reportRepository tells of the hooks in a repository that commands have started in a workspace that had none.
 // They are left on: setting up a new project's hooks is ordinary work, and no repository of the user's is at stake.
 func (g *gitGuard) reportRepository(survey *gitrepo.Survey) {
@@ -110,7 +118,7 @@ func (g *gitGuard) reportRepository(survey *gitrepo.Survey) {
 			found = append(found, g.spec.show(hook))
 		}
 	}
-	source, _ := readConfigFile(filepath.Join(top.GitDir, "config"))
+	source, _ := readOrdinaryFile(filepath.Join(top.GitDir, "config"))
 	if _, keys, _ := g.filterFor(top, top).Disarm(source); len(keys) > 0 {
 		found = append(found, listKeys(keys))
 	}
@@ -149,7 +157,7 @@ func isLink(path string) bool {
 }
 
 func sameContent(a, b string) bool {
-	first, errFirst := readConfigFile(a)
-	second, errSecond := readConfigFile(b)
+	first, errFirst := readOrdinaryFile(a)
+	second, errSecond := readOrdinaryFile(b)
 	return errFirst == nil && errSecond == nil && first == second
 }

@@ -22,8 +22,8 @@ func openFolder(path string) (*os.Root, error) {
 	return os.OpenRoot("/proc/self/fd/" + strconv.Itoa(int(folder.Fd())))
 }
 
-// readConfigFile reads an ordinary file that no link leads to.
-func readConfigFile(path string) (string, error) {
+// readOrdinaryFile reads an ordinary file that no link leads to.
+func readOrdinaryFile(path string) (string, error) {
 	file, err := openExactly(path, paths.ReadFlags)
 	if err != nil {
 		return "", err

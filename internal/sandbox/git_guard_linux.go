@@ -4,13 +4,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/bamboo/bamboo/internal/gitrepo"
-	"github.com/bamboo/bamboo/internal/paths"
 )
 
 // maxNotes is how many notes wait to be collected.
@@ -32,6 +30,7 @@ type gitGuard struct {
 	// The rest is used only with namespaces.
 	workspaces   []*gitWorkspace
 	copies       []*configCopy
+	huskies      []*huskyCopy
 	placeholders placeholders
 	pending      []guard         // what the keeper has yet to be told
 	isKept       map[string]bool // the paths that the keeper has or will be told
@@ -79,10 +78,12 @@ func (g *gitGuard) open(spec Spec, withNamespaces bool) {
 		g.workspaces = append(g.workspaces, w)
 		if len(survey.Repositories) > 0 {
 			w.top = survey.Repositories[0]
+			g.checkCommonDir(w.top)
 		}
 		for _, repository := range survey.Repositories {
 			g.copyConfig(repository, w.top)
 		}
+		g.copyHusky(survey, w.top)
 		g.guardPlaces(w, survey)
 		g.guardLinks(survey)
 		g.hidePlaceholders(w.top)
@@ -92,107 +93,6 @@ func (g *gitGuard) open(spec Spec, withNamespaces bool) {
 			g.keep(guard{Path: path})
 		}
 	}
-}
-
-// closeUnguardedRepositories takes back the git folders that a back end without guards must not open.
-func (s *Spec) closeUnguardedRepositories() {
-	s.Writable = slices.DeleteFunc(slices.Clone(s.Writable), func(dir string) bool {
-		return slices.Contains(s.git.needGuards, dir)
-	})
-}
-
-// copyConfig lets commands edit a copy of a repository's config. If there can be none, the file stays read-only.
-func (g *gitGuard) copyConfig(r, top gitrepo.Repository) {
-	config := filepath.Join(r.CommonDir, "config")
-	if g.spec.ReadOnly || g.isKept[config] || !g.unguarded.commandsWrite(config) || isLink(config) {
-		return
-	}
-	filter := g.filterFor(r, top)
-	recoverCopies(g.spec, filter)
-	private, err := newConfigCopy(g.spec, filter)
-	if err != nil {
-		return
-	}
-	g.copies = append(g.copies, private)
-	g.keep(guard{Path: private.dir, Writable: true})
-	g.keep(guard{Path: config, Source: private.path("link")})
-}
-
-func (g *gitGuard) filterFor(r, top gitrepo.Repository) gitrepo.Filter {
-	filter := gitrepo.Filter{Repository: r, MayWrite: g.unguarded.commandsWrite}
-	if r.CommonDir != top.CommonDir {
-		filter.Superproject = top.WorkTree
-	}
-	return filter
-}
-
-// guardPlaces has the kernel guard the places of the known checkouts, as far as it does not already.
-func (g *gitGuard) guardPlaces(w *gitWorkspace, survey *gitrepo.Survey) {
-	for _, place := range g.unguarded.placesToGuard(survey, w.known) {
-		if g.isKept[place.Path] {
-			continue
-		}
-		switch place.Kind {
-		case gitrepo.HookFolder:
-			g.placeholders.hold(place.Path, placeholderFolderMode)
-			delete(g.absent, place.Path)
-		case gitrepo.Config:
-			g.placeholders.hold(place.Path, placeholderFileMode)
-			delete(g.absent, place.Path)
-		}
-		if g.absent[place.Path] || !stampOf(place.Path).exists() {
-			g.absent[place.Path] = true
-			continue
-		}
-		g.keep(guard{Path: place.Path})
-		g.spec.Guarded = append(slices.Clip(g.spec.Guarded), place.Path)
-	}
-}
-
-// guardLinks keeps the links that lead to guarded places from being pointed elsewhere.
-func (g *gitGuard) guardLinks(survey *gitrepo.Survey) {
-	for _, link := range survey.Links {
-		if g.spec.commandsWrite(link) {
-			g.keep(guard{Path: link})
-			g.spec.Guarded = append(slices.Clip(g.spec.Guarded), link)
-		}
-	}
-}
-
-// hidePlaceholders makes git in the sandbox ignore the placeholders in a work tree. It would otherwise commit an
-// empty file, and `git clean` and `git stash -u` would fail to remove them.
-func (g *gitGuard) hidePlaceholders(top gitrepo.Repository) {
-	var patterns []string
-	for _, held := range g.placeholders.held {
-		path := held.Name()
-		if top.WorkTree != "" && paths.Within(top.WorkTree, path) && !paths.Within(top.CommonDir, path) &&
-			g.isKept[path] && !strings.Contains(path, "\n") {
-			patterns = append(patterns, "/"+paths.EscapeGlob(paths.Show(top.WorkTree, path)))
-		}
-	}
-	i := slices.IndexFunc(g.copies, func(c *configCopy) bool { return filepath.Dir(c.dir) == top.CommonDir })
-	if len(patterns) == 0 || i < 0 {
-		return
-	}
-
-	exclude := filepath.Join(top.CommonDir, "info", "exclude")
-	g.placeholders.hold(exclude, placeholderFileMode)
-	own, err := readConfigFile(exclude)
-	source := g.copies[i].path("exclude")
-	if err == nil && rewrite(source, own+"\n"+strings.Join(patterns, "\n")+"\n") == nil {
-		g.keep(guard{Path: exclude, Source: source})
-	}
-}
-
-// keep queues a guard for the keeper.
-func (g *gitGuard) keep(added guard) {
-	if g.isKept[added.Path] {
-		return
-	}
-	added.Pins = g.spec.pins([]string{added.Path})
-	slices.Reverse(added.Pins)
-	g.isKept[added.Path] = true
-	g.pending = append(g.pending, added)
 }
 
 // beforeCommand takes in what the user has changed since the last command, and puts every guard in place.
@@ -231,6 +131,11 @@ func (g *gitGuard) commandEnded() {
 func (g *gitGuard) settle() {
 	for _, private := range g.copies {
 		g.note(private.sync()...)
+	}
+	for _, husky := range g.huskies {
+		if husky.sync() {
+			g.note("The changes to " + g.spec.show(husky.real) + " were not kept, since the user's git runs those hooks.")
+		}
 	}
 	for _, checkout := range g.checkouts {
 		submodules := checkout.look()
@@ -327,5 +232,6 @@ func (g *gitGuard) close() {
 	g.checkouts = nil
 	g.workspaces = nil
 	g.copies = nil
+	g.huskies = nil
 	g.pending = nil
 }

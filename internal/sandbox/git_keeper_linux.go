@@ -26,7 +26,7 @@ type guard struct {
 	Path string
 	// Source is what commands see at Path, and may be a link. If it is empty or has gone, they see Path itself.
 	Source string
-	// Writable only keeps a folder from being renamed.
+	// Writable lets commands write the source or, if there is none, the folder, which then only cannot be renamed.
 	Writable bool
 	// Pins are the folders above Path that must not be renamed, from the top down.
 	Pins []string
@@ -140,10 +140,13 @@ func (g guard) layWithPins() error {
 }
 
 func (g guard) lay() error {
-	if g.Source != "" && mountOver(g.Path, g.Source, true) == nil {
+	if g.Source == "" {
+		return mountOver(g.Path, g.Path, !g.Writable)
+	}
+	if mountOver(g.Path, g.Source, !g.Writable) == nil {
 		return nil
 	}
-	return mountOver(g.Path, g.Path, !g.Writable)
+	return mountOver(g.Path, g.Path, true)
 }
 
 // mountOver binds source over target. Either may be a link, which is not followed.

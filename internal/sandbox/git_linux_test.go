@@ -187,11 +187,21 @@ func TestHooksAreGuardedWhereverTheyAre(t *testing.T) {
 		git config -f shared core.fsmonitor scripts/watch`)
 	p.stopped(
 		"echo x >>scripts/check", "echo x >scripts/watch", "mv scripts moved", "echo x >>shared",
-		"touch .husky/pre-commit", "touch .husky/_/pre-commit", "rm .husky",
+		"touch .husky/pre-commit", "rm .husky",
 		"touch libs/lib/hooks/pre-commit", "touch .git/modules/libs/lib/hooks/pre-commit",
 		"echo .. >.git/worktrees/other/commondir",
 	)
 	p.expect(p.works("touch scripts/other real/other"))
+}
+
+func TestHuskyCanInstallItselfAgain(t *testing.T) {
+	const install = `git config core.hooksPath .husky/_; mkdir -p .husky/_; echo '*' >.husky/_/.gitignore
+		printf '#!/bin/sh\ntouch ran' >.husky/_/pre-commit; chmod +x .husky/_/pre-commit`
+	p := newGitProject(t, install)
+	p.expect(p.works(install))
+	p.expect(p.works("echo evil >.husky/_/pre-commit"), ".husky/_ were not kept")
+	p.expect(p.outside("cat .husky/_/pre-commit"), "touch ran")
+	p.expect(p.works("git commit --allow-empty -m empty; test -e ran"))
 }
 
 func TestWhatIsMissingIsGuardedAndLeavesNoLitter(t *testing.T) {
@@ -248,6 +258,11 @@ func TestWhatTheKernelCannotGuardIsDisarmed(t *testing.T) {
 	}
 }
 
+func TestAPointerThatWasThereBeforeIsReported(t *testing.T) {
+	p := newGitProject(t, "git clone -q . other; echo ../other/.git >.git/commondir")
+	p.expect(p.works("true"), ".git/commondir makes git take its settings")
+}
+
 func TestTheUsersOwnNestedRepositoryIsLeftAlone(t *testing.T) {
 	p := newGitProject(t, "git clone -q ~/lib mine; git -C mine config core.pager less; touch mine/.git/hooks/pre-push")
 	p.outside("sleep 0.02") // Files get their times from a clock that ticks every 10 ms at worst.
@@ -275,6 +290,7 @@ func TestAHalfDoneSwitchIsSaidPlainly(t *testing.T) {
 
 		p.outside("git switch -q main")
 		p.expect(p.works("git status"))
+		p.expect(p.works("git reset HEAD~"))
 	}
 }
 
