@@ -100,10 +100,11 @@ func testEverydayGit(t *testing.T, m *machine, workspace string) {
 		}
 	}
 
-	config := m.asUser("git config --local -l; cd " + workspace + "; git -C ready config --local -l; ls -a ~/project/.git")
+	config := m.asUser("git config --local -l; ls .git; git -C " + workspace + "/ready config --local -l")
 	includes(t, config, "user.name=Agent", "user.name=Inner", "branch.renamed.merge=refs/heads/main",
-		"branch.inner.remote=origin", "remote.mirror.url=https://example.com/mirror.git", "branch.tracking.remote=local",
-		"branch.followed.remote=.", "submodule."+filepath.Join(workspace, "old")+".url=")
+		"branch.inner.remote=origin", "remote.mirror.url=https://example.com/mirror.git",
+		"branch.tracking.remote=local", "branch.followed.remote=.",
+		"submodule."+filepath.Join(workspace, "old")+".url=")
 	excludes(t, config, "branch.side", "branch.gone", "bamboo")
 }
 

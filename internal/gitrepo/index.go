@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"math"
 	"os"
@@ -57,7 +56,8 @@ func (r Repository) ReadIndex(file io.ReaderAt) (map[string]Entry, error) {
 	if reader.version < 2 || reader.version > 4 {
 		return nil, errBadIndex
 	}
-	format := valuesOf(readConfig(filepath.Join(r.CommonDir, "config")), Key{Section: "extensions", Name: "objectformat"})
+	settings := readConfig(filepath.Join(r.CommonDir, "config"))
+	format := valuesOf(settings, Key{Section: "extensions", Name: "objectformat"})
 	if slices.Contains(format, "sha256") {
 		reader.idSize = sha256.Size
 	}
@@ -148,7 +148,7 @@ func (e Entry) Matches(path string) bool {
 	if err != nil {
 		content, err = readRegular(path, maxBlobBytes)
 	}
-	var digest hash.Hash = sha1.New()
+	digest := sha1.New()
 	if len(e.ID) == sha256.Size {
 		digest = sha256.New()
 	}

@@ -56,7 +56,8 @@ func environmentSettings() []setting {
 		if !ok {
 			break
 		}
-		settings = append(settings, setting{Key: parseKey(key), value: os.Getenv("GIT_CONFIG_VALUE_" + strconv.Itoa(i))})
+		value := os.Getenv("GIT_CONFIG_VALUE_" + strconv.Itoa(i))
+		settings = append(settings, setting{Key: parseKey(key), value: value})
 	}
 	for _, word := range shellWords(os.Getenv("GIT_CONFIG_PARAMETERS")) {
 		key, value, _ := strings.Cut(word, "=")

@@ -50,11 +50,12 @@ func watchCheckouts(spec *Spec) checkoutWatches {
 		if slices.ContainsFunc(watches, func(w *checkoutWatch) bool { return w.repository == repository }) {
 			continue
 		}
+		inGitDir := func(name string) string { return filepath.Join(repository.GitDir, name) }
 		w := &checkoutWatch{
 			spec:         spec,
 			repository:   repository,
-			indexStamp:   stampAll(filepath.Join(repository.GitDir, "index")),
-			headStamp:    stampAll(filepath.Join(repository.GitDir, "HEAD"), filepath.Join(repository.GitDir, "logs/HEAD")),
+			indexStamp:   stampAll(inGitDir("index")),
+			headStamp:    stampAll(inGitDir("HEAD"), inGitDir("logs/HEAD")),
 			managerFiles: stamps{},
 			stayed:       map[string]gitrepo.Entry{},
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/bamboo/bamboo/internal/gitrepo"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/shellword"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 const (
@@ -58,7 +59,13 @@ func newConfigCopy(spec *Spec, filter gitrepo.Filter) (*configCopy, error) {
 }
 
 func configCopyAt(spec *Spec, filter gitrepo.Filter, dir string) *configCopy {
-	c := &configCopy{spec: spec, filter: filter, real: filepath.Join(filepath.Dir(dir), "config"), dir: dir, mode: 0o600}
+	c := &configCopy{
+		spec:   spec,
+		filter: filter,
+		real:   filepath.Join(filepath.Dir(dir), "config"),
+		dir:    dir,
+		mode:   0o600,
+	}
 	if info, err := os.Stat(c.real); err == nil {
 		c.mode = info.Mode().Perm()
 	}
@@ -120,7 +127,8 @@ func (c *configCopy) sync() []string {
 		notes = c.describe(merged)
 	}
 	if err != nil {
-		notes = append(notes, fmt.Sprintf("The changes to %s were not kept: %v.", c.spec.show(c.real), paths.Cause(err)))
+		file := c.spec.show(c.real)
+		notes = append(notes, fmt.Sprintf("The changes to %s were not kept: %v.", file, paths.Cause(err)))
 	}
 
 	c.base = edited
@@ -148,28 +156,29 @@ func (c *configCopy) carry(edited string) (gitrepo.Merged, error) {
 		return merged, err
 	}
 	if len(merged.Text) > gitrepo.MaxConfigBytes {
-		return gitrepo.Merged{}, fmt.Errorf("the file would be %w of its size", paths.ErrTooLarge)
+		limit := text.Size(gitrepo.MaxConfigBytes)
+		return gitrepo.Merged{}, fmt.Errorf("the file would be over the limit of %s", limit)
 	}
 	return merged, overwrite(c.real, current, merged.Text)
 }
 
 // overwrite changes a config file such that it is valid after each system call. It first grows the file with empty
 // lines, so that a full disk stops it before anything is lost.
-func overwrite(path, old, text string) error {
+func overwrite(path, old, updated string) error {
 	file, err := openExactly(path, os.O_WRONLY)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 
-	size := max(len(old), len(text))
+	size := max(len(old), len(updated))
 	if _, err := file.WriteAt([]byte(strings.Repeat("\n", size-len(old))), int64(len(old))); err != nil {
 		return err
 	}
-	if _, err := file.WriteAt([]byte(text+strings.Repeat("\n", size-len(text))), 0); err != nil {
+	if _, err := file.WriteAt([]byte(updated+strings.Repeat("\n", size-len(updated))), 0); err != nil {
 		return err
 	}
-	return file.Truncate(int64(len(text)))
+	return file.Truncate(int64(len(updated)))
 }
 
 // refresh gives the copy the settings of the real file. Seen is what the copy is believed to hold.
@@ -221,7 +230,7 @@ func lockConfig(dir string, timeout time.Duration) (unlock func(), err error) {
 	}
 	if err != nil {
 		_ = folder.Close()
-		return nil, fmt.Errorf("%s cannot be made (%v)", filepath.Join(dir, name), paths.Cause(err))
+		return nil, fmt.Errorf("%s cannot be made (%w)", filepath.Join(dir, name), paths.Cause(err))
 	}
 	return func() {
 		_ = folder.Remove(name)
@@ -242,9 +251,9 @@ func (c *configCopy) describe(merged gitrepo.Merged) []string {
 			"setting meanwhile.", listKeys(merged.Conflicts), file))
 	}
 	for _, remote := range merged.NoPush {
-		notes = append(notes, fmt.Sprintf("The remote %s is a folder that commands can write, and a push runs the hooks "+
-			"there. It works in the sandbox. To push to it from outside, the user must first run `git config --unset %s`.",
-			remote, shellword.Quote("remote."+remote+".pushurl")))
+		notes = append(notes, fmt.Sprintf("The remote %s is a folder that commands can write, and a push runs "+
+			"the hooks there. It works in the sandbox. To push to it from outside, the user must first run "+
+			"`git config --unset %s`.", remote, shellword.Quote("remote."+remote+".pushurl")))
 	}
 	return notes
 }

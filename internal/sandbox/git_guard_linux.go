@@ -74,7 +74,11 @@ func (g *gitGuard) open(spec Spec, withNamespaces bool) {
 	g.reported = map[string]bool{}
 
 	for i, survey := range spec.git.surveys {
-		w := &gitWorkspace{path: spec.Workspaces[i], known: spec.checkouts(survey), sources: stampAll(survey.Sources...)}
+		w := &gitWorkspace{
+			path:    spec.Workspaces[i],
+			known:   spec.checkouts(survey),
+			sources: stampAll(survey.Sources...),
+		}
 		g.workspaces = append(g.workspaces, w)
 		if len(survey.Repositories) > 0 {
 			w.top = survey.Repositories[0]
@@ -134,7 +138,8 @@ func (g *gitGuard) settle() {
 	}
 	for _, husky := range g.huskies {
 		if husky.sync() {
-			g.note("The changes to " + g.spec.show(husky.real) + " were not kept, since the user's git runs those hooks.")
+			folder := g.spec.show(husky.real)
+			g.note("The changes to " + folder + " were not kept, since the user's git runs those hooks.")
 		}
 	}
 	for _, checkout := range g.checkouts {

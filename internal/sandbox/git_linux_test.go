@@ -120,7 +120,8 @@ func TestConfigKeepsOnlyHarmlessChanges(t *testing.T) {
 	p.expect(p.works(`git config user.name Agent; git remote rename origin up`))
 	p.expect(p.outside("git config user.name; git remote"), "Agent\nup")
 
-	wait := p.start(`git config core.fsmonitor ./evil; git config --unset core.pager; git config user.email a@example.com
+	wait := p.start(`git config core.fsmonitor ./evil; git config --unset core.pager
+		git config user.email a@example.com
 		touch set; until test -e seen; do sleep 0.01; done`)
 	p.outside(`until test -e set; do sleep 0.01; done; cp .git/config during; touch seen`)
 	wait()
@@ -165,7 +166,8 @@ func TestTheUserAndOtherSandboxesEditTheConfigToo(t *testing.T) {
 		git config user.name User; git config core.hooksPath later
 		echo {} >new; mv new .claude/settings.json; touch replaced`)
 	wait()
-	p.expect(strings.Join(first.Settle(""), ""), "core.fsmonitor", "user.name in .git/config was not kept, since someone")
+	notes := strings.Join(first.Settle(""), "")
+	p.expect(notes, "core.fsmonitor", "user.name in .git/config was not kept, since someone")
 	p.stopped("touch later/pre-commit")
 
 	p.sandbox = second
@@ -206,7 +208,7 @@ func TestHuskyCanInstallItselfAgain(t *testing.T) {
 
 func TestWhatIsMissingIsGuardedAndLeavesNoLitter(t *testing.T) {
 	p := newGitProject(t, "git config core.hooksPath tools/hooks; git config include.path ../local; rm -r .git/hooks")
-	const listing = "find . -path ./.git/objects -prune -o -path ./.git/logs -prune -o -print | grep -v ORIG_HEAD | sort"
+	const listing = "find . | grep -v -e .git/objects -e .git/logs -e ORIG_HEAD | sort"
 	before := p.outside(listing)
 
 	first := p.sandbox

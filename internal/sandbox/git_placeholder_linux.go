@@ -24,13 +24,13 @@ type placeholders struct {
 	held []*os.File // a folder comes before what is in it
 }
 
-// hold makes sure that something is at a path, if that can be done. It reports whether that is a placeholder.
-func (p *placeholders) hold(path string, mode fs.FileMode) bool {
+// hold makes sure that something is at a path, if that can be done.
+func (p *placeholders) hold(path string, mode fs.FileMode) {
 	if parent := filepath.Dir(path); !isRoot(parent) {
 		p.hold(parent, placeholderFolderMode)
 	}
 	if slices.ContainsFunc(p.held, func(held *os.File) bool { return held.Name() == path }) {
-		return true
+		return
 	}
 
 	// The last holder may remove it between one step and the next, so there is more than one try.
@@ -39,13 +39,12 @@ func (p *placeholders) hold(path string, mode fs.FileMode) bool {
 		if errors.Is(err, fs.ErrNotExist) {
 			err = createPlaceholder(path, mode)
 		} else if err != nil || info.Mode() != mode {
-			return false
+			return
 		}
 		if (err == nil || errors.Is(err, fs.ErrExist)) && p.lock(path) {
-			return true
+			return
 		}
 	}
-	return false
 }
 
 func createPlaceholder(path string, mode fs.FileMode) error {
