@@ -154,6 +154,14 @@ func (c *Config) InWorktree(repository, dir string) (*Config, error) {
 // IsTemporary reports whether the workspace will be gone once the task has ended.
 func (c *Config) IsTemporary() bool { return c.worktree != nil }
 
+// LastingWorkspace is the workspace or, if that is in a worktree, the one that it is a copy of.
+func (c *Config) LastingWorkspace() string {
+	if c.worktree == nil {
+		return c.Workspace
+	}
+	return paths.Move(c.Workspace, c.worktree.dir, c.worktree.repository)
+}
+
 // Permitting returns allow rules as they apply in the workspace.
 func (c *Config) Permitting(rules []profile.Located) []profile.Located {
 	if c.worktree == nil {

@@ -101,7 +101,8 @@ func (p *Policy) isProtected(path tools.Path, writes bool) bool {
 
 // isPrivate reports whether the path may hold credentials, or the user has hidden it.
 func (p *Policy) isPrivate(path tools.Path) bool {
-	return isSecretFile(path) || withinAny(p.Credentials, path.Real) || withinAny(p.Hidden, path.Real)
+	return isSecretFile(path) || withinAny(p.Credentials, path.Real) || withinAny(p.Hidden, path.Real) ||
+		p.isOthersSpill(path.Real)
 }
 
 // isSecretFile knows .env files and private keys by name, wherever they are.

@@ -107,6 +107,8 @@ type Policy struct {
 	Guarded []string
 	// Hidden are further places that the user has hidden from commands, and that file tools ask about.
 	Hidden []string
+	// Spills is the folder of the agent's long results. File tools ask about the others beside it.
+	Spills string
 
 	// Ceiling, if set, is a policy that must allow a call as well.
 	Ceiling *Policy
@@ -133,6 +135,7 @@ func (p *Policy) Clone() *Policy {
 		Credentials: p.Credentials,
 		Guarded:     slices.Clip(p.Guarded),
 		Hidden:      slices.Clip(p.Hidden),
+		Spills:      p.Spills,
 		lent:        p.lent,
 	}
 	if p.Ceiling != nil {

@@ -113,10 +113,10 @@ func (s *Spec) firstObstacle(places []string, mayBeWrite bool) (Obstacle, bool) 
 	return Obstacle{}, false
 }
 
-// isOpenedBelowHidden reports whether the most specific place that holds a path is a writable one.
+// isOpenedBelowHidden reports whether the most specific place that holds a path is an open one.
 func (s *Spec) isOpenedBelowHidden(path string) bool {
 	for dir := path; !slices.Contains(s.Hidden, dir) && !isRoot(dir); dir = filepath.Dir(dir) {
-		if slices.Contains(s.writable(), dir) {
+		if slices.Contains(s.writable(), dir) || dir == s.Spills {
 			return true
 		}
 	}

@@ -57,6 +57,9 @@ func applyLandlock(s *setup) error {
 		// With namespaces, mounts have hidden these already.
 		rules.holes = s.Spec.Hidden
 	}
+	if err := rules.grantSpills(&s.Spec); err != nil {
+		return err
+	}
 	if err := rules.grantSpec(&s.Spec); err != nil {
 		return err
 	}

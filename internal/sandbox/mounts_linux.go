@@ -15,7 +15,7 @@ import (
 type cover struct {
 	path string
 	kind coverKind
-	// source is the place to show at path, for coverWritable and coverCopy.
+	// source is the place to show at path, for coverWritable, coverCopy and coverAlone.
 	source string
 	// tree is a copy of the mounts at source, taken before any of them was made read-only or hidden.
 	tree int
@@ -28,7 +28,8 @@ const (
 	coverWritable
 	coverReadOnly
 	coverHidden
-	coverCopy // shows another file, read-only
+	coverCopy  // shows another file, read-only
+	coverAlone // shows a folder, read-only, and nothing beside it
 )
 
 // mountAll does with mounts what Landlock cannot: it protects modes and owners as well as content,
@@ -78,6 +79,7 @@ func planCovers(s *setup) []cover {
 		coversFor(coverReadOnly, s.ReadOnlyInTemp),
 		coversFor(coverReadOnly, s.Spec.Guarded),
 		coversFor(coverHidden, s.Spec.Hidden),
+		coversForSpills(&s.Spec),
 	)
 	for _, settings := range s.Spec.Settings {
 		covers = append(covers, cover{path: settings.Path, kind: coverCopy, source: settings.Copy})
@@ -135,6 +137,8 @@ func (c cover) apply() error {
 			return err
 		}
 		return setAttributes(c.path, unix.MOUNT_ATTR_RDONLY)
+	case coverAlone:
+		return c.showAlone()
 	case coverReadOnly:
 		if err := bind(c.path, c.path); err != nil {
 			return err

@@ -24,6 +24,8 @@ type Spec struct {
 	Hidden []string
 	// HiddenByUser is the part of Hidden that the user has named. No copy is shown of settings that are in it.
 	HiddenByUser []string
+	// Spills is the folder of the agent's long results, which may be read. All that is beside it is hidden.
+	Spills string
 	// Guarded stays read-only inside a workspace, where the back end can do that.
 	Guarded []string
 	// Network lets commands reach the network and this machine's services.
@@ -53,6 +55,7 @@ func (s Spec) complete() Spec {
 	}
 	s.addToolchains()
 	s.addRepositories()
+	s.hideOthersSpills()
 	for _, workspace := range s.Workspaces {
 		s.Guarded = append(slices.Clip(s.Guarded), paths.Real(workspace, ".bamboo"))
 	}

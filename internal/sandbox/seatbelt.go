@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -51,6 +52,10 @@ func seatbeltArgs(s *Spec) []string {
 	profile.addRules("(deny file-write* (subpath %s))", s.Guarded...)
 	profile.addRules("(deny file-write-unlink (literal %s))", s.pins(slices.Concat(s.Guarded, s.Hidden))...)
 	profile.addRules("(deny file-read* file-write* (subpath %s))", s.Hidden...)
+	if s.Spills != "" {
+		profile.addRules("(allow file-read-metadata (literal %s))", filepath.Dir(s.Spills))
+		profile.addRules("(allow file-read* (subpath %s))", s.Spills)
+	}
 
 	if s.Network {
 		profile.source.WriteString(seatbeltNetwork)

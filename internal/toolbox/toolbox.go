@@ -4,7 +4,6 @@ package toolbox
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -17,7 +16,6 @@ import (
 	"github.com/bamboo/bamboo/internal/guards"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/mcp"
-	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/registry"
@@ -117,6 +115,7 @@ func (b *Toolbox) build() error {
 		return err
 	}
 	b.Rights.Protect(slices.Concat(b.guards.Scripts, b.options.Protect))
+	b.Rights.KeepSpillsIn(tools.SpillDir(b.Config.LastingWorkspace()))
 	b.Gate = b.newGate()
 	if err := b.addTools(); err != nil {
 		b.guards.Close()
@@ -161,7 +160,7 @@ func (b *Toolbox) newGate() *gate.Gate {
 		Remember:     b.remember,
 		Parallel:     b.Config.Profile.Limits.ParallelTools,
 		MaxOutput:    b.Config.Profile.Tools.MaxOutputBytes,
-		SpillDir:     filepath.Join(paths.Cache(), "output"),
+		SpillDir:     b.Rights.Sandbox.Spills,
 		Emit:         b.options.Emit,
 	}
 }

@@ -40,21 +40,34 @@ func Trim(result string, limit int, dir string) (string, *event.Cut) {
 	return head + "\n" + notice + "\n" + tail, cut
 }
 
+// SpillDir returns the folder for the long results of a workspace. Each has its own, so that the others' can be hidden.
+func SpillDir(workspace string) string { return filepath.Join(allSpills(), shortHash(workspace)) }
+
+func allSpills() string { return paths.Real("", filepath.Join(paths.Cache(), "output")) }
+
+func shortHash(content string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(content))) }
+
 // spill names the file after its content, so that the same output gives the same result.
 func spill(content, dir string) (string, error) {
-	removeOldSpills(dir)
-	sum := sha256.Sum256([]byte(content))
-	path := filepath.Join(dir, fmt.Sprintf("%x.txt", sum[:8]))
-	return path, paths.WriteFile(path, []byte(content))
+	path := filepath.Join(dir, shortHash(content)+".txt")
+	err := paths.WriteFile(path, []byte(content))
+	if all := allSpills(); paths.Within(all, dir) {
+		removeOldSpills(all)
+	}
+	return path, err
 }
 
-// removeOldSpills only tidies, so it ignores errors.
+// removeOldSpills only tidies, so it ignores errors, such as the one for a folder that is not empty.
 func removeOldSpills(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
 		info, err := entry.Info()
+		if entry.IsDir() {
+			removeOldSpills(path)
+		}
 		if err == nil && time.Since(info.ModTime()) > spillLifetime {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+			_ = os.Remove(path)
 		}
 	}
 }
