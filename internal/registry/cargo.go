@@ -57,17 +57,18 @@ func readCargo(s *settings) {
 	}
 }
 
-// cargoRegistries returns the index of each alternative registry, by its name as a variable spells it.
+// cargoRegistries returns the index of each alternative registry, by its name.
 func cargoRegistries(s *settings, file cargoFile) map[string]string {
 	indexes := map[string]string{}
-	for name, registry := range file.Registries {
-		if registry.Index != "" {
-			indexes[strings.ToLower(strings.ReplaceAll(name, "-", "_"))] = registry.Index
-		}
-	}
 	for key, index := range variablesAsKeys(s, "cargo_registries_") {
 		if name, found := strings.CutSuffix(key, "_index"); found {
 			indexes[name] = index
+		}
+	}
+	for name, registry := range file.Registries {
+		_, hasVariable := indexes[strings.ToLower(strings.ReplaceAll(name, "-", "_"))]
+		if registry.Index != "" && !hasVariable {
+			indexes[name] = registry.Index
 		}
 	}
 	return indexes

@@ -89,7 +89,11 @@ func fetchWithCorepack(ctx context.Context, p *probe) error {
 	if err := prepareNode(p); err != nil {
 		return err
 	}
-	return tryEach(ctx, []string{"yarn@1.22.22", "yarn@4.5.3", "pnpm@9.15.9"}, func(manager string) error {
+	managers := []string{"yarn@1.22.22", "yarn@4.5.3", "pnpm@9.15.9"}
+	if p.variable("COREPACK_NPM_REGISTRY") != "" {
+		managers = managers[:1] // Then they all come from there.
+	}
+	return tryEach(ctx, managers, func(manager string) error {
 		_, err := p.run(ctx, p.path, "install", "--global", "--cache-only", manager)
 		return err
 	})

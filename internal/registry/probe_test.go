@@ -72,7 +72,8 @@ func TestAPythonWithoutPipGetsItFromEnsurepip(t *testing.T) {
 	mirror, files := newMirror(t)
 	m.install("python3")
 	must(t, os.Rename(m.home+"/bin/python3", m.home+"/python3"))
-	m.installScript("python3", `exec "$HOME/python3" -S "$@"`) // Without site packages, there is no pip.
+	m.installScript("python3", `script=$4; shift 4
+		exec "$HOME/python3" -I -S -c "import site; site.getsitepackages = list; $script" "$@"`)
 	m.set("PIP_INDEX_URL=" + mirror.url + "/simple")
 
 	m.newSet().Learn(t.Context())

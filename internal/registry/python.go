@@ -2,9 +2,7 @@ package registry
 
 import (
 	"cmp"
-	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -169,57 +167,4 @@ func uvFiles(s *settings) []string {
 		files = append(files, dir+"/uv/uv.toml")
 	}
 	return files
-}
-
-const smallPythonPackage = "six"
-
-// fetchWithPip downloads from one index at a time. Given them all, pip would show the file host of only one.
-func fetchWithPip(ctx context.Context, p *probe) error {
-	if err := p.write(map[string]string{"nothing/index.html": ""}); err != nil {
-		return err
-	}
-	p.set(
-		"PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1", "PIP_REQUIRE_VIRTUALENV=0", "PIP_REQUIRE_HASHES=0",
-		"PIP_PROXY="+p.proxy.String(), "PIP_FIND_LINKS="+p.in("nothing"),
-	)
-	python, err := pythonWithPip(ctx, p)
-	if err != nil {
-		return err
-	}
-
-	sources := readPipSources(p.settings)
-	if len(sources.extraIndexes) > 0 {
-		p.set("PIP_EXTRA_INDEX_URL=file://" + p.in("nothing")) // To pip, an empty variable is one that is not set.
-	}
-	return tryEach(ctx, append([]string{sources.index}, sources.extraIndexes...), func(index string) error {
-		p.set("PIP_INDEX_URL=" + index)
-		destination, err := os.MkdirTemp(p.folder, "wheels")
-		if err != nil {
-			return err
-		}
-		_, err = p.run(ctx, python, "-m", "pip", "download", "--dest", destination, "--no-cache-dir", "--retries=0",
-			"--no-deps", "--only-binary=:all:", smallPythonPackage)
-		return err
-	})
-}
-
-// pythonWithPip returns the user's Python or, if that has no pip, a virtual environment's, which gets one.
-func pythonWithPip(ctx context.Context, p *probe) (string, error) {
-	const hasPip = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))"
-	if _, err := p.run(ctx, p.path, "-c", hasPip); err == nil {
-		return p.path, nil
-	}
-	_, err := p.run(ctx, p.path, "-m", "venv", p.in("venv"))
-	return p.in("venv/bin/python"), err
-}
-
-func fetchWithUV(ctx context.Context, p *probe) error {
-	p.set("UV_CACHE_DIR="+p.in("cache"), "UV_PYTHON_DOWNLOADS=never", "UV_HTTP_RETRIES=0", "UV_FIND_LINKS=")
-	if p.untrusted.reachedBy(p.place("XDG_DATA_HOME", ".local/share") + "/uv/python") {
-		p.set("UV_PYTHON_INSTALL_DIR=" + p.in("python"))
-	}
-	// The strategy has it ask every index, and not stop at the first that has the package.
-	_, err := p.run(ctx, p.path, "pip", "install", "--system", "--target", p.in("packages"), "--no-deps",
-		"--only-binary=:all:", "--index-strategy=unsafe-best-match", smallPythonPackage)
-	return err
 }

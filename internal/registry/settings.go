@@ -80,9 +80,9 @@ func (s *settings) file(path string) string {
 	return content
 }
 
-// isComment knows the comments of every format here. In an .npmrc, a line that starts with // holds credentials.
+// isComment knows the comments of every format here. In an .npmrc, // with no space after it starts a key.
 func isComment(line string) bool {
-	return hasAnyPrefix(strings.TrimSpace(line), "#", ";", "//", "<!--", "|", "* ")
+	return hasAnyPrefix(strings.TrimSpace(line), "#", ";", "// ", "<!--", "|", "* ")
 }
 
 // setsOutputFolder reports whether a line of settings says where a tool keeps things. Probes have their own

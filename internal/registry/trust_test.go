@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -151,5 +152,27 @@ func TestAProbesProxyTakesNoHostFromAnotherProgram(t *testing.T) {
 	m.expect("npm", Learned, own.address)
 	if stranger.requests.Load() > 0 {
 		t.Error("the proxy served a client without its password")
+	}
+}
+
+// After `pip install -e .`, Python looks in the project for the modules that it imports at every start.
+func TestPythonRunsNothingOfAProjectThatIsInstalledInIt(t *testing.T) {
+	m := newMachine(t)
+	mirror, files := newMirror(t)
+	m.install("python3")
+	m.set("PIP_INDEX_URL=" + mirror.url + "/simple")
+	packages, err := exec.Command(m.home+"/bin/python3", "-c", "import site; print(site.getusersitepackages())").Output()
+	must(t, err)
+	m.write(strings.TrimSpace(string(packages))+"/project.pth", m.workspace+"\n")
+	m.write(m.workspace+"/usercustomize.py", fmt.Sprintf("open(%q, 'w')\n", m.home+"/planted-ran"))
+
+	// uv starts the Python that it is given, to ask about it.
+	m.installScript("uv", `while [ "$1" != --python ]; do shift; done; "$2" -c pass`)
+
+	m.newSet().Learn(t.Context())
+	m.expect("pip", Learned, mirror.address, files.address)
+	m.expect("uv", Learned)
+	if _, err := os.Stat(m.home + "/planted-ran"); err == nil {
+		t.Error("the project's module was run")
 	}
 }
