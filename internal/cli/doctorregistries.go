@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,10 +20,7 @@ type registryDetails struct {
 // checkRegistries lists what `--allow-host registries` opens. It contacts no host unless it has been told to
 // relearn them, or a rule allows them.
 func (d *doctor) checkRegistries(ctx context.Context, box *toolbox.Toolbox) {
-	spec := box.Rights.Sandbox
-	registries := registry.New(os.Environ(), slices.Concat(spec.Workspaces, spec.Writable))
-	defer registries.Close()
-
+	registries := box.Registries()
 	switch {
 	case d.relearnRegistries:
 		registries.Relearn(ctx)

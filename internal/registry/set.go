@@ -8,6 +8,7 @@ package registry
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -193,9 +194,9 @@ func (src *source) addresses() []string {
 	return sortedSet(slices.Concat(src.named, src.learned.Addresses))
 }
 
-// includes takes the names of the loopback for one another, as settings and lock files mix them.
+// includes takes the names of localhost for one another, as settings and lock files mix them.
 func (src *source) includes(address string) bool {
-	if port, ok := egress.LoopbackPort(address); ok {
+	if port, ok := localhostPort(address); ok {
 		return slices.Contains(loopbackPorts(src.addresses()), port)
 	}
 	return slices.Contains(src.named, address) || slices.Contains(src.learned.Addresses, address)
@@ -204,9 +205,18 @@ func (src *source) includes(address string) bool {
 func loopbackPorts(addresses []string) []int {
 	var ports []int
 	for _, address := range addresses {
-		if port, ok := egress.LoopbackPort(address); ok {
+		if port, ok := localhostPort(address); ok {
 			ports = append(ports, port)
 		}
 	}
 	return sortedSet(ports)
+}
+
+// localhostPort returns the port of an address that means localhost. One such as 127.0.0.2 does not, since
+// another service may listen there on the same port.
+func localhostPort(address string) (int, bool) {
+	if strings.HasPrefix(address, "127.") && !strings.HasPrefix(address, "127.0.0.1:") {
+		return 0, false
+	}
+	return egress.LoopbackPort(address)
 }

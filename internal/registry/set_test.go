@@ -159,7 +159,10 @@ func TestLoopbackPortsProbesOnlyToolsWithAMirrorThere(t *testing.T) {
 		t.Errorf("the ports are %v, after %d runs of npm and %d of uv", got, npmRuns(), uvRuns())
 	}
 	if !set.Includes(t.Context(), "127.0.0.1:4873") || set.Includes(t.Context(), "localhost:4874") {
-		t.Error("the loopback's names are not taken for one another, or its ports are")
+		t.Error("the names of localhost are not taken for one another, or its ports are")
+	}
+	if set.Includes(t.Context(), "127.0.0.2:4873") {
+		t.Error("another address of the loopback is included")
 	}
 }
 

@@ -66,7 +66,7 @@ func (s *Sandbox) Support() (Support, error) {
 func (s *Sandbox) gaps() []string {
 	var gaps []string
 	if !s.setup.Namespaces {
-		gaps = append(gaps, fmt.Sprintf("no user namespaces (%v): commands have no loopback, "+
+		gaps = append(gaps, fmt.Sprintf("no user namespaces (%v): commands have no loopback and no allowed hosts, "+
 			"and can change .git/hooks, .git/config, .bamboo and the modes of any of your files. %s",
 			s.namespaceErr, NamespaceRemedy()))
 	}

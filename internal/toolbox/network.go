@@ -34,6 +34,9 @@ func (b *Toolbox) newGateway(box *sandbox.Sandbox) *gateway.Gateway {
 	return gateway.New(options)
 }
 
+// Registries is the hosts that a rule about registries stands for in this toolbox.
+func (b *Toolbox) Registries() *registry.Set { return b.registries }
+
 // publishesServers is false if the profile says so, or that of any agent that has led to this one.
 func (b *Toolbox) publishesServers() bool {
 	if caller := b.options.Caller; caller != nil && !caller.publishesServers() {
