@@ -75,7 +75,7 @@ func TestNpmInstallsFromTheUsersMirrorWhoseRedirectIsLearnedOnce(t *testing.T) {
 	for _, cache := range []string{"first", "second"} {
 		must(t, os.RemoveAll(r.dir+"/node_modules"))
 		install := "npm install left-pad --no-audit --no-package-lock --fetch-retries 0 --cache " + cache
-		r.serveTurns(shell(install+" --registry "+mirror.url), finalAnswer)
+		r.serveTurns(shell(install), finalAnswer)
 
 		result := r.resultOfRun(0, "--allow-host", "registries")
 		if !r.exists("node_modules/left-pad/package.json") || len(result.Denied) > 0 {

@@ -56,7 +56,7 @@ func registryFinding(status registry.Status) finding {
 		remark = "; it is not tried, since " + status.Problem
 	case registry.Failed:
 		outcome = findingWarn
-		remark = fmt.Sprintf("; its trial download failed (%s), and is tried again after %s or with --relearn-registries",
+		remark = fmt.Sprintf("; its probe failed (%s), and runs again after %s or with --relearn-registries",
 			status.Problem, status.Retry.Local().Format(time.DateTime))
 	}
 

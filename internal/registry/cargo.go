@@ -85,8 +85,8 @@ func fetchWithCargo(ctx context.Context, p *probe) error {
 			return err
 		}
 	}
-	p.set("CARGO_HOME="+p.in("home"), "CARGO_TARGET_DIR="+p.in("target"), "CARGO_HTTP_PROXY="+p.proxy.String(),
-		"CARGO_NET_RETRY=0", "RUSTC_WRAPPER=", "RUSTC_WORKSPACE_WRAPPER=")
+	p.set("CARGO_HOME="+p.in("home"), "CARGO_TARGET_DIR="+p.in("target"), "CARGO_NET_RETRY=0",
+		"RUSTC_WRAPPER=", "RUSTC_WORKSPACE_WRAPPER=")
 
 	alternatives := slices.Sorted(maps.Keys(cargoRegistries(p.settings, readCargoFile(p.settings))))
 	return tryEach(ctx, append([]string{""}, alternatives...), func(registry string) error {

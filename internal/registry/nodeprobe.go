@@ -14,7 +14,7 @@ func prepareNode(p *probe) error {
 	p.set(
 		"COREPACK_HOME="+p.in("corepack"), "COREPACK_ENABLE_DOWNLOAD_PROMPT=0", "COREPACK_ENABLE_PROJECT_SPEC=0",
 		"COREPACK_ENABLE_AUTO_PIN=0", "COREPACK_DEFAULT_TO_LATEST=0", "COREPACK_ENV_FILE=0",
-		"NODE_DISABLE_COMPILE_CACHE=1", "DISABLE_V8_COMPILE_CACHE=1",
+		"NODE_DISABLE_COMPILE_CACHE=1", "DISABLE_V8_COMPILE_CACHE=1", "NODE_USE_ENV_PROXY=1",
 	)
 	options := []string{
 		"cache=" + p.in("cache"), "logs_dir=" + p.in("logs"), "proxy=" + proxy, "https_proxy=" + proxy,
@@ -59,7 +59,6 @@ func fetchWithYarn(ctx context.Context, p *probe) error {
 	p.set(
 		"YARN_IGNORE_PATH=1", "YARN_ENABLE_TELEMETRY=0", "YARN_ENABLE_SCRIPTS=0", "YARN_HTTP_RETRY=0",
 		"YARN_CACHE_FOLDER="+p.in("cache"), "YARN_GLOBAL_FOLDER="+p.in("global"),
-		"YARN_HTTP_PROXY="+p.proxy.String(), "YARN_HTTPS_PROXY="+p.proxy.String(),
 	)
 	version, err := p.run(ctx, p.path, "--version")
 	if err != nil {

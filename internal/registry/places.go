@@ -7,10 +7,15 @@ import (
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/toolchain"
 )
 
-// maxLinks is how many symbolic links are followed from one path. It is the limit that Linux has.
-const maxLinks = 40
+const (
+	// maxLinks is how many symbolic links are followed from one path. It is the limit that Linux has.
+	maxLinks = 40
+	// pathSeparators are what may come before and after a path, in a variable or a line of settings.
+	pathSeparators = " \t\n=:,;@\"'<>[](){}"
+)
 
 // untrusted is the places whose content the project or the agent may have chosen. Every path is free of links.
 type untrusted struct {
@@ -20,8 +25,8 @@ type untrusted struct {
 	home string
 }
 
-// newUntrusted adds to the writable places the repositories that they lie in, since the rest of a repository
-// is the project's too. A repository that holds the home folder is the user's own.
+// newUntrusted adds the package caches to the writable places, and the repositories that those lie in, since the
+// rest of a repository is the project's too. A repository that holds the home folder is the user's own.
 func newUntrusted(writable []string, temp, home string) untrusted {
 	places := untrusted{temp: realPath(temp), home: realPath(home)}
 	for _, place := range writable {
@@ -32,12 +37,23 @@ func newUntrusted(writable []string, temp, home string) untrusted {
 		}
 		places.folders = append(places.folders, root)
 	}
+	places.folders = append(places.folders, places.caches()...)
 	return places
 }
 
-// caches lists the package caches, which commands can write.
-func caches() []string {
-	return []string{filepath.Join(paths.Home(), ".npm")}
+// caches lists the folders that the sandbox would open for the package tools. It refuses each, so none is created.
+func (u untrusted) caches() []string {
+	var caches []string
+	toolchain.OpenCaches(toolchain.Bounds{
+		Workspaces: u.folders,
+		IsOpen:     u.foldersHold,
+		MayChange:  u.holds,
+		MayOpen: func(dir string) bool {
+			caches = append(caches, dir)
+			return false
+		},
+	})
+	return caches
 }
 
 // holds reports whether a path that is free of links lies in an untrusted place.
@@ -99,35 +115,28 @@ func (u untrusted) namedIn(value string) bool {
 		"~/", u.home+"/", "$HOME/", u.home+"/", "${HOME}/", u.home+"/", "${user.home}/", u.home+"/",
 	).Replace(value)
 
-	const separators = " \t\n=:,;@\"'<>[](){}"
 	for start := range len(value) {
-		startsPath := value[start] == '/' && (start == 0 || strings.IndexByte(separators, value[start-1]) >= 0)
-		if !startsPath {
-			continue
-		}
-		// A path may hold separators itself, as "/work/my project" does.
-		rest := value[start:]
-		if slices.ContainsFunc(u.folders, func(folder string) bool { return startsWithPath(rest, folder, separators) }) {
-			return true
-		}
-		if strings.HasPrefix(rest, u.home) {
-			rest = rest[len(u.home):]
-			if u.reachedBy(u.home + firstWord(rest, separators)) {
-				return true
-			}
-		} else if u.reachedBy(firstWord(rest, separators)) {
+		followsSeparator := start == 0 || strings.IndexByte(pathSeparators, value[start-1]) >= 0
+		if value[start] == '/' && followsSeparator && u.startsText(value[start:]) {
 			return true
 		}
 	}
 	return false
 }
 
-// startsWithPath reports whether a text starts with a folder's path, or with a path below it.
-func startsWithPath(text, folder, separators string) bool {
-	rest, found := strings.CutPrefix(text, folder)
-	return found && (firstWord(rest, separators) == "" || rest[0] == '/')
+// startsText reports whether the path that a text starts with reaches an untrusted place. The folders that are
+// known may have separators in their own names, as "/work/my project" does.
+func (u untrusted) startsText(text string) bool {
+	knownLength := 0
+	for _, folder := range append([]string{u.home, u.temp}, u.folders...) {
+		if strings.HasPrefix(text, folder) {
+			knownLength = max(knownLength, len(folder))
+		}
+	}
+	return u.reachedBy(text[:knownLength] + firstWord(text[knownLength:], pathSeparators))
 }
 
+// firstWord returns what comes before the first of the separators.
 func firstWord(text, separators string) string {
 	if end := strings.IndexAny(text, separators); end >= 0 {
 		return text[:end]

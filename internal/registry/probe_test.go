@@ -37,7 +37,8 @@ func TestRealToolsShowWhereTheirMirrorsSendDownloads(t *testing.T) {
 			if !set.Includes(t.Context(), mirror.address) || mirror.requests.Load() > 0 {
 				t.Error("the settings were not enough for the mirror")
 			}
-			if got := set.LoopbackPorts(t.Context()); !slices.Equal(got, loopbackPorts([]string{mirror.address, files.address})) {
+			want := loopbackPorts([]string{mirror.address, files.address})
+			if got := set.LoopbackPorts(t.Context()); !slices.Equal(got, want) {
 				t.Errorf("the ports are %v", got)
 			}
 			m.expect(tool, Learned, mirror.address, files.address)

@@ -108,7 +108,7 @@ func (m *machine) expect(tool string, state State, addresses ...string) {
 	m.t.Helper()
 	got := m.status(tool)
 	if got.State != state || !slices.Equal(got.Addresses, sortedSet(addresses)) {
-		m.t.Errorf("%s is %s (%s) with %q, want %s with %q", tool, got.State, got.Problem, got.Addresses, state, addresses)
+		m.t.Errorf("got %+v, want %s with %q", got, state, addresses)
 	}
 }
 
@@ -146,7 +146,9 @@ func newMirror(t *testing.T) (mirror, files *server) {
 		}),
 		".tgz": tarballOf(t, "package/package.json", `{"name": "is-number", "version": "7.0.0"}`),
 	}
-	files = serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(archives[filepath.Ext(r.URL.Path)]) })
+	files = serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(archives[filepath.Ext(r.URL.Path)])
+	})
 
 	mirror = serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch path := r.URL.Path; {

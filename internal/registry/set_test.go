@@ -183,7 +183,10 @@ func TestTheFirstFormatStillOpens(t *testing.T) {
 }
 
 func TestADamagedRecordIsReplacedAndALaterOneIsLeft(t *testing.T) {
-	for content, isReplaced := range map[string]bool{`{"version": 1, "les`: true, `{"version": 2, "lessons": {}}`: false} {
+	for content, isReplaced := range map[string]bool{
+		`{"version": 1, "les`:           true,
+		`{"version": 2, "lessons": {}}`: false,
+	} {
 		m := newMachine(t)
 		files := serveNothing(t)
 		m.installScript("npm", contact(files.url))

@@ -43,21 +43,29 @@ func TestSettingsNameTheirHosts(t *testing.T) {
 		},
 		"uv's default and other indexes": {
 			tool: "uv",
-			files: map[string]string{".config/uv/uv.toml": "[[index]]\nurl = 'https://no.example.com'\ndefault = true\n" +
+			files: map[string]string{".config/uv/uv.toml": "" +
+				"[[index]]\nurl = 'https://no.example.com'\ndefault = true\n" +
 				"[[index]]\nurl = 'https://a.example.com' # ours\n[pip]\nfind-links = ['https://b.example.com']\n"},
-			env:  []string{"UV_DEFAULT_INDEX=https://c.example.com", "UV_INDEX=d=https://d.example.com https://e.example.com"},
+			env: []string{
+				"UV_DEFAULT_INDEX=https://c.example.com",
+				"UV_INDEX=d=https://d.example.com https://e.example.com",
+			},
 			want: "a b c d e",
 		},
 		"npm's scopes and variables": {
 			tool: "npm",
-			files: map[string]string{".npmrc": "registry=https://no.example.com\n@a:registry = \"https://${HOST}/npm/\"\n" +
+			files: map[string]string{".npmrc": "registry=https://no.example.com\n" +
+				"@a:registry = \"https://${HOST}/npm/\"\n" +
 				"; @no:registry=https://no.example.com\n//no.example.com/:_authToken=secret\n" +
 				"@b:registry=https://b.example.com ; ours\nhttps-proxy=http://no.example.com\nglobalconfig=~/npmrc\n",
 				"npmrc": "@d:registry=https://d.example.com\n"},
 			env:  []string{"HOST=a.example.com", "NPM_CONFIG_REGISTRY=https://c.example.com"},
 			want: "a b c d",
 		},
-		"a password with a slash is no port": {tool: "npm", env: []string{"npm_config_registry=https://me:12/3@no.example.com"}},
+		"a password with a slash is no port": {
+			tool: "npm",
+			env:  []string{"npm_config_registry=https://me:12/3@no.example.com"},
+		},
 		"pnpm's two formats": {
 			tool: "pnpm",
 			files: map[string]string{
@@ -72,7 +80,8 @@ func TestSettingsNameTheirHosts(t *testing.T) {
 			files: map[string]string{
 				".yarnrc": "registry \"https://a.example.com\"\n\"@b:registry\" \"https://b.example.com\"\n",
 				".yarnrc.yml": "npmRegistryServer: '${UNSET:-https://c.example.com}'\n" +
-					"npmScopes:\n  d: {npmRegistryServer: 'https://d.example.com', npmPublishRegistry: 'https://no.example.com'}\n",
+					"npmScopes:\n  d:\n    npmRegistryServer: 'https://d.example.com'\n" +
+					"    npmPublishRegistry: 'https://no.example.com'\n",
 			},
 			want: "a b c d",
 		},
@@ -80,7 +89,8 @@ func TestSettingsNameTheirHosts(t *testing.T) {
 		"Cargo's replacement and alternatives": {
 			tool: "cargo",
 			files: map[string]string{".cargo/config.toml": "[source.crates-io]\nreplace-with = 'a'\n" +
-				"[source.a]\nregistry = 'sparse+https://a.example.com/'\n[source.unused]\nregistry = 'https://no.example.com'\n" +
+				"[source.a]\nregistry = 'sparse+https://a.example.com/'\n" +
+				"[source.unused]\nregistry = 'https://no.example.com'\n" +
 				"[registries]\nb = {index = 'https://b.example.com/git'}\nmy-c = {index = 'https://no.example.com'}\n"},
 			env:  []string{"CARGO_REGISTRIES_MY_C_INDEX=sparse+https://c.example.com/"},
 			want: "a b c",
@@ -95,7 +105,9 @@ func TestSettingsNameTheirHosts(t *testing.T) {
 				</mirrors><profiles><profile>
 				  <properties><our.url>https://b.example.com</our.url></properties>
 				  <repositories><repository><url>${our.url}/releases</url></repository></repositories>
-				  <pluginRepositories><pluginRepository><url>https://c.example.com</url></pluginRepository></pluginRepositories>
+				  <pluginRepositories>
+				    <pluginRepository><url>https://c.example.com</url></pluginRepository>
+				  </pluginRepositories>
 				</profile></profiles></settings>`},
 			env:  []string{"HOST=a.example.com"},
 			want: "a b c",
@@ -112,7 +124,8 @@ func TestSettingsNameTheirHosts(t *testing.T) {
 					  maven { url "${ours}/releases" }
 					} }
 					buildCache { remote(HttpBuildCache) { url = 'https://no.example.com' } }`,
-				".gradle/init.d/m.gradle.kts": `maven("https://b.example.com"); maven { url = uri("https://d.example.com") }`,
+				".gradle/init.d/m.gradle.kts": `maven("https://b.example.com")
+					maven { url = uri("https://d.example.com") }`,
 			},
 			want: "a b c d",
 		},
@@ -124,8 +137,10 @@ func TestSettingsNameTheirHosts(t *testing.T) {
 		}
 
 		for saved, save := range map[string]func(string) string{
-			"":                   func(content string) string { return content },
-			", saved on Windows": func(content string) string { return "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n") },
+			"": func(content string) string { return content },
+			", saved on Windows": func(content string) string {
+				return "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")
+			},
 		} {
 			t.Run(name+saved, func(t *testing.T) {
 				m := newMachine(t)

@@ -17,7 +17,7 @@ const (
 	// maxRecordBytes is far more than that many lessons take.
 	maxRecordBytes = 1_000_000
 
-	// A failed probe is due again after firstRetry. Each further failure makes that four times as long, up to lastRetry.
+	// A failed probe is due again after firstRetry. Each further failure quadruples that, up to lastRetry.
 	firstRetry = 2 * time.Minute
 	lastRetry  = 24 * time.Hour
 )

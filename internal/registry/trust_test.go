@@ -161,7 +161,8 @@ func TestPythonRunsNothingOfAProjectThatIsInstalledInIt(t *testing.T) {
 	mirror, files := newMirror(t)
 	m.install("python3")
 	m.set("PIP_INDEX_URL=" + mirror.url + "/simple")
-	packages, err := exec.Command(m.home+"/bin/python3", "-c", "import site; print(site.getusersitepackages())").Output()
+	const showFolder = "import site; print(site.getusersitepackages())"
+	packages, err := exec.Command(m.home+"/bin/python3", "-c", showFolder).Output()
 	must(t, err)
 	m.write(strings.TrimSpace(string(packages))+"/project.pth", m.workspace+"\n")
 	m.write(m.workspace+"/usercustomize.py", fmt.Sprintf("open(%q, 'w')\n", m.home+"/planted-ran"))

@@ -27,7 +27,7 @@ type user struct {
 func newUser(env, writable []string) *user {
 	home := cmp.Or(proc.Variable(env, "HOME"), paths.Home())
 	temp := cmp.Or(proc.Variable(env, "TMPDIR"), os.TempDir())
-	u := &user{home: home, untrusted: newUntrusted(append(caches(), writable...), temp, home)}
+	u := &user{home: home, untrusted: newUntrusted(writable, temp, home)}
 
 	env = withoutScriptSettings(u.beforeDirenv(env))
 	u.env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {

@@ -28,9 +28,9 @@ func TestTheRemedyNamesWhatForbidsNamespaces(t *testing.T) {
 			want:    "apparmor_restrict_unprivileged_userns=0",
 		},
 		"a container on Ubuntu": {files: map[string]string{appArmor: "1\n", ".dockerenv": ""}, want: "--security-opt"},
-		"a limit of none":       {files: map[string]string{appArmor: "1\n", limit: "0\n"}, want: "max_user_namespaces="},
+		"a limit of none":       {files: map[string]string{limit: "0\n"}, want: "max_user_namespaces="},
 		"Debian's switch":       {files: map[string]string{clone: "0\n"}, want: "unprivileged_userns_clone=1"},
-		"a filter":              {files: map[string]string{"proc/self/status": "Name:\tx\nSeccomp:\t2\n"}, want: "seccomp"},
+		"a filter":              {files: map[string]string{"proc/self/status": "\nSeccomp:\t2\n"}, want: "seccomp"},
 		"a kernel without them": {want: "CONFIG_USER_NS"},
 		"no sign":               {files: map[string]string{appArmor: "0\n", "proc/self/ns/user": ""}, want: "unshare"},
 	} {
