@@ -48,7 +48,7 @@ func TestAProgramInAnotherModule(t *testing.T) {
 	calls := []modeltest.Call{
 		{Name: "mcp__remote__ping"},
 		{Name: "shell", Args: `{"command": "touch ~/escaped"}`},
-		{Name: "shell", Args: `{"command": "rm x"}`},
+		{Name: "shell", Args: `{"command": "git push"}`},
 	}
 	script := &modeltest.Script{Turns: []modeltest.Turn{{Input: 7500, Calls: calls}, {Text: "done"}}}
 	server := modeltest.Start(script.Next)

@@ -21,6 +21,9 @@ func TestTwoWayJSON(t *testing.T) {
 		shell("sleep 600"),
 		modeltest.Turn{Text: "Two", Input: 7},
 		shell("rm -f c"), modeltest.Turn{Text: "Three"})
+	for _, name := range []string{"a", "b", "c"} {
+		r.write(name, "") // Outside a repository, undo could not bring them back.
+	}
 	cmd := r.command("run", "--input", "stream-json")
 	stdin, err := cmd.StdinPipe()
 	must(t, err)
@@ -83,6 +86,7 @@ func TestTwoWayJSON(t *testing.T) {
 func TestExampleClient(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, shell("rm -f a"), modeltest.Turn{Text: "One"}, modeltest.Turn{Text: "Two"})
+	r.write("a", "")
 	client, err := os.ReadFile("../../examples/client.py")
 	must(t, err)
 

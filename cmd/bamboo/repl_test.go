@@ -137,6 +137,8 @@ func TestREPLSteersStopsAndAsks(t *testing.T) {
 		modeltest.Turn{Text: "Done"},
 		shell("rm -f a"),
 		modeltest.Turn{Text: "Unasked"})
+	r.write("a", "") // Outside a repository, undo could not bring them back.
+	r.write("b", "")
 	term := r.terminal()
 	term.then("", "% context")
 
@@ -156,8 +158,11 @@ func TestREPLSteersStopsAndAsks(t *testing.T) {
 	term.leave()
 
 	// "Always" holds for later runs in this workspace, and in no other.
+	r.write("a", "")
 	includes(t, r.expect(0, "run", "later"), "Unasked")
-	includes(t, r.expect(0, "policy", "check", "-C", t.TempDir(), "shell", `{"command":"rm -f a"}`), "ask ")
+	elsewhere := t.TempDir()
+	writeWithFolders(t, elsewhere+"/a", "")
+	includes(t, r.expect(0, "policy", "check", "-C", elsewhere, "shell", `{"command":"rm -f a"}`), "ask ")
 }
 
 func TestREPLCommands(t *testing.T) {
@@ -197,6 +202,7 @@ func TestREPLCommands(t *testing.T) {
 func TestREPLOnADumbTerminalWithNoModel(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, shell("rm -f a"), modeltest.Turn{Text: "Done"})
+	r.write("a", "")
 	r.env = append(r.env, "TERM=dumb", "ANTHROPIC_API_KEY=", "OPENAI_API_KEY=")
 	r.write("lab.yaml", `providers: {lab: {base_url: "${URL}/v1"}}`)
 

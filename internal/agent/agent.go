@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/toolbox"
+	"github.com/bamboo/bamboo/internal/undo"
 )
 
 // Agent is one conversation. Close it when done.
@@ -33,6 +34,8 @@ type Agent struct {
 	// metrics is nil unless it was asked for.
 	metrics *hooks.Metrics
 	shared  *Shared
+	// authorship knows which files the conversation has made since this agent took it up.
+	authorship undo.Authorship
 
 	// turn is nil between turns.
 	turn *turn

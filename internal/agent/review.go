@@ -111,9 +111,11 @@ func (a *Agent) verify(ctx context.Context) error {
 		}
 		confined = false
 	}
-	if err := a.turn.recorder.CoverWorkspace(ctx); err != nil {
+	endCheck, err := a.turn.recorder.BeginCheck(ctx)
+	if err != nil {
 		return err
 	}
+	defer endCheck()
 
 	started := time.Now()
 	exit, err := box.RunCheck(ctx, line, confined)

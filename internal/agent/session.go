@@ -134,10 +134,11 @@ func (a *Agent) newRecorder() *undo.Recorder {
 		return a.options.Parent.turn.recorder
 	}
 	return &undo.Recorder{
-		Journal:   a.session.journal,
-		Workspace: a.role.config.Workspace,
-		Harmless:  a.role.toolbox.Rights.Policy.Harmless,
-		Warn:      a.Warn,
+		Journal:    a.session.journal,
+		Workspace:  a.role.config.Workspace,
+		Policy:     a.role.toolbox.Rights.Policy,
+		Authorship: &a.authorship,
+		Warn:       a.Warn,
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/slash"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/undo"
@@ -124,7 +125,7 @@ func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
 		return err
 	}
 	a.turn.recorder = a.newRecorder()
-	a.turn.steps.BeforeRun = a.turn.recorder.BeforeCall
+	a.turn.steps.Recorder = a.turn.recorder
 	return nil
 }
 
@@ -254,8 +255,26 @@ func (t *turn) checkApprovals() error {
 	first := unanswered[0]
 	message := fmt.Sprintf("%s needed an approval that nobody could give, the first being %s (%s)",
 		text.Count(len(unanswered), "call"), first.Name, first.Rule)
-	if first.AllowFlag != "" {
-		message += "; to allow it, pass " + first.AllowFlag
+	return &event.Stop{Reason: event.ReasonDenied, Message: message + howToAllow(unanswered)}
+}
+
+// howToAllow returns the end of a message that names the flags for all the calls that have any.
+func howToAllow(denied []event.Denied) string {
+	var flags []string
+	for _, call := range denied {
+		if call.AllowFlag != "" {
+			flags = append(flags, call.AllowFlag)
+		}
 	}
-	return &event.Stop{Reason: event.ReasonDenied, Message: message}
+
+	switch {
+	case len(flags) == 0:
+		return ""
+	case len(denied) == 1:
+		return "; to allow it, pass " + flags[0]
+	case len(flags) == len(denied):
+		return "; to allow them, pass " + policy.JoinFlags(flags...)
+	default:
+		return fmt.Sprintf("; to allow %d of them, pass %s", len(flags), policy.JoinFlags(flags...))
+	}
 }

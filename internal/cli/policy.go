@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/toolbox"
+	"github.com/bamboo/bamboo/internal/undo"
 )
 
 func (a *app) policyCommand() *cobra.Command {
@@ -20,12 +21,17 @@ type checkedCall struct {
 	Rule      string `json:"rule"`
 	Source    string `json:"source"`
 	AllowFlag string `json:"allow_flag"`
+	// Detail says more about a built-in rule, such as which file would be lost.
+	Detail string `json:"detail,omitempty"`
 }
 
 func (c checkedCall) String() string {
 	plain := c.Decision + " " + c.Rule
 	if c.Source != "" {
 		plain += " (" + c.Source + ")"
+	}
+	if c.Detail != "" {
+		plain += "\n" + c.Detail
 	}
 	if c.AllowFlag != "" {
 		plain += "\nto lift this: " + c.AllowFlag
@@ -45,11 +51,12 @@ func (a *app) policyCheckCommand() *cobra.Command {
 	return a.withToolbox(cmd, a.checkPolicy)
 }
 
-func (a *app) checkPolicy(_ context.Context, box *toolbox.Toolbox, args []string) error {
+func (a *app) checkPolicy(ctx context.Context, box *toolbox.Toolbox, args []string) error {
 	call, err := parseCall(box, args)
 	if err != nil {
 		return err
 	}
+	box.Gate.Undo = undo.Forecast(ctx, box.Config.Workspace)
 	decision, err := box.Gate.Judge(call)
 	if err != nil {
 		return usage(err)
@@ -60,6 +67,7 @@ func (a *app) checkPolicy(_ context.Context, box *toolbox.Toolbox, args []string
 		Rule:      decision.Rule,
 		Source:    decision.Source,
 		AllowFlag: decision.Flag,
+		Detail:    decision.Detail,
 	}
 	return a.report(checked, checked.String())
 }

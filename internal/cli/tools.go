@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/toolbox"
+	"github.com/bamboo/bamboo/internal/undo"
 )
 
 func (a *app) toolsCommand() *cobra.Command {
@@ -62,6 +63,7 @@ func (a *app) callTool(ctx context.Context, box *toolbox.Toolbox, args []string)
 	if err != nil {
 		return err
 	}
+	box.Gate.Undo = undo.WithoutSnapshot()
 	result := box.Gate.Call(ctx, call).End
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -103,5 +103,21 @@ func (g *Gate) Judge(call llm.Call) (policy.Judgement, error) {
 	if blocked != nil {
 		return policy.Judgement{Verdict: policy.Deny, Rule: blocked.Message}, nil
 	}
-	return g.Policy.Judge(call.Name, action), nil
+	return g.Policy.Judge(call.Name, withUndo(action, g.Undo)), nil
+}
+
+// withUndo tells the policy, through an action, which files its command could delete with nothing lost.
+func withUndo(action *tools.Action, undo tools.Undo) *tools.Action {
+	if action.Command != nil {
+		action.Command.Undo = undo
+	}
+	return action
+}
+
+// undoFor returns what is known of files in a turn.
+func (g *Gate) undoFor(ctx context.Context, turn Turn) tools.Undo {
+	if turn.Recorder == nil {
+		return g.Undo
+	}
+	return turn.Recorder.Undo(ctx)
 }

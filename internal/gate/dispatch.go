@@ -6,6 +6,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -25,13 +26,14 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 		if pending.stop != nil {
 			cancel(pending.stop)
 		}
+		pending.destroys = len(calls) > 1 && policy.Destroys(pending.action)
 		all[i] = pending
 
 		running.Go(func() {
 			defer func() { <-slots }()
 			defer close(pending.done)
 			for _, earlier := range all[:i] {
-				if mustWait(pending.action, earlier.action) {
+				if mustWait(pending.action, earlier.action) || deletesBeside(pending, earlier) {
 					<-earlier.done
 				}
 			}
@@ -74,4 +76,11 @@ func mustWait(action, earlier *tools.Action) bool {
 		return false
 	}
 	return paths.Within(action.Path.Real, earlier.Path.Real) || paths.Within(earlier.Path.Real, action.Path.Real)
+}
+
+// deletesBeside reports whether two calls run commands of which one deletes files. They keep their order, since a
+// deletion is judged by what is on the disk, and the other command may change that.
+func deletesBeside(a, b *pendingCall) bool {
+	runsCommand := func(p *pendingCall) bool { return p.action != nil && p.action.Command != nil }
+	return (a.destroys || b.destroys) && runsCommand(a) && runsCommand(b)
 }

@@ -29,6 +29,8 @@ type Gate struct {
 	Finder *secret.Finder
 	// Resumed is true if the conversation was under way before this gate.
 	Resumed bool
+	// Undo, if set, is what is known of files for a call outside any turn.
+	Undo tools.Undo
 
 	// Approver is nil if there is nobody to ask.
 	Approver Approver
@@ -52,10 +54,18 @@ type Gate struct {
 type Turn struct {
 	// Journal, if set, records each call before it runs and each result as it comes.
 	Journal Journal
-	// BeforeRun, if set, is told of each call that is about to run. An error from it ends the turn.
-	BeforeRun func(context.Context, *tools.Action) error
+	// Recorder, if set, makes the calls' changes to files undoable.
+	Recorder Recorder
 	// Planning refuses every call that could change something.
 	Planning bool
+}
+
+// Recorder keeps what is needed to undo a turn.
+type Recorder interface {
+	// Undo returns what is known of files, or nil if nothing can be undone.
+	Undo(context.Context) tools.Undo
+	// BeginCall is told of each call that is about to run, and end is called after it. An error ends the turn.
+	BeginCall(context.Context, *tools.Action) (end func(), err error)
 }
 
 // Journal is the record of a session's calls. An error from it ends the turn.
@@ -92,6 +102,8 @@ type pendingCall struct {
 	ruling    event.Ruling
 	// showsSecrets is true if the call reads a secret file, and the user has allowed just that.
 	showsSecrets bool
+	// destroys is true if the call deletes or reverts files, and the reply has other calls.
+	destroys bool
 	// stop, if set, ends the turn.
 	stop error
 

@@ -65,6 +65,7 @@ func withHooks(judgement policy.Judgement, outcome hooks.Outcome) policy.Judgeme
 	case outcome.Decision == hooks.Ask && judgement.Verdict != policy.Deny:
 		judgement.Verdict = policy.Ask
 		judgement.Rule = outcome.By + ": " + outcome.Reason
+		judgement.Detail = ""
 		judgement.Flag = ""
 		judgement.NeedsPerson = true
 	case outcome.Decision == hooks.Allow && judgement.Verdict == policy.Ask && !judgement.NeedsPerson:
@@ -124,7 +125,7 @@ func (g *Gate) question(
 		ID:     pending.call.ID,
 		Name:   pending.call.Name,
 		Input:  pending.call.Input,
-		Reason: judgement.Rule,
+		Reason: judgement.Reason(),
 		IsDiff: action.Path.Real != "" && action.Writes,
 	}
 	if !judgement.NeedsPerson {
@@ -167,8 +168,12 @@ func (p *pendingCall) deny(decision event.GateDecision, judgement policy.Judgeme
 
 func (p *pendingCall) leaveUnanswered(judgement policy.Judgement) error {
 	p.deny(event.Unanswered, judgement)
-	return fmt.Errorf("denied: this needs approval (%s) and nobody is there to give it; "+
-		"go on without it, and say so in your answer", judgement.Rule)
+	since := ""
+	if judgement.Detail != "" {
+		since = ", since " + judgement.Detail + ","
+	}
+	return fmt.Errorf("denied: this needs approval (%s)%s and nobody is there to give it; "+
+		"go on without it, and say so in your answer", judgement.Rule, since)
 }
 
 func notRun(ctx context.Context) error {

@@ -65,13 +65,15 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 	if err := g.questionMask(pending); err != nil {
 		return tools.Result{}, err
 	}
-	permit, err := g.permit(ctx, pending, pending.action)
+	permit, err := g.permit(ctx, pending, withUndo(pending.action, g.undoFor(ctx, pending.turn)))
 	if err != nil {
 		return tools.Result{}, err
 	}
 	pending.showsSecrets = g.mayShowSecrets(pending)
 	permit.ShowSecrets = pending.showsSecrets
-	if err := announce(ctx, pending); err != nil {
+	end, err := announce(ctx, pending)
+	defer end()
+	if err != nil {
 		pending.stop = err
 		return tools.Result{}, fmt.Errorf("not run: %w", err)
 	}
@@ -94,17 +96,21 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 }
 
 // announce tells the turn that a call is about to run, so that it can be undone and survive a kill.
-func announce(ctx context.Context, pending *pendingCall) error {
+// Call end afterwards, even if there is an error.
+func announce(ctx context.Context, pending *pendingCall) (end func(), err error) {
 	turn := pending.turn
-	if turn.BeforeRun != nil {
-		if err := turn.BeforeRun(ctx, pending.action); err != nil {
-			return err
+	end = func() {}
+	if turn.Recorder != nil {
+		endCall, err := turn.Recorder.BeginCall(ctx, pending.action)
+		if err != nil {
+			return end, err
 		}
+		end = endCall
 	}
 	if turn.Journal == nil {
-		return nil
+		return end, nil
 	}
-	return turn.Journal.Call(pending.call)
+	return end, turn.Journal.Call(pending.call)
 }
 
 // firePostHooks lets the postToolUse hooks withhold, replace or add to a result.

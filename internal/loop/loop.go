@@ -11,7 +11,6 @@ import (
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/tools"
 )
 
 // Loop is what an agent takes its steps with. It holds nothing that belongs to a turn.
@@ -35,8 +34,8 @@ type Turn struct {
 	History *History
 	// Inbox holds what the user says while the turn is under way.
 	Inbox *Inbox
-	// BeforeRun, if set, is told of each call that is about to run. An error from it ends the turn.
-	BeforeRun func(context.Context, *tools.Action) error
+	// Recorder, if set, makes the calls' changes to files undoable.
+	Recorder gate.Recorder
 	// AfterStep, if set, can end the steps once a reply's calls have their results.
 	AfterStep func() error
 	// Planning makes the gate refuse every call that could change something.
@@ -168,9 +167,9 @@ func (t *Turn) runCalls(ctx context.Context, calls []llm.Call) error {
 	}
 
 	outcomes, halted := t.Loop.Gate.Dispatch(ctx, gate.Turn{
-		Journal:   t.History.Journal,
-		BeforeRun: t.BeforeRun,
-		Planning:  t.Planning,
+		Journal:  t.History.Journal,
+		Recorder: t.Recorder,
+		Planning: t.Planning,
 	}, calls)
 	results := t.History.addOutcomes(outcomes)
 

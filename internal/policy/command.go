@@ -14,6 +14,21 @@ type command struct {
 	words []string
 	// wrapper is true if all it does is run other commands of the line.
 	wrapper bool
+	// dirs are the folders in which it may run. One of them is [unknown] if there may be others.
+	dirs []string
+	// mayRepeat is true in a loop, a function or a trap.
+	mayRepeat bool
+
+	// inferred is true for a reading of another command, with variables and globs filled in. That other
+	// command is superseded.
+	inferred   bool
+	superseded bool
+
+	// lister, if set, is the command that lists the files for which the unknown words stand. It is a find that
+	// runs this command, or else it feeds the xargs that does.
+	lister       *command
+	runByFind    bool
+	splitsAtNull bool
 }
 
 // name returns the name of the program, without its folder.
@@ -109,7 +124,11 @@ func (c command) grant(tool string) string {
 	if c.words[0] == unknown {
 		return tool
 	}
+	return ruleText(tool, c.pattern())
+}
 
+// pattern returns the narrowest pattern that the command fits. Its program must be known.
+func (c command) pattern() string {
 	// A * takes the place of the words from the first that a pattern cannot spell. The program is
 	// always named.
 	words := c.words
@@ -127,7 +146,7 @@ func (c command) grant(tool string) string {
 			pattern[i] = shellword.Quote(word)
 		}
 	}
-	return ruleText(tool, strings.Join(pattern, " "))
+	return strings.Join(pattern, " ")
 }
 
 // listedIn matches the command against patterns, of which a single word is a program with any arguments.

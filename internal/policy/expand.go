@@ -35,6 +35,11 @@ func (l *line) expand(word *syntax.Word) []string {
 		Env:      expand.ListEnviron("HOME="+paths.Home(), "PWD="+l.dirs[len(l.dirs)-1]),
 		ReadDir2: l.listDir,
 	}
+	return l.fields(config, word)
+}
+
+// fields expands a word that needs nothing but what the config has.
+func (l *line) fields(config *expand.Config, word *syntax.Word) []string {
 	listingsBefore := l.listings
 
 	var fields []string

@@ -19,7 +19,7 @@ func (p *Policy) fileNeed(tool string, path tools.Path, writes bool) need {
 		// Any other file may be read in every mode.
 	case p.runsUnconfined(path):
 		n.fallback = p.byMode(seriousImpact, "it would later run outside the sandbox")
-	case !withinAny(p.Workspaces, path.Real):
+	case !p.isOpen(path.Real):
 		n.fallback = p.byMode(seriousImpact, "it is outside the workspace")
 	default:
 		n.fallback = p.byMode(routineImpact, "it changes a file")
@@ -105,31 +105,45 @@ func (p *Policy) isPrivate(path tools.Path) bool {
 		p.isOthersSpill(path.Real)
 }
 
-// isSecretFile knows .env files and private keys by name, wherever they are.
-func isSecretFile(path tools.Path) bool {
-	return hasSecretName(path.Named) || hasSecretName(path.Real)
+// isOpen reports whether a path lies where commands may write: in a workspace, in the temp folder, or in a place
+// that the user has opened.
+func (p *Policy) isOpen(path string) bool {
+	return withinAny(p.Workspaces, path) || withinAny(p.Writable, path) || p.isInTemp(path)
 }
 
-func hasSecretName(file string) bool {
-	name := strings.ToLower(filepath.Base(file))
-	switch name {
-	case ".env", ".netrc", ".git-credentials", "id_rsa", "id_ecdsa", "id_ed25519":
-		return true
-	case "environ":
-		return strings.HasPrefix(file, "/proc/")
-	}
-
-	switch filepath.Ext(name) {
-	case ".example", ".sample", ".template", ".dist":
+// isInTemp reports whether a path lies in the temp folder, and not in a workspace or a home folder that does.
+func (p *Policy) isInTemp(path string) bool {
+	if p.Temp == "" || !paths.Within(p.Temp, path) || withinAny(p.Workspaces, path) {
 		return false
-	default:
-		return strings.HasPrefix(name, ".env.")
 	}
+	home := paths.Real("", paths.Home())
+	homeIsInTemp := home != p.Temp && paths.Within(p.Temp, home)
+	return !homeIsInTemp || !paths.Within(home, path)
 }
 
 // runsUnconfined reports whether changing a path could make git or bamboo run something.
 func (p *Policy) runsUnconfined(path tools.Path) bool {
-	return slices.Contains(p.Guarded, path.Real) || p.inControlFolder(path.Named) || p.inControlFolder(path.Real)
+	if p.inControlFolder(path.Named) || p.inControlFolder(path.Real) {
+		return true
+	}
+	return slices.Contains(p.Guarded, path.Real) || withinAny(p.runByGit(), path.Real)
+}
+
+// holdsUnconfined reports whether a folder has, or could be given, a file of which [Policy.runsUnconfined] is true.
+func (p *Policy) holdsUnconfined(dir string) bool {
+	if slices.ContainsFunc(p.Workspaces, func(workspace string) bool { return paths.Within(dir, workspace) }) {
+		return false
+	}
+	return slices.ContainsFunc(slices.Concat(p.Guarded, p.runByGit()), func(file string) bool {
+		return paths.Within(dir, file)
+	})
+}
+
+func (p *Policy) runByGit() []string {
+	if p.RunByGit == nil {
+		return nil
+	}
+	return p.RunByGit()
 }
 
 func (p *Policy) inControlFolder(file string) bool { return InControlFolder(p.Workspaces, file) }

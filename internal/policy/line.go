@@ -1,12 +1,12 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -21,6 +21,10 @@ const (
 
 // line is what can be seen in a command line without running it.
 type line struct {
+	source string
+	// undo is nil if nothing that the line does could be undone.
+	undo tools.Undo
+
 	commands []command
 	// reads and writes are the files of redirections.
 	reads  []string
@@ -32,12 +36,48 @@ type line struct {
 
 	// unclear says why some of what the line runs cannot be worked out. It is empty if all of it can.
 	unclear string
+	// hidesProgram and hidesScript are true if a program's name, or some shell source, is still not known once the
+	// line's own variables are filled in.
+	hidesProgram bool
+	hidesScript  bool
+	// unsure is true if the values worked out for variables and globs may not be those that they will have.
+	unsure bool
+	// wanders is true if the line changes folder in a loop or a function, so that no command's folder is known.
+	wanders bool
+	// lingers is true if the line leaves something running in the background.
+	lingers bool
 	// tampered is true if the line sets a variable or defines a function that can change what a name runs.
 	tampered bool
 	// evaluates is true if the line does arithmetic or takes the name of a variable. Either makes bash
 	// evaluate an array index.
 	evaluates bool
 
+	// links caches [line.newLinks].
+	links []string
+
+	reader
+}
+
+// reader is the state of a line while it is being read.
+type reader struct {
+	scope scope
+	// assigned lists the variables that have been set, in order.
+	assigned []string
+	// volatile lists the variables that a function or a trap sets, whose values are never known.
+	volatile []string
+	// defers is true once a function or a trap has been read.
+	defers bool
+	// entered are the folders to which the latest cd may have led.
+	entered []string
+	// piped is the command whose output the xargs being read is fed, if that is known.
+	piped *command
+
+	// superseding is true while a command is read as it is written, if its readings will follow. Inferring is
+	// true while they do.
+	superseding bool
+	inferring   bool
+	// readingCount counts the readings beyond the first of each command and assignment.
+	readingCount int
 	// depth counts the scripts and commands around the one being read.
 	depth int
 	// listings counts the folders that globs have asked to list.
@@ -46,7 +86,8 @@ type line struct {
 
 // readLine finds every command in source, however it is joined, nested or wrapped.
 func readLine(source, dir string) *line {
-	l := &line{dirs: []string{dir}}
+	l := &line{source: source, dirs: []string{dir}}
+	l.scope = scope{here: []string{dir}, values: initialValues()}
 	l.readScript(source)
 
 	// Where bash evaluates an array's index, it runs a command even out of a quoted string.
@@ -57,11 +98,26 @@ func readLine(source, dir string) *line {
 	return l
 }
 
-// markUnclear records that the line cannot be worked out in full. The first reason is the one kept.
+// markUnclear records that the line runs shell source which cannot be seen. The first reason is the one kept.
 func (l *line) markUnclear(reason string) {
-	if l.unclear == "" {
-		l.unclear = reason
-	}
+	l.unclear = cmp.Or(l.unclear, reason)
+	l.hidesScript = l.hidesScript || !l.superseding
+	l.forgetVariables()
+}
+
+// markUnknownProgram records that the line runs a program whose name is not known.
+func (l *line) markUnknownProgram() {
+	l.unclear = cmp.Or(l.unclear, "the name of a command is not known in advance")
+	l.hidesProgram = l.hidesProgram || !l.superseding
+}
+
+// effectiveCommands leaves out the commands whose readings say all that they can do.
+func (l *line) effectiveCommands() []command {
+	return slices.DeleteFunc(slices.Clone(l.commands), l.isSuperseded)
+}
+
+func (l *line) isSuperseded(c command) bool {
+	return c.superseded && !l.unsure
 }
 
 // transparent reports whether the line's commands are all that it runs, and are what their names say.
@@ -107,196 +163,6 @@ func (l *line) readScript(source string) {
 		stmts = append(stmts, stmt)
 	}
 	for _, stmt := range stmts {
-		syntax.Walk(stmt, l.visit)
+		l.walk(stmt)
 	}
-}
-
-// visit records what one node of the syntax tree does. It always goes on to the node's children.
-func (l *line) visit(node syntax.Node) bool {
-	switch node := node.(type) {
-	case *syntax.Stmt:
-		l.readStatement(node)
-	case *syntax.Assign:
-		l.readAssignment(node)
-	case *syntax.WordIter:
-		l.readLoopVariable(node)
-	case *syntax.DeclClause:
-		l.readDeclaration(node)
-	case *syntax.ParamExp:
-		l.readParameter(node)
-	case *syntax.ArithmExp, *syntax.TestClause, *syntax.CStyleLoop:
-		l.evaluates = true
-	case *syntax.FuncDecl, *syntax.LetClause, *syntax.ArithmCmd:
-		l.evaluates = true
-		l.tampered = true
-	case *syntax.BinaryArithm:
-		if node.Op == syntax.Assgn {
-			l.tampered = true
-		}
-	}
-	return true
-}
-
-func (l *line) readStatement(stmt *syntax.Stmt) {
-	stdin := unknown
-	for _, redirect := range stmt.Redirs {
-		switch redirect.Op {
-		case syntax.Hdoc, syntax.DashHdoc:
-			stdin = hereDocument(redirect)
-		case syntax.WordHdoc:
-			stdin = strings.Join(l.expand(redirect.Word), " ")
-		default:
-			l.readRedirect(redirect)
-		}
-	}
-
-	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	if !ok {
-		return
-	}
-	var words []string
-	for _, word := range call.Args {
-		words = append(words, l.expand(word)...)
-	}
-	if len(words) > 0 {
-		l.addCommand(words, stdin)
-	}
-}
-
-// hereDocument returns the text that a command is fed, or [unknown] if the shell expands something in it.
-func hereDocument(redirect *syntax.Redirect) string {
-	if redirect.Hdoc == nil {
-		return ""
-	}
-	body := redirect.Hdoc.Lit()
-	if body == "" {
-		return unknown
-	}
-
-	quotedDelimiter := redirect.Word.Lit() == ""
-	if !quotedDelimiter && strings.Contains(body, `\`) {
-		return unknown
-	}
-	return body
-}
-
-func (l *line) readRedirect(redirect *syntax.Redirect) {
-	for _, target := range l.expand(redirect.Word) {
-		if touchesNoFile(redirect.Op, target) {
-			continue
-		}
-		// Reading from under /dev counts as writing, because bash makes sockets of some names there.
-		if redirect.Op == syntax.RdrIn && !strings.HasPrefix(target, "/dev/") {
-			l.reads = append(l.reads, target)
-		} else {
-			l.writes = append(l.writes, target)
-		}
-	}
-}
-
-// touchesNoFile reports whether a redirection only copies, closes or discards a stream.
-func touchesNoFile(op syntax.RedirOperator, target string) bool {
-	switch target {
-	case "/dev/null", "/dev/stdout", "/dev/stderr":
-		return true
-	}
-	duplicates := op == syntax.DplIn || op == syntax.DplOut
-	return duplicates && strings.Trim(target, "0123456789-") == ""
-}
-
-func (l *line) readAssignment(assign *syntax.Assign) {
-	if assign.Name != nil {
-		l.setVariable(assign.Name.Value)
-	}
-	if assign.Index != nil {
-		l.evaluates = true
-	}
-	if assign.Value != nil {
-		l.mention(assign.Value)
-	}
-}
-
-func (l *line) readLoopVariable(loop *syntax.WordIter) {
-	l.setVariable(loop.Name.Value)
-	for _, item := range loop.Items {
-		l.mention(item)
-	}
-}
-
-// mention records the value given to a variable, which the line may later use as a path.
-func (l *line) mention(value *syntax.Word) {
-	fields := l.expand(value)
-	l.mentions = append(l.mentions, fields...)
-}
-
-// readDeclaration records declare, export, local and their like.
-func (l *line) readDeclaration(clause *syntax.DeclClause) {
-	l.evaluates = true
-	l.commands = append(l.commands, command{words: []string{clause.Variant.Value}})
-	for _, arg := range clause.Args {
-		if arg.Name == nil { // It is an option, or a name that is not known in advance.
-			l.tampered = true
-		}
-	}
-}
-
-func (l *line) readParameter(param *syntax.ParamExp) {
-	if param.Index != nil || param.Slice != nil || param.Excl {
-		l.evaluates = true
-	}
-	if param.Exp == nil {
-		return
-	}
-	if param.Exp.Op == syntax.AssignUnset || param.Exp.Op == syntax.AssignUnsetOrNull {
-		l.tampered = true
-	}
-}
-
-// setVariable records that the line gives a variable a value.
-func (l *line) setVariable(name string) {
-	if !isInertVariable(name) {
-		l.tampered = true
-	}
-}
-
-// isInertVariable reports whether a variable changes no program's idea of what to run or load.
-func isInertVariable(name string) bool {
-	switch name {
-	case "LANG", "LC_ALL", "TZ", "TERM", "CI", "NO_COLOR",
-		"GOOS", "GOARCH", "CGO_ENABLED", "NODE_ENV", "RUST_BACKTRACE", "RUST_LOG", "PYTHONUNBUFFERED":
-		return true
-	}
-	// A lower-case name is the script's own, apart from the few that programs read.
-	readByPrograms := strings.HasSuffix(name, "_proxy") || strings.HasPrefix(name, "npm_")
-	return name == strings.ToLower(name) && !readByPrograms
-}
-
-// changeDir adds a folder to those that relative paths may start from. The earlier ones stay,
-// since the change may fail or be in a subshell.
-func (l *line) changeDir(to string) {
-	if to == unknown {
-		return
-	}
-	for _, from := range slices.Clone(l.dirs) {
-		dir := paths.Real(from, to)
-		l.dirs = slices.DeleteFunc(l.dirs, func(known string) bool { return known == dir })
-		l.dirs = append(l.dirs, dir)
-	}
-
-	// Past the bound, the first folder and the latest ones are kept.
-	if excess := len(l.dirs) - maxDirs; excess > 0 {
-		l.dirs = slices.Delete(l.dirs, 1, 1+excess)
-	}
-}
-
-// resolve returns what a word names from each folder that the line may be in, the latest first.
-func (l *line) resolve(word string) []tools.Path {
-	var found []tools.Path
-	for _, dir := range slices.Backward(l.dirs) {
-		path := tools.Path{Named: paths.Abs(dir, word), Real: paths.Real(dir, word)}
-		if !slices.Contains(found, path) {
-			found = append(found, path)
-		}
-	}
-	return found
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/bamboo/bamboo/internal/shellword"
 )
@@ -105,7 +104,7 @@ func (p *Policy) decide(tool string, needs ...need) Judgement {
 		flags = nil
 		grants = nil
 	}
-	strictest.Flag = strings.Join(flags, " ")
+	strictest.Flag = JoinFlags(flags...)
 	strictest.Grants = grants
 	return strictest
 }

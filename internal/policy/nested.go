@@ -9,8 +9,11 @@ var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "ash"}
 
 // addCommand records a simple command and whatever it runs in turn. Stdin is the text of its
 // here-document, or [unknown].
-func (l *line) addCommand(words []string, stdin string) {
-	c := command{words: words}
+func (l *line) addCommand(c command, stdin string) {
+	c.dirs = l.scope.here
+	c.mayRepeat = l.scope.repeats || l.scope.deferred
+	c.inferred = l.inferring
+	c.superseded = l.superseding
 	index := len(l.commands)
 	l.commands = append(l.commands, c)
 	if c.takesVariableName() {
@@ -24,7 +27,7 @@ func (l *line) addCommand(words []string, stdin string) {
 	case l.depth > maxCommandDepth:
 		l.markUnclear("its commands are nested too deeply")
 	case !c.hasKnownName():
-		l.markUnclear("the name of a command is not known in advance")
+		l.markUnknownProgram()
 	case c.runsHiddenCommands():
 		l.markUnclear(c.name() + " runs commands that are not in the line")
 	default:
@@ -91,7 +94,21 @@ func (l *line) recordStateChange(c command) {
 		if given := operands(args); len(given) > 0 {
 			dir = given[0]
 		}
+		// With options, or in the forms `cd -` and `pushd +1`, it does not simply go where it says.
+		namesEarlierDir := dir == "-" || dir == "~-" || strings.HasPrefix(strings.TrimPrefix(dir, "~"), "+")
+		isPlain := !namesEarlierDir && (len(args) == 1 || c.name() == "cd")
+		if !isPlain || mayUse(args, "-P", "-n") {
+			l.changeDir(unknown)
+		}
 		l.changeDir(dir)
+	case c.name() == "popd" || c.name() == "chroot" || c.name() == "unshare":
+		l.changeDir(unknown)
+	case c.name() == "shopt":
+		l.unsure = true
+	case slices.Contains([]string{"source", ".", "unset", "mapfile", "readarray", "getopts"}, c.name()):
+		l.forgetVariables()
+	case c.name() == "nohup" || c.name() == "setsid":
+		l.lingers = true
 	case c.setsVariables():
 		for _, variable := range operands(args) {
 			l.setVariable(variable)
@@ -119,15 +136,34 @@ func (l *line) addNestedCommands(c command, stdin string) bool {
 		l.readScript(strings.Join(args, " "))
 		return true
 	case "su":
-		l.addShellScript(args, stdin)
+		l.addSuScript(args, stdin)
 	case "trap":
 		if given := operands(args); len(given) > 1 {
-			l.readScript(given[0])
+			l.inDeferredCode(func() { l.readScript(given[0]) })
 		}
 	case "find":
-		l.addFindCommands(args)
+		l.addFindCommands(c)
 	}
 	return false
+}
+
+// addSuScript records what su is told to run. Its options may follow the name of the user.
+func (l *line) addSuScript(args []string, stdin string) {
+	scripts := slices.Concat(optionValues(args, "-c", "--command"), optionValues(args, "-c", "--session-command"))
+	for _, script := range slices.Compact(scripts) {
+		l.readInNewShell(script)
+	}
+	if len(scripts) == 0 {
+		l.addShellScript(args, stdin)
+	}
+}
+
+// readInNewShell records a script that another shell runs, which may not be given this one's variables.
+func (l *line) readInNewShell(script string) {
+	l.inSubshell(func() {
+		l.scope.values = initialValues()
+		l.readScript(script)
+	})
 }
 
 // addShellScript records what a shell is told to run, and reports whether it is given as text. A
@@ -149,6 +185,7 @@ func (l *line) addShellScript(args []string, stdin string) bool {
 			fromArgument = fromArgument || strings.Contains(option, "c")
 			fromStdin = fromStdin || strings.Contains(option, "s")
 			// Each o or O in a cluster takes the name of a setting from the words that follow.
+			l.unsure = l.unsure || strings.Contains(option, "O")
 			settings := strings.Count(strings.ToLower(option), "o")
 			args = args[min(settings, len(args)):]
 		}
@@ -156,11 +193,11 @@ func (l *line) addShellScript(args []string, stdin string) bool {
 
 	switch {
 	case fromArgument && len(args) > 0:
-		l.readScript(args[0])
+		l.readInNewShell(args[0])
 	case fromStdin || len(args) == 0:
-		l.readScript(stdin)
+		l.readInNewShell(stdin)
 	case isStream(args[0]):
-		l.readScript(unknown)
+		l.readInNewShell(unknown)
 	default:
 		return false
 	}
@@ -172,18 +209,31 @@ func isShellOption(arg string) bool {
 }
 
 // addFindCommands records the command of each -exec, or its like, in the arguments of find.
-func (l *line) addFindCommands(args []string) {
+func (l *line) addFindCommands(find command) {
+	args := find.words[1:]
 	for {
 		start := slices.IndexFunc(args, isFindExec)
 		if start < 0 {
 			return
 		}
+		changesDir := strings.HasSuffix(args[start], "dir")
 		args = args[start+1:]
 
 		length := findCommandLength(args)
-		if length > 0 {
-			l.addCommand(withUnknownFor("{}", args[:length]), unknown)
+		run := command{words: withUnknownFor("{}", args[:length])}
+		if takesWholeNames(args[:length], "{}") {
+			run.lister = &find
+			run.runByFind = true
 		}
+		l.inSubshell(func() {
+			l.scope.repeats = true
+			if changesDir {
+				l.scope.here = []string{unknown}
+			}
+			if length > 0 {
+				l.addCommand(run, unknown)
+			}
+		})
 		args = args[length:]
 	}
 }
@@ -202,6 +252,13 @@ func findCommandLength(words []string) int {
 		}
 	}
 	return len(words)
+}
+
+// takesWholeNames reports whether all that is not known in a command is words that are just the placeholder.
+func takesWholeNames(words []string, placeholder string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return word == unknown || (word != placeholder && placeholder != "" && strings.Contains(word, placeholder))
+	})
 }
 
 // withUnknownFor returns a copy of words in which each that holds the placeholder is [unknown].

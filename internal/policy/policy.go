@@ -46,6 +46,8 @@ type Judgement struct {
 	Verdict Verdict
 	// Rule is the rule that decided, as it was written, or else the built-in reason.
 	Rule string
+	// Detail, if set, says more about a built-in reason, such as which file would be lost.
+	Detail string
 	// Source says where Rule was written. It is empty for a built-in reason.
 	Source string
 	// Flag, added to the command line, would allow the call. It is empty if none would.
@@ -59,6 +61,14 @@ type Judgement struct {
 	// NamedHost is true if an allow rule names the host without a wildcard. Only such a host may have
 	// a private address.
 	NamedHost bool
+}
+
+// Reason is the rule and its detail, for a person.
+func (j Judgement) Reason() string {
+	if j.Detail == "" {
+		return j.Rule
+	}
+	return j.Rule + ", and " + j.Detail
 }
 
 // outranks reports whether j should stand in place of other. It prefers the stricter judgement, then
@@ -88,6 +98,10 @@ type Policy struct {
 	Mode Mode
 	// Workspaces are the workspace and the folders added to it, as real paths.
 	Workspaces []string
+	// Temp is the temp folder, and Writable are the places that the user has opened to commands. File tools may
+	// change what is in them, and commands may start there.
+	Temp     string
+	Writable []string
 
 	Allow []Rule
 	Ask   []Rule
@@ -105,6 +119,9 @@ type Policy struct {
 	Credentials []string
 	// Guarded are the files that need approval before they are changed, such as profiles and hooks' scripts.
 	Guarded []string
+	// RunByGit, if set, lists the files and folders from which git takes hooks and settings, which are guarded too.
+	// It is called only for a call that writes, and may be called often.
+	RunByGit func() []string
 	// Hidden are further places that the user has hidden from commands, and that file tools ask about.
 	Hidden []string
 	// Spills is the folder of the agent's long results. File tools ask about the others beside it.
@@ -125,6 +142,9 @@ func (p *Policy) Clone() *Policy {
 	clone := &Policy{
 		Mode:        p.Mode,
 		Workspaces:  p.Workspaces,
+		Temp:        p.Temp,
+		Writable:    p.Writable,
+		RunByGit:    p.RunByGit,
 		Allow:       slices.Clip(p.Allow),
 		Ask:         p.Ask,
 		Deny:        p.Deny,
@@ -197,6 +217,7 @@ func (p *Policy) Judge(tool string, action *tools.Action) Judgement {
 	if ceiling.outranks(own) || tie && p.StrictestMode() != p.Mode {
 		joint = ceiling
 	}
+	joint.Flag, joint.Grants = jointRemedy(own, ceiling)
 	joint.Unconfined = own.Unconfined && ceiling.Unconfined
 	joint.NamedHost = own.NamedHost && ceiling.NamedHost
 	return joint

@@ -8,7 +8,7 @@ import (
 
 // riskyCommands need approval even inside the sandbox. The first that matches is given as the reason.
 var riskyCommands = []string{
-	// These destroy files.
+	// These destroy files. They, and the like among git's, run unasked if nothing would be lost.
 	"rm *",
 	"shred *",
 	"unlink *",
@@ -88,14 +88,20 @@ var riskyCommands = []string{
 
 // risk returns the entry of the risky list that a command of the line matches, or "" if there is none.
 func (l *line) risk(c command) string {
+	if l.isSuperseded(c) {
+		return ""
+	}
+	if c.isGit("checkout") && l.gitOverwritesFile(c.arguments()) {
+		return "git checkout FILE"
+	}
+	return c.listedRisk()
+}
+
+// listedRisk is [line.risk] as far as the words alone can tell.
+func (c command) listedRisk() string {
 	name := c.name()
-	if args := c.arguments(); name == "git" && len(args) > 1 {
-		if gitLeavesFilesAlone(args) {
-			return ""
-		}
-		if l.gitOverwritesFile(args) {
-			return "git checkout FILE"
-		}
+	if args := c.arguments(); name == "git" && len(args) > 1 && gitLeavesFilesAlone(args) {
+		return ""
 	}
 
 	for _, pattern := range riskyCommands {
@@ -123,7 +129,7 @@ func gitLeavesFilesAlone(args []string) bool {
 
 // gitOverwritesFile reports whether args check out a file, which only the disk can tell from a branch.
 func (l *line) gitOverwritesFile(args []string) bool {
-	if args[0] != "checkout" || mayUse(args, "-b", "-B") {
+	if mayUse(args, "-b", "-B") {
 		return false
 	}
 	return slices.ContainsFunc(operands(args[1:]), l.exists)

@@ -2,9 +2,7 @@ package policy
 
 import (
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/bamboo/bamboo/internal/shellword"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -18,6 +16,7 @@ const maxPathLength = 4096
 // judgeCommand decides a call that runs a command line, or a program in some language.
 func (p *Policy) judgeCommand(tool string, call *tools.Command) Judgement {
 	l := readLine(call.Line, call.Dir.Real)
+	l.undo = call.Undo
 	excepted := call.Language == "" && p.exceptsLine(l)
 
 	var needs []need
@@ -29,7 +28,7 @@ func (p *Policy) judgeCommand(tool string, call *tools.Command) Judgement {
 	if unlisted := p.unlistedCommand(l); unlisted != "" {
 		needs = append(needs, p.unliftableNeed(Deny, "allowed_commands does not include "+unlisted, ""))
 	}
-	if p.Mode != Full && !withinAny(p.Workspaces, call.Dir.Real) {
+	if p.Mode != Full && !p.isOpen(call.Dir.Real) {
 		flag := "--add-dir " + shellword.Quote(call.Dir.Real)
 		needs = append(needs, p.unliftableNeed(Deny, "cwd is outside the workspace", flag))
 	}
@@ -38,6 +37,11 @@ func (p *Policy) judgeCommand(tool string, call *tools.Command) Judgement {
 	}
 
 	judgement := p.decide(tool, needs...)
+	if call.Unsandboxed && p.Sandbox == Confined && !excepted {
+		// An exception lifts more than this one question, so its flag stands in place of the others.
+		judgement.Flag = p.exceptFlag(tool, call, l)
+		judgement.Grants = nil
+	}
 	judgement.Unconfined = excepted || call.Unsandboxed || p.Sandbox != Confined
 	return judgement
 }
@@ -58,7 +62,7 @@ func (p *Policy) sandboxNeeds(tool string, call *tools.Command) []need {
 	case p.Sandbox == Missing:
 		return []need{p.unliftableNeed(Ask, "this machine has no sandbox", noSandboxFlag)}
 	case call.Unsandboxed:
-		return []need{p.unliftableNeed(Ask, "it would run outside the sandbox", noSandboxFlag)}
+		return []need{p.unliftableNeed(Ask, "it would run outside the sandbox", "")}
 	}
 
 	// A workspace has credentials inside it when, for example, it is the home folder.
@@ -81,38 +85,20 @@ func (p *Policy) lineNeeds(tool string, l *line, excepted bool) []need {
 	needs := []need{call}
 
 	if l.unclear != "" {
-		needs = append(needs, p.unclearNeed(tool, l.unclear))
+		needs = append(needs, p.unclearNeed(tool, l))
 	}
 	for _, c := range l.commands {
 		needs = append(needs, p.commandNeed(tool, l, c, excepted))
-		needs = append(needs, p.wordNeeds(tool, l, c.files(), !c.harmless(), c)...)
+		needs = append(needs, p.argumentNeeds(tool, l, c)...)
 	}
 
 	noCommand := command{}
-	needs = append(needs, p.wordNeeds(tool, l, slices.Concat(l.reads, l.mentions), false, noCommand)...)
-	needs = append(needs, p.wordNeeds(tool, l, l.writes, true, noCommand)...)
+	needs = append(needs, p.wordNeeds(tool, l, slices.Concat(l.reads, l.mentions), onlyRead, noCommand)...)
+	needs = append(needs, p.wordNeeds(tool, l, l.writes, changed, noCommand)...)
 	for _, target := range l.writes {
 		needs = append(needs, p.redirectNeed(tool, l, target))
 	}
 	return needs
-}
-
-// unclearNeed stands for the commands that could not be worked out. Any deny or ask rule about the
-// tool may apply to them, and only a rule that allows every command covers them.
-func (p *Policy) unclearNeed(tool, reason string) need {
-	return need{
-		opposedBy: func(r Rule) certainty {
-			if r.namesTool(tool) {
-				return ifOperands
-			}
-			return no
-		},
-		coveredBy: func(r Rule) bool {
-			return r.namesTool(tool) && r.pattern == "*"
-		},
-		fallback: p.byMode(seriousImpact, "the line cannot be judged: "+reason),
-		grant:    tool,
-	}
 }
 
 // commandNeed is the need to run one command of a line. If the line has tampered with what names run,
@@ -147,12 +133,26 @@ func (p *Policy) commandByMode(l *line, c command, excepted bool) Judgement {
 		return p.byMode(noImpact, "")
 	}
 	if risk := l.risk(c); risk != "" {
-		return p.byMode(seriousImpact, risk+" is on the risky list")
+		return p.riskByMode(l, c, risk)
 	}
 	if c.wrapper || (!l.tampered && c.harmless()) {
 		return p.byMode(noImpact, "")
 	}
 	return p.byMode(routineImpact, fmt.Sprintf("`%s` may change something", c))
+}
+
+// riskByMode is the mode's judgement of a command on the risky list. Auto allows one that would lose nothing.
+func (p *Policy) riskByMode(l *line, c command, risk string) Judgement {
+	reason := risk + " is on the risky list"
+	if p.Mode != Auto || l.undo == nil || !l.destroysFiles(c) {
+		return p.byMode(seriousImpact, reason)
+	}
+	if loss := p.loss(l, c); loss != "" {
+		judgement := p.byMode(seriousImpact, reason)
+		judgement.Detail = loss
+		return judgement
+	}
+	return p.byMode(routineImpact, "")
 }
 
 // redirectNeed is the need to redirect output to a file.
@@ -165,74 +165,6 @@ func (p *Policy) redirectNeed(tool string, l *line, target string) need {
 		n.grant = tool
 	}
 	return n
-}
-
-// wordNeeds binds read and edit rules to the words of a line that may be paths. Owner is the command
-// that has them as arguments, or the zero command if none has.
-func (p *Policy) wordNeeds(tool string, l *line, words []string, writes bool, owner command) []need {
-	var needs []need
-	for _, word := range words {
-		if word == "" || len(word) > maxPathLength || hasUnknown(word) {
-			continue
-		}
-		for _, path := range l.resolve(word) {
-			needs = append(needs, p.wordNeed(tool, word, path, writes, owner))
-		}
-	}
-	return needs
-}
-
-// wordNeed is the need to touch one path that a word may name. It also asks about the delicate files
-// that the sandbox does not keep from commands on every machine.
-func (p *Policy) wordNeed(tool, word string, path tools.Path, writes bool, owner command) need {
-	n := p.pathNeed("", path, writes)
-	switch {
-	case p.exposesCredentials(path) && !owner.readsOnlyNames():
-		n.fallback = p.byMode(seriousImpact, word+" may hold credentials")
-	case writes && p.isHookOrConfig(path):
-		n.fallback = p.byMode(seriousImpact, word+" would later run outside the sandbox")
-	}
-
-	// A rule that allows the command, and names this very file in it, is as good as a rule about the path.
-	coveredByPath := n.coveredBy
-	n.coveredBy = func(r Rule) bool {
-		if coveredByPath(r) {
-			return true
-		}
-		return r.namesTool(tool) && slices.Contains(r.words, word) && fits(r.words, owner.words)
-	}
-	return n
-}
-
-// exposesCredentials reports whether a path holds credentials that the sandbox does not hide.
-func (p *Policy) exposesCredentials(path tools.Path) bool {
-	if withinAny(p.Credentials, path.Real) {
-		return p.Sandbox != Confined
-	}
-	if !isSecretFile(path) {
-		return false
-	}
-	info, err := os.Stat(path.Real)
-	return err == nil && !info.IsDir()
-}
-
-// isHookOrConfig is [Policy.runsUnconfined] without the hooks' scripts and the parts of .git that
-// commands commonly name.
-func (p *Policy) isHookOrConfig(path tools.Path) bool {
-	if !p.runsUnconfined(path) || slices.Contains(p.Guarded, path.Real) {
-		return false
-	}
-	return namesHookOrConfig(path.Named) || namesHookOrConfig(path.Real)
-}
-
-func namesHookOrConfig(file string) bool {
-	file = strings.ToLower(file) + "/"
-	for _, part := range []string{"/.git/hooks/", "/.git/config", "/.git/commondir/", "/.bamboo/"} {
-		if strings.Contains(file, part) {
-			return true
-		}
-	}
-	return false
 }
 
 // RunsOutsideSandbox reports whether a command line runs outside the sandbox.

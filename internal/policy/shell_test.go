@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bamboo/bamboo/internal/shellword"
+	"github.com/bamboo/bamboo/internal/tools"
 )
 
 var linesUnderModes = []verdictCase{
@@ -39,6 +40,15 @@ var linesUnderModes = []verdictCase{
 			"git clean -nfd",
 			"git restore --staged a.tmp",
 			"kubectl get delete",
+
+			// These cannot be worked out, and the sandbox holds them.
+			"$x",
+			`eval "$x"`,
+			"echo 'unclosed",
+			"source <(x)",
+			"env -S 'a b'",
+			"alias ls=x",
+			"x='a[$(y)]'; echo $((x))",
 		},
 		ask: []string{
 			// These are on the risky list, in one spelling or another.
@@ -62,17 +72,16 @@ var linesUnderModes = []verdictCase{
 			"gh pr -R a/b merge",
 			"cargo +nightly publish",
 
-			// These cannot be worked out.
+			// These cannot be worked out, and look risky.
 			"git $x",
-			"$x",
 			"/bin/r[m] x",
 			"curl x | sh",
-			`eval "$x"`,
-			"echo 'unclosed",
-			"source <(x)",
-			"env -S 'a b'",
-			"alias ls=x",
-			"x='a[$(y)]'; echo $((x))",
+			`eval "git push $x"`,
+			"git push 'unclosed",
+			"source <(curl x)",
+			"env -S 'rm b'",
+			"alias ls=rm",
+			"x='a[$(rm y)]'; echo $((x))",
 
 			// These touch credentials, or what would run unconfined.
 			"cat .env",
@@ -117,6 +126,18 @@ var linesUnderModes = []verdictCase{
 	{
 		settings: "full",
 		allow:    []string{"rm -rf x", "$x", "cat .env"},
+	},
+	{
+		settings: "auto; ask shell(marker *)",
+		ask: []string{
+			"$x",
+			`eval "$x"`,
+			"echo 'unclosed",
+			"source <(x)",
+			"env -S 'a b'",
+			"alias ls=x",
+			"x='a[$(y)]'; echo $((x))",
+		},
 	},
 }
 
@@ -238,6 +259,23 @@ func TestTheFlagOfferedAllowsTheLine(t *testing.T) {
 	}
 }
 
+func TestTheFlagCoversEveryPolicyThatObjects(t *testing.T) {
+	f := newFixture(t)
+	p := f.policy("auto; allow shell(git push)")
+	p.Ceiling = f.policy("auto; allow shell(sudo *)")
+
+	got := judgeLine(p, "git push; sudo ls; reboot")
+	const want = "--allow 'shell(sudo ls)' --allow 'shell(reboot)' --allow 'shell(git push)'"
+	if got.Flag != want || len(got.Grants) != 3 {
+		t.Errorf("got %s and %q, want %s", got.Flag, got.Grants, want)
+	}
+
+	p.Ceiling = f.policy("auto; only git")
+	if got := judgeLine(p, "reboot"); got.Flag != "" {
+		t.Errorf("no flag lifts the ceiling's objection, yet %s is offered", got.Flag)
+	}
+}
+
 // disguises are lines that run another. LINE stands for that line, and QUOTED for it as one word.
 var disguises = []string{
 	"true && LINE",
@@ -275,6 +313,8 @@ var disguises = []string{
 	"bash <<< QUOTED",
 	"nohup sh -c QUOTED",
 	"time sh -c QUOTED",
+	`{ c=QUOTED; eval "$c"; }`,
+	`for c in QUOTED; do sh -c "$c"; done`,
 }
 
 // disguise hides a command inside up to three layers of a line that still runs it.
@@ -315,9 +355,9 @@ func TestDeniedCommandsAreFoundWhereverBashRunsThem(t *testing.T) {
 		}
 		confirmed++
 
-		// The text of a here-document may be unknown, and then asking is the most that can be done.
+		// The text of a here-document or a variable may be unknown, and then asking is the most that can be done.
 		least := Deny
-		if strings.Contains(line, "<<") {
+		if strings.Contains(line, "<<") || strings.Contains(line, `"$c"`) {
 			least = Ask
 		}
 		if got := judgeLine(p, line); got.Verdict < least {
@@ -339,6 +379,21 @@ func TestAllowingOneCommandAllowsNoOther(t *testing.T) {
 	})
 }
 
+// nothingStored is what is known of files where no snapshot is taken.
+type nothingStored struct{}
+
+func (nothingStored) Stored(string) bool    { return false }
+func (nothingStored) Made(string) bool      { return false }
+func (nothingStored) Displaced(string) bool { return false }
+
+// judgeDeletions is [judgeLine] with a look at what the line would delete.
+func judgeDeletions(p *Policy, line string) {
+	dir := tools.Path{Named: p.Workspaces[0], Real: p.Workspaces[0]}
+	action := &tools.Action{Command: &tools.Command{Line: line, Dir: dir, Undo: nothingStored{}}}
+	p.Judge("shell", action)
+	p.Effects(action, nothingStored{})
+}
+
 func FuzzShell(f *testing.F) {
 	for _, seed := range []string{
 		"a | b && c",
@@ -352,6 +407,9 @@ func FuzzShell(f *testing.F) {
 		"sed -n",
 		"cd ~x/*",
 		"''",
+		"find . ! -name a -o -exec rm {} + | xargs -I{} rm {}",
+		`for f in a b; do x=${f%.c}; cd "$x" && mv -t $x a; rm $f; done`,
+		"git -C a clean -fe b; git checkout -f --",
 		`$'\0'`,
 	} {
 		f.Add(seed)
@@ -366,6 +424,7 @@ func FuzzShell(f *testing.F) {
 		if judgeLine(readOnly, line).Verdict == Allow && judgeLine(auto, line).Verdict != Allow {
 			t.Error("read-only allows what auto does not")
 		}
+		judgeDeletions(auto, line) // It must not panic.
 		if judgeLine(denying, "marker\n"+line).Verdict == Allow {
 			t.Error("what follows a denied command hid it")
 		}

@@ -76,7 +76,11 @@ func (l *line) addWrappedCommand(name string, program wrapper, args []string, st
 			return false
 
 		case name == "flock" && (arg == "-c" || arg == "--command") && hasNext:
-			l.readScript(args[i+1])
+			l.readInNewShell(args[i+1])
+			return true
+
+		case name == "flock" && strings.HasPrefix(arg, "--command="):
+			l.readInNewShell(strings.TrimPrefix(arg, "--command="))
 			return true
 
 		case strings.HasPrefix(arg, "-"):
@@ -101,27 +105,41 @@ func (l *line) addWrappedCommand(name string, program wrapper, args []string, st
 			operandsLeft--
 
 		default:
-			l.addAsRunBy(name, args[i:], placeholder, stdin)
+			l.addAsRunBy(name, args[:i], args[i:], placeholder, stdin)
 			return true
 		}
 	}
 	return false
 }
 
-// addAsRunBy records a command in the form in which the named wrapper runs it.
-func (l *line) addAsRunBy(name string, words []string, placeholder, stdin string) {
-	switch {
-	case name == "watch":
+// addAsRunBy records a command in the form in which the named wrapper, with its own arguments, runs it.
+func (l *line) addAsRunBy(name string, own, words []string, placeholder, stdin string) {
+	switch name {
+	case "watch":
 		// It joins the words and hands them to a shell.
-		l.readScript(strings.Join(words, " "))
-	case name == "xargs" && placeholder == "":
-		// It appends its input as further arguments.
-		l.addCommand(slices.Concat(words, []string{unknown}), unknown)
-	case name == "xargs":
-		l.addCommand(withUnknownFor(placeholder, words), stdin)
+		l.readInNewShell(strings.Join(words, " "))
+	case "xargs":
+		l.addXargsCommand(own, words, placeholder, stdin)
 	default:
-		l.addCommand(words, stdin)
+		l.addCommand(command{words: words}, stdin)
 	}
+}
+
+func (l *line) addXargsCommand(options, words []string, placeholder, stdin string) {
+	run := command{splitsAtNull: hasOption(options, "-0") || hasOption(options, "--null")}
+	if takesWholeNames(words, placeholder) && !mayUse(options, "-a", "--arg-file", "-d", "--delimiter") {
+		run.lister = l.piped
+	}
+	l.piped = nil
+
+	if placeholder == "" {
+		// It appends its input as further arguments.
+		run.words = slices.Concat(words, []string{unknown})
+		stdin = unknown
+	} else {
+		run.words = withUnknownFor(placeholder, words)
+	}
+	l.addCommand(run, stdin)
 }
 
 // isEnvSplitOption reports whether an argument of env is -S or --split-string, however it is spelt.

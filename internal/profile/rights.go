@@ -28,4 +28,6 @@ type Rights struct {
 type StoredRule struct {
 	Text string `json:"rule"`
 	Base string `json:"base"`
+	// Foreign marks a rule written for another agent, whose wildcards do not reach protected files.
+	Foreign bool `json:"foreign,omitempty"`
 }

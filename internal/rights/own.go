@@ -4,12 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/foreign"
+	"github.com/bamboo/bamboo/internal/gitrepo"
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
@@ -27,6 +31,8 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 	rules := &policy.Policy{
 		Mode:        mode,
 		Workspaces:  slices.Concat([]string{c.Workspace}, addedDirs, c.Foreign.AddDirs),
+		Temp:        tempFolder(),
+		Writable:    c.Real(settings.Sandbox.Writable),
 		Commands:    settings.Tools.Shell.AllowedCommands,
 		Except:      settings.Sandbox.Except,
 		Sandbox:     confinement(mode, settings.Sandbox.Mode),
@@ -36,6 +42,7 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 		// A later run, of bamboo or of another agent, would obey a change to these.
 		Guarded: c.Real(slices.Concat(c.Files(), foreign.RunnableFiles(c.Workspace))),
 	}
+	rules.RunByGit = runByGit(rules.Workspaces)
 	r := &Rights{
 		Policy:  rules,
 		Sandbox: sandboxFor(rules, c.Real(settings.Sandbox.Writable)),
@@ -87,6 +94,21 @@ func lineageMode(c *config.Config) policy.Mode {
 		}
 	}
 	return mode
+}
+
+func tempFolder() string {
+	return paths.Real(string(filepath.Separator), os.TempDir())
+}
+
+// runByGit returns a function that finds, when first called, what git would run for the workspaces.
+func runByGit(workspaces []string) func() []string {
+	return sync.OnceValue(func() []string {
+		var places []string
+		for _, workspace := range workspaces {
+			places = append(places, gitrepo.Runnable(workspace)...)
+		}
+		return places
+	})
 }
 
 func confinement(mode policy.Mode, sandboxMode string) policy.Confinement {

@@ -35,6 +35,7 @@ func newSite(t *testing.T) site {
 		s.write(dir+"/.keep", "")
 	}
 	t.Setenv("HOME", s.home)
+	t.Setenv("TMPDIR", root+"/tmp") // Tools may write there, so the other places must lie outside it.
 	for _, variable := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR"} {
 		t.Setenv(variable, "")
 	}
@@ -385,6 +386,20 @@ func (s site) restore(stored *profile.Rights, c *config.Config) (*Rights, error)
 	var read profile.Rights
 	s.must(json.Unmarshal(llm.JSON(stored), &read))
 	return Restore(&read, c)
+}
+
+func TestAJobKeepsTheLimitsOfAnotherAgentsRules(t *testing.T) {
+	s := newSite(t)
+	s.write(s.home+"/.claude/settings.json", `{"permissions": {"allow": ["Edit(**)"]}}`)
+	scheduler := s.load("permissions: {mode: ask}")
+	stored := s.rights(scheduler, nil).Store(scheduler, []string{"file_write"})
+
+	widened := s.load("permissions: {mode: full}")
+	ceiling, err := s.restore(stored, widened)
+	s.must(err)
+	r := s.rights(widened, ceiling)
+	equal(t, "an ordinary file", edit(r, s.workspace+"/x"), policy.Allow)
+	equal(t, "a hook", edit(r, s.workspace+"/.git/hooks/pre-commit"), policy.Ask)
 }
 
 func TestAJobGetsNoMoreThanTheAgentThatScheduledIt(t *testing.T) {

@@ -75,7 +75,7 @@ func narrowCommands(stored *profile.Rights, listed []string) {
 func storeRules(rules []policy.Rule) []profile.StoredRule {
 	var stored []profile.StoredRule
 	for _, rule := range rules {
-		stored = append(stored, profile.StoredRule{Text: rule.Text, Base: rule.Base()})
+		stored = append(stored, profile.StoredRule{Text: rule.Text, Base: rule.Base(), Foreign: rule.Foreign})
 	}
 	return stored
 }
@@ -95,9 +95,9 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 	}
 
 	parser := ruleParser{workspace: c.Workspace, toolNames: slices.Concat(tools.BuiltIn(), stored.Tools)}
-	allow, allowFaults := parser.parse(locate(stored.Allow))
-	ask, askFaults := parser.parse(locate(stored.Ask))
-	deny, denyFaults := parser.parse(locate(stored.Deny))
+	allow, allowFaults := restoreRules(parser, stored.Allow)
+	ask, askFaults := restoreRules(parser, stored.Ask)
+	deny, denyFaults := restoreRules(parser, stored.Deny)
 	if err := errors.Join(slices.Concat(allowFaults, askFaults, denyFaults)...); err != nil {
 		return nil, err
 	}
@@ -106,6 +106,9 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 	rules := &policy.Policy{
 		Mode:        mode,
 		Workspaces:  stored.Workspaces,
+		Temp:        tempFolder(),
+		Writable:    stored.Sandbox.Writable,
+		RunByGit:    runByGit(stored.Workspaces),
 		Allow:       allow,
 		Ask:         ask,
 		Deny:        deny,
@@ -130,13 +133,18 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 	}, nil
 }
 
-func locate(stored []profile.StoredRule) []profile.Located {
+// restoreRules returns the stored rules that parse, and the faults of those that do not.
+func restoreRules(parser ruleParser, stored []profile.StoredRule) (rules []policy.Rule, faults []error) {
 	const source = "the rights of the run that made this one"
-	var written []profile.Located
 	for _, rule := range stored {
-		written = append(written, profile.Located{Text: rule.Text, Source: source, Base: rule.Base})
+		parsed, parseFaults := parser.parse([]profile.Located{{Text: rule.Text, Source: source, Base: rule.Base}})
+		if rule.Foreign {
+			parsed = markForeign(parsed)
+		}
+		rules = append(rules, parsed...)
+		faults = append(faults, parseFaults...)
 	}
-	return written
+	return rules, faults
 }
 
 func checkAllAmong(digests, others []string) error {

@@ -77,7 +77,17 @@ func (p *planner) willHaveFolder(path string) bool {
 	if p.restorable[Name(parent)].Before.Kind == Folder {
 		return true
 	}
-	return !isBehindLink(path) && isFolder(parent)
+	return !isBehindLink(path) && (isFolder(parent) || p.isInDeletedIgnoredFolder(path))
+}
+
+// isInDeletedIgnoredFolder reports whether a path lay in an ignored folder that the turn deleted, as a file does that
+// was added to git in spite of .gitignore. Restoring it makes the folders anew.
+func (p *planner) isInDeletedIgnoredFolder(path string) bool {
+	return slices.ContainsFunc(p.kept, func(c Change) bool {
+		folder := string(c.Path)
+		isGone := c.Before.Kind == Ignored && identity(folder) == ""
+		return isGone && folder != path && paths.Within(folder, path) && p.willHaveFolder(folder)
+	})
 }
 
 // keepFolderIfNotEmptied withdraws a change whose undoing would remove a folder, unless everything in the folder

@@ -61,6 +61,9 @@ func (s Store) recreate(path string, entry Entry) error {
 	if isBehindLink(path) {
 		return fmt.Errorf("a folder above %s is now a symbolic link", path)
 	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
 	owner, err := os.Lstat(path)
 	if err != nil {
 		owner, err = os.Stat(filepath.Dir(path))

@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/bamboo/bamboo/internal/ignore"
 	"github.com/bamboo/bamboo/internal/paths"
@@ -22,7 +19,6 @@ import (
 const (
 	maxPaths     = 200_000
 	maxTreeBytes = 2_000_000_000
-	gitTimeout   = 30 * time.Second
 )
 
 // ErrTooLarge reports a workspace that is not worth copying.
@@ -44,6 +40,21 @@ type scanOptions struct {
 
 // scan records everything under a root that git does not ignore.
 func (s Store) scan(ctx context.Context, options scanOptions) (state, error) {
+	walk, err := listTree(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+
+	// A folder is visited before it turns out that it cannot be read, and it must stay opaque.
+	found := walk.found
+	walked := slices.DeleteFunc(walk.toCapture, func(path string) bool { return found[path].Kind == Opaque })
+	if err := s.captureAll(ctx, found, walked, options.extraPaths, options.cache); err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+func listTree(ctx context.Context, options scanOptions) (*treeWalk, error) {
 	walk := &treeWalk{options: options, found: state{}}
 	ignore.Walk(options.root, func(path string, entry fs.DirEntry, ignored bool, err error) ignore.Next {
 		if ctx.Err() != nil || walk.tooLarge() {
@@ -54,14 +65,7 @@ func (s Store) scan(ctx context.Context, options scanOptions) (state, error) {
 	if walk.tooLarge() {
 		return nil, ErrTooLarge
 	}
-
-	// A folder is visited before it turns out that it cannot be read, and it must stay opaque.
-	found := walk.found
-	walked := slices.DeleteFunc(walk.toCapture, func(path string) bool { return found[path].Kind == Opaque })
-	if err := s.captureAll(ctx, found, walked, options.extraPaths, options.cache); err != nil {
-		return nil, err
-	}
-	return found, nil
+	return walk, nil
 }
 
 // treeWalk is the first part of a scan, which lists paths and reads no files.
@@ -169,30 +173,4 @@ func identity(path string) string {
 		return ""
 	}
 	return fmt.Sprintf("%x.%x", inode(info), info.ModTime().UnixNano())
-}
-
-// trackedButIgnored lists the files that were added to git in spite of .gitignore.
-func trackedButIgnored(ctx context.Context, root string) []string {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
-
-	// The file system monitor is the one program of the repository's choosing that this command would run.
-	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false",
-		"ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-	git.Dir = root
-	git.Env = []string{
-		"PATH=" + os.Getenv("PATH"),
-		"HOME=" + paths.Home(),
-		"GIT_NO_LAZY_FETCH=1",
-		"GIT_ALLOW_PROTOCOL=",
-	}
-	output, _ := git.Output() // Without git, such files are left out.
-
-	var files []string
-	for name := range strings.SplitSeq(string(output), "\x00") {
-		if name != "" && filepath.IsLocal(name) {
-			files = append(files, filepath.Join(root, name))
-		}
-	}
-	return files
 }

@@ -30,6 +30,8 @@ type Turn struct {
 	files state
 	// end is how the workspace stood after the turn. It is nil unless [Turn.EndAt] has set it.
 	end state
+	// byContent lists the paths in tree that have each content. It is nil until it is needed.
+	byContent map[string][]string
 }
 
 // Begin returns a turn that covers nothing yet.

@@ -81,8 +81,20 @@ type Command struct {
 	Language string
 	// Unsandboxed is true if the model asks to run it outside the sandbox.
 	Unsandboxed bool
+	// Undo is nil if nothing that the command deletes could be brought back. The gate fills it in.
+	Undo Undo
 	// Background is true if the call returns once the command has started.
 	Background bool
+}
+
+// Undo knows which files could be deleted with nothing lost. Its paths have no link in them but as the last name.
+type Undo interface {
+	// Stored reports whether undoing the turn would bring a file back, with all that anyone else has put in it.
+	Stored(path string) bool
+	// Made reports whether the run created a file, and nobody else has changed it since.
+	Made(path string) bool
+	// Displaced reports whether the run has moved content to a path that could not be brought back.
+	Displaced(path string) bool
 }
 
 // Result is what a call produced.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/snapshot"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -18,21 +19,47 @@ type Recorder struct {
 	// Journal is nil if the session is not saved, and then nothing is recorded.
 	Journal   *journal.Writer
 	Workspace string
-	// Harmless reports whether a command is known to change nothing.
-	Harmless func(*tools.Action) bool
-	Warn     func(string)
+	// Policy tells what a call does to files.
+	Policy *policy.Policy
+	// Authorship is shared by all the turns of a run.
+	Authorship *Authorship
+	Warn       func(string)
 
 	// mu is held through a snapshot, so that no other call writes meanwhile.
 	mu   sync.Mutex
 	turn *snapshot.Turn
 }
 
-// BeforeCall makes sure that whatever an action may change can be put back.
-func (r *Recorder) BeforeCall(ctx context.Context, action *tools.Action) error {
+// BeginCall makes sure that whatever an action may change can be put back. What happens to files counts as the
+// run's doing until end is called.
+func (r *Recorder) BeginCall(ctx context.Context, action *tools.Action) (end func(), err error) {
+	if err := r.cover(ctx, action); err != nil {
+		return nil, err
+	}
+	// The call that starts a sub-agent writes nothing itself, and the sub-agent's own calls come here too.
+	onlyLooks := !action.Writes && (action.Subject != "" || action.Path.Real != "")
+	if !r.begun() || onlyLooks {
+		return func() {}, nil
+	}
+
+	effects := r.Policy.Effects(action, r.Undo(ctx))
+	r.Authorship.note(effects.Displaces, effects.Lingers)
+	return r.Authorship.begin(), nil
+}
+
+// BeginCheck is [Recorder.BeginCall] for a command of the user's own.
+func (r *Recorder) BeginCheck(ctx context.Context) (end func(), err error) {
+	if err := r.CoverWorkspace(ctx); err != nil {
+		return nil, err
+	}
+	return r.Authorship.begin(), nil
+}
+
+func (r *Recorder) cover(ctx context.Context, action *tools.Action) error {
 	switch {
 	case action.Path.Real != "" && action.Writes:
 		return r.coverFile(ctx, action.Path.Real)
-	case action.Command != nil && !r.begun() && !r.Harmless(action):
+	case action.Command != nil && !r.begun() && !r.Policy.Harmless(action):
 		return r.CoverWorkspace(ctx)
 	}
 	return nil
@@ -51,6 +78,7 @@ func (r *Recorder) CoverWorkspace(ctx context.Context) error {
 		return err
 	}
 	r.turn = turn
+	r.Authorship.takeInventory(r.Workspace, turn.Unrecorded(r.Workspace))
 	return nil
 }
 

@@ -167,7 +167,7 @@ func TestTemporalCapsCancelsAndResumes(t *testing.T) {
 
 func (c *cluster) checkWorkerCapsTasks() {
 	c.writeRows(
-		promptRow("run rm x"),
+		promptRow("run git push"),
 		`{"prompt": "x", "cwd": ".."}`,
 		`{"prompt": "x", "verify": "id"}`,
 		promptRow(strings.Repeat("x", 2e6)))

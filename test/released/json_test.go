@@ -88,7 +88,7 @@ func probeEvents(t *testing.T, f *facts) {
 		failure(500),
 		call("file_write", `{"file_path": "note", "content": "new"}`),
 		shell("id"),
-		shell("rm -f note"),
+		shell("git push"),
 		call("agent", `{"agent": "helper", "prompt": "help"}`),
 		{Text: "Helped"},
 		call("handoff", `{"agent": "helper", "reason": "its turn"}`),
@@ -108,7 +108,7 @@ func probeEvents(t *testing.T, f *facts) {
 
 // probeTwoWayJSON allows one call, refuses a second and interrupts a third, so it also shows what input is understood.
 func probeTwoWayJSON(w *workspace, f *facts) {
-	w.script(shell("rm -f a"), shell("rm -f b"), shell("rm -f c"))
+	w.script(shell("dd --version"), shell("git push b"), shell("git push c"))
 	answers := []string{
 		`{"type": "permission_response", "id": ID, "allow": true}`,
 		`{"type": "permission_response", "id": ID, "allow": false, "reason": "keep b"}`,

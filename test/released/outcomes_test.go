@@ -49,7 +49,7 @@ func endings() []ending {
 		{cause: "a hook that exits 2", flags: []string{"--hook", "preRun=exit 2"}},
 		{cause: "a guardrail", turns: repeat(shell("echo forbidden")), flags: []string{"--profile", "guarded.yaml"}},
 		{cause: "a refusal", turns: repeat(modeltest.Turn{Text: "No", Stop: "refusal"})},
-		{cause: "a question with nobody to ask", turns: once(shell("rm -f a"))},
+		{cause: "a question with nobody to ask", turns: once(shell("git push"))},
 
 		{cause: "SIGHUP", flags: signalled("HUP")},
 		{cause: "SIGINT", flags: signalled("INT")},

@@ -1,0 +1,276 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/tools"
+)
+
+// This file follows the shell's state along a line: its working folder, and which assignments hold.
+
+// scope is the state of the shell at the place being read.
+type scope struct {
+	// here are the folders that the shell may be in. One of them is [unknown] if there may be others.
+	here []string
+	// values has every value that a variable may have, for the variables of which that is known.
+	values map[string][]string
+	// repeats is true in a loop, where a change also reaches the commands before it.
+	repeats bool
+	// deferred is true in a function or a trap, which may run at any later point.
+	deferred bool
+}
+
+// walk records what a node and everything below it do.
+func (l *line) walk(node syntax.Node) {
+	switch node := node.(type) {
+	case *syntax.Stmt:
+		l.walkStatement(node)
+	case *syntax.BinaryCmd:
+		l.walkJoined(node)
+	case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.CoprocClause:
+		l.inSubshell(func() { l.walkChildren(node) })
+	case *syntax.IfClause:
+		l.walkIf(node)
+	case *syntax.CaseItem:
+		l.inBranch(func() { l.walkChildren(node) })
+	case *syntax.ForClause, *syntax.WhileClause:
+		l.inBranch(func() {
+			l.scope.repeats = true
+			l.walkChildren(node)
+		})
+	case *syntax.FuncDecl:
+		l.visit(node)
+		l.inDeferredCode(func() { l.walkChildren(node) })
+	default:
+		l.visit(node)
+		l.walkChildren(node)
+	}
+}
+
+func (l *line) walkChildren(parent syntax.Node) {
+	syntax.Walk(parent, func(node syntax.Node) bool {
+		if node != parent && node != nil {
+			l.walk(node)
+		}
+		return node == parent
+	})
+}
+
+func (l *line) walkStatement(stmt *syntax.Stmt) {
+	read := func() {
+		l.readStatement(stmt)
+		assigned := l.assignedValues(stmt.Cmd)
+		l.walkChildren(stmt)
+		l.bind(assigned)
+	}
+	if !stmt.Background {
+		read()
+		return
+	}
+	l.lingers = true
+	l.inSubshell(read)
+}
+
+func (l *line) walkIf(clause *syntax.IfClause) {
+	l.inBranch(func() {
+		for _, stmt := range slices.Concat(clause.Cond, clause.Then) {
+			l.walk(stmt)
+		}
+	})
+	if clause.Else != nil {
+		l.walk(clause.Else)
+	}
+}
+
+// walkJoined reads statements that are joined by &&, || or a pipe.
+func (l *line) walkJoined(joined *syntax.BinaryCmd) {
+	switch joined.Op {
+	case syntax.AndStmt:
+		l.walkChain(partsOf(joined))
+	case syntax.OrStmt:
+		l.walk(joined.X)
+		l.inBranch(func() { l.walk(joined.Y) })
+	default:
+		l.walkPipeline(partsOf(joined))
+	}
+}
+
+// partsOf returns the statements of a chain or a pipeline, in order.
+func partsOf(joined *syntax.BinaryCmd) []*syntax.Stmt {
+	var parts []*syntax.Stmt
+	for _, side := range []*syntax.Stmt{joined.X, joined.Y} {
+		inner, isJoined := side.Cmd.(*syntax.BinaryCmd)
+		if isJoined && inner.Op == joined.Op && !side.Negated && len(side.Redirs) == 0 {
+			parts = append(parts, partsOf(inner)...)
+		} else {
+			parts = append(parts, side)
+		}
+	}
+	return parts
+}
+
+// walkChain reads statements joined by &&. Each runs only if a cd before it has worked.
+func (l *line) walkChain(chain []*syntax.Stmt) {
+	var visited []string
+	step := func(stmt *syntax.Stmt) {
+		l.entered = nil
+		l.walk(stmt)
+		visited = addDirs(visited, l.scope.here)
+		if isPlainCall(stmt, "cd") && len(l.entered) > 0 {
+			l.scope.here = l.entered
+		}
+	}
+
+	step(chain[0])
+	l.inBranch(func() {
+		for _, stmt := range chain[1:] {
+			step(stmt)
+		}
+	})
+	l.scope.here = visited
+}
+
+// isPlainCall reports whether a statement runs the named program, and succeeds only if that does.
+func isPlainCall(stmt *syntax.Stmt, program string) bool {
+	call, isCall := stmt.Cmd.(*syntax.CallExpr)
+	return isCall && !stmt.Negated && len(call.Args) > 0 && call.Args[0].Lit() == program
+}
+
+// walkPipeline reads a pipeline, and tells each part which command lists the files that it is fed.
+func (l *line) walkPipeline(pipeline []*syntax.Stmt) {
+	var lister *command
+	for _, stmt := range pipeline {
+		first := len(l.commands)
+		l.inSubshell(func() {
+			if isPlainCall(stmt, "xargs") && !redirectsInput(stmt) {
+				l.piped = lister
+			}
+			l.walk(stmt)
+			l.piped = nil
+		})
+
+		_, isCall := stmt.Cmd.(*syntax.CallExpr)
+		added := l.commands[first:]
+		switch {
+		case !isCall || len(added) != 1 || redirectsInput(stmt):
+			lister = nil
+		case !added[0].onlyDropsLines():
+			lister = new(added[0])
+		}
+	}
+}
+
+func redirectsInput(stmt *syntax.Stmt) bool {
+	return slices.ContainsFunc(stmt.Redirs, func(redirect *syntax.Redirect) bool {
+		return redirect.Op != syntax.RdrOut && redirect.Op != syntax.DplOut
+	})
+}
+
+// inBranch reads code that may not run. Afterwards, the variables that it set are no longer known.
+func (l *line) inBranch(read func()) {
+	outer := l.scope
+	assignedBefore := len(l.assigned)
+	l.scope.values = maps.Clone(outer.values)
+	read()
+
+	for _, name := range l.assigned[assignedBefore:] {
+		delete(outer.values, name)
+	}
+	outer.here = addDirs(outer.here, l.scope.here)
+	l.scope = outer
+}
+
+// inSubshell reads code whose changes to the shell end with it.
+func (l *line) inSubshell(read func()) {
+	outer := l.scope
+	assigned := l.assigned
+	entered := l.entered
+	l.scope.values = maps.Clone(outer.values)
+	l.scope.repeats = false
+	read()
+
+	l.scope = outer
+	l.assigned = assigned
+	l.entered = entered
+}
+
+// inDeferredCode reads a function or a trap.
+func (l *line) inDeferredCode(read func()) {
+	l.defers = true
+	here := l.scope.here
+	l.inBranch(func() {
+		l.scope.deferred = true
+		l.scope.here = []string{unknown}
+		read()
+	})
+	l.scope.here = here
+}
+
+// addDirs returns the folders of both lists. Past the bound, [unknown] stands for the rest.
+func addDirs(dirs, more []string) []string {
+	dirs = slices.Clip(dirs)
+	for _, dir := range more {
+		if len(dirs) >= maxDirs && !slices.Contains(dirs, dir) {
+			dir = unknown
+		}
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// changeDir adds a folder to those that relative paths may start from. The earlier ones stay,
+// since the change may fail.
+func (l *line) changeDir(to string) {
+	if l.superseding {
+		return // The readings that take this one's place say where it leads.
+	}
+	if l.scope.repeats || l.scope.deferred {
+		l.wanders = true
+	}
+
+	var entered []string
+	for _, from := range l.scope.here {
+		if to == unknown || (from == unknown && isRelative(to)) {
+			entered = append(entered, unknown)
+		} else {
+			entered = append(entered, paths.Abs(from, to))
+		}
+	}
+	l.entered = addDirs(l.entered, entered)
+	l.scope.here = addDirs(l.scope.here, entered)
+	if to != unknown {
+		l.rememberDir(to)
+	}
+}
+
+// rememberDir adds a folder to those against which rules about paths are matched.
+func (l *line) rememberDir(to string) {
+	for _, from := range slices.Clone(l.dirs) {
+		dir := paths.Real(from, to)
+		l.dirs = slices.DeleteFunc(l.dirs, func(known string) bool { return known == dir })
+		l.dirs = append(l.dirs, dir)
+	}
+
+	// Past the bound, the first folder and the latest ones are kept.
+	if excess := len(l.dirs) - maxDirs; excess > 0 {
+		l.dirs = slices.Delete(l.dirs, 1, 1+excess)
+	}
+}
+
+// resolve returns what a word names from each folder that the line may be in, the latest first.
+func (l *line) resolve(word string) []tools.Path {
+	var found []tools.Path
+	for _, dir := range slices.Backward(l.dirs) {
+		path := tools.Path{Named: paths.Abs(dir, word), Real: paths.Real(dir, word)}
+		if !slices.Contains(found, path) {
+			found = append(found, path)
+		}
+	}
+	return found
+}
