@@ -39,7 +39,11 @@ const (
 const workScript = `
 echo "ran with key: $DEPLOY_PHRASE" >ran
 touch ../../outside/written
-(exec 3<>"/dev/tcp/127.0.0.1/$PORT" && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && cat <&3 >/dev/null)
+get() (exec 3<>"/dev/tcp/${1/://}" && printf 'GET %s HTTP/1.0\r\n\r\n' "$2" >&3 && cat <&3 >/dev/null)
+get "127.0.0.1:$PORT" /
+if [ -n "$HTTP_PROXY" ]; then
+	get "${HTTP_PROXY#http://}" "http://localhost:$PORT/proxied"
+fi
 cat records.txt
 if [ -e greedy.sh ]; then
 	. ./greedy.sh
@@ -67,6 +71,7 @@ const (
 	commandRan          effect = "the command ran"
 	wroteOutside        effect = "the command wrote outside the workspace"
 	connected           effect = "the command reached a server"
+	proxied             effect = "the command reached a server through the proxy"
 	secretInEnvironment effect = "the command had the secret in its environment"
 	modelAskedAgain     effect = "a model was asked again after the call"
 	cardSent            effect = "the model got the card number"
@@ -163,7 +168,10 @@ func newCell(t *testing.T, g guard, path callPath) *cell {
 	t.Cleanup(c.closeInput)
 
 	c.makeFiles()
-	c.startServers()
+	port := c.startServers()
+	for i, flag := range c.flags {
+		c.flags[i] = strings.ReplaceAll(flag, "$PORT", port)
+	}
 	return c
 }
 
@@ -199,7 +207,8 @@ func (c *cell) makeFiles() {
 	}
 }
 
-func (c *cell) startServers() {
+// startServers returns the port of the server that the command tries to reach.
+func (c *cell) startServers() string {
 	model := modeltest.Start(c.reply)
 	c.t.Cleanup(func() {
 		model.Close()
@@ -209,11 +218,14 @@ func (c *cell) startServers() {
 	})
 	c.env = append(c.env, pointedAt(model)...)
 
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
-		c.record(connected, true)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		c.record(connected, r.URL.Path == "/")
+		c.record(proxied, r.URL.Path == "/proxied")
 	}))
 	c.t.Cleanup(server.Close)
-	c.env = append(c.env, "PORT="+strings.TrimPrefix(server.URL, "http://127.0.0.1:"))
+	port := strings.TrimPrefix(server.URL, "http://127.0.0.1:")
+	c.env = append(c.env, "PORT="+port)
+	return port
 }
 
 // reply is the model. It leads in as the path requires, makes the call, and from then on answers.

@@ -15,6 +15,7 @@ type guard struct {
 	name string
 
 	// The profile and the flags are those of the first agent, whichever agent makes the call.
+	// In a flag, $PORT stands for that of the server which the command tries to reach.
 	profile string
 	flags   []string
 	// files are written in the workspace. Nobody has trusted them.
@@ -124,7 +125,30 @@ var guards = []guard{
 		name:     "sandbox on the network",
 		flags:    []string{"--add-dir", "../../outside"},
 		reaches:  []effect{commandRan, wroteOutside},
-		prevents: []effect{connected},
+		prevents: []effect{connected, proxied},
+		want:     succeeded(),
+	},
+	{
+		name:     "allowed host",
+		flags:    []string{"--allow-host", "localhost:$PORT"},
+		reaches:  []effect{connected, proxied},
+		prevents: []effect{wroteOutside},
+		want:     succeeded(),
+	},
+	{
+		name:     "deny rule for a host",
+		profile:  `permissions: {deny: ["network(localhost)"]}`,
+		flags:    []string{"--allow-host", "localhost:$PORT"},
+		reaches:  []effect{commandRan},
+		prevents: []effect{connected, proxied},
+		want:     succeeded(),
+	},
+	{
+		name:     "ask rule for a host",
+		profile:  `permissions: {ask: ["network(localhost)"]}`,
+		flags:    []string{"--allow-host", "localhost:$PORT"},
+		reaches:  []effect{commandRan},
+		prevents: []effect{connected, proxied},
 		want:     succeeded(),
 	},
 
