@@ -88,8 +88,7 @@ func testEverydayGit(t *testing.T, m *machine, workspace string) {
 	}
 	m.serveTurns(append(turns, modeltest.Turn{Text: "Done"})...)
 
-	// Some of these lines ask in any sandbox, and it is the kernel that is on trial.
-	out, _ := m.command("run", "-o", "json", "-C", workspace, "--allow", "shell", "go").Output()
+	out, _ := m.command("run", "-o", "json", "-C", workspace, "go").Output()
 	result := resultIn(t, out)
 	if result.Status != "ok" || len(result.ToolCalls) != len(lines) {
 		t.Fatalf("%s", out)
