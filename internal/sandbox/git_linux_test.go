@@ -320,3 +320,9 @@ func TestBelowTheRootOnlyTheGitFolderOpens(t *testing.T) {
 	p.sandbox = p.newSandbox(Spec{Workspaces: []string{filepath.Dir(p.dir) + "/plain"}})
 	p.stopped("touch ~/.git/new")
 }
+
+// With the keeper's socket a command could ask for any mount.
+func TestCommandsInheritNoneOfTheLaunchersSockets(t *testing.T) {
+	p := newGitProject(t, "")
+	p.works("ls -l /proc/self/fd >descriptors; grep -q pipe descriptors; ! grep socket descriptors")
+}
