@@ -29,7 +29,8 @@ func TestLimitsOnCommands(t *testing.T) {
 		// Address space that is only reserved, pages that forks share, and threads do not count.
 		`python3 -c 'import mmap, time; space = mmap.mmap(-1, 8 << 30, prot=0); time.sleep(0.2)'`,
 		`python3 -c 'import os, time; held = b"x" * 40000000; os.fork(); os.fork(); time.sleep(0.2)'`,
-		`python3 -c 'import threading as t, time; [t.Thread(target=time.sleep, args=[0.2]).start() for _ in range(30)]'`,
+		`python3 -c 'import threading
+for _ in range(30): threading.Timer(0.2, int).start()'`,
 		`for i in $(seq 50); do sleep 0.002; done`,
 		`bamboo version`,
 	}

@@ -54,6 +54,8 @@ func (g *Gate) findSecretsAfter(action *tools.Action, result tools.Result) {
 	g.Finder.Refresh()
 	if action.Command != nil {
 		g.Finder.ReadQuotedIn(action.Command.Dir.Real, result.Text)
+	} else if action.Path.Real == "" && len(g.Policy.Workspaces) > 0 { // It may have read a job's output.
+		g.Finder.ReadQuotedIn(g.Policy.Workspaces[0], result.Text)
 	}
 }
 

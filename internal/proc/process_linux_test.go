@@ -152,7 +152,7 @@ func TestTermComesFirstInEveryGroup(t *testing.T) {
 func TestSetsidLeavesAService(t *testing.T) {
 	process, w := start(t, `setsid sh -c 'echo $$; exec sleep 60' & wait`)
 	service := w.pid()
-	defer syscall.Kill(service, syscall.SIGKILL)
+	defer func() { _ = syscall.Kill(service, syscall.SIGKILL) }()
 
 	process.Stop()
 	if status, err := readStatus(service); err != nil || !status.running {

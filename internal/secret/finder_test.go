@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -186,6 +187,23 @@ func TestRefresh(t *testing.T) {
 	checkHide(t, finder.Secrets, "the-value-1 the-value-2 the-value-3", "[redacted] [redacted] [redacted]")
 }
 
+func TestAgentsShareOneSearch(t *testing.T) {
+	dir := t.TempDir()
+	secrets := &Set{}
+	var agents sync.WaitGroup
+	for i := range 20 {
+		agents.Go(func() {
+			value := fmt.Sprintf("value-of-agent-%02d", i)
+			finder := &Finder{Secrets: secrets, Folders: []string{dir}}
+			finder.Search()
+			writeFile(t, dir, value+"/.env", "TOKEN="+value)
+			finder.Refresh()
+			checkHide(t, secrets, value, Mask)
+		})
+	}
+	agents.Wait()
+}
+
 // manyFolders makes folders that have not changed lately.
 func manyFolders(t testing.TB, count int) string {
 	dir := t.TempDir()
@@ -258,7 +276,8 @@ func TestPrivateKeysInAnyOutput(t *testing.T) {
 					t.Errorf("%s: %q is left in %s", name, line, hidden)
 				}
 			}
-			if strings.Count(hidden, "\n") != strings.Count(output, "\n") || !strings.HasSuffix(hidden, "the next line") {
+			hasSameLines := strings.Count(hidden, "\n") == strings.Count(output, "\n")
+			if !hasSameLines || !strings.HasSuffix(hidden, "the next line") {
 				t.Errorf("%s: more than the key has gone: %s", name, hidden)
 			}
 		}

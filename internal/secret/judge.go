@@ -257,7 +257,8 @@ func shapeOf(word string) shape {
 		if isDigit(previous) && isLetter(c) || isLetter(previous) && isDigit(c) {
 			s.digitChanges++
 		}
-		sameKind := isDigit(previous) && isDigit(c) || isLower(previous) && isLower(c) || isUpper(previous) && isUpper(c)
+		sameKind := isDigit(previous) && isDigit(c) || isLower(previous) && isLower(c) ||
+			isUpper(previous) && isUpper(c)
 		afterCapital := isUpper(previous) && isLower(c) && (i == 1 || !isUpper(word[i-2]))
 		if !sameKind && !afterCapital {
 			s.pieces++
