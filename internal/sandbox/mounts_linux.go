@@ -85,12 +85,15 @@ func planCovers(s *setup) []cover {
 		covers = append(covers, cover{path: settings.Path, kind: coverCopy, source: settings.Copy})
 	}
 	pins := s.Spec.pins(coveredPaths(covers))
-	covers = append(covers, coversFor(coverPin, pins)...)
+	slices.Sort(pins)
 
 	slices.SortFunc(covers, func(a, b cover) int {
 		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.kind, b.kind))
 	})
-	return covers
+
+	// Pins go underneath the writable covers. A mount point cannot be renamed even where it is out of sight,
+	// while one in sight would keep files from being renamed into and out of its folder.
+	return slices.Concat(coversFor(coverPin, pins), covers)
 }
 
 // coversFor returns a cover for each of the places that exists.
