@@ -2,18 +2,27 @@ package toolchain
 
 import (
 	"net/netip"
+	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/proc"
 )
 
 // directHosts are the names of the loopback. Programs that know no ranges still match 127.0.0.1.
 const directHosts = "localhost,.localhost,127.0.0.1,127.0.0.0/8,0.0.0.0,::1"
 
+const (
+	nodeUsesProxy = "NODE_USE_ENV_PROXY=1"
+	// firstQuietNode is the first version of Node.js that takes nodeUsesProxy without a warning.
+	firstQuietNode = 24
+)
+
 // WithProxy returns an environment in which programs use the HTTP proxy at an address, whatever their own
-// settings say, for every host but the loopback. Of Java programs that covers those which are started by a script,
-// as Maven and Gradle are. [WithJVMProxy] covers the rest.
+// settings say, for every host but the loopback. It leaves to [WithRuntimeProxy] what cannot be done quietly.
 //
 // Where a tool has no variable that beats its settings and spares the loopback, [CopySettings] takes the proxy out
 // of the settings.
@@ -32,12 +41,20 @@ func WithProxy(env []string, proxy netip.AddrPort) []string {
 		"YARN_HTTP_PROXY="+url,
 		"YARN_HTTPS_PROXY="+url,
 		"CARGO_HTTP_PROXY="+url,
-		"NODE_USE_ENV_PROXY=1",
 	)
+	if nodeVersion() >= firstQuietNode {
+		assignments = append(assignments, nodeUsesProxy)
+	}
 	// These would take the loopback to a proxy too, and mean nothing when they are empty.
 	for _, name := range []string{"PIP_PROXY", "NPM_CONFIG_PROXY", "npm_config_proxy"} {
 		if proc.Variable(env, name) != "" {
 			assignments = append(assignments, name+"=")
+		}
+	}
+	// npm and pnpm wait over a minute between their tries, and pnpm tries again even after a refusal.
+	for _, name := range []string{"npm_config_fetch_retry_", "pnpm_config_fetch_retry_"} {
+		if proc.Variable(env, name+"maxtimeout") == "" && proc.Variable(env, name+"mintimeout") == "" {
+			assignments = append(assignments, name+"mintimeout=1000", name+"maxtimeout=4000")
 		}
 	}
 	assignments = append(assignments, gitSetting(env, "http.proxy", url)...)
@@ -51,11 +68,26 @@ func WithProxy(env []string, proxy netip.AddrPort) []string {
 	return withOptions(proc.SetVariables(env, assignments...), options)
 }
 
-// WithJVMProxy returns an environment in which every JVM uses the proxy. Each then prints a line about it on its
-// standard error, which nothing turns off, so this is for commands that have a host to reach besides the registries.
-func WithJVMProxy(env []string, proxy netip.AddrPort) []string {
-	return withOptions(env, jvmProxyOptions(proxy, allJVMOptions))
+// WithRuntimeProxy adds to [WithProxy] every JVM, and not only those of build tools, and the fetch of Node.js 22.
+// Each such process then prints a line about it on its standard error, so this is for commands that have a host to
+// reach besides the registries.
+func WithRuntimeProxy(env []string, proxy netip.AddrPort) []string {
+	return withOptions(proc.SetVariables(env, nodeUsesProxy), jvmProxyOptions(proxy, allJVMOptions))
 }
+
+// nodeVersion returns the major version of the node on the PATH, from the headers that come with it, or else zero.
+var nodeVersion = sync.OnceValue(func() int {
+	node, err := exec.LookPath("node")
+	if err != nil {
+		return 0
+	}
+	prefix := filepath.Dir(filepath.Dir(paths.Real("", node)))
+	header, _ := paths.ReadText(prefix+"/include/node/node_version.h", maxSettingsSize)
+	_, definition, _ := strings.Cut(header, "#define NODE_MAJOR_VERSION ")
+	digits, _, _ := strings.Cut(definition, "\n")
+	version, _ := strconv.Atoi(digits)
+	return version
+})
 
 func jvmProxyOptions(proxy netip.AddrPort, variables ...string) []assignment {
 	host := proxy.Addr().String()
