@@ -37,8 +37,14 @@ func onEachBackEnd(t *testing.T, test func(t *testing.T, m *machine)) {
 
 func TestToolsCachesAreOpenAndTheirSettingsAreNot(t *testing.T) {
 	onEachBackEnd(t, func(_ *testing.T, m *machine) {
-		caches := []string{".m2/repository", ".gradle/caches", ".cache/uv", ".local/share/pnpm/store", ".yarn/berry/cache"}
-		files := map[string]string{".gradle/gradle.properties": "a=b\n", ".cache/pre-commit/repo/hook": "", ".npmrc": ""}
+		caches := []string{
+			".m2/repository", ".gradle/caches", ".cache/uv", ".local/share/pnpm/store", ".yarn/berry/cache",
+		}
+		files := map[string]string{
+			".gradle/gradle.properties":   "a=b\n",
+			".cache/pre-commit/repo/hook": "",
+			".npmrc":                      "",
+		}
 		c := confinement{work: []string{`mkdir -p "$PRE_COMMIT_HOME/new"`, "grep a=b ~/.gradle/gradle.properties"}}
 		for _, cache := range caches {
 			files[cache+"/old"] = ""
@@ -109,8 +115,9 @@ func TestSettingsKeepTheirMirrorAndLoseTheirToken(t *testing.T) {
 
 func TestTheUserDecidesWhatIsSeenOfSettings(t *testing.T) {
 	onEachBackEnd(t, func(_ *testing.T, m *machine) {
+		const config = "sandbox: {writable: [~/.gradle/gradle.properties, ~/.m2], hidden: [~/.npmrc]}"
 		m.writeHome(map[string]string{
-			".config/bamboo/config.yaml": "sandbox: {writable: [~/.gradle/gradle.properties, ~/.m2], hidden: [~/.npmrc]}",
+			".config/bamboo/config.yaml": config,
 			".gradle/gradle.properties":  "password=SECRET\n",
 			".m2/settings.xml":           "<settings><password>SECRET</password></settings>",
 			".npmrc":                     "registry=https://example.com\n",

@@ -33,8 +33,11 @@ func (s *Spec) addToolchains() {
 
 // mayOpenCache reports whether a folder can be made writable without undoing what the spec says of another.
 func (s *Spec) mayOpenCache(dir string) bool {
-	holdsWorkspace := slices.ContainsFunc(s.Workspaces, func(workspace string) bool { return paths.Within(dir, workspace) })
-	return !withinAny(s.Hidden, dir) && !withinAny(s.Guarded, dir) && (!s.ReadOnly || !holdsWorkspace)
+	isInside := func(workspace string) bool { return paths.Within(dir, workspace) }
+	if s.ReadOnly && slices.ContainsFunc(s.Workspaces, isInside) {
+		return false
+	}
+	return !withinAny(s.Hidden, dir) && !withinAny(s.Guarded, dir)
 }
 
 // addSettings hides the tools' settings that hold credentials and no others, and notes the copies to show instead.
@@ -57,6 +60,8 @@ func (s *Spec) addSettings() {
 			s.Hidden = append(s.Hidden, settings.Path)
 		case wasHidden:
 			s.Guarded = append(slices.Clip(s.Guarded), settings.Path)
+		case withinAny(s.Workspaces, settings.Path):
+			continue // git would take the copy for a change to the project's file.
 		}
 		if settings.Copy != "" {
 			s.Settings = append(s.Settings, settings)

@@ -32,9 +32,10 @@ type cache struct {
 func (o *opener) openGo() {
 	setting := func(name string) string { return cmp.Or(os.Getenv(name), o.setting(toolGo, name)) }
 	programs := []string{"go"}
+	builds := o.nativeCache + "/go-build"
 	gopath, _, _ := strings.Cut(cmp.Or(setting("GOPATH"), o.home+"/go"), string(filepath.ListSeparator))
 
-	o.open(cache{moved: setting("GOCACHE"), usual: o.nativeCache + "/go-build", programs: programs, variable: "GOCACHE"})
+	o.open(cache{moved: setting("GOCACHE"), usual: builds, programs: programs, variable: "GOCACHE"})
 	o.open(cache{moved: setting("GOMODCACHE"), usual: gopath + "/pkg/mod", programs: programs, variable: "GOMODCACHE"})
 	o.open(cache{usual: gopath + "/pkg/sumdb", programs: programs, variable: "GOPATH"})
 }
@@ -138,7 +139,8 @@ func (o *opener) openYarn() {
 	case os.Getuid() == 0 && os.Getenv("XDG_CACHE_HOME") == "":
 		classicCache = "/usr/local/share/.cache/yarn"
 	}
-	// Yarn 1 falls back on the temp folder by itself. Its variable would also move a later Yarn's cache out of a project.
+	// Yarn 1 falls back on the temp folder by itself. Its variable would also move a later Yarn's cache out of
+	// a project.
 	moved := cmp.Or(os.Getenv("YARN_CACHE_FOLDER"), o.setting(toolYarn, "cache-folder"))
 	o.open(cache{moved: moved, usual: classicCache, programs: programs})
 	o.open(cache{moved: o.setting(toolYarn, "cacheFolder")})
@@ -193,7 +195,13 @@ func (o *opener) openGradle() {
 
 	// The daemons' registry is not among the parts. Through it a command could reach the user's daemon, or pose as one.
 	parts := []string{"caches", "native", "notifications", "workers", "wrapper", "kotlin-profile", ".tmp"}
-	gradle := cache{usual: dir, parts: parts, programs: []string{"gradle"}, wrapper: "gradlew", variable: "GRADLE_USER_HOME"}
+	gradle := cache{
+		usual:    dir,
+		parts:    parts,
+		programs: []string{"gradle"},
+		wrapper:  "gradlew",
+		variable: "GRADLE_USER_HOME",
+	}
 	if os.Getenv("GRADLE_USER_HOME") != "" {
 		gradle.moved = dir
 	}

@@ -37,7 +37,8 @@ func (o *opener) sparePrograms() {
 		o.useSpare("UV_TOOL_DIR")
 	}
 	// A project's venv names its Python by its path, so the user's Pythons are not replaced by links to them.
-	if pythons := cmp.Or(os.Getenv("UV_PYTHON_INSTALL_DIR"), o.data+"/uv/python"); isClosed(pythons) && !exists(pythons) {
+	pythons := cmp.Or(os.Getenv("UV_PYTHON_INSTALL_DIR"), o.data+"/uv/python")
+	if isClosed(pythons) && !exists(pythons) {
 		o.useSpare("UV_PYTHON_INSTALL_DIR")
 	}
 }

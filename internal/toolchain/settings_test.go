@@ -81,7 +81,8 @@ func TestCopiesKeepMirrorsAndLoseCredentials(t *testing.T) {
 		},
 		{
 			name: "pip", file: ".config/pip/pip.conf",
-			text: "[global]\nindex-url: https://u:SE@CRET=SECRET@m.example.com/simple\nproxy = u:SECRET@p.example.com:1\n" +
+			text: "[global]\nindex-url: https://u:SE@CRET=SECRET@m.example.com/simple\n" +
+				"proxy = u:SECRET@p.example.com:1\n" +
 				"extra-index-url =\n  https://SECRET@a.example.com/\n  https://b.example.com/\ntrusted-host =\n  one\n",
 			kept: []string{
 				"[global]\nindex-url: https://m.example.com/simple\n",
@@ -90,7 +91,8 @@ func TestCopiesKeepMirrorsAndLoseCredentials(t *testing.T) {
 		},
 		{
 			name: "uv", file: ".config/uv/uv.toml",
-			text: "publish-token = '''\nSECRET'''\n[[index]]\nurl = \"https://u:SECRET@m.example.com/simple\"\ndefault = true\n",
+			text: "publish-token = '''\nSECRET'''\n" +
+				"[[index]]\nurl = \"https://u:SECRET@m.example.com/simple\"\ndefault = true\n",
 			kept: []string{"[[index]]", "https://m.example.com/simple", "default = true"},
 		},
 		{
@@ -207,7 +209,7 @@ func TestAToolsOwnProxyGivesWayOnlyToOurs(t *testing.T) {
 		".curlrc":                   "--proxy theirs:1\nmax-time = 77\n",
 		".yarnrc.yml":               "networkSettings: {'*': {httpsProxy: 'http://theirs:1'}}\nhttpTimeout: 77\n",
 		".gradle/gradle.properties": "systemProp.https.proxyHost=theirs\nproxy=77\n",
-		".m2/settings.xml":          "<settings><proxies><proxy><host>theirs</host></proxy></proxies><a>77</a></settings>",
+		".m2/settings.xml":          "<settings><proxies><proxy>theirs</proxy></proxies><a>77</a></settings>",
 	}
 	for name, text := range files {
 		path := filepath.Join(home, name)

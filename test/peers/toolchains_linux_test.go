@@ -49,7 +49,8 @@ func TestToolchains(t *testing.T) {
 
 func buildBamboo(t *testing.T) string {
 	bamboo := filepath.Join(publicFolder(t), "bamboo")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", bamboo, "../../cmd/bamboo").CombinedOutput(); err != nil {
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", bamboo, "../../cmd/bamboo")
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return bamboo
@@ -131,7 +132,9 @@ func (a *account) awaitNoProcesses() {
 }
 
 // noise is what tools print when the sandbox or its variables get in their way, even if they go on.
-var noise = []string{"Read-only file system", "EROFS", "Picked up", "Unknown env config", "Failed to hardlink", "writable"}
+var noise = []string{
+	"Read-only file system", "EROFS", "Picked up", "Unknown env config", "Failed to hardlink", "writable",
+}
 
 func (a *account) unpack(name string, project *txtar.Archive) string {
 	dir := filepath.Join(a.home, name)
