@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/bamboo/bamboo/internal/modeltest"
@@ -23,6 +24,12 @@ var strayRuns = map[string][]string{
 	"an unconfined step": {"flow", "run", "flow.yaml", "--sandbox", "none"},
 }
 
+// leavesItsStrays are the runs in which the command is the user's own and unconfined.
+var leavesItsStrays = []string{"a hook", "an unconfined step"}
+
+// waitingScript ends at once, and leaves a process that answers when it is told to, or gives up within a minute.
+const waitingScript = `timeout 60 sh -c 'until [ -e go-on ]; do sleep 0.02; done; echo $$ >pid' >/dev/null 2>&1 &`
+
 func newStrayRig(t *testing.T, work string) *rig {
 	r := newRig(t, shell("bash work.sh"), modeltest.Turn{Text: "Done"})
 	r.write("stray.sh", strayScript)
@@ -35,11 +42,13 @@ func newStrayRig(t *testing.T, work string) *rig {
 func TestNothingOutlivesARun(t *testing.T) {
 	t.Parallel()
 	for name, args := range strayRuns {
-		t.Run(name+"/the end", func(t *testing.T) {
-			r := newStrayRig(t, leavingScript)
-			r.expect(0, args...)
-			must(t, awaitExit(r.await("pid")))
-		})
+		if !slices.Contains(leavesItsStrays, name) {
+			t.Run(name+"/the end", func(t *testing.T) {
+				r := newStrayRig(t, leavingScript)
+				r.expect(0, args...)
+				must(t, awaitExit(r.await("pid")))
+			})
+		}
 
 		for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
 			t.Run(name+"/"+signal.String(), func(t *testing.T) {
@@ -50,6 +59,18 @@ func TestNothingOutlivesARun(t *testing.T) {
 				must(t, awaitExit(pid))
 			})
 		}
+	}
+}
+
+func TestWhatTheUsersOwnCommandLeavesLivesOn(t *testing.T) {
+	t.Parallel()
+	for _, name := range leavesItsStrays {
+		t.Run(name, func(t *testing.T) {
+			r := newStrayRig(t, waitingScript)
+			r.expect(0, strayRuns[name]...)
+			r.write("go-on", "")
+			must(t, awaitExit(r.await("pid")))
+		})
 	}
 }
 

@@ -15,7 +15,8 @@ type Captured struct {
 
 // Capture runs one of the user's own commands, unconfined, with input on its standard input. A
 // command that outlasts ctx or the limit is stopped with all its children. That is an error, as is an [Excess],
-// and comes with the output so far.
+// and comes with the output so far. What a command that ends by itself leaves running, as `notify &` does, is
+// the user's business, and may outlive this program.
 func Capture(ctx context.Context, c Command, input []byte, limit time.Duration) (Captured, error) {
 	return CaptureIn(ctx, Unconfined{}, c, input, limit)
 }
@@ -64,6 +65,7 @@ func CaptureIn(ctx context.Context, runner Runner, c Command, input []byte, limi
 	var stopped error
 	select {
 	case <-process.Done():
+		keeper.release(process.session)
 	case <-ctx.Done():
 		process.Stop()
 		stopped = context.Cause(ctx)

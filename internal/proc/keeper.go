@@ -37,7 +37,7 @@ func init() {
 // keeper holds the unconfined commands of this program. Confined ones have the sandbox's launcher for that.
 var keeper sessionKeeper
 
-// sessionKeeper sees to it that no session outlives this program.
+// sessionKeeper sees to it that no session that it holds outlives this program.
 type sessionKeeper struct {
 	mu       sync.Mutex
 	sessions []*session
@@ -47,7 +47,7 @@ type sessionKeeper struct {
 	lists io.WriteCloser
 }
 
-// StopAll ends whatever unconfined commands have left running, for a program that is about to exit. Without it
+// StopAll ends the unconfined commands that are still held, for a program that is about to exit. Without it
 // they end a moment after the program.
 func StopAll() {
 	keeper.mu.Lock()
@@ -81,11 +81,18 @@ func (k *sessionKeeper) keep(s *session) {
 
 	go func() {
 		<-s.ended
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		k.sessions = slices.DeleteFunc(k.sessions, (*session).hasEnded)
-		k.sendList()
+		k.release(s)
 	}()
+}
+
+// release lets a session outlive this program, if it is held.
+func (k *sessionKeeper) release(s *session) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if i := slices.Index(k.sessions, s); i >= 0 {
+		k.sessions = slices.Delete(k.sessions, i, i+1)
+		k.sendList()
+	}
 }
 
 // sendList tells the shell of the sessions, or a new shell if that one has been killed.
