@@ -1,16 +1,22 @@
 package secret
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/bamboo/bamboo/internal/gitrepo"
+	"github.com/bamboo/bamboo/internal/paths"
 )
 
 var (
 	// exampleWords mark a .env file that is there to be copied, and holds no secret.
 	exampleWords = []string{"example", "sample", "template", "tmpl", "tpl", "dist"}
+	// testWords mark one that is for a project's tests.
+	testWords = []string{"test", "tests", "testing", "ci", "e2e"}
 	// codeExtensions are those of programs with names like .env.js.
 	codeExtensions = []string{".js", ".cjs", ".mjs", ".ts", ".py", ".rb", ".php", ".go", ".md"}
 
@@ -36,9 +42,11 @@ func isEnvFile(name string) bool {
 	return strings.HasSuffix(name, ".env") || strings.Contains(name, ".env.")
 }
 
-func isExample(name string) bool {
+func isExample(name string) bool { return hasWord(name, exampleWords) }
+
+func hasWord(name string, wanted []string) bool {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("._-", r) })
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(exampleWords, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
 // parseEnvFile returns every reading of every value in a .env file. Loaders disagree about comments and escapes, and
@@ -99,24 +107,48 @@ func quoted(rest string) (string, bool) {
 	return "", false
 }
 
-// addEnvFile marks the secrets in a .env file. Example is the text of the examples beside it.
+// addEnvFile marks the secrets in a .env file. Example is the text of such files that everyone may see.
 func (s *Set) addEnvFile(content, example string) {
 	variables := parseEnvFile(content)
+	examples := parseEnvFile(example)
 
 	// A password that is also the user's name, or was copied from the example, is in the project's code too.
 	var public []string
 	for _, v := range variables {
-		if !isSecretName(v.name) {
+		if isSettingName(v.name) && !isSecretName(v.name) || isOrdinaryName(v.name) {
 			public = append(public, v.value)
 		}
 	}
-	for _, v := range parseEnvFile(example) {
+	for _, v := range examples {
 		public = append(public, v.value)
 	}
 
 	for _, v := range variables {
-		s.addFound(v.secrets(true, public))
+		anyName := !slices.Contains(examples, v)
+		s.addFound(v.secrets(anyName, public))
 	}
+}
+
+// isCommittedForTests reports whether a .env file is one like .env.test, and is as git has it. Its values are made
+// up, and the tests repeat them.
+func isCommittedForTests(path string) bool {
+	if !hasWord(filepath.Base(path), testWords) {
+		return false
+	}
+	repository, ok := gitrepo.Find(filepath.Dir(path))
+	if !ok {
+		return false
+	}
+	index, err := os.OpenFile(filepath.Join(repository.GitDir, "index"), paths.ReadFlags, 0)
+	if err != nil {
+		return false
+	}
+	defer index.Close()
+
+	entries, _ := repository.ReadIndex(index) // An index that cannot be read tracks nothing.
+	name, _ := filepath.Rel(repository.WorkTree, path)
+	entry, tracked := entries[filepath.ToSlash(name)]
+	return tracked && entry.Matches(path)
 }
 
 // addEnviron marks the secrets among variables that are given as NAME=VALUE.

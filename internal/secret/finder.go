@@ -127,9 +127,14 @@ func (f *Finder) readAll(dir string, names []string) {
 func (s *Set) addFile(path string) {
 	content := readStart(path)
 	s.addKeys(content)
-	if name := filepath.Base(path); content != "" && isEnvFile(name) && !isExample(name) {
-		s.addEnvFile(content, readExamplesBeside(path))
+	if name := filepath.Base(path); content == "" || !isEnvFile(name) || isExample(name) {
+		return
 	}
+	example := readExamplesBeside(path)
+	if isCommittedForTests(path) {
+		example += content
+	}
+	s.addEnvFile(content, example)
 }
 
 // IsSecretFile reports whether a path has the name of a .env file, other than an example, or of a key file.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	mathrand "math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -55,6 +56,11 @@ func TestOrdinaryValuesAreLeftAlone(t *testing.T) {
 		"MAIL_FROM=notifications@example.com", "API_KEY=", "API_KEY=${OTHER_KEY}", "USE_TOKEN=true",
 		"TZ=America/Argentina/Buenos_Aires", "STARTED=2024-07-18T10:30:00Z", "PASSENGER_APP_ENV=production",
 		"SECRET=$(pass show app)", "HANDLER=org.example.RequestHandlerFactory", "REGION=ap-southeast-2",
+		"GIT_SHA=3f2a9c1b7e4d5a6f8091b2c3d4e5f60718293a4b", "NODE_SHA256=4aea012537edfad80f98d870a36e6b90",
+		"PG=postgres@sha256:4aea012537edfad80f98d870a36e6b90", "DATE_FORMAT=%Y-%m-%dT%H:%M:%S",
+		`LOG_FORMAT="%(asctime)s %(levelname)s"`, "SORT_KEY=created_at_desc", "SONAR_PROJECT_KEY=acme_payments",
+		"BUILDKITE_STEP_KEY=integration-tests", "CI_COMMIT_AUTHOR=Jo <j0hn5m1th99@example.com>",
+		"POSTGRES_DB=inventory_development", "APP_NAME=inventory-service", "MAX_UPLOAD=100000000000000",
 	} {
 		checkHide(t, withEnvFile(t, line), line, line)
 
@@ -90,6 +96,17 @@ func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 			"postgres://app:[redacted]@db/app [redacted]"},
 		{"DB=app:my-pass-word-1@tcp(db)/app", "my-pass-word-1", "[redacted]"},
 		{"DB=Server=db;Password=inner-value-1;", "Server=db;Password=inner-value-1;", "Server=db;Password=[redacted];"},
+		{`DB={"user":"app","password": "inner-value-1"}`, "inner-value-1", "[redacted]"},
+		{"dbPass=camel-case-words\nSTRIPE_KEY_LIVE=plain-live-words", "camel-case-words plain-live-words",
+			"[redacted] [redacted]"},
+		{"passWord=split-by-a-capital", "split-by-a-capital", "[redacted]"},
+		{"AWS_ACCESS_KEY_ID=AKIANOTAREALONE", "AKIANOTAREALONE", "[redacted]"},
+		{"API_KEY_DB=x7Kq2Lm9Pz4Tb8Wd\nCACHE_KEY=m9Pz4Tb8Wdx7Kq2L", "x7Kq2Lm9Pz4Tb8Wd m9Pz4Tb8Wdx7Kq2L",
+			"[redacted] [redacted]"},
+
+		// Neither the name nor the value says what it is.
+		{"STRIPE=sk_live_abcdefgh12345678", "sk_live_abcdefgh12345678", "[redacted]"},
+		{"UNLOCK=open-sesame-now", "UNLOCK=open-sesame-now open-sesame-now", "UNLOCK=[redacted] open-sesame-now"},
 
 		// A password that could be a word is masked only in its place.
 		{"POSTGRES_PASSWORD=postgres", `POSTGRES_PASSWORD=postgres import "postgres" POSTGRES_USER=postgres`,
@@ -112,6 +129,26 @@ func TestAValueFromTheExampleIsMaskedOnlyInItsPlace(t *testing.T) {
 	writeFile(t, dir, ".env", "SECRET_KEY=change-me-in-production")
 	const code = `getenv("SECRET_KEY", "change-me-in-production") TOKEN=example-token-1`
 	checkHide(t, searched(dir).Secrets, code, code)
+}
+
+func TestTestsMayRepeatTheValuesOfACommittedTestFile(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{".env", "app/.env.test", "app/.env.ci"} {
+		writeFile(t, dir, name, "JWT_SECRET=value-of-"+name)
+	}
+	for _, args := range [][]string{{"init"}, {"add", "--force", "."}} {
+		git := exec.CommandContext(t.Context(), "git", args...)
+		git.Dir = dir
+		if output, err := git.CombinedOutput(); err != nil {
+			t.Fatalf("git %v: %v: %s", args, err, output)
+		}
+	}
+	writeFile(t, dir, "app/.env.ci", "JWT_SECRET=changed-since-then")
+	writeFile(t, dir, ".env.testing", "JWT_SECRET=never-added-to-git")
+
+	checkHide(t, searched(dir).Secrets,
+		"value-of-app/.env.test JWT_SECRET=value-of-app/.env.test value-of-.env changed-since-then never-added-to-git",
+		"value-of-app/.env.test JWT_SECRET=[redacted] [redacted] [redacted] [redacted]")
 }
 
 func TestGeneratedValuesLookRandom(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -17,37 +16,22 @@ const (
 	maxWordLength = 12
 	// minRandomLength is the shortest text that can be told to be random.
 	minRandomLength = 12
+	// manyDigits is a number too long to be the version or the index in a name.
+	manyDigits = 3
 )
 
-// The words of a name, in upper case.
-var (
-	// secretEndings make a name secret if any of its words ends in one, as in PGPASSWORD or SECRET_KEY_BASE.
-	secretEndings = []string{"PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "APIKEY", "ACCESSKEY", "SECRETKEY"}
-	// secretLastWords do so only at the end of the name, or before a number.
-	secretLastWords = []string{
-		"KEY", "PASS", "PWD", "PW", "PIN", "PAT", "AUTH", "AUTHORIZATION", "COOKIE", "SALT", "PEPPER",
-		"CREDENTIAL", "CREDENTIALS", "CREDS", "SECRETS", "PASSWORDS", "KEYS",
-	}
-	// settingLastWords end the name of a setting about a secret, as in TOKEN_URL or PASSWORD_MIN_LENGTH.
-	settingLastWords = []string{
-		"FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "HOST", "PORT", "NAME", "ID", "USER", "USERNAME", "TYPE",
-		"MODE", "METHOD", "ALGORITHM", "HASHER", "PROVIDER", "BACKEND", "STORE", "HEADER", "FIELD", "PREFIX", "ISSUER",
-		"AUDIENCE", "SCOPE", "LENGTH", "SIZE", "LIMIT", "BUDGET", "COUNT", "ROUNDS", "TTL", "TIMEOUT", "EXPIRY",
-		"EXPIRES", "EXPIRATION", "LIFETIME", "IN", "SECONDS", "MINUTES", "HOURS", "DAYS", "ENABLED", "REQUIRED",
-		"COMMAND", "CMD",
-	}
-	// emptyValues say that there is no secret, or switch something on or off.
-	emptyValues = []string{"", "0", "1", "true", "false", "yes", "no", "on", "off", "null", "none", Mask}
-)
+// emptyValues say that there is no secret, or switch something on or off.
+var emptyValues = []string{"", "0", "1", "true", "false", "yes", "no", "on", "off", "null", "none", Mask}
 
 var (
 	// addressPattern matches the user and password of an address, with or without a scheme.
 	addressPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`://([^\s:/@]*:)([^\s/]+|[^\s@]+)@|^(\w+:)(\S+)@(?:tcp|unix)\(`)
 	})
-	// settingPattern matches NAME=VALUE inside a value, such as a query, a connection string or a program's options.
+	// settingPattern matches NAME=VALUE inside a value, such as a query, a connection string or a program's options,
+	// and "NAME": "VALUE" in JSON.
 	settingPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(\w+)=["']?([^\s"'&;]+)`)
+		return regexp.MustCompile(`(\w+)(?:=["']?|": ?")([^\s"'&;]+)`)
 	})
 )
 
@@ -57,8 +41,8 @@ type variable struct {
 	value string
 }
 
-// secrets returns what is to be masked of a variable. With anyName, as in a .env file, a random value is a secret
-// whatever it is called. Public lists the values that are no secret elsewhere, such as a database's name.
+// secrets returns what is to be masked of a variable. With anyName, as in a .env file, a value may be a secret
+// unless its name says otherwise. Public lists the values that are no secret elsewhere, such as a database's name.
 func (v variable) secrets(anyName bool, public []string) []foundValue {
 	var secrets []foundValue
 	for line := range strings.Lines(v.value) {
@@ -71,6 +55,10 @@ func (v variable) secrets(anyName bool, public []string) []foundValue {
 		switch {
 		case isSecretName(v.name) && !isPlace(line):
 			secrets = append(secrets, password(foundValue{text: line, name: v.name}, public)...)
+		case isOrdinaryName(v.name):
+		case anyName && !isSettingName(v.name):
+			secrets = append(secrets, randomParts(line)...)
+			secrets = append(secrets, opaqueValue(foundValue{text: line, name: v.name})...)
 		case anyName || IsCredentialName(v.name) || strings.Contains(v.name, "WEBHOOK"):
 			secrets = append(secrets, randomParts(line)...)
 		}
@@ -111,7 +99,7 @@ func passwordsInside(value string) []foundValue {
 			secrets = append(secrets, foundValue{text: address.User.Username()})
 		}
 	}
-	if strings.Contains(value, "=") {
+	if strings.ContainsAny(value, `="`) {
 		for _, match := range settingPattern().FindAllStringSubmatch(value, -1) {
 			if isSecretName(match[1]) && !isPlace(match[2]) {
 				secrets = append(secrets, password(foundValue{text: match[2], name: match[1]}, nil)...)
@@ -123,7 +111,7 @@ func passwordsInside(value string) []foundValue {
 
 // randomParts returns a value that looks random or, of an address or a list, the parts that do.
 func randomParts(value string) []foundValue {
-	if isPath(value) {
+	if isPath(value) || strings.Contains(value, "@sha256:") {
 		return nil
 	}
 	parts := []string{value}
@@ -140,29 +128,20 @@ func randomParts(value string) []foundValue {
 	return secrets
 }
 
-// isSecretName reports whether a name says that its value is a secret. [IsCredentialName] only suspects so.
-func isSecretName(name string) bool {
-	words := strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return strings.ContainsRune("_-.", r) })
-	words = slices.DeleteFunc(words, func(word string) bool {
-		_, err := strconv.Atoi(word)
-		return err == nil
-	})
-	// Git's numbered keys are the names of settings, and a public key is for showing.
-	if len(words) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasSuffix(name, "PUBLIC_KEY") {
-		return false
+// opaqueValue returns a value in a .env file of which neither the name nor the shape says what it is. With many
+// digits it is unlikely to be in any code. Otherwise it could be an identifier, and is masked only in its place.
+func opaqueValue(inPlace foundValue) []foundValue {
+	text := inPlace.text
+	hasStructure := strings.ContainsAny(text, " ./\\:,@{[")
+	hasLetters := len(runsOf(text, isLetter, 1)) > 0
+	switch {
+	case len(text) < minRandomLength || hasStructure || !hasLetters || isReference(text):
+		return nil
+	case len(runsOf(text, isDigit, manyDigits)) > 0:
+		return []foundValue{{text: text}}
+	default:
+		return []foundValue{inPlace}
 	}
-
-	last := strings.TrimRight(words[len(words)-1], "0123456789")
-	if slices.Contains(settingLastWords, last) {
-		return false
-	}
-	if slices.Contains(secretLastWords, last) {
-		return true
-	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		word = strings.TrimRight(word, "0123456789")
-		return slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
-	})
 }
 
 // isReference reports whether a value stands for another, as $NAME, ${NAME} and $(command) do.
