@@ -34,10 +34,15 @@ func (g *Gate) Screen(call llm.Call) (llm.Call, *event.Stop) {
 	return screened, nil
 }
 
+// Hide masks secrets in a text that may come before the first call has searched for them, such as a hook's.
+func (g *Gate) Hide(content string) string {
+	g.Finder.Search()
+	return g.Secrets.Hide(content)
+}
+
 // Redact masks secrets in a tool's output and applies the output guardrails. Its error ends the turn.
 func (g *Gate) Redact(tool, output string) (string, error) {
-	g.Finder.Search()
-	return g.redactOrFail(tool, output, g.Secrets.Hide)
+	return g.redactOrFail(tool, output, g.Hide)
 }
 
 // RedactDeclared is [Gate.Redact] for a file whose own secrets the user has allowed to be read.
@@ -69,9 +74,8 @@ func (g *Gate) redactOrFail(tool, output string, hide hider) (string, error) {
 
 // Clean makes output that no tool returned, such as a check's, fit to show and to store.
 func (g *Gate) Clean(tool, output string, limit int) (string, error) {
-	g.Finder.Search()
 	result := tools.Result{Text: output}
-	if blocked := g.redactResult(tool, &result, g.Secrets.Hide); blocked != nil {
+	if blocked := g.redactResult(tool, &result, g.Hide); blocked != nil {
 		return "", blocked
 	}
 	trimmed, _ := g.trim(result.Text, min(limit, g.MaxOutput))

@@ -63,6 +63,8 @@ func (e Entry) handle(ctx context.Context, in *Input) (out Output, err error) {
 type Set struct {
 	Run  Run
 	Warn func(string)
+	// Hide, if set, masks secrets in what hooks say.
+	Hide func(string) string
 
 	entries map[Event][]Entry
 }
@@ -130,10 +132,19 @@ func (s *Set) Fire(ctx context.Context, in Input) Outcome {
 		if err != nil {
 			out = s.answerForFailure(ctx, entry, err)
 		}
+		out.Reason = s.hide(out.Reason)
+		out.Context = s.hide(out.Context)
 		outcome.merge(entry, out)
 		in.applyRewrites(out)
 	}
 	return outcome
+}
+
+func (s *Set) hide(said string) string {
+	if s.Hide == nil || said == "" {
+		return said
+	}
+	return s.Hide(said)
 }
 
 // answerForFailure returns what stands in for the answer of a hook that has failed. A guard fails
@@ -148,7 +159,7 @@ func (s *Set) answerForFailure(ctx context.Context, entry Entry, err error) Outp
 	}
 
 	if ctx.Err() == nil {
-		s.Warn(fmt.Sprintf("the %s failed: %v", entry.label(), err))
+		s.Warn(fmt.Sprintf("the %s failed: %s", entry.label(), s.hide(err.Error())))
 	}
 	return Output{}
 }

@@ -25,7 +25,7 @@ func (t *Turn) Admit(ctx context.Context, message *llm.Message) error {
 		}
 		message.Parts = parts
 	}
-	message.AddText(t.Loop.Gate.Secrets.Hide(outcome.Context))
+	message.AddText(outcome.Context)
 	return nil
 }
 
@@ -47,7 +47,7 @@ func (t *Turn) consult(ctx context.Context, input hooks.Input) (hooks.Outcome, e
 func (t *Turn) fire(ctx context.Context, input hooks.Input) (hooks.Outcome, error) {
 	outcome, err := t.consult(ctx, input)
 	if err == nil && outcome.Context != "" {
-		t.notes = append(t.notes, t.Loop.Gate.Secrets.Hide(outcome.Context))
+		t.notes = append(t.notes, outcome.Context)
 	}
 	return outcome, err
 }

@@ -79,7 +79,7 @@ func (b *Toolbox) StartServers(ctx context.Context, onlyFor string) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		failure := b.options.Secrets.Hide(fmt.Sprintf("the MCP server %s did not start: %v", started.Name, started.Err))
+		failure := b.Gate.Hide(fmt.Sprintf("the MCP server %s did not start: %v", started.Name, started.Err))
 		if started.Required {
 			return event.UsageError{Err: errors.New(failure)}
 		}

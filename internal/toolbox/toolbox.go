@@ -117,6 +117,7 @@ func (b *Toolbox) build() error {
 	b.Rights.Protect(slices.Concat(b.guards.Scripts, b.options.Protect))
 	b.Rights.KeepSpillsIn(tools.SpillDir(b.Config.LastingWorkspace()))
 	b.Gate = b.newGate()
+	b.guards.Hooks.Hide = b.Gate.Hide
 	if err := b.addTools(); err != nil {
 		b.guards.Close()
 		return err
