@@ -61,6 +61,7 @@ func TestOrdinaryValuesAreLeftAlone(t *testing.T) {
 		`LOG_FORMAT="%(asctime)s %(levelname)s"`, "SORT_KEY=created_at_desc", "SONAR_PROJECT_KEY=acme_payments",
 		"BUILDKITE_STEP_KEY=integration-tests", "CI_COMMIT_AUTHOR=Jo <j0hn5m1th99@example.com>",
 		"POSTGRES_DB=inventory_development", "APP_NAME=inventory-service", "MAX_UPLOAD=100000000000000",
+		"DATA=data/2024Q1/i18n/en_US.json",
 	} {
 		checkHide(t, withEnvFile(t, line), line, line)
 
@@ -149,6 +150,15 @@ func TestTestsMayRepeatTheValuesOfACommittedTestFile(t *testing.T) {
 	checkHide(t, searched(dir).Secrets,
 		"value-of-app/.env.test JWT_SECRET=value-of-app/.env.test value-of-.env changed-since-then never-added-to-git",
 		"value-of-app/.env.test JWT_SECRET=[redacted] [redacted] [redacted] [redacted]")
+}
+
+func TestCodeThatFramesAKeyIsLeftAlone(t *testing.T) {
+	for _, code := range []string{
+		"lines = [\"-----BEGIN PRIVATE KEY-----\",\n  body,\n  \"-----END PRIVATE KEY-----\"]",
+		"head = \"-----BEGIN PRIVATE KEY-----\"\n# " + strings.Repeat("=", 60) + "\nkey = decodePkcs8Base64Key(head)",
+	} {
+		checkHide(t, &Set{}, code, code)
+	}
 }
 
 func TestGeneratedValuesLookRandom(t *testing.T) {

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -111,7 +112,7 @@ func passwordsInside(value string) []foundValue {
 
 // randomParts returns a value that looks random or, of an address or a list, the parts that do.
 func randomParts(value string) []foundValue {
-	if isPath(value) || strings.Contains(value, "@sha256:") {
+	if isPath(value) || isFileInFolder(value) || strings.Contains(value, "@sha256:") {
 		return nil
 	}
 	parts := []string{value}
@@ -166,6 +167,16 @@ func isPath(value string) bool {
 	isWindowsPath := len(value) > 2 && value[1:3] == `:\`
 	return isWindowsPath || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") ||
 		strings.HasPrefix(value, "~/")
+}
+
+// isFileInFolder knows a relative path such as data/2024Q1/en_US.json.
+func isFileInFolder(value string) bool {
+	const maxExtension = 5
+	extension := strings.TrimPrefix(path.Ext(value), ".")
+	if extension == "" || len(extension) > maxExtension {
+		return false
+	}
+	return strings.Contains(value, "/") && !strings.ContainsAny(value, " :$=+")
 }
 
 // isWordy reports whether a value could be a word, a short identifier or a number.

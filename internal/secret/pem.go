@@ -81,6 +81,9 @@ func keyRuns(line string, mayBeLast bool) []span {
 	end := len(strings.TrimRight(line, " \t\r\"'\\,"))
 	var kept []span
 	for _, run := range runsOf(line, isBase64, 2) {
+		if isCode(line, run) {
+			continue
+		}
 		length := run.end - run.start
 		isRandom := length >= minKeyLine && looksRandom(line[run.start:run.end])
 		if length >= fullKeyLine || isRandom || mayBeLast && run.end == end {
@@ -88,4 +91,13 @@ func keyRuns(line string, mayBeLast bool) []span {
 		}
 	}
 	return kept
+}
+
+// isCode reports whether a stretch of base64 is rather a rule of equals signs, a call or an item of a list.
+func isCode(line string, run span) bool {
+	word := line[run.start:run.end]
+	after := line[run.end:]
+	isRule := len(word) >= minKeyLine && strings.Trim(word, "=/+") == ""
+	isName := len(word) < fullKeyLine && (strings.HasPrefix(after, "(") || strings.HasPrefix(after, ","))
+	return isRule || isName
 }
