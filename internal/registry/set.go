@@ -16,7 +16,7 @@ import (
 )
 
 // waitLimit is how long after its start a probe is waited for. It may go on, unwatched, until [probeLimit].
-const waitLimit = 30 * time.Second
+const waitLimit = time.Minute
 
 // Set is the hosts that `registries` stands for. It is safe for concurrent use.
 type Set struct {
