@@ -128,3 +128,13 @@ func TestTheUserDecidesWhatIsSeenOfSettings(t *testing.T) {
 		})
 	})
 }
+
+func TestSettingsInTheWorkspaceAreTheProjects(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("grep -c _authToken $NPM_CONFIG_USERCONFIG"), finalAnswer)
+	r.write("ci.npmrc", "//mirror.example.com/:_authToken=SECRET\n")
+	r.env = append(r.env, "NPM_CONFIG_USERCONFIG="+r.dir+"/ci.npmrc")
+	if output := r.resultOfRun(0).ToolCalls[0].Output; output != "1\n" {
+		t.Errorf("got %q, want the one line with the token to be counted", output)
+	}
+}

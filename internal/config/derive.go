@@ -105,7 +105,7 @@ func (c *Config) checkOpen(folder string) error {
 		return fmt.Errorf("cannot use %s as a task's folder, since git or bamboo runs what is put there; "+
 			"name another", folder)
 	}
-	for _, hidden := range slices.Concat(c.Hidden(), sandbox.Credentials()) {
+	for _, hidden := range slices.Concat(c.Hidden(), sandbox.Credentials(c.Workspace)) {
 		if paths.Within(hidden, folder) {
 			return fmt.Errorf("cannot use %s as a task's folder, since the sandbox hides it; name another", folder)
 		}

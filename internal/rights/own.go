@@ -37,7 +37,7 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 		Except:      settings.Sandbox.Except,
 		Sandbox:     confinement(mode, settings.Sandbox.Mode),
 		Network:     settings.Sandbox.Network,
-		Credentials: sandbox.Credentials(),
+		Credentials: sandbox.Credentials(c.Workspace),
 		Hidden:      c.Hidden(),
 		// A later run, of bamboo or of another agent, would obey a change to these.
 		Guarded: c.Real(slices.Concat(c.Files(), foreign.RunnableFiles(c.Workspace))),

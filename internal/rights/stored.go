@@ -116,7 +116,7 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 		Except:      stored.Sandbox.Except,
 		Sandbox:     confinement(mode, stored.Sandbox.Mode),
 		Network:     stored.Sandbox.Network,
-		Credentials: sandbox.Credentials(),
+		Credentials: sandbox.Credentials(c.Workspace),
 		Hidden:      stored.Sandbox.Hidden,
 	}
 	limits := unlimited()

@@ -56,7 +56,7 @@ func (s *Spec) addSettings() {
 		}
 
 		switch {
-		case settings.Private:
+		case settings.Private && (wasHidden || !belongsToProject(s.Workspaces[0], settings.Path)):
 			s.Hidden = append(s.Hidden, settings.Path)
 		case wasHidden:
 			s.Guarded = append(slices.Clip(s.Guarded), settings.Path)

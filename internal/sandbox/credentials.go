@@ -9,8 +9,8 @@ import (
 )
 
 // Credentials lists where keys and tokens are usually kept, the settings of package tools that hold any, and bamboo's
-// own config and data.
-func Credentials() []string {
+// own config and data. Settings that have been moved into the workspace, as CI jobs do, count as the project's files.
+func Credentials(workspace string) []string {
 	config := paths.XDG("XDG_CONFIG_HOME", ".config")
 	places := []string{
 		".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".oci",
@@ -23,7 +23,11 @@ func Credentials() []string {
 		paths.XDG("XDG_DATA_HOME", ".local/share") + "/uv/credentials",
 		paths.Config(), paths.Data(),
 	}
-	places = append(places, toolchain.PrivateSettings()...)
+	for _, settings := range toolchain.PrivateSettings() {
+		if !belongsToProject(workspace, paths.Real("", settings)) {
+			places = append(places, settings)
+		}
+	}
 	places = append(places, credentialsInEnvironment()...)
 
 	home := paths.Real("", paths.Home())
@@ -31,6 +35,11 @@ func Credentials() []string {
 		places[i] = paths.Real(home, place)
 	}
 	return places
+}
+
+// belongsToProject reports whether a path is in the workspace, and not merely because the home folder is.
+func belongsToProject(workspace, path string) bool {
+	return paths.Within(workspace, path) && !paths.Within(workspace, paths.Real("", paths.Home()))
 }
 
 // credentialsInEnvironment lists the places to which variables have moved credentials.
