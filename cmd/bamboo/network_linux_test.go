@@ -300,3 +300,14 @@ func TestRulesThatCannotBindAreNamed(t *testing.T) {
 	includes(t, r.expect(0, "run", "--network", "--deny", "network(a.test)", "go"), "do not bind")
 	includes(t, r.expect(2, "run", "--allow-host", "https://a.test/", "go"), "--allow-host", "a URL will not do")
 }
+
+func TestEveryJVMUsesTheProxyOnlyIfThereIsAHostToReach(t *testing.T) {
+	t.Parallel()
+	for hosts, want := range map[string]bool{"a.test": true, "localhost:5432": false} {
+		r := newRig(t, shell("echo $JAVA_TOOL_OPTIONS"), finalAnswer)
+		output := r.resultOfRun(0, "--allow-host", hosts).ToolCalls[0].Output
+		if strings.Contains(output, "-Dhttps.proxyHost=") != want {
+			t.Errorf("with %s, the options are %q", hosts, output)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 
@@ -115,8 +116,18 @@ func (c *Command) Start(command proc.Command, files proc.Files) (*proc.Process, 
 	}
 	// Where no proxy can listen, a program that tries to reach one still fails sooner than one that tries to
 	// resolve a name, and so does not run into its timeout.
-	command.Env = toolchain.WithProxy(command.Env, netip.AddrPortFrom(c.via, proxyPort))
+	proxy := netip.AddrPortFrom(c.via, proxyPort)
+	command.Env = toolchain.WithProxy(command.Env, proxy)
+	if slices.ContainsFunc(c.gateway.options.Policy.AllowedHosts(), isOutsideHost) {
+		command.Env = toolchain.WithRuntimeProxy(command.Env, proxy)
+	}
 	return box.Start(command, files)
+}
+
+// isOutsideHost reports whether a pattern opens a host that is neither a registry nor this machine.
+func isOutsideHost(pattern string) bool {
+	host, _, _ := strings.Cut(pattern, ":")
+	return pattern != policy.Registries && host != "localhost" && host != "127.0.0.1"
 }
 
 // Release gives up the command's place. What its children are refused from then on is reported with another command.
