@@ -311,3 +311,35 @@ func TestEveryJVMUsesTheProxyOnlyIfThereIsAHostToReach(t *testing.T) {
 		}
 	}
 }
+
+// urlopen is a line that prints a page with a real client, which obeys NO_PROXY.
+func urlopen(address string) string {
+	return fmt.Sprintf(`python3 -c "import urllib.request as u; print(u.urlopen('http://%s/').read())"`, address)
+}
+
+func TestOnlyLocalhostGoesPastTheProxy(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("echo $NO_PROXY"), finalAnswer)
+	direct := r.resultOfRun(0).ToolCalls[0].Output
+	includes(t, direct, "localhost", "127.0.0.1,")
+	excludes(t, direct, "127.0.0.0/")
+}
+
+func TestCommandsReachTheirOwnServersByAnyName(t *testing.T) {
+	t.Parallel()
+	serve := func(folder, ip string) string {
+		return fmt.Sprintf("mkdir %s; echo at-%[1]s >%[1]s/index.html; python3 -m http.server -d %[1]s -b %s 8000 & "+
+			"until (: </dev/tcp/%[2]s/8000) 2>/dev/null; do sleep .05; done", folder, ip)
+	}
+	machine, err := os.Hostname()
+	must(t, err)
+	r := newRig(t,
+		shell(serve("two", "127.0.0.2")), shell(urlopen(machine+":8000")),
+		shell(serve("three", "127.0.0.3")), shell(urlopen("127.0.0.2:8000")), shell(urlopen("127.0.0.3:8000")),
+		finalAnswer)
+
+	calls := r.resultOfRun(0).ToolCalls
+	includes(t, calls[1].Output, "at-two")
+	includes(t, calls[3].Output, "at-two")
+	includes(t, calls[4].Output, "at-three")
+}

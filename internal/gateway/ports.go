@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/egress"
@@ -115,21 +117,36 @@ func (l *link) dialServer(ctx context.Context, port int) (net.Conn, error) {
 }
 
 // preferOwnServers admits, without judging it, a connection that stays in the sandbox. Such a connection comes
-// to the proxy from a program that ignores NO_PROXY, or that calls the loopback by another name, such as 0.0.0.0.
+// to the proxy from a program that ignores NO_PROXY, or that calls the loopback by another name.
 func (l *link) preferOwnServers(
 	admit func(context.Context, egress.Request) error,
 ) func(context.Context, egress.Request) (egress.Admission, error) {
 	return func(ctx context.Context, request egress.Request) (egress.Admission, error) {
-		port, isLocal := egress.LoopbackPort(request.Address)
-		if !isLocal {
+		server, isOwn := l.serverAt(request.Address)
+		if !isOwn {
 			return egress.Admission{}, admit(ctx, request)
 		}
-		if _, isOwn := l.server(port); !isOwn {
-			return egress.Admission{}, admit(ctx, request)
-		}
-		dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return l.dialServer(ctx, port) }
+		dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return l.loopback.Dial(ctx, server.Address) }
 		return egress.Admission{Dial: dial}, nil
 	}
+}
+
+// serverAt returns the command's server that a canonical address means, if that is the loopback's or has the
+// machine's own name.
+func (l *link) serverAt(address string) (sandbox.Listener, bool) {
+	host, digits, _ := net.SplitHostPort(address)
+	machine, _ := os.Hostname()
+	if _, isLocal := egress.LoopbackPort(address); !isLocal && !strings.EqualFold(host, machine) {
+		return sandbox.Listener{}, false
+	}
+	// The nodes of a cluster under test may share a port, each at an address of its own.
+	for _, server := range l.servers() {
+		if server.Address.String() == address {
+			return server, true
+		}
+	}
+	port, _ := strconv.Atoi(digits)
+	return l.server(port)
 }
 
 // Serves reports whether a command listens on a port of the private network, or is published on that of the machine.

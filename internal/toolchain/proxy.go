@@ -12,8 +12,8 @@ import (
 	"github.com/bamboo/bamboo/internal/proc"
 )
 
-// directHosts are the names of the loopback. Programs that know no ranges still match 127.0.0.1.
-const directHosts = "localhost,.localhost,127.0.0.1,127.0.0.0/8,0.0.0.0,::1"
+// directHosts are the names of localhost. The rest of the loopback goes to the proxy, since a rule may name it.
+const directHosts = "localhost,.localhost,127.0.0.1,0.0.0.0,::1"
 
 const (
 	nodeUsesProxy = "NODE_USE_ENV_PROXY=1"
