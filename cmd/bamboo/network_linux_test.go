@@ -343,3 +343,21 @@ func TestCommandsReachTheirOwnServersByAnyName(t *testing.T) {
 	includes(t, calls[3].Output, "at-two")
 	includes(t, calls[4].Output, "at-three")
 }
+
+func TestAServerThatACommandKillsLeavesNoPortBehind(t *testing.T) {
+	t.Parallel()
+	port := freePort(t)
+	answers := "(: </dev/tcp/127.0.0.1/" + port + ")"
+	serve := "echo $$ >pid; exec python3 -m http.server " + port
+	r := newRig(t,
+		replyWith(callOf("shell", map[string]any{"command": serve, "background": true})),
+		shell("until "+answers+" 2>/dev/null; do sleep .05; done"),
+		shell("kill $(cat pid); while "+answers+"; do sleep .05; done; echo port "+port),
+		replyWith(callOf("http_request", map[string]any{"url": "http://localhost:" + port})),
+		finalAnswer)
+
+	calls := r.resultOfRun(0).ToolCalls
+	includes(t, calls[1].Output, "the user can open it")
+	excludes(t, calls[2].Output, "sandbox")
+	includes(t, calls[3].Output, "nothing listens")
+}

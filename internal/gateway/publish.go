@@ -27,11 +27,12 @@ type Published struct {
 
 type publication struct {
 	Published
-	withdraw context.CancelFunc
+	// withdraw ends its connections, and has freed its port when it returns.
+	withdraw func()
 	reported bool
 }
 
-// Publish offers the commands' servers on the machine's loopback, and withdraws those that have ended.
+// Publish offers the commands' servers on the machine's loopback.
 func (g *Gateway) Publish() {
 	link := g.currentLink()
 	if link == nil || !g.options.Publish {
@@ -41,15 +42,30 @@ func (g *Gateway) Publish() {
 
 	link.mu.Lock()
 	defer link.mu.Unlock()
-	for port, publication := range link.published {
-		if !sandbox.HasPort(servers, port) {
-			publication.withdraw()
-			delete(link.published, port)
-		}
-	}
 	for _, server := range servers {
 		if link.published[server.Port()] == nil && len(link.published) < maxPublished {
 			link.publish(server.Port())
+		}
+	}
+}
+
+// Withdraw frees the machine's ports of the servers that have ended.
+func (g *Gateway) Withdraw() {
+	link := g.currentLink()
+	if link == nil {
+		return
+	}
+	link.mu.Lock()
+	defer link.mu.Unlock()
+	if len(link.published) == 0 {
+		return
+	}
+
+	listeners := link.loopback.Listeners()
+	for port, publication := range link.published {
+		if !sandbox.HasPort(listeners, port) {
+			publication.withdraw()
+			delete(link.published, port)
 		}
 	}
 }
@@ -60,7 +76,11 @@ func (l *link) publish(port int) {
 	if err != nil {
 		return
 	}
-	ctx, withdraw := context.WithCancel(l.ctx)
+	ctx, cancel := context.WithCancel(l.ctx)
+	withdraw := func() {
+		cancel()
+		_ = listener.Close()
+	}
 	dial := func(ctx context.Context) (net.Conn, error) { return l.dialServer(ctx, port) }
 	l.serving.Go(func() { egress.Relay(ctx, listener, dial) })
 

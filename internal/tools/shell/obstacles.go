@@ -49,6 +49,9 @@ func (h Hindrance) Denied() []event.Denied {
 // review finds what the sandbox has had to do with a confined command's output since it was last called, and
 // tells the user. It returns the notes for the model too.
 func (s *Shell) review(command *gateway.Command, trace sandbox.Trace) (Hindrance, []string) {
+	// The port of a server that has just ended must not be taken for a service of the machine's.
+	s.Gateway.Withdraw()
+
 	hindrance := Hindrance{Refusals: command.TakeRefusals()}
 	for _, obstacle := range s.Sandbox.Explain(trace) {
 		// A program that has been refused by the proxy often tries without it, and the narrower flag would do.

@@ -38,8 +38,10 @@ func (s *Shell) watchServers(job *job) {
 	})
 }
 
-// publish waits while a command runs in the foreground, since the servers of a test suite are nobody's business.
+// publish offers no new server while a command runs in the foreground, since those of a test suite are nobody's
+// business.
 func (s *Shell) publish() {
+	s.Gateway.Withdraw()
 	if s.foreground.Load() == 0 {
 		s.Gateway.Publish()
 	}
@@ -71,6 +73,7 @@ func (s *Shell) IsOwnServer(port int) bool {
 	if s.serverDialer(port) != nil {
 		return true
 	}
+	s.Gateway.Withdraw()
 	return len(s.survivors()) > 0 && sandbox.CanSeeListeners && !sandbox.HasPort(sandbox.MachineListeners(), port)
 }
 
