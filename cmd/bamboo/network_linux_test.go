@@ -361,3 +361,25 @@ func TestAServerThatACommandKillsLeavesNoPortBehind(t *testing.T) {
 	excludes(t, calls[2].Output, "sandbox")
 	includes(t, calls[3].Output, "nothing listens")
 }
+
+func TestTheModelHearsWhyAnAllowedHostFailed(t *testing.T) {
+	t.Parallel()
+	closed := "127.0.0.2:" + freePort(t)
+	r := newRig(t, shell("fetch https://"+closed), finalAnswer)
+	result := r.resultOfRun(0, "--allow-host", closed)
+
+	includes(t, result.ToolCalls[0].Output, closed+" is allowed, but could not be reached", "connection refused")
+	excludes(t, result.ToolCalls[0].Output, "--allow-host", "will not help")
+}
+
+func TestAnInterruptedQuestionIsNoRefusal(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("fetch https://a.test"), finalAnswer)
+	person := r.converse()
+	person.send(map[string]any{"type": "user", "text": "go"})
+	person.next("permission_request")
+	person.send(map[string]any{"type": "interrupt"})
+
+	excludes(t, person.next("result").Raw, "--allow-host", "will not help")
+	person.leave()
+}

@@ -27,6 +27,8 @@ type Proxy struct {
 	// Admit refuses a request with an error, whose text the client gets with status 403. It is called before the
 	// host's name is resolved, so a refused name reaches no DNS server either.
 	Admit func(context.Context, Request) (Admission, error)
+	// Unreachable, if set, is told why a host that was admitted could not be reached. Few clients show that.
+	Unreachable func(Request, error)
 }
 
 // Request is a client's wish for a connection.
@@ -80,7 +82,7 @@ func (p *Proxy) answer(w http.ResponseWriter, r *http.Request) {
 	admission, err := p.admit(r.Context(), request)
 	switch {
 	case err != nil:
-		fail(w, err)
+		p.fail(w, r, request, err)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r, request, admission)
 	default:
@@ -112,7 +114,7 @@ func (p *Proxy) checkAddresses(ctx context.Context, request Request) AddressChec
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, request Request, admission Admission) {
 	transport, err := p.transport(r, request, admission)
 	if err != nil {
-		fail(w, err)
+		p.fail(w, r, request, err)
 		return
 	}
 	transport.DisableCompression = true
@@ -122,7 +124,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, request Request,
 		Rewrite:       func(pair *httputil.ProxyRequest) { pair.Out.URL.RawQuery = pair.In.URL.RawQuery },
 		Transport:     transport,
 		FlushInterval: -1,
-		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, err) },
+		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { p.fail(w, r, request, err) },
 		ErrorLog:      silentLog(),
 	}
 	forwarder.ServeHTTP(w, r)
@@ -140,7 +142,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, request Request, 
 	ctx := r.Context()
 	host, err := p.connect(ctx, request, admission)
 	if err != nil {
-		fail(w, err)
+		p.fail(w, r, request, err)
 		return
 	}
 	defer host.Close()
@@ -178,11 +180,13 @@ func (p *Proxy) connect(ctx context.Context, request Request, admission Admissio
 	return p.Network.Connect(ctx, request.Address, p.checkAddresses(ctx, request))
 }
 
-func fail(w http.ResponseWriter, err error) {
-	status := http.StatusBadGateway
+func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, request Request, err error) {
 	if refused, ok := errors.AsType[refusal](err); ok {
-		status = http.StatusForbidden
-		err = refused
+		http.Error(w, "bamboo: "+refused.Error(), http.StatusForbidden)
+		return
 	}
-	http.Error(w, "bamboo: "+err.Error(), status)
+	if p.Unreachable != nil && r.Context().Err() == nil {
+		p.Unreachable(request, err)
+	}
+	http.Error(w, "bamboo: "+err.Error(), http.StatusBadGateway)
 }

@@ -17,8 +17,12 @@ import (
 // maxRefusals is how many different refusals are kept until they are taken. Any more are made all the same.
 const maxRefusals = 20
 
-// errUnasked is the answer to a question that nobody took.
-var errUnasked = errors.New("nobody could be asked")
+var (
+	// errUnasked is the answer to a question for which there is nobody.
+	errUnasked = errors.New("nobody could be asked")
+	// errUnanswered is the answer to one that the program or the call did not outlast.
+	errUnanswered = errors.New("the user had not answered yet")
+)
 
 // Refusal is a connection that was not made.
 type Refusal struct {
@@ -61,17 +65,24 @@ func (g *Gateway) admit(ctx context.Context, request egress.Request) error {
 
 	refusal := Refusal{Address: request.Address, Reason: judgement.Rule, Flag: judgement.Flag}
 	if judgement.Verdict == policy.Ask {
+		command := g.commandAt(request.Via)
 		answer := g.ask(ctx, &Question{
 			gateway:    g,
-			command:    g.commandAt(request.Via),
+			command:    command,
 			connection: connection,
 			judgement:  judgement,
 			answered:   make(chan error, 1),
 		})
-		if answer == nil {
+		switch {
+		case answer == nil && ctx.Err() != nil:
+			command.note("a program gave up on " + request.Address + " while the user was asked, who then allowed it")
 			return nil
-		}
-		if !errors.Is(answer, errUnasked) {
+		case answer == nil:
+			return nil
+		case errors.Is(answer, errUnanswered):
+			command.note("the user had not yet answered about " + request.Address + "; another try asks again")
+			return answer
+		case !errors.Is(answer, errUnasked):
 			refusal.Reason = answer.Error()
 		}
 	}
@@ -101,7 +112,7 @@ func (g *Gateway) ask(ctx context.Context, question *Question) error {
 	case g.questions <- question:
 		return <-question.answered
 	case <-ctx.Done():
-		return errUnasked
+		return errUnanswered
 	}
 }
 
@@ -122,10 +133,16 @@ type Question struct {
 func (q *Question) Put(ctx context.Context, callID string) {
 	// Programs open many connections at once, so this one may have been answered while it waited.
 	answer, settled := q.earlierAnswer()
-	if !settled {
-		answer = q.gateway.options.Ask(ctx, q.request(callID))
-		q.remember(answer)
+	if settled {
+		q.answered <- answer
+		return
 	}
+	answer = q.gateway.options.Ask(ctx, q.request(callID))
+	if answer != nil && ctx.Err() != nil {
+		q.answered <- errUnanswered
+		return
+	}
+	q.remember(answer)
 	q.answered <- answer
 }
 

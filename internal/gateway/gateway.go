@@ -80,6 +80,8 @@ type Command struct {
 	via netip.Addr
 	// answers holds, by pattern, the error or nil that a question about this command got.
 	answers sync.Map
+	// notes are those not yet taken. They are guarded by [Gateway.mu].
+	notes []string
 }
 
 // NewCommand makes a place for a command, until [Command.Release]. The line is shown in questions about it.
@@ -180,7 +182,7 @@ func (g *Gateway) linkTo(loopback *sandbox.Loopback) (*link, error) {
 		g.link.cancel()
 	}
 	link := newLink(loopback)
-	proxy := &egress.Proxy{Network: g.options.Network, Admit: link.preferOwnServers(g.admit)}
+	proxy := &egress.Proxy{Network: g.options.Network, Admit: link.preferOwnServers(g.admit), Unreachable: g.noteFailure}
 	link.serving.Go(func() { proxy.Serve(link.ctx, listener) })
 	g.link = link
 	return link, nil

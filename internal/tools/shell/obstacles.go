@@ -65,7 +65,7 @@ func (s *Shell) review(command *gateway.Command, trace sandbox.Trace) (Hindrance
 	for _, note := range slices.Concat(Hindrance{Obstacles: hindrance.Obstacles}.Causes(), settled) {
 		s.warnOnce(note)
 	}
-	return hindrance, slices.Concat(hindrance.Causes(), s.advice(hindrance), settled)
+	return hindrance, slices.Concat(command.TakeNotes(), hindrance.Causes(), s.advice(hindrance), settled)
 }
 
 // advice tells the model what it can do about a hindrance.
