@@ -80,11 +80,13 @@ func testNotes(t *testing.T, m *machine) {
 
 	// The empty note is none at all.
 	notes := map[string]string{
-		"touch $OUT/new":                         "--add-dir " + m.root + "/outside]",
-		"mkdir -p $OUT/a/b 2>&1 | tail":          "--add-dir " + m.root + "/outside]",
-		"echo x >>~/.profile; true":              "--writable " + home + "/.profile]",
-		"cat ~/.ssh/id":                          "hides " + home + "/.ssh/id",
-		m.listen("unix", m.root+"/outside/sock"): "cannot reach the socket " + m.root + "/outside/sock",
+		"touch $OUT/new":                           "--add-dir " + m.root + "/outside]",
+		"mkdir -p $OUT/a/b 2>&1 | tail":            "--add-dir " + m.root + "/outside]",
+		"echo x >>~/.profile; true":                "--writable " + home + "/.profile]",
+		"mkdir ~/.new":                             "only once the user has made it",
+		"cd '" + m.root + "/outside' && touch new": "--add-dir " + m.root + "/outside]",
+		"cat ~/.ssh/id":                            "hides " + home + "/.ssh/id",
+		m.listen("unix", m.root+"/outside/sock"):   "cannot reach the socket " + m.root + "/outside/sock",
 
 		"ls missing":                   "",
 		"./file.txt":                   "",
@@ -97,6 +99,8 @@ func testNotes(t *testing.T, m *machine) {
 		stray := "echo x >/dev/udp/127.0.0.1/" + service.port
 		notes["touch .git/hooks/pre-commit"] = "would later run outside the sandbox]"
 		notes["probe dial tcp "+service.address+" | cat"] = "--allow-host localhost:" + service.port + "]"
+		notes["probe dial tcp "+service.address+" >/dev/null 2>&1"] = "--allow-host localhost:" + service.port + "]"
+		notes["grep "+service.address+" /dev/null"] = ""
 		notes[stray+"; echo could not resolve host"] = "--network]"
 		notes["echo could not resolve ./module; false"] = ""
 		notes["probe dial tcp 127.0.0.1:"+freePort(t)] = ""

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -34,8 +35,13 @@ var (
 	privilegeSymptoms = []string{`"no new privileges" flag`}
 )
 
-// portPattern finds what may be a port in a line, as in localhost:5432, port 5432, port=5432 and ('localhost', 5432).
-var portPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?::|port[ =]|', )(\d{2,5})\b`) })
+// portPattern finds what may be a port in a line, as in localhost:5432, port 5432, -p 5432 and ('localhost', 5432).
+var portPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?::|port[ =]|-p ?|['"], ?)(\d{2,5})\b`)
+})
+
+// cdPattern finds the folder of a cd at the start of a line.
+var cdPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*cd +([^;&|\n]*[^;&|\s])`) })
 
 // Obstacle is a limit of the sandbox that a command has run into.
 type Obstacle struct {
@@ -47,10 +53,24 @@ type Obstacle struct {
 
 // Trace is what a command has left to go by.
 type Trace struct {
+	// Line is the command as it was written, if it was.
+	Line   string
 	Dir    string
 	Output string
 	// Failed is false if it has exited with 0 or is still running. Behind a pipe, that hides a failure.
 	Failed bool
+}
+
+// lastDir is where a line that opens with cd has gone, and otherwise where it began.
+func (t Trace) lastDir() string {
+	match := cdPattern().FindStringSubmatch(t.Line)
+	if match == nil {
+		return t.Dir
+	}
+	if dir := paths.Real(t.Dir, strings.Trim(match[1], `'"`)); isFolder(dir) {
+		return dir
+	}
+	return t.Dir
 }
 
 // Explain lists the limits that a command has run into. Programs word their errors as they like, so a line of the
@@ -63,11 +83,11 @@ func (s *Sandbox) Explain(trace Trace) []Obstacle {
 	spec, hasMounts := s.inForce()
 	lines := strings.Split(strings.TrimSpace(text.Tail(trace.Output, symptomBytes)), "\n")
 
-	obstacles := spec.fileObstacles(lines, trace.Dir, hasMounts)
+	obstacles := spec.fileObstacles(lines, trace.lastDir(), hasMounts)
 	switch {
 	case s.Network:
 	case loopback != nil:
-		obstacles = append(obstacles, loopback.obstacles(lines, trace.Failed)...)
+		obstacles = append(obstacles, loopback.obstacles(lines, trace)...)
 	case len(obstacles) == 0:
 		obstacles = obstaclesWithoutLoopback(lines, trace.Failed)
 	}
@@ -79,18 +99,28 @@ func (s *Sandbox) Explain(trace Trace) []Obstacle {
 }
 
 // obstacles lists the ways in which a command has met the edge of the private network.
-func (l *Loopback) obstacles(lines []string, failed bool) []Obstacle {
+func (l *Loopback) obstacles(lines []string, trace Trace) []Obstacle {
+	strayed, wasRefused := l.newFailures()
+
+	// Many programs name no port when they are refused, or say nothing at all, so the line is searched too.
+	var suspects []string
+	if anyHas(lines, refusedSymptoms) {
+		suspects = slices.Clone(lines)
+	}
+	if wasRefused {
+		suspects = append(suspects, trace.Line)
+	}
+
 	var obstacles []Obstacle
-	for _, port := range l.machinePortsIn(lines) {
+	for _, port := range l.machinePortsIn(suspects) {
 		obstacles = append(obstacles, Obstacle{
 			Cause: fmt.Sprintf("the sandbox has a localhost of its own, and port %d of this machine is outside it", port),
 			Flag:  fmt.Sprintf("--allow-host localhost:%d", port),
 		})
 	}
 
-	strayed := l.hasNewStrays()
 	complains := anyHas(lines, unreachableSymptoms, lookupSymptoms)
-	if strayed && (failed || complains) || failed && anyHas(lines, unreachableSymptoms) {
+	if strayed && (trace.Failed || complains) || trace.Failed && anyHas(lines, unreachableSymptoms) {
 		obstacles = append(obstacles, Obstacle{
 			Cause: "a program tried to reach the network or DNS directly, " +
 				"and the sandbox lets it out only through the proxy in $HTTPS_PROXY",
@@ -100,12 +130,12 @@ func (l *Loopback) obstacles(lines []string, failed bool) []Obstacle {
 	return obstacles
 }
 
-// machinePortsIn lists the ports that the output complains of, and on which only the machine has a server.
+// machinePortsIn lists the ports that the lines name, and on which only the machine's localhost has a server.
 func (l *Loopback) machinePortsIn(lines []string) []int {
-	if !anyHas(lines, refusedSymptoms) {
+	if len(lines) == 0 {
 		return nil
 	}
-	outside := MachineListeners()
+	outside := slices.DeleteFunc(MachineListeners(), func(listener Listener) bool { return !listener.isLocalhost() })
 	inside := l.Listeners()
 
 	var ports []int

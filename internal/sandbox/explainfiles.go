@@ -107,7 +107,7 @@ func (s *Spec) firstObstacle(places []string, mayBeWrite bool) (Obstacle, bool) 
 			cause := "the sandbox keeps " + path + " read-only, since it would later run outside the sandbox"
 			return Obstacle{Cause: cause}, true
 		case !s.mayWrite(path):
-			return Obstacle{Cause: "the sandbox does not let commands write " + path, Flag: s.flagToWrite(path)}, true
+			return s.obstacleToWriting(path), true
 		}
 	}
 	return Obstacle{}, false
@@ -124,16 +124,18 @@ func (s *Spec) isOpenedBelowHidden(path string) bool {
 }
 
 func (s *Spec) mayWrite(path string) bool {
-	if withinAny(s.writable(), path) {
+	if withinAny(slices.DeleteFunc(slices.Clone(s.writable()), isMissing), path) {
 		return true
 	}
 	return paths.Within(s.Temp, path) && !withinAny(s.readOnlyInTemp(), path)
 }
 
-// flagToWrite opens the folder that holds a path, unless that would open the home folder or the root.
-func (s *Spec) flagToWrite(path string) string {
+// obstacleToWriting has a flag that opens the folder that holds a path, unless that would open the home folder or
+// the root.
+func (s *Spec) obstacleToWriting(path string) Obstacle {
+	cause := "the sandbox does not let commands write " + path
 	if s.ReadOnly && withinAny(s.Workspaces, path) {
-		return "--permission-mode auto"
+		return Obstacle{Cause: cause, Flag: "--permission-mode auto"}
 	}
 
 	// Only what exists can be opened.
@@ -145,12 +147,20 @@ func (s *Spec) flagToWrite(path string) string {
 	}
 	switch {
 	case paths.Within(folder, paths.Real("", paths.Home())):
-		return "--writable " + shellword.Quote(below)
+		if isMissing(below) {
+			cause += ", and a flag opens " + below + " only once the user has made it"
+		}
+		return Obstacle{Cause: cause, Flag: "--writable " + shellword.Quote(below)}
 	case s.ReadOnly:
-		return "--writable " + shellword.Quote(folder)
+		return Obstacle{Cause: cause, Flag: "--writable " + shellword.Quote(folder)}
 	default:
-		return "--add-dir " + shellword.Quote(folder)
+		return Obstacle{Cause: cause, Flag: "--add-dir " + shellword.Quote(folder)}
 	}
+}
+
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
 }
 
 func isFolder(path string) bool {

@@ -17,8 +17,9 @@ import (
 type Loopback struct {
 	// procDir shows the state of the namespace.
 	procDir string
-	// strays is the count that [Loopback.hasNewStrays] last saw.
-	strays atomic.Int64
+	// These are the counts that [Loopback.newFailures] last saw.
+	strays  atomic.Int64
+	refused atomic.Int64
 
 	// mu is held from a request for a socket to its answer.
 	mu       sync.Mutex
@@ -35,6 +36,12 @@ type Listener struct {
 
 // Port is the port of its address.
 func (l Listener) Port() int { return int(l.Address.Port()) }
+
+// isLocalhost is false of a listener at another address of the loopback, such as 127.0.0.2.
+func (l Listener) isLocalhost() bool {
+	addr := l.Address.Addr()
+	return addr.Is6() || addr == netip.AddrFrom4([4]byte{127, 0, 0, 1})
+}
 
 // IsHeldBy reports whether any of the processes has the socket open.
 func (l Listener) IsHeldBy(pids []int) bool {
@@ -106,27 +113,28 @@ func loopbackAddress(column string) (netip.AddrPort, bool) {
 	return netip.AddrPortFrom(addr, uint16(port)), addr.IsLoopback()
 }
 
-// hasNewStrays reports whether a command has tried to reach the network directly since it was last called.
-func (l *Loopback) hasNewStrays() bool {
-	count := int64(l.countStrays())
-	return l.strays.Swap(count) < count
+// newFailures reports whether, since it was last called, a command has tried to reach the network directly, and
+// whether one has tried a TCP port on which nothing listens.
+func (l *Loopback) newFailures() (strayed, wasRefused bool) {
+	counts := l.counters()
+	// A name server on the loopback is tried by datagrams that find no port. Any other address has no route.
+	strays := counts["OutNoRoutes"] + counts["NoPorts"]
+	refused := counts["AttemptFails"]
+	return l.strays.Swap(strays) < strays, l.refused.Swap(refused) < refused
 }
 
-// countStrays counts how often commands have tried to reach the network directly: packets that had no route, and
-// datagrams for a port on which nothing listens, as those for a name server on the loopback are.
-func (l *Loopback) countStrays() int {
+// counters returns the kernel's counts of events in the private network by name, summed over the protocols.
+func (l *Loopback) counters() map[string]int64 {
 	// Each protocol has a row of names, and then a row of values.
 	table, _ := os.ReadFile(filepath.Join(l.procDir, "snmp"))
-	count := 0
+	counts := map[string]int64{}
 	for pair := range slices.Chunk(strings.Split(string(table), "\n"), 2) {
 		names := strings.Fields(pair[0])
 		values := strings.Fields(pair[len(pair)-1])
 		for i, name := range names[:min(len(names), len(values))] {
-			if name == "OutNoRoutes" || name == "NoPorts" {
-				value, _ := strconv.Atoi(values[i])
-				count += value
-			}
+			value, _ := strconv.ParseInt(values[i], 10, 64)
+			counts[name] += value
 		}
 	}
-	return count
+	return counts
 }

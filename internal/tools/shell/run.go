@@ -159,7 +159,8 @@ func (s *Shell) takeOutput(job *job, failed bool) (string, Hindrance) {
 	var hindrance Hindrance
 	var notes []string
 	if job.confined != nil {
-		hindrance, notes = s.review(job.confined, sandbox.Trace{Dir: job.dir, Output: output, Failed: failed})
+		trace := sandbox.Trace{Line: job.line, Dir: job.dir, Output: output, Failed: failed}
+		hindrance, notes = s.review(job.confined, trace)
 		if job.Alive() || slices.ContainsFunc(s.survivors(), isAlive) {
 			notes = append(notes, s.serverNotes()...)
 		}
