@@ -383,3 +383,21 @@ func TestAnInterruptedQuestionIsNoRefusal(t *testing.T) {
 	excludes(t, person.next("result").Raw, "--allow-host", "will not help")
 	person.leave()
 }
+
+func TestRunOnATerminalCanAlwaysAllowAHost(t *testing.T) {
+	t.Parallel()
+	refused := newSite(t, "127.0.0.2")
+	host := newSite(t, "127.0.0.2")
+	r := newRig(t, shell(refused.fetchLine()), shell(host.fetchLine()), finalAnswer)
+
+	term := r.terminal("run", "go")
+	term.then("", "a to always allow network("+refused.address+")")
+	term.then("actually, no\n", "a to always allow network("+host.address+")")
+	term.then("a\n", "Done")
+	must(t, term.cmd.Wait())
+
+	r.serveTurns(shell(host.fetchLine()), finalAnswer)
+	r.resultOfRun(0)
+	host.expectVisits(t, 2)
+	refused.expectVisits(t, 0)
+}

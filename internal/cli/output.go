@@ -43,8 +43,8 @@ func (a *app) approver() gate.Approver {
 		return nil
 	}
 	return func(ctx context.Context, request event.PermissionRequest) gate.Approval {
-		allow, reason := a.ui().Ask(ctx, request, os.Stdin)
-		return gate.Approval{Allow: allow, Reason: reason}
+		answer := a.ui().Ask(ctx, request, os.Stdin)
+		return gate.Approval{Allow: answer.Allow, Always: answer.Always, Reason: answer.Reason}
 	}
 }
 

@@ -7,18 +7,31 @@ import (
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
-// Ask shows a permission request in full and reads a line from the terminal. Anything but a plain yes is a refusal,
-// and what follows a no is the reason.
-func (p *Printer) Ask(
-	ctx context.Context, request event.PermissionRequest, terminal *os.File,
-) (allow bool, reason string) {
+// Answer is what a person has said to a permission request.
+type Answer struct {
+	Allow bool
+	// Always asks for the request's rules to be saved.
+	Always bool
+	Reason string
+}
+
+// Ask shows a permission request in full and reads a line from the terminal. Anything but a plain yes or always is
+// a refusal, and what follows a no is the reason.
+func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal *os.File) Answer {
 	discardTyped(terminal) // what was typed before the question is no answer to it
 	p.openQuestion(request)
 	line := readLine(ctx, terminal)
 	p.closeQuestion(strings.HasSuffix(line, "\n"))
-	return parseAnswer(strings.TrimSpace(line))
+
+	line = strings.TrimSpace(line)
+	if len(request.Always) > 0 && (strings.EqualFold(line, "a") || strings.EqualFold(line, "always")) {
+		return Answer{Allow: true, Always: true}
+	}
+	allow, reason := parseAnswer(line)
+	return Answer{Allow: allow, Reason: reason}
 }
 
 // readLine returns a line with its ending, or nothing if ctx ends first.
@@ -59,7 +72,11 @@ func (p *Printer) openQuestion(request event.PermissionRequest) {
 	for _, line := range p.Log.Question(request) {
 		p.line(line)
 	}
-	p.write(&p.Log, "Allow? [y, or n and a reason] ")
+	choices := "y, or n and a reason"
+	if len(request.Always) > 0 {
+		choices += ", or a to always allow " + text.OneLine(strings.Join(request.Always, ", ")) + " here"
+	}
+	p.write(&p.Log, "Allow? ["+choices+"] ")
 	p.asking = true
 }
 
