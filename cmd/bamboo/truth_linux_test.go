@@ -27,6 +27,11 @@ func TestTheModelIsToldWhatHolds(t *testing.T) {
 			notTold: []string{"no network"},
 		},
 		{
+			flags:   []string{"--allow-host", "*.a.test", "--deny", "network(b.a.test)", "--tools", "shell"},
+			told:    []string{"Unless a rule objects"},
+			notTold: []string{"http_request"},
+		},
+		{
 			flags:   []string{"--permission-mode", "read-only"},
 			told:    []string{"read-only"},
 			notTold: []string{"write only the workspace"},

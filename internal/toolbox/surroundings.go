@@ -55,10 +55,17 @@ func (b *Toolbox) describeNetwork() string {
 		return "They have no network, not even localhost."
 	}
 
-	const ownLoopback = " They share a localhost of their own, which http_request reaches too."
+	ownLoopback := " They share a localhost of their own."
+	if slices.Contains(b.Gate.Tools.Names(), "http_request") {
+		ownLoopback = " They share a localhost of their own, which http_request reaches too."
+	}
 	hosts := b.Rights.Policy.AllowedHosts()
 	if registries := slices.Index(hosts, policy.Registries); registries >= 0 {
 		hosts[registries] = "the package registries"
+	}
+	through := "Through a proxy they reach "
+	if b.Rights.Policy.RestrictsHosts() {
+		through = "Unless a rule objects, they reach through a proxy "
 	}
 	mayAsk := b.Gate.CanAsk() && b.Rights.Mode() != policy.ReadOnly
 	switch {
@@ -67,9 +74,9 @@ func (b *Toolbox) describeNetwork() string {
 	case len(hosts) == 0:
 		return "They have no network, so nothing can be downloaded." + ownLoopback
 	case mayAsk:
-		return "Through a proxy they reach " + listed(hosts) + "; any other host is put to the user." + ownLoopback
+		return through + listed(hosts) + "; any other host is put to the user." + ownLoopback
 	default:
-		return "Through a proxy they reach " + listed(hosts) + ", and no other host." + ownLoopback
+		return through + listed(hosts) + ", and no other host." + ownLoopback
 	}
 }
 
