@@ -381,6 +381,9 @@ func TestAnInterruptedQuestionIsNoRefusal(t *testing.T) {
 	person.send(map[string]any{"type": "interrupt"})
 
 	excludes(t, person.next("result").Raw, "--allow-host", "will not help")
+	person.send(map[string]any{"type": "user", "text": "go on"})
+	person.next("result")
+	excludes(t, r.lastRequest(), "will not help")
 	person.leave()
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/bamboo/bamboo/internal/modeltest"
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
 func TestTheModelIsToldWhatHolds(t *testing.T) {
@@ -27,7 +28,7 @@ func TestTheModelIsToldWhatHolds(t *testing.T) {
 			notTold: []string{"no network"},
 		},
 		{
-			flags:   []string{"--allow-host", "*.a.test", "--deny", "network(b.a.test)", "--tools", "shell"},
+			flags:   []string{"--allow-host", "*.a.test", "--deny", "network(b.a.test)", "--profile", "shell.yaml"},
 			told:    []string{"Unless a rule objects"},
 			notTold: []string{"http_request"},
 		},
@@ -39,6 +40,7 @@ func TestTheModelIsToldWhatHolds(t *testing.T) {
 	}
 	for _, test := range tests {
 		r := newRig(t, finalAnswer)
+		r.write("shell.yaml", "tools: {allowed: [shell]}")
 		if test.attended {
 			person := r.converse(test.flags...)
 			person.send(map[string]any{"type": "user", "text": "go"})
@@ -85,13 +87,12 @@ func testNotes(t *testing.T, m *machine) {
 
 	// The empty note is none at all.
 	notes := map[string]string{
-		"touch $OUT/new":                           "--add-dir " + m.root + "/outside]",
-		"mkdir -p $OUT/a/b 2>&1 | tail":            "--add-dir " + m.root + "/outside]",
-		"echo x >>~/.profile; true":                "--writable " + home + "/.profile]",
-		"mkdir ~/.new":                             "only once the user has made it",
-		"cd '" + m.root + "/outside' && touch new": "--add-dir " + m.root + "/outside]",
-		"cat ~/.ssh/id":                            "hides " + home + "/.ssh/id",
-		m.listen("unix", m.root+"/outside/sock"):   "cannot reach the socket " + m.root + "/outside/sock",
+		"touch $OUT/new":                         "--add-dir " + m.root + "/outside]",
+		"mkdir -p $OUT/a/b 2>&1 | tail":          "--add-dir " + m.root + "/outside]",
+		"echo x >>~/.profile; true":              "--writable " + home + "/.profile]",
+		"mkdir ~/.new":                           "only once the user has made it",
+		"cat ~/.ssh/id":                          "hides " + home + "/.ssh/id",
+		m.listen("unix", m.root+"/outside/sock"): "cannot reach the socket " + m.root + "/outside/sock",
 
 		"ls missing":                   "",
 		"./file.txt":                   "",
@@ -104,8 +105,6 @@ func testNotes(t *testing.T, m *machine) {
 		stray := "echo x >/dev/udp/127.0.0.1/" + service.port
 		notes["touch .git/hooks/pre-commit"] = "would later run outside the sandbox]"
 		notes["probe dial tcp "+service.address+" | cat"] = "--allow-host localhost:" + service.port + "]"
-		notes["probe dial tcp "+service.address+" >/dev/null 2>&1"] = "--allow-host localhost:" + service.port + "]"
-		notes["grep "+service.address+" /dev/null"] = ""
 		notes[stray+"; echo could not resolve host"] = "--network]"
 		notes["echo could not resolve ./module; false"] = ""
 		notes["probe dial tcp 127.0.0.1:"+freePort(t)] = ""
@@ -126,6 +125,23 @@ func testNotes(t *testing.T, m *machine) {
 		flags: []string{"--add-dir", m.root + "/outside", "--writable", home + "/.profile"},
 		work:  []string{"touch $OUT/new", "echo x >>~/.profile"},
 	})
+}
+
+func TestNotesGoByTheLineToo(t *testing.T) {
+	t.Parallel()
+	service := newSite(t, "127.0.0.1")
+	r := newRig(t)
+	home := proc.Variable(r.env, "HOME")
+	r.serveTurns(
+		shell("cd '"+home+"' && touch new"),
+		shell("python3 -c \"import socket; socket.create_connection(('localhost', "+service.port+"))\" 2>/dev/null"),
+		shell("grep "+service.address+" /dev/null"),
+		finalAnswer)
+
+	calls := r.resultOfRun(0).ToolCalls
+	includes(t, calls[0].Output, "does not let commands write "+home+"/new")
+	includes(t, calls[1].Output, "--allow-host localhost:"+service.port+"]")
+	excludes(t, calls[2].Output, "sandbox")
 }
 
 func TestOnlyAPersonIsOfferedTheWayOut(t *testing.T) {
