@@ -33,6 +33,7 @@ func fetch() {
 		log.Fatal(err)
 	}
 	page, _ := io.ReadAll(response.Body)
+	_ = response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		log.Fatal(response.Status)
 	}
@@ -269,7 +270,8 @@ func TestAFlowsCommandHasTheSameHosts(t *testing.T) {
 	t.Parallel()
 	allowed := newSite(t, "127.0.0.2")
 	r := newRig(t)
-	r.write("flow.yaml", "steps:\n  - {id: get, run: "+strconv.Quote(allowed.fetchLine()+" && fetch https://no.test")+"}")
+	line := allowed.fetchLine() + " && fetch https://no.test"
+	r.write("flow.yaml", "steps:\n  - {id: get, run: "+strconv.Quote(line)+"}")
 
 	includes(t, r.expect(1, "flow", "run", "flow.yaml", "--allow-host", allowed.address), "--allow-host no.test")
 	allowed.expectVisits(t, 1)

@@ -19,7 +19,11 @@ func TestTheModelIsToldWhatHolds(t *testing.T) {
 		attended bool
 	}{
 		{told: []string{"write only the workspace", "no network", "nobody is there"}},
-		{attended: true, told: []string{"put to the user", "the user is asked"}, notTold: []string{"no network", "nobody"}},
+		{
+			attended: true,
+			told:     []string{"put to the user", "the user is asked"},
+			notTold:  []string{"no network", "nobody"},
+		},
 		{flags: []string{"--network"}, told: []string{"They have the network"}, notTold: []string{"no network"}},
 		{flags: []string{"--permission-mode", "full"}, told: []string{"no sandbox"}, notTold: []string{"no network"}},
 		{

@@ -38,7 +38,8 @@ func TestCanonical(t *testing.T) {
 		}
 	}
 
-	for _, host := range []string{"", "*", "*.example.com", "a)b", "a b", "a\x1b[2J", "127.1", "2130706433", "0x7f000001"} {
+	malformed := []string{"", "*", "*.example.com", "a)b", "a b", "a\x1b[2J", "127.1", "2130706433", "0x7f000001"}
+	for _, host := range malformed {
 		if got, ok := Canonical(host, "80"); ok {
 			t.Errorf("%q is taken for the host of %s", host, got)
 		}

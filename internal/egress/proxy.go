@@ -35,7 +35,8 @@ type Proxy struct {
 type Request struct {
 	// Address is HOST:PORT, as [Canonical] spells it.
 	Address string
-	// Private is true if the host has been admitted once, and has turned out to be on a private network or on this machine.
+	// Private is true if the host has been admitted once, and has turned out to be on a private network or
+	// on this machine.
 	Private bool
 	// Via is the address at which the client reached the proxy.
 	Via netip.Addr

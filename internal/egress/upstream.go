@@ -60,6 +60,7 @@ func requestTunnel(conn net.Conn, user *url.Userinfo, address string) error {
 	}
 
 	header := byteByByte{io.LimitReader(conn, maxHeaderBytes)}
+	//nolint:bodyclose // What follows the header is the tunnel, which closing the body would read.
 	response, err := http.ReadResponse(bufio.NewReader(header), request)
 	if err != nil {
 		return fmt.Errorf("your proxy gave no answer: %w", err)

@@ -182,7 +182,11 @@ func (g *Gateway) linkTo(loopback *sandbox.Loopback) (*link, error) {
 		g.link.cancel()
 	}
 	link := newLink(loopback)
-	proxy := &egress.Proxy{Network: g.options.Network, Admit: link.preferOwnServers(g.admit), Unreachable: g.noteFailure}
+	proxy := &egress.Proxy{
+		Network:     g.options.Network,
+		Admit:       link.preferOwnServers(g.admit),
+		Unreachable: g.noteFailure,
+	}
 	link.serving.Go(func() { proxy.Serve(link.ctx, listener) })
 	g.link = link
 	return link, nil

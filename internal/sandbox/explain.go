@@ -29,7 +29,8 @@ var (
 		"could not resolve", "name resolution", "no such host", "not known", "unknownhost", "eai_again", "enotfound",
 	}
 	refusedSymptoms = []string{
-		"connection refused", "econnrefused", "couldn't connect", "failed to connect", "cannot connect", "can't connect",
+		"connection refused", "econnrefused",
+		"couldn't connect", "failed to connect", "cannot connect", "can't connect",
 	}
 	forbiddenSymptoms = []string{"operation not permitted", "eperm"}
 	privilegeSymptoms = []string{`"no new privileges" flag`}
@@ -113,10 +114,8 @@ func (l *Loopback) obstacles(lines []string, trace Trace) []Obstacle {
 
 	var obstacles []Obstacle
 	for _, port := range l.machinePortsIn(suspects) {
-		obstacles = append(obstacles, Obstacle{
-			Cause: fmt.Sprintf("the sandbox has a localhost of its own, and port %d of this machine is outside it", port),
-			Flag:  fmt.Sprintf("--allow-host localhost:%d", port),
-		})
+		cause := fmt.Sprintf("the sandbox has a localhost of its own, and port %d of this machine is outside it", port)
+		obstacles = append(obstacles, Obstacle{Cause: cause, Flag: fmt.Sprintf("--allow-host localhost:%d", port)})
 	}
 
 	complains := anyHas(lines, unreachableSymptoms, lookupSymptoms)

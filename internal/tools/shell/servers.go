@@ -54,7 +54,8 @@ func (s *Shell) serverNotes() []string {
 	for _, server := range s.Gateway.TakePublished() {
 		notes = append(notes, describeServer(server))
 		if server.MachinePort != server.Port {
-			s.warnOnce(fmt.Sprintf("port %d of this machine is taken or reserved, so the agent's server is at localhost:%d",
+			s.warnOnce(fmt.Sprintf(
+				"port %d of this machine is taken or reserved, so the agent's server is at localhost:%d",
 				server.Port, server.MachinePort))
 		}
 	}
@@ -77,7 +78,8 @@ func (s *Shell) IsOwnServer(port int) bool {
 	return len(s.survivors()) > 0 && sandbox.CanSeeListeners && !sandbox.HasPort(sandbox.MachineListeners(), port)
 }
 
-// DialOwnServer connects to the server that a command has started on a port, and waits briefly for one that is starting.
+// DialOwnServer connects to the server that a command has started on a port, and waits briefly for one that is
+// starting.
 func (s *Shell) DialOwnServer(ctx context.Context, port int) (net.Conn, error) {
 	giveUp := time.After(listenWait)
 	errAbsent := fmt.Errorf("nothing listens on port %d; read the output of the job that should", port)

@@ -69,7 +69,8 @@ func (w *Web) transport(ctx context.Context, req request, allowPrivate bool) (*h
 		return egress.DirectTransport(func(_ context.Context, network, address string) (net.Conn, error) {
 			conn, err := w.OwnServers.DialOwnServer(ctx, req.localPort)
 			if err != nil && allowPrivate {
-				// The user has named this host, and a port may be served with no listener to be seen, as by a container.
+				// The user has named this host, and a port may be served with no listener to be seen,
+				// as by a container.
 				return w.Network.Dial(ctx, network, address)
 			}
 			return conn, err
