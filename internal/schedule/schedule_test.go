@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/profile"
 )
 
 const noon = "2027-01-01T12:00:00Z"
@@ -279,5 +280,36 @@ func TestFirstFormatOpens(t *testing.T) {
 	must(t, err)
 	if len(runs) != 1 || !runs[0].Failed() {
 		t.Errorf("got the runs %+v, want one that failed", runs)
+	}
+}
+
+func TestSecondFormatOpens(t *testing.T) {
+	job, err := Store{Dir: "../../testdata/jobs-v2"}.Job("nightly")
+	must(t, err)
+	if rights := job.Rights; rights.MaxMemory != 1<<30 || rights.MaxProcesses != 200 || !rights.Allow[0].Foreign {
+		t.Errorf("the job has the rights %+v", rights)
+	}
+}
+
+func TestOnlyJobsWithNewerGuardsShutOutAnOlderBamboo(t *testing.T) {
+	for _, c := range []struct {
+		rights  *profile.Rights
+		version int
+	}{
+		{rights: nil, version: 1},
+		{rights: &profile.Rights{Allow: []profile.StoredRule{{Text: "edit(**)"}}}, version: 1},
+		{rights: &profile.Rights{Allow: []profile.StoredRule{{Text: "edit(**)", Foreign: true}}}, version: 2},
+		{rights: &profile.Rights{MaxMemory: 1 << 30}, version: 2},
+		{rights: &profile.Rights{MaxProcesses: 200}, version: 2},
+	} {
+		store := Store{Dir: t.TempDir()}
+		job := &Job{Name: "job", Prompt: "go", Rights: c.rights}
+		must(t, store.Add(job, time.Now(), func([]*Job) error { return nil }))
+
+		content, err := os.ReadFile(store.jobsPath())
+		must(t, err)
+		if !strings.Contains(string(content), fmt.Sprintf(`"version": %d,`, c.version)) {
+			t.Errorf("want version %d, got %s", c.version, content)
+		}
 	}
 }

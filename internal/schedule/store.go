@@ -15,11 +15,16 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// Version is the format of the jobs and of the runs.
+// Version is the format of the runs, and of the jobs unless they need guardedVersion.
 const Version = 1
+
+// guardedVersion is the format of jobs whose rights have limits on commands, or another agent's rules. A bamboo that
+// knows neither refuses the file, where it would otherwise run the jobs with more rights than they were given.
+const guardedVersion = 2
 
 const (
 	maxJobs          = 1000
@@ -60,9 +65,9 @@ func (s Store) Jobs() ([]*Job, error) {
 	// The version is checked before the error, since a newer format may not decode.
 	var file jobsFile
 	err = json.Unmarshal([]byte(content), &file)
-	if file.Version > Version {
+	if file.Version > guardedVersion {
 		return nil, fmt.Errorf("%s is in schedule format %d, and this bamboo reads up to %d; upgrade bamboo",
-			path, file.Version, Version)
+			path, file.Version, guardedVersion)
 	}
 	if err != nil {
 		return nil, damagedJobsError(path, err)
@@ -178,7 +183,20 @@ func (s Store) update(change func([]*Job) ([]*Job, error)) error {
 		return err
 	}
 	slices.SortFunc(jobs, func(a, b *Job) int { return strings.Compare(a.Name, b.Name) })
-	return writeJSON(s.jobsPath(), jobsFile{Version: Version, Jobs: jobs})
+	file := jobsFile{Version: Version, Jobs: jobs}
+	if slices.ContainsFunc(jobs, (*Job).needsGuardedVersion) {
+		file.Version = guardedVersion
+	}
+	return writeJSON(s.jobsPath(), file)
+}
+
+func (j *Job) needsGuardedVersion() bool {
+	if j.Rights == nil {
+		return false
+	}
+	// The mark narrows only what an allow rule covers.
+	hasForeignRule := slices.ContainsFunc(j.Rights.Allow, func(rule profile.StoredRule) bool { return rule.Foreign })
+	return hasForeignRule || j.Rights.MaxMemory != 0 || j.Rights.MaxProcesses != 0
 }
 
 func writeJSON(path string, value any) error {
