@@ -147,10 +147,10 @@ func TestWhatCannotBeUndoneAsks(t *testing.T) {
 		"rm -rf ~+/data", "rm -rf $TMPDIR", "rm -rf $TMPDIR/*",
 
 		// The folder is not the one that the line starts in, or may not be.
-		"cd data && rm rows.csv", "cd missing; rm -rf *", "cd docs && ls; rm *.db", "cd docs && cd - && rm app.db",
+		"cd data && rm rows.csv", "cd missing; rm -rf *", "cd gone && ls; rm *.db", "cd docs && cd - && rm app.db",
 		`cd "$dir" && rm rows.csv`, "cd shortcut/../mixed && rm cache.db", "env -C data rm rows.csv",
 		"for i in 1 2; do rm -f rows.csv; cd data; done", "trap 'rm rows.csv' EXIT; cd data",
-		"cd docs || cd data && rm rows.csv", "! cd missing && rm *.db",
+		"cd gone || cd data && rm rows.csv", "! cd missing && rm *.db",
 
 		// The line itself puts something precious in the way.
 		"mv app.db x && rm x", "mv data $TMPDIR/x; rm -rf $TMPDIR/x", "mv app.db x.tmp; rm *.tmp",

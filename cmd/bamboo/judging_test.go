@@ -38,7 +38,8 @@ func TestTheSandboxHoldsWhatCannotBeWorkedOut(t *testing.T) {
 	}
 	p.check("allow", unclear)
 	p.check("ask", unclear, "--sandbox", "none")
-	p.check("ask", unclear, "--deny", "shell(git push *)")
+	p.check("allow", unclear[:3], "--deny", "shell(git push *)") // What these run can be told.
+	p.check("ask", unclear[3:], "--deny", "shell(git push *)")
 
 	p.check("ask", []string{
 		`c="git push"; $c`, `g=git; s=push; $g $s`, `c='rm -r data'; eval "$c"`, `if x; then c="git push"; fi; $c`,

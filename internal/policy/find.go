@@ -35,7 +35,9 @@ func truthOf(holds bool) truth {
 type foundFile struct {
 	// name is the path as find prints it.
 	name string
-	mode fs.FileMode
+	// place is where it is.
+	place string
+	mode  fs.FileMode
 	// actedOn is set if a wanted action may be reached, and pruned if -prune surely is.
 	actedOn bool
 	pruned  bool
@@ -101,7 +103,7 @@ type findSearch struct {
 
 func (s *findSearch) visit(place, name string, mode fs.FileMode, depth int) {
 	s.visited++
-	file := &foundFile{name: name, mode: mode}
+	file := &foundFile{name: name, place: place, mode: mode}
 	if depth >= s.parser.minDepth {
 		s.test(file, always)
 	}
@@ -184,13 +186,21 @@ func (p *findParser) parsePrimary(name string) findTest {
 		return p.action([]string{name}, always)
 	case "-delete":
 		p.depthFirst = true
-		return p.action([]string{name}, perhaps)
+		deletes := p.action([]string{name}, perhaps)
+		return func(file *foundFile, reached truth) truth {
+			if file.mode.IsDir() {
+				return perhaps // It deletes a folder only if that is empty.
+			}
+			return deletes(file, reached)
+		}
 	case "-exec", "-ok", "-execdir", "-okdir":
 		length := findCommandLength(p.words)
 		action := slices.Concat([]string{name}, p.words[:length])
 		p.words = p.words[min(length+1, len(p.words)):]
 		return p.action(action, perhaps)
-	case "-empty", "-executable", "-readable", "-writable":
+	case "-empty":
+		return matchEmpty
+	case "-executable", "-readable", "-writable":
 		return constant(perhaps)
 	case "-mtime", "-mmin", "-ctime", "-cmin", "-atime", "-amin", "-newer", "-newermt", "-size", "-perm",
 		"-user", "-group", "-links", "-regex", "-iregex", "-xtype":
@@ -265,6 +275,18 @@ func matchType(letter string) findTest {
 		return constant(perhaps)
 	}
 	return func(file *foundFile, _ truth) truth { return truthOf(file.mode.Type() == mode) }
+}
+
+// matchEmpty goes by what a file holds now. If the line empties it first, deleting it loses nothing more.
+func matchEmpty(file *foundFile, _ truth) truth {
+	if file.mode.IsDir() {
+		if entries, _ := os.ReadDir(file.place); len(entries) > 0 {
+			return never
+		}
+	} else if info, err := os.Lstat(file.place); err == nil && info.Size() > 0 {
+		return never
+	}
+	return perhaps
 }
 
 func constant(result truth) findTest {

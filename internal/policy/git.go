@@ -27,7 +27,7 @@ func (c command) revertsFiles() bool {
 
 // gitTargets returns all that a git command may delete or overwrite, and whether that is known.
 func (l *line) gitTargets(c command) ([]target, bool) {
-	args := c.arguments()
+	args := withWholeTreeForUnknownPaths(c.arguments())
 	if mayUse(args, "--pathspec-from-file", "--recurse-submodules") {
 		return nil, false
 	}
@@ -48,6 +48,19 @@ func (l *line) gitTargets(c command) ([]target, bool) {
 		targets = append(targets, found...)
 	}
 	return targets, true
+}
+
+// withWholeTreeForUnknownPaths bounds a command such as `git checkout -- $(git diff --name-only)`, which can revert
+// no more than every tracked file.
+func withWholeTreeForUnknownPaths(args []string) []string {
+	firstPath := slices.Index(args, "--") + 1
+	if firstPath == 0 || (args[0] != "checkout" && args[0] != "restore") {
+		return args
+	}
+	if !slices.Contains(args[firstPath:], unknown) {
+		return args
+	}
+	return slices.Concat(args[:firstPath], []string{wholeTree})
 }
 
 // gitDirs returns the folders in which git may run. They are not known if an option could lead it elsewhere.

@@ -17,6 +17,7 @@ const (
 	maxFields       = 1000               // How many fields one word may expand to.
 	maxListings     = 500                // How many folders the globs of a line may list.
 	maxDirs         = 8                  // How many working folders are kept track of.
+	maxBeforeSureCd = 20                 // How many commands are looked at to tell that a cd after them will work.
 )
 
 // line is what can be seen in a command line without running it.
@@ -42,6 +43,8 @@ type line struct {
 	hidesScript  bool
 	// unsure is true if the values worked out for variables and globs may not be those that they will have.
 	unsure bool
+	// leavesDir is true if any of its commands may run in another folder than the first.
+	leavesDir bool
 	// wanders is true if the line changes folder in a loop or a function, so that no command's folder is known.
 	wanders bool
 	// lingers is true if the line leaves something running in the background.
@@ -87,7 +90,7 @@ type reader struct {
 // readLine finds every command in source, however it is joined, nested or wrapped.
 func readLine(source, dir string) *line {
 	l := &line{source: source, dirs: []string{dir}}
-	l.scope = scope{here: []string{dir}, values: initialValues()}
+	l.scope = scope{here: []string{dir}, values: l.initialValues()}
 	l.readScript(source)
 
 	// Where bash evaluates an array's index, it runs a command even out of a quoted string.

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -14,15 +13,6 @@ import (
 
 // maxWalked is how many files and folders are looked at for one command.
 const maxWalked = 500_000
-
-// cacheTag is how the file CACHEDIR.TAG starts, by which a program marks a folder as its cache.
-const cacheTag = "Signature: 8a477f597d28d172789f06886806bc55"
-
-// cacheFolders are made again by the program that uses them.
-var cacheFolders = []string{
-	"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle",
-	".next", ".nuxt", ".parcel-cache", ".turbo", ".sass-cache",
-}
 
 // loss says what a command that destroys files would lose for good, or returns "" if nothing.
 func (p *Policy) loss(l *line, c command) string {
@@ -61,10 +51,12 @@ type lossCheck struct {
 	undo   tools.Undo
 	home   string
 	walked int
+	// ignored has what git said of each folder that it was asked about.
+	ignored map[string]bool
 }
 
 func (p *Policy) newLossCheck(undo tools.Undo) *lossCheck {
-	return &lossCheck{policy: p, undo: undo, home: paths.Real("", paths.Home())}
+	return &lossCheck{policy: p, undo: undo, home: paths.Real("", paths.Home()), ignored: map[string]bool{}}
 }
 
 // firstLoss returns a path at or below a target that could not be brought back, or "" if there is none.
@@ -132,8 +124,7 @@ func repositoryOr(folder, file string) string {
 
 // canSpare reports whether nothing is lost with a file.
 func (c *lossCheck) canSpare(t target, path string, disposable bool) bool {
-	isBytecode := filepath.Ext(path) == ".pyc" && withinAny(c.policy.Workspaces, path)
-	if (disposable || isBytecode) && !c.undo.Displaced(path) {
+	if (disposable || c.isProduct(path)) && !c.undo.Displaced(path) {
 		return true
 	}
 	if c.undo.Made(path) {
@@ -166,24 +157,6 @@ func (c *lossCheck) isInDisposableFolder(path string) bool {
 		}
 	}
 	return inTemp
-}
-
-// isCache reports whether a folder is one that a build makes again.
-func (c *lossCheck) isCache(dir string) bool {
-	if !withinAny(c.policy.Workspaces, dir) && !c.policy.isInTemp(dir) {
-		return false
-	}
-	if slices.Contains(cacheFolders, filepath.Base(dir)) {
-		return true
-	}
-
-	// A tag that the run has added says nothing about what was in the folder before.
-	const maxTagBytes = 4096
-	tagFile := filepath.Join(dir, "CACHEDIR.TAG")
-	if !strings.HasPrefix(string(readSmallFile(tagFile, maxTagBytes)), cacheTag) {
-		return false
-	}
-	return !c.undo.Made(tagFile) || c.undo.Made(dir)
 }
 
 // Effects is what a recorder must know of a call, besides the files that it changes.

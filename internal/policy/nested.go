@@ -105,6 +105,8 @@ func (l *line) recordStateChange(c command) {
 		l.changeDir(unknown)
 	case c.name() == "shopt":
 		l.unsure = true
+	case c.activatesEnvironment():
+		// It sets only PATH and variables of its own.
 	case slices.Contains([]string{"source", ".", "unset", "mapfile", "readarray", "getopts"}, c.name()):
 		l.forgetVariables()
 	case c.name() == "nohup" || c.name() == "setsid":
@@ -114,6 +116,15 @@ func (l *line) recordStateChange(c command) {
 			l.setVariable(variable)
 		}
 	}
+}
+
+// activatesEnvironment reports whether the command enters a virtual environment of Python's.
+func (c command) activatesEnvironment() bool {
+	return c.isSource() && len(c.words) == 2 && strings.HasSuffix(c.words[1], "/bin/activate")
+}
+
+func (c command) isSource() bool {
+	return c.name() == "source" || c.name() == "."
 }
 
 // addNestedCommands records the commands that c runs, and reports whether running them is all it does.
@@ -161,7 +172,7 @@ func (l *line) addSuScript(args []string, stdin string) {
 // readInNewShell records a script that another shell runs, which may not be given this one's variables.
 func (l *line) readInNewShell(script string) {
 	l.inSubshell(func() {
-		l.scope.values = initialValues()
+		l.scope.values = l.initialValues()
 		l.readScript(script)
 	})
 }
@@ -228,6 +239,7 @@ func (l *line) addFindCommands(find command) {
 		l.inSubshell(func() {
 			l.scope.repeats = true
 			if changesDir {
+				l.leavesDir = true
 				l.scope.here = []string{unknown}
 			}
 			if length > 0 {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"os"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -62,10 +63,21 @@ func (l *line) walkChildren(parent syntax.Node) {
 
 func (l *line) walkStatement(stmt *syntax.Stmt) {
 	read := func() {
+		first := len(l.commands)
+		if isPlainCall(stmt, "cd") {
+			l.entered = nil
+		}
 		l.readStatement(stmt)
+		unsure := l.unsure
 		assigned := l.assignedValues(stmt.Cmd)
 		l.walkChildren(stmt)
 		l.bind(assigned)
+		if l.surelyEnters(stmt, first) {
+			l.scope.here = l.entered
+		}
+		if l.keepsVariablesToItself(stmt, l.commands[first:]) {
+			l.unsure = unsure
+		}
 	}
 	if !stmt.Background {
 		read()
@@ -73,6 +85,33 @@ func (l *line) walkStatement(stmt *syntax.Stmt) {
 	}
 	l.lingers = true
 	l.inSubshell(read)
+}
+
+// surelyEnters reports whether a statement is a cd that cannot fail: its folder is there, and none of the commands
+// before the first of its own can have removed it.
+func (l *line) surelyEnters(stmt *syntax.Stmt, first int) bool {
+	if !isPlainCall(stmt, "cd") || len(l.entered) == 0 || len(stmt.Redirs) > 0 || first > maxBeforeSureCd {
+		return false
+	}
+	mayRemove := func(c command) bool { return !c.harmless() && c.name() != "mkdir" && c.name() != "set" }
+	cannotEnter := func(dir string) bool {
+		_, err := os.Stat(dir + "/.")
+		return err != nil
+	}
+	hasOneOperand := len(l.commands[len(l.commands)-1].words) == 2
+	return hasOneOperand && !slices.ContainsFunc(l.commands[:first], mayRemove) &&
+		!slices.ContainsFunc(l.entered, cannotEnter)
+}
+
+// keepsVariablesToItself reports whether a statement's assignments, as in `IFS= read x` or `HOME=dir pytest`, reach
+// only a program whose files are not worked out here. Commands are those that the statement has added.
+func (l *line) keepsVariablesToItself(stmt *syntax.Stmt, commands []command) bool {
+	call, isCall := stmt.Cmd.(*syntax.CallExpr)
+	if !isCall || len(call.Assigns) == 0 || len(call.Args) == 0 || len(commands) != 1 || l.defers {
+		return false
+	}
+	c := commands[0]
+	return c.hasKnownName() && !slices.Contains([]string{"git", "cd", "pushd"}, c.name())
 }
 
 func (l *line) walkIf(clause *syntax.IfClause) {
@@ -92,8 +131,13 @@ func (l *line) walkJoined(joined *syntax.BinaryCmd) {
 	case syntax.AndStmt:
 		l.walkChain(partsOf(joined))
 	case syntax.OrStmt:
+		l.entered = nil
 		l.walk(joined.X)
+		entered := l.entered
 		l.inBranch(func() { l.walk(joined.Y) })
+		if isPlainCall(joined.X, "cd") && isPlainCall(joined.Y, "exit") && len(entered) > 0 {
+			l.scope.here = entered
+		}
 	default:
 		l.walkPipeline(partsOf(joined))
 	}
@@ -230,6 +274,7 @@ func (l *line) changeDir(to string) {
 	if l.superseding {
 		return // The readings that take this one's place say where it leads.
 	}
+	l.leavesDir = true
 	if l.scope.repeats || l.scope.deferred {
 		l.wanders = true
 	}

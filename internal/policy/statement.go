@@ -58,6 +58,7 @@ func (l *line) readStatement(stmt *syntax.Stmt) {
 	}
 
 	readings := l.otherReadings(words, call.Args...)
+	readings = l.withProgramNamed(readings, words, call.Args)
 	superseding, inferring := l.superseding, l.inferring
 	l.superseding = superseding || len(readings) > 0
 	l.addCommand(command{words: words}, stdin)
@@ -165,9 +166,14 @@ func (l *line) readDeclaration(clause *syntax.DeclClause) {
 	for _, arg := range clause.Args {
 		if arg.Name == nil { // It is an option, or a name that is not known in advance.
 			l.tampered = true
-			l.unsure = true
+			l.unsure = l.unsure || !keepsValues(arg.Value)
 		}
 	}
+}
+
+// keepsValues reports whether a word is an option of declare that leaves each variable with the value that it is given.
+func keepsValues(word *syntax.Word) bool {
+	return word != nil && slices.Contains([]string{"-r", "-x", "-a", "-A"}, word.Lit())
 }
 
 func (l *line) readParameter(param *syntax.ParamExp) {

@@ -166,7 +166,7 @@ func (l *line) locate(c command, word string, followsLinks bool) ([]string, bool
 }
 
 func (l *line) knowsDirsOf(c command) bool {
-	return !l.wanders && !slices.Contains(c.dirs, unknown)
+	return !l.leavesDir || (!l.wanders && !slices.Contains(c.dirs, unknown))
 }
 
 func isRelative(word string) bool {

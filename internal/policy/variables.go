@@ -4,7 +4,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,12 +20,22 @@ import (
 const maxReadings = 1000
 
 // initialValues returns the variables that are known before a line sets any.
-func initialValues() map[string][]string {
+func (l *line) initialValues() map[string][]string {
+	values := map[string][]string{"HOME": {paths.Home()}, "$": {freshName}, "RANDOM": {freshName}}
+	if l.ownsTempVariable() {
+		return values
+	}
 	temp := []string{os.Getenv("TMPDIR")}
 	if temp[0] == "" {
 		temp = append(temp, os.TempDir()) // The sandbox may set it.
 	}
-	return map[string][]string{"HOME": {paths.Home()}, "TMPDIR": temp}
+	values["TMPDIR"] = temp
+	return values
+}
+
+// ownsTempVariable reports whether the line uses TMPDIR as a variable of its own, as in TMPDIR=$(mktemp -d).
+func (l *line) ownsTempVariable() bool {
+	return strings.Contains(l.source, "TMPDIR=")
 }
 
 // setVariable records that the line gives a variable a value, which is not known unless [line.bind] follows.
@@ -34,7 +43,7 @@ func (l *line) setVariable(name string) {
 	if !isInertVariable(name) {
 		l.tampered = true
 	}
-	if changesWhatWordsName(name) {
+	if changesWhatWordsName(name) || (name == "TMPDIR" && !l.ownsTempVariable()) {
 		l.unsure = true
 	}
 
@@ -65,7 +74,7 @@ func isInertVariable(name string) bool {
 // changesWhatWordsName reports whether a variable changes which files the shell or git takes a word for.
 func changesWhatWordsName(name string) bool {
 	switch name {
-	case "HOME", "PWD", "TMPDIR", "IFS", "CDPATH", "GLOBIGNORE", "BASHOPTS",
+	case "HOME", "PWD", "IFS", "CDPATH", "GLOBIGNORE", "BASHOPTS",
 		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "XDG_CONFIG_HOME":
 		return true
 	default:
@@ -78,8 +87,12 @@ func (l *line) forgetVariables() {
 	if l.superseding {
 		return
 	}
+	initial := l.initialValues()
+	if l.scope.repeats && len(l.scope.values) > len(initial) {
+		l.unsure = true // The commands before it in the loop were read with the old values.
+	}
 	l.assigned = slices.AppendSeq(l.assigned, maps.Keys(l.scope.values))
-	l.scope.values = initialValues()
+	l.scope.values = initial
 }
 
 // assignedValues returns the known values that a command gives to the shell's variables.
@@ -242,15 +255,6 @@ func variablesIn(words []*syntax.Word) []string {
 	return names
 }
 
-func usesWorkingDir(word *syntax.Word) bool {
-	for node := range syntax.Preorder(word) {
-		if literal, ok := node.(*syntax.Lit); ok && strings.EqualFold(literal.Value, "pwd") {
-			return true
-		}
-	}
-	return false
-}
-
 // isResolvable reports whether a setting has all that is needed to expand a word.
 func isResolvable(word *syntax.Word, config *expand.Config) bool {
 	resolvable := true
@@ -285,30 +289,5 @@ func isPlainParameter(param *syntax.ParamExp) bool {
 		return true
 	default:
 		return false
-	}
-}
-
-// knownOutput returns what $(pwd) prints, or a name like that which $(mktemp) prints. For any other command it
-// returns "".
-func knownOutput(substitution *syntax.CmdSubst, variables expand.Environ) string {
-	if len(substitution.Stmts) != 1 || len(substitution.Stmts[0].Redirs) > 0 {
-		return ""
-	}
-	call, isCall := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
-	if !isCall {
-		return ""
-	}
-	var words []string
-	for _, word := range call.Args {
-		words = append(words, word.Lit())
-	}
-
-	switch strings.Join(words, " ") {
-	case "pwd":
-		return variables.Get("PWD").String()
-	case "mktemp", "mktemp -d", "mktemp --directory":
-		return filepath.Join(os.TempDir(), "tmp.XXXXXXXXXX")
-	default:
-		return ""
 	}
 }

@@ -164,7 +164,12 @@ func envDirectory(option string) (string, bool) {
 func xargsPlaceholder(option string) (string, bool) {
 	markers := []string{"--replace=", "--replace"}
 	if !strings.HasPrefix(option, "--") {
-		markers = append(markers, "I", "i")
+		// What follows a letter that takes a value is that value, as in -alist.
+		first := strings.IndexAny(option, "IiadELnPs")
+		if first < 0 || (option[first] != 'I' && option[first] != 'i') {
+			return "", false
+		}
+		markers = []string{option[first : first+1]}
 	}
 
 	for _, marker := range markers {

@@ -56,6 +56,8 @@ func (c command) transfers() []transfer {
 	args := c.words[1:]
 	var files, folders []string
 	switch {
+	case c.compressesInPlace():
+		return compressions(c.name(), operands(args))
 	case slices.Contains([]string{"cp", "mv", "ln", "install"}, c.name()):
 		files = operandsOf(args, "-t --target-directory -S --suffix -m --mode -o --owner -g --group")
 		folders = optionValues(args, "-t", "--target-directory")
@@ -89,6 +91,42 @@ func (c command) transfers() []transfer {
 	return found
 }
 
+// compressedSuffix returns what a program adds to the name of a file that it compresses, or "" for other programs.
+func compressedSuffix(program string) string {
+	switch program {
+	case "gzip", "gunzip":
+		return ".gz"
+	case "bzip2", "bunzip2":
+		return ".bz2"
+	case "xz", "unxz":
+		return ".xz"
+	default:
+		return ""
+	}
+}
+
+// compressesInPlace reports whether the command replaces files with their compressed or expanded forms.
+func (c command) compressesInPlace() bool {
+	if compressedSuffix(c.name()) == "" {
+		return false
+	}
+	keepsFile := func(option string) bool { return hasOption(c.words[1:], option) }
+	return !slices.ContainsFunc([]string{"-k", "--keep", "-c", "--stdout", "-t", "--test", "-l", "--list"}, keepsFile)
+}
+
+func compressions(program string, files []string) []transfer {
+	suffix := compressedSuffix(program)
+	var found []transfer
+	for _, file := range files {
+		to, wasCompressed := strings.CutSuffix(file, suffix)
+		if !wasCompressed && file != unknown {
+			to = file + suffix
+		}
+		found = append(found, transfer{from: file, to: to})
+	}
+	return found
+}
+
 func (c command) namesFolder(word string) bool {
 	return strings.HasSuffix(word, "/") || slices.ContainsFunc(c.dirs, func(dir string) bool {
 		info, err := os.Stat(paths.Real(dir, word))
@@ -101,7 +139,7 @@ func (c command) moves() bool {
 	if c.name() == "rsync" {
 		return slices.Contains(c.words, "--remove-source-files")
 	}
-	return c.name() == "mv" || c.isGit("mv")
+	return c.name() == "mv" || c.isGit("mv") || c.compressesInPlace()
 }
 
 // linksHard reports whether the command makes hard links, through which their sources can then be changed.
