@@ -2,7 +2,10 @@
 
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // builtProjectsScript adds projects that have been built, with data of the user's in and beside their products.
 const builtProjectsScript = `set -e
@@ -73,4 +76,12 @@ func TestARuleAsksOnlyAboutProgramsThatItMayName(t *testing.T) {
 	}, rule...)
 	p.check("deny", []string{"$BIN/git push", `"$BIN"/env git push`, `$BIN/sh -c 'git push'`}, rule...)
 	p.check("ask", []string{"$JAVA_HOME/bin/java -version"}, "--ask", "shell(java *)")
+}
+
+func TestTheWorkOfJudgingALineIsBounded(t *testing.T) {
+	t.Parallel()
+	p := newMixedRepo(t)
+	p.check("allow", []string{strings.Repeat("mv a.txt x; rm x; ", 500), "for f in {1..50}; do git restore $f; done"})
+	p.check("ask", []string{strings.Repeat("cd a; ", 500) + "rm x", "for f in {1..900}; do git restore $f; done"})
+	p.check("ask", []string{`git checkout "$branch" && git clean -fd`})
 }

@@ -75,7 +75,7 @@ func (l *line) find(c command, wanted func(action []string) bool) ([]string, boo
 	}
 
 	parser := &findParser{words: args[rootCount:], wanted: wanted, maxDepth: maxWalked}
-	search := &findSearch{parser: parser, test: parser.parse()}
+	search := &findSearch{parser: parser, test: parser.parse(), visited: l.searched}
 	if parser.failed {
 		return nil, false
 	}
@@ -90,6 +90,7 @@ func (l *line) find(c command, wanted func(action []string) bool) ([]string, boo
 			}
 		}
 	}
+	l.searched = search.visited
 	return search.found, search.visited <= maxWalked
 }
 

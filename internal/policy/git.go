@@ -16,6 +16,9 @@ import (
 // wholeTree is the pathspec for all of a work tree.
 const wholeTree = ":/"
 
+// maxGitCommands is for how many commands of one line git is asked to list files.
+const maxGitCommands = 100
+
 func (c command) isGit(subcommands ...string) bool {
 	args := c.arguments()
 	return c.name() == "git" && len(args) > 0 && slices.Contains(subcommands, args[0])
@@ -27,6 +30,10 @@ func (c command) revertsFiles() bool {
 
 // gitTargets returns all that a git command may delete or overwrite, and whether that is known.
 func (l *line) gitTargets(c command) ([]target, bool) {
+	l.gitCommands++
+	if l.gitCommands > maxGitCommands {
+		return nil, false
+	}
 	args := withWholeTreeForUnknownPaths(c.arguments())
 	if mayUse(args, "--pathspec-from-file", "--recurse-submodules") {
 		return nil, false
@@ -206,18 +213,32 @@ func (l *line) mayChangeWhatIsIgnored(dir string) bool {
 	if strings.Contains(l.source, ".gitignore") {
 		return true
 	}
+	mayChange, known := l.rulesMayChange[dir]
+	if !known {
+		mayChange = l.bringsOtherIgnoreFiles(dir)
+		l.rulesMayChange[dir] = mayChange
+	}
+	return mayChange
+}
+
+// bringsOtherIgnoreFiles reports whether git may put a version of .gitignore in place that is not the present one.
+func (l *line) bringsOtherIgnoreFiles(dir string) bool {
+	var commits []string
 	for _, c := range l.commands {
-		if !c.isGit("checkout", "restore", "switch", "reset", "stash", "pull", "merge", "rebase") {
-			continue
-		}
-		// Such a command puts another version of the rules in place, which matters only if that differs.
-		commits := slices.Concat([]string{"HEAD"}, operands(c.arguments()[1:]))
-		hasOtherRules := func(commit string) bool { return ignoreFilesDiffer(dir, commit) }
-		if c.isGit("pull") || slices.ContainsFunc(commits, hasOtherRules) {
+		if c.isGit("pull") {
 			return true
 		}
+		if c.isGit("checkout", "restore", "switch", "reset", "stash", "merge", "rebase") {
+			commits = append(commits, "HEAD")
+			commits = append(commits, operands(c.arguments()[1:])...)
+		}
 	}
-	return false
+	slices.Sort(commits)
+	commits = slices.Compact(commits)
+
+	// A commit whose name is not known may have any rules.
+	hasOtherRules := func(commit string) bool { return commit == unknown || ignoreFilesDiffer(dir, commit) }
+	return len(commits) > maxGitCommands || slices.ContainsFunc(commits, hasOtherRules)
 }
 
 // ignoreFilesDiffer reports whether a tracked .gitignore is not as a commit has it. It is false for what is no commit.

@@ -17,6 +17,7 @@ const (
 	maxFields       = 1000               // How many fields one word may expand to.
 	maxListings     = 500                // How many folders the globs of a line may list.
 	maxDirs         = 8                  // How many working folders are kept track of.
+	maxMissingDepth = 12                 // How far one may lie below the folders that exist.
 	maxBeforeSureCd = 20                 // How many commands are looked at to tell that a cd after them will work.
 )
 
@@ -57,6 +58,14 @@ type line struct {
 
 	// links caches [line.newLinks].
 	links []string
+	// check looks at what its commands would destroy, and movedLoss caches [line.lossAmongMoved].
+	check     *lossCheck
+	movedLoss string
+	// rulesMayChange caches [line.mayChangeWhatIsIgnored] for each folder.
+	rulesMayChange map[string]bool
+	// searched counts the files that its finds have looked at, and gitCommands those whose files git has listed.
+	searched    int
+	gitCommands int
 
 	reader
 }
@@ -89,7 +98,7 @@ type reader struct {
 
 // readLine finds every command in source, however it is joined, nested or wrapped.
 func readLine(source, dir string) *line {
-	l := &line{source: source, dirs: []string{dir}}
+	l := &line{source: source, dirs: []string{dir}, rulesMayChange: map[string]bool{}}
 	l.scope = scope{here: []string{dir}, values: l.initialValues()}
 	l.readScript(source)
 

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +12,7 @@ import (
 
 // This file decides whether deleting or reverting files would lose anything.
 
-// maxWalked is how many files and folders are looked at for one command.
+// maxWalked is how many files and folders are looked at for one line, by its finds and again among its targets.
 const maxWalked = 500_000
 
 // loss says what a command that destroys files would lose for good, or returns "" if nothing.
@@ -21,31 +22,43 @@ func (p *Policy) loss(l *line, c command) string {
 		return "what it would reach cannot be worked out"
 	}
 
-	// What the line moves may be among the targets by the time that the command runs.
-	for _, other := range l.effectiveCommands() {
-		moved, known := l.locateAll(other, other.movedFiles(), false, true)
+	if l.check == nil {
+		l.check = p.newLossCheck(l.undo)
+		l.movedLoss = l.lossAmongMoved()
+	}
+	return cmp.Or(l.check.describeLoss(targets), l.movedLoss)
+}
+
+// lossAmongMoved is the loss if what the line moves is among a command's targets by the time that it runs.
+func (l *line) lossAmongMoved() string {
+	var targets []target
+	for _, c := range l.effectiveCommands() {
+		moved, known := l.locateAll(c, c.movedFiles(), false, true)
 		if !known {
 			return "the line also moves files that cannot be worked out"
 		}
 		targets = append(targets, moved...)
 	}
+	return l.check.describeLoss(targets)
+}
 
-	check := p.newLossCheck(l.undo)
+// describeLoss says what would be lost with some targets, or returns "" if nothing.
+func (c *lossCheck) describeLoss(targets []target) string {
 	for _, t := range targets {
-		lost := check.firstLoss(t)
+		lost := c.firstLoss(t)
 		switch {
-		case check.walked > maxWalked:
+		case c.walked > maxWalked:
 			return "it would reach too many files to check"
 		case lost != "" && t.shownAs != "":
 			return "undo could not bring back " + t.shownAs
 		case lost != "":
-			return "undo could not bring back " + paths.Show(p.Workspaces[0], lost)
+			return "undo could not bring back " + paths.Show(c.policy.Workspaces[0], lost)
 		}
 	}
 	return ""
 }
 
-// lossCheck looks at the targets of one command.
+// lossCheck looks at the targets of one line.
 type lossCheck struct {
 	policy *Policy
 	undo   tools.Undo

@@ -3,6 +3,7 @@ package policy
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -297,6 +298,9 @@ func (l *line) changeDir(to string) {
 // rememberDir adds a folder to those against which rules about paths are matched.
 func (l *line) rememberDir(to string) {
 	for _, from := range slices.Clone(l.dirs) {
+		if isDeepAndMissing(paths.Abs(from, to)) {
+			continue
+		}
 		dir := paths.Real(from, to)
 		l.dirs = slices.DeleteFunc(l.dirs, func(known string) bool { return known == dir })
 		l.dirs = append(l.dirs, dir)
@@ -306,6 +310,18 @@ func (l *line) rememberDir(to string) {
 	if excess := len(l.dirs) - maxDirs; excess > 0 {
 		l.dirs = slices.Delete(l.dirs, 1, 1+excess)
 	}
+}
+
+// isDeepAndMissing reports whether a folder lies far below any that exists. A long row of relative cds leads there
+// if each is taken to have worked, and every word would then be slow to resolve.
+func isDeepAndMissing(dir string) bool {
+	for range maxMissingDepth {
+		if _, err := os.Lstat(dir); err == nil {
+			return false
+		}
+		dir = filepath.Dir(dir)
+	}
+	return true
 }
 
 // resolve returns what a word names from each folder that the line may be in, the latest first.
