@@ -85,3 +85,20 @@ func TestTheWorkOfJudgingALineIsBounded(t *testing.T) {
 	p.check("ask", []string{strings.Repeat("cd a; ", 500) + "rm x", "for f in {1..900}; do git restore $f; done"})
 	p.check("ask", []string{`git checkout "$branch" && git clean -fd`})
 }
+
+func TestARuleAboutEveryRmCoversTheOtherWaysToDelete(t *testing.T) {
+	t.Parallel()
+	p := newMixedRepo(t)
+	lines := []string{"unlink a.txt", "find docs -delete", "git checkout -- .", "git clean -fd"}
+	p.check("ask", lines, "--ask", "shell(rm *)")
+	p.check("ask", lines, "--deny", "shell(rm *)")
+	p.check("allow", lines, "--deny", "shell(rm -rf *)")
+}
+
+func TestExcludingASecretFileIsNotReadingIt(t *testing.T) {
+	t.Parallel()
+	p := newMixedRepo(t)
+	p.write(".env", "A=1")
+	p.check("allow", []string{"grep -rn x . --exclude=.env", "tar cf x.tar --exclude=.env ."})
+	p.check("ask", []string{"grep -rn x . --exclude-from=.env", "grep x --exclude=y .env"})
+}

@@ -90,6 +90,8 @@ func (c command) files() []string {
 	for _, arg := range args {
 		_, value, hasValue := strings.Cut(arg, "=")
 		switch {
+		case strings.HasPrefix(arg, "--exclude="):
+			// It names what is left out.
 		case hasValue && isOption(arg):
 			files = append(files, strings.TrimPrefix(value, "@"))
 		case hasValue:

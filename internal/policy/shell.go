@@ -144,7 +144,7 @@ func (p *Policy) commandByMode(l *line, c command, excepted bool) Judgement {
 // riskByMode is the mode's judgement of a command on the risky list. Auto allows one that would lose nothing.
 func (p *Policy) riskByMode(l *line, c command, risk string) Judgement {
 	reason := risk + " is on the risky list"
-	if p.Mode != Auto || l.undo == nil || !l.destroysFiles(c) {
+	if p.Mode != Auto || l.undo == nil || !l.destroysFiles(c) || p.opposesEveryRm() {
 		return p.byMode(seriousImpact, reason)
 	}
 	if loss := p.loss(l, c); loss != "" {
@@ -153,6 +153,15 @@ func (p *Policy) riskByMode(l *line, c command, risk string) Judgement {
 		return judgement
 	}
 	return p.byMode(routineImpact, "")
+}
+
+// opposesEveryRm reports whether a deny or ask rule applies to rm, whatever the file. Whoever wrote it does not want
+// files deleted unasked in other ways either.
+func (p *Policy) opposesEveryRm() bool {
+	anyRemoval := command{words: []string{"rm", freshName}}
+	return slices.ContainsFunc(slices.Concat(p.Ask, p.Deny), func(r Rule) bool {
+		return r.namesTool("shell") && len(r.words) > 0 && anyRemoval.resembles(r.words) == yes
+	})
 }
 
 // redirectNeed is the need to redirect output to a file.
