@@ -9,12 +9,12 @@ import (
 
 // builtProjectsScript adds projects that have been built, with data of the user's in and beside their products.
 const builtProjectsScript = `set -e
-printf '%s\n' build dist target coverage .venv '*.egg-info' .coverage '*.class' '*.csv' notes >>.gitignore
+printf '%s\n' build dist target coverage .venv '*.egg-info' '.coverage*' '*.class' '*.csv' notes >>.gitignore
 for f in py/pyproject.toml py/build/lib/a.py py/dist/a-1.0.tar.gz py/dist/a-1.0-py3-none-any.whl py/.coverage \
 	py/a.egg-info/PKG-INFO py/.venv/pyvenv.cfg py/.venv/bin/python web/package.json web/dist/assets/a.js \
 	web/coverage/lcov.info web/build/a.js web/build/rows.csv maven/pom.xml maven/target/app.jar maven/A.class \
 	gradle/build.gradle.kts gradle/build/libs/app.jar plain/target/app.jar plain/dist/a.js plain/.venv/notes.txt \
-	notes/pyvenv.cfg notes/todo.txt kept/package.json kept/dist/a.js kept/dist/mine.js; do
+	py/.coverage.yml notes/pyvenv.cfg notes/todo.txt kept/package.json kept/dist/a.js kept/dist/mine.js; do
 	mkdir -p $(dirname $f) && echo $f >$f
 done
 git add -f kept/dist/a.js`
@@ -30,7 +30,7 @@ func TestWhatABuildMakesAgainGoesUnasked(t *testing.T) {
 	})
 	p.check("ask", []string{
 		"rm -rf web/build", "rm -rf plain/target", "rm -rf plain/dist", "rm -rf plain/.venv", "rm -rf notes",
-		"rm -rf kept/dist", "mv app.db web/dist/a.js && rm -rf web/dist",
+		"rm -rf kept/dist", "rm py/.coverage.yml", "mv app.db web/dist/a.js && rm -rf web/dist",
 	})
 }
 

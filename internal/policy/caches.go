@@ -24,7 +24,7 @@ var cacheFolders = []string{
 // cacheFiles are made again wherever in a workspace they are.
 var cacheFiles = []string{
 	"*.pyc", "*.pyo", "*.class", "*.o", "*.tsbuildinfo", ".eslintcache", ".DS_Store",
-	".coverage", ".coverage.*", "coverage.out", "cover.out", "coverage.xml", "lcov.info",
+	".coverage", ".coverage.*.*", "coverage.out", "cover.out", "coverage.xml", "lcov.info",
 }
 
 // outputFolders are where builds put their products by custom. People keep data there too, so in them only
