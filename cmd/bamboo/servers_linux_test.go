@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/bamboo/bamboo/internal/modeltest"
@@ -161,4 +162,30 @@ func TestServersCanBeKeptInside(t *testing.T) {
 		t.Errorf("the machine's port answers %q", page)
 	}
 	person.leave()
+}
+
+func TestPkillReachesOnlyTheRunsOwnProcesses(t *testing.T) {
+	t.Parallel()
+	sleep := "sleep 600." + freePort(t) // No other process has these arguments.
+	r := newRig(t,
+		replyWith(startJob("exec "+sleep)),
+		shell("pkill -xf '"+sleep+"'"),
+		replyWith(callOf("shell", map[string]any{"job": 1, "timeout": 60})),
+		finalAnswer)
+
+	const abiWithSignals = 6
+	if landlockABI() < abiWithSignals {
+		out, _ := r.command("policy", "check", "shell", `{"command": "pkill x"}`).Output()
+		includes(t, string(out), "risky list")
+		return
+	}
+	users := r.program("sleep", strings.Fields(sleep)[1])
+	must(t, users.Start())
+
+	includes(t, r.resultOfRun(0).ToolCalls[2].Output, "ended with exit code 143")
+	must(t, users.Process.Kill())
+	includes(t, users.Wait().Error(), "killed") // It would have been terminated, had pkill reached it.
+
+	out, _ := r.command("policy", "check", "--sandbox", "none", "shell", `{"command": "pkill x"}`).Output()
+	includes(t, string(out), "risky list")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/shellword"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -143,6 +144,11 @@ func (p *Policy) commandByMode(l *line, c command, excepted bool) Judgement {
 
 // riskByMode is the mode's judgement of a command on the risky list. Auto allows one that would lose nothing.
 func (p *Policy) riskByMode(l *line, c command, risk string) Judgement {
+	signalsByName := risk == "pkill" || risk == "killall"
+	if signalsByName && p.Sandbox == Confined && sandbox.ConfinesSignals() {
+		return p.byMode(routineImpact, risk+" stops processes") // It can reach only those of the sandbox.
+	}
+
 	reason := risk + " is on the risky list"
 	if p.Mode != Auto || l.undo == nil || !l.destroysFiles(c) || p.opposesEveryRm() {
 		return p.byMode(seriousImpact, reason)

@@ -98,7 +98,7 @@ func (s *Spec) firstObstacle(places []string, mayBeWrite bool) (Obstacle, bool) 
 		exists := err == nil
 		switch {
 		case exists && withinAny(s.Hidden, path) && !s.isOpenedBelowHidden(path):
-			return Obstacle{Cause: "the sandbox hides " + path + ", as it does all credentials"}, true
+			return Obstacle{Cause: "the sandbox hides " + path}, true
 		case exists && info.Mode().Type() == fs.ModeSocket && !s.Network && !withinAny(s.Workspaces, path):
 			return Obstacle{Cause: "the sandbox cannot reach the socket " + path}, true
 		case !mayBeWrite:
