@@ -1,61 +1,76 @@
 package gitrepo
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
 
-// assign returns a valid config file with a key set to the values, which may be none. The rest of the text stays.
+// assign returns a valid config file with a key set to the values, which may be none. The rest of the text stays,
+// and so do the lines of the values that remain, with their comments.
 func assign(source string, key Key, values []string) string {
 	if source != "" && !strings.HasSuffix(source, "\n") {
 		source += "\n"
 	}
 	settings, _ := parseConfig(source)
+	old := slices.DeleteFunc(slices.Clone(settings), func(s setting) bool { return s.Key != key })
 	section := Key{Section: key.Section, Subsection: key.Subsection}
 
-	// The new lines follow the last old one, or else the last line of the section.
-	anchor := lastIndex(settings, func(s setting) bool { return s.Key == key })
-	if anchor < 0 {
-		anchor = lastIndex(settings, func(s setting) bool {
-			return !s.isHeader() && s.Section == key.Section && s.Subsection == key.Subsection
-		})
+	var text []byte
+	copied := 0
+	for i, s := range old {
+		text = append(text, source[copied:s.start]...)
+		copied = s.end
+		switch {
+		case len(values) > 0 && s.value == values[0]:
+			text = append(text, source[s.start:s.end]...)
+			values = values[1:]
+		case len(values) >= len(old)-i:
+			text = append(text, assignmentLine(key, values[0])...)
+			values = values[1:]
+		default:
+			text = withoutIndent(text)
+		}
 	}
-	var lines strings.Builder
+
+	// Further lines follow the last old one, or else the last line of the section.
+	if len(old) == 0 && len(values) > 0 {
+		if end := endOfSection(settings, section); end > 0 {
+			text = []byte(source[:end])
+			copied = end
+		} else {
+			text = []byte(source + headerLine(section))
+			copied = len(source)
+		}
+	}
 	for _, value := range values {
-		lines.WriteString("\t" + key.Name + " = " + quoteValue(value) + "\n")
+		text = append(text, "\t"+assignmentLine(key, value)...)
 	}
-	switch {
-	case anchor >= 0:
-		end := settings[anchor].end
-		source = source[:end] + lines.String() + source[end:]
-	case len(values) > 0:
-		source += headerLine(section) + lines.String()
-	}
-
-	for _, setting := range slices.Backward(settings) {
-		if setting.Key == key {
-			source = cut(source, setting)
-		}
-	}
-	return withoutEmpty(source, section)
+	return withoutEmpty(string(text)+source[copied:], section)
 }
 
-func lastIndex(settings []setting, matches func(setting) bool) int {
-	for i, setting := range slices.Backward(settings) {
-		if matches(setting) {
-			return i
+// endOfSection returns the offset after the last assignment of a section, or zero if it has none.
+func endOfSection(settings []setting, section Key) int {
+	for _, s := range slices.Backward(settings) {
+		if !s.isHeader() && s.Section == section.Section && s.Subsection == section.Subsection {
+			return s.end
 		}
 	}
-	return -1
+	return 0
 }
 
-// cut takes an assignment out of a file. It leaves the line break if a header is on the same line.
+// cut takes an assignment out of a file.
 func cut(source string, s setting) string {
-	before := strings.TrimRight(source[:s.start], " \t")
-	if before != "" && !strings.HasSuffix(before, "\n") {
-		before += "\n"
+	return string(withoutIndent([]byte(source[:s.start]))) + source[s.end:]
+}
+
+// withoutIndent takes the text before an assignment that is to go. It ends the line if a header is on it.
+func withoutIndent(before []byte) []byte {
+	before = bytes.TrimRight(before, " \t")
+	if len(before) > 0 && before[len(before)-1] != '\n' {
+		before = append(before, '\n')
 	}
-	return before + source[s.end:]
+	return before
 }
 
 // withoutEmpty removes the headers of a section that nothing follows, not even a comment.
@@ -80,6 +95,8 @@ func headerLine(section Key) string {
 	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(section.Subsection)
 	return "[" + section.Section + ` "` + escaped + "\"]\n"
 }
+
+func assignmentLine(key Key, value string) string { return key.Name + " = " + quoteValue(value) + "\n" }
 
 func quoteValue(value string) string {
 	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`).Replace(value)

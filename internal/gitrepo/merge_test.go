@@ -70,6 +70,26 @@ func TestHarmlessChangesAreKept(t *testing.T) {
 	}
 }
 
+func TestTheLinesOfValuesThatRemainAreNotRewritten(t *testing.T) {
+	const (
+		header = "[remote \"r\"]\r\n"
+		a      = "  Fetch = a # first\r\n"
+		b      = "\tfetch=b ; second\r\n"
+		other  = "\turl = u\r\n"
+	)
+	for values, want := range map[string]string{
+		"a b c": header + a + other + b + "\tfetch = c\n",
+		"b":     header + other + b,
+		"a":     header + a + other,
+		"c b":   header + "  fetch = c\n" + other + b,
+		"":      header + other,
+	} {
+		if got := assign(header+a+other+b, parseKey("remote.r.fetch"), strings.Fields(values)); got != want {
+			t.Errorf("%q: got %q, want %q", values, got, want)
+		}
+	}
+}
+
 func TestOtherChangesAreRefused(t *testing.T) {
 	for _, arguments := range []string{
 		"core.fsmonitor x", "Core.HooksPath x", "alias.x '!x'", "include.path x", "filter.x.clean x",
