@@ -19,6 +19,8 @@ import (
 const (
 	// copyPrefix starts the name of a copy's folder. The number is the version of what the folder holds.
 	copyPrefix = "bamboo-config-1-"
+	// linkPrefix starts the name of the link beside that folder.
+	linkPrefix = "bamboo-link-"
 
 	configLockTimeout = time.Second
 )
@@ -27,7 +29,8 @@ const (
 // to it is mounted over the real file, and git follows that link when it locks and replaces the file.
 //
 // Its folder is inside the git folder, so the link is relative and still works in a copy of the project. The
-// folder holds "config", the "link" to it, and "base", which is what config was when it last agreed with the real file.
+// folder holds "config" and "base", which is what config was when it last agreed with the real file. The link lies
+// beside the folder, where it does not dangle: that would fail `cp -L`, `grep -R` and whatever else follows links.
 type configCopy struct {
 	spec   *Spec
 	filter gitrepo.Filter
@@ -50,6 +53,9 @@ func newConfigCopy(spec *Spec, filter gitrepo.Filter) (*configCopy, error) {
 	err := c.acquire()
 	if err == nil {
 		err = c.refresh("")
+	}
+	if err == nil {
+		err = c.createLink()
 	}
 	if err != nil {
 		c.remove()
@@ -93,6 +99,16 @@ func recoverCopies(spec *Spec, filter gitrepo.Filter) {
 
 func (c *configCopy) path(name string) string { return filepath.Join(c.dir, name) }
 
+func (c *configCopy) link() string {
+	return filepath.Join(filepath.Dir(c.dir), linkPrefix+strings.TrimPrefix(filepath.Base(c.dir), copyPrefix))
+}
+
+func (c *configCopy) createLink() error {
+	return inFolderOf(c.dir, func(gitDir *os.Root) error {
+		return gitDir.Symlink(filepath.Join(filepath.Base(c.dir), "config"), filepath.Base(c.link()))
+	})
+}
+
 func (c *configCopy) acquire() error {
 	lock, err := openExactly(c.dir, paths.ReadFlags)
 	if err != nil {
@@ -107,6 +123,7 @@ func (c *configCopy) acquire() error {
 
 func (c *configCopy) remove() {
 	if gitDir, err := openFolder(filepath.Dir(c.dir)); err == nil {
+		_ = gitDir.Remove(filepath.Base(c.link()))
 		_ = gitDir.RemoveAll(filepath.Base(c.dir))
 		_ = gitDir.Close()
 	}
@@ -208,8 +225,6 @@ func (c *configCopy) refresh(seen string) error {
 		}
 		c.base = wanted
 	}
-
-	_ = folder.Symlink(filepath.Join(filepath.Base(c.dir), "config"), "link") // It is there, except at first.
 	return replaceFile(folder, "base", c.base, c.mode)
 }
 

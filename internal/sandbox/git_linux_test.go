@@ -131,7 +131,7 @@ func TestConfigKeepsOnlyHarmlessChanges(t *testing.T) {
 	p.expect(p.works("test -z $(git config core.fsmonitor)"))
 
 	p.expect(p.works(": >.git/config"), "overwritten")
-	p.expect(p.works("rm -r .git/bamboo-*/*"), "not kept")
+	p.expect(p.works("rm -r .git/bamboo-config-*/*"), "not kept")
 	p.expect(p.works("git remote get-url up"))
 	p.stopped("rm .git/config", "mv file .git/config")
 }
@@ -140,6 +140,7 @@ func TestACopyOfTheProjectHasItsOwnConfig(t *testing.T) {
 	p := newGitProject(t, "")
 	p.expect(p.works("cp -a . $TMPDIR/copy; git -C $TMPDIR/copy remote remove origin"))
 	p.expect(p.outside("git remote"), "origin")
+	p.expect(p.works("cp -rL . $TMPDIR/followed; git -C $TMPDIR/followed remote get-url origin"))
 }
 
 func TestAPushOutsideRunsNoHookThatACommandLeft(t *testing.T) {

@@ -31,7 +31,7 @@ func (g *gitGuard) copyConfig(r, top gitrepo.Repository) {
 	}
 	g.copies = append(g.copies, private)
 	g.keep(guard{Path: private.dir, Writable: true})
-	g.keep(guard{Path: config, Source: private.path("link")})
+	g.keep(guard{Path: config, Source: private.link()})
 }
 
 // copyHusky gives commands a copy of each folder that husky generates. If there can be none, that stays read-only.
