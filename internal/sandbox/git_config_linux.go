@@ -22,7 +22,10 @@ const (
 	// linkPrefix starts the name of the link beside that folder.
 	linkPrefix = "bamboo-link-"
 
-	configLockTimeout = time.Second
+	// The rows of a batch may all want the real file at once, so the wait for its lock is long. It ends early at a
+	// lock that one holder has had for staleLockAge, such as a killed git leaves.
+	configLockTimeout = 30 * time.Second
+	staleLockAge      = 5 * time.Second
 )
 
 // configCopy is the config file that one sandbox's git edits in place of a repository's own. In the sandbox a link
@@ -85,7 +88,7 @@ func recoverCopies(spec *Spec, filter gitrepo.Filter) {
 	for _, dir := range dirs {
 		c := configCopyAt(spec, filter, dir)
 		base, err := readOrdinaryFile(c.path("base"))
-		isBeingMade := err != nil && time.Since(time.Unix(0, stampOf(dir).changed)) < time.Minute
+		isBeingMade := err != nil && stampOf(dir).age() < time.Minute
 		if isBeingMade || c.acquire() != nil {
 			continue
 		}
@@ -133,7 +136,7 @@ func (c *configCopy) remove() {
 // sync carries the harmless changes over to the real file, and brings the copy back in step with that. It returns
 // notes on what it did not carry over.
 func (c *configCopy) sync() []string {
-	if len(c.stamps.update()) == 0 {
+	if len(c.stamps.update()) == 0 || !c.stamps[c.real].exists() { // The user may have removed a submodule.
 		return nil
 	}
 	var notes []string
@@ -238,7 +241,9 @@ func lockConfig(dir string, timeout time.Duration) (unlock func(), err error) {
 	deadline := time.Now().Add(timeout)
 	for {
 		err = createFile(folder, name, "", 0o600)
-		if !errors.Is(err, fs.ErrExist) || time.Now().After(deadline) {
+		held := stampOf(filepath.Join(dir, name))
+		isStale := held.exists() && held.age() > staleLockAge
+		if !errors.Is(err, fs.ErrExist) || isStale || time.Now().After(deadline) {
 			break
 		}
 		time.Sleep(10 * time.Millisecond)

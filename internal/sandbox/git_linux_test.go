@@ -180,6 +180,15 @@ func TestTheUserAndOtherSandboxesEditTheConfigToo(t *testing.T) {
 	}
 }
 
+func TestAChangeWaitsItsTurnForTheConfig(t *testing.T) {
+	p := newGitProject(t, "touch .git/config.lock")
+	wait := p.start("git config user.name Agent; touch changed")
+	p.outside(`until test -e changed; do sleep 0.01; done
+		for holder in 1 2 3; do touch .git/config.lock; sleep 0.5; done; rm .git/config.lock`)
+	wait()
+	p.expect(p.outside("git config user.name"), "Agent")
+}
+
 func TestHooksAreGuardedWhereverTheyAre(t *testing.T) {
 	p := newGitProject(t, `
 		git submodule -q add ~/lib libs/lib; git -C libs/lib config core.hooksPath hooks

@@ -2,7 +2,11 @@
 
 package sandbox
 
-import "golang.org/x/sys/unix"
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
 
 // stamp differs after any change to a file, or to the entries of a folder. It is zero for what does not exist.
 type stamp struct {
@@ -21,6 +25,8 @@ func stampOf(path string) stamp {
 }
 
 func (s stamp) exists() bool { return s != stamp{} }
+
+func (s stamp) age() time.Duration { return time.Since(time.Unix(0, s.changed)) }
 
 // stamps remembers how some paths were.
 type stamps map[string]stamp
