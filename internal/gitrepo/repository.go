@@ -3,6 +3,7 @@
 package gitrepo
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -145,8 +146,12 @@ func (s *Survey) addCheckedOutSubmodules(workTree string) {
 // AddCheckout adds the repository whose work tree is dir, if there is one. Git follows no link to a submodule.
 func (s *Survey) AddCheckout(dir string) {
 	s.Sources = append(s.Sources, filepath.Join(dir, ".git"))
-	if submodule, ok := checkoutAt(dir); ok && paths.Real("", dir) == dir {
+	submodule, ok := checkoutAt(dir)
+	switch {
+	case ok && paths.Real("", dir) == dir:
 		s.addRepository(submodule)
+	case !ok: // Its .git may lead to a folder that is yet to be made.
+		s.Sources = append(s.Sources, cmp.Or(readPointer(dir, ".git"), paths.Real(dir, ".git")))
 	}
 }
 

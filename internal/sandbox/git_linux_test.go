@@ -270,6 +270,14 @@ func TestWhatTheKernelCannotGuardIsDisarmed(t *testing.T) {
 	}
 }
 
+func TestARepositoryIsDisarmedThoughItsPointerCameFirst(t *testing.T) {
+	p := newGitProject(t, "git submodule -q add ~/lib old")
+	p.works("echo 'gitdir: ../later/.git' >old/.git")
+	p.works("true")
+	p.expect(p.works("git clone -q ~/lib later; git -C later config core.fsmonitor ./evil"),
+		"core.fsmonitor in later/.git/config")
+}
+
 func TestAPointerThatWasThereBeforeIsReported(t *testing.T) {
 	p := newGitProject(t, "git clone -q . other; echo ../other/.git >.git/commondir")
 	p.expect(p.works("true"), ".git/commondir makes git take its settings")
