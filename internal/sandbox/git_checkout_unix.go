@@ -92,11 +92,13 @@ func (w *checkoutWatch) openIndex() {
 }
 
 // skip forgets what has happened since the last look, which was the user's doing.
-func (w *checkoutWatch) skip() {
-	w.headStamp.update()
-	w.managerFiles.update()
-	if len(w.indexStamp.update()) > 0 {
-		w.openIndex()
+func (watches checkoutWatches) skip() {
+	for _, w := range watches {
+		w.headStamp.update()
+		w.managerFiles.update()
+		if len(w.indexStamp.update()) > 0 {
+			w.openIndex()
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bamboo/bamboo/internal/gitrepo"
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
 // maxNotes is how many notes wait to be collected.
@@ -19,6 +20,11 @@ type gitGuard struct {
 	mu      sync.Mutex
 	notes   []string
 	running int // how many commands have started and not ended
+	// ended are the commands that may have left processes behind.
+	ended []*proc.Process
+	// idleSince is when the last of all those processes was seen to be gone, by the clock of stamps. It is zero
+	// while any may be running.
+	idleSince int64
 
 	// spec is the launcher's, with the guards that have been added since.
 	spec *Spec
@@ -47,6 +53,8 @@ type gitWorkspace struct {
 	top gitrepo.Repository
 	// embedded are the repositories that commands have put in the index.
 	embedded []string
+	// surveyed are the repositories of the last survey.
+	surveyed []gitrepo.Repository
 	sources  stamps
 }
 
@@ -66,9 +74,8 @@ func (g *gitGuard) open(spec Spec, withNamespaces bool) {
 		return
 	}
 
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // Files get their times from this clock.
-	g.started = now.Nano()
+	g.started = fileTime()
+	g.idleSince = g.started
 	g.isKept = map[string]bool{}
 	g.absent = map[string]bool{}
 	g.reported = map[string]bool{}
@@ -99,40 +106,54 @@ func (g *gitGuard) open(spec Spec, withNamespaces bool) {
 	}
 }
 
+// fileTime reads the clock that files get their times from.
+func fileTime() int64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now)
+	return now.Nano()
+}
+
+// commandStarting is called before anything is done to start a command. It must be followed by commandEnded.
+func (g *gitGuard) commandStarting() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	if g.running == 0 {
+		g.checkouts.skip()
+	}
+	g.running++
+}
+
 // beforeCommand takes in what the user has changed since the last command, and puts every guard in place.
 func (g *gitGuard) beforeCommand(keeper *keeperConn) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 
-	if g.running == 0 {
-		for _, checkout := range g.checkouts {
-			checkout.skip()
-		}
-	}
 	g.settle()
+	g.idleSince = 0
 	added := g.pending
 	g.pending = nil
 	return keeper.keep(added)
 }
 
-func (g *gitGuard) commandStarted() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-
-	g.running++
-}
-
-func (g *gitGuard) commandEnded() {
+// commandEnded takes nil for a command that could not be started.
+func (g *gitGuard) commandEnded(process *proc.Process) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 
 	g.running--
+	if process != nil {
+		g.ended = append(g.ended, process)
+	}
 	g.settle()
 }
 
 // settle carries settings over, and disarms what the kernel could not stop. When nothing has changed it only
 // takes stamps.
 func (g *gitGuard) settle() {
+	if g.isIdle() {
+		g.checkouts.skip()
+	}
 	for _, private := range g.copies {
 		g.note(private.sync()...)
 	}
@@ -178,6 +199,10 @@ func (g *gitGuard) review(w *gitWorkspace) {
 		w.sources[path] = previous[path]
 	}
 
+	if g.isIdle() && w.top.GitDir != "" {
+		g.adopt(w, survey)
+	}
+	w.surveyed = survey.Repositories
 	g.guardPlaces(w, survey)
 	for _, path := range slices.Sorted(maps.Keys(g.absent)) {
 		g.setAside(path)
@@ -215,7 +240,11 @@ func (g *gitGuard) collect(output string) []string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 
+	g.ended = slices.DeleteFunc(g.ended, func(process *proc.Process) bool { return !process.Alive() })
 	g.settle()
+	if !g.isIdle() && g.running == 0 && len(g.ended) == 0 {
+		g.idleSince = fileTime()
+	}
 	notes := slices.Concat(g.notes, g.checkouts.notes(output))
 	g.notes = nil
 	return notes

@@ -290,6 +290,32 @@ func TestTheUsersOwnNestedRepositoryIsLeftAlone(t *testing.T) {
 	p.outside("git -C mine config core.pager; test -e mine/.git/hooks/pre-push")
 }
 
+func TestWhatTheUserAddsBetweenCommandsIsGuardedAndLeftAlone(t *testing.T) {
+	p := newGitProject(t, "ln -s ../../check .git/hooks/pre-push")
+	p.expect(p.works("git submodule -q add ~/lib agents"))
+	p.outside(`sleep 0.02; git submodule -q add ~/lib mine; git -C mine config core.pager less
+		touch check .git/modules/mine/hooks/pre-push .git/modules/agents/hooks/pre-push`)
+
+	p.expect(p.works("git -C mine remote add up https://example.com/up"))
+	p.stopped("echo x >check", "rm .git/modules/mine/hooks/pre-push", "rm .git/modules/agents/hooks/pre-push")
+	p.expect(p.outside("git -C mine config core.pager; git -C mine remote get-url up"), "less")
+
+	p.outside("git rm -qf mine; rm -r .git/modules/mine")
+	p.expect(p.works("git status"))
+}
+
+func TestACommandsWorkIsNotTakenForTheUsers(t *testing.T) {
+	p := newGitProject(t, "")
+	p.expect(p.works("git clone -q ~/lib early; git -C early config core.fsmonitor ./evil; sleep 0.02"))
+	p.outside("git config -f .gitmodules submodule.early.path early") // as a file tool could
+	p.expect(p.works("true"), "core.fsmonitor in early/.git/config")
+
+	p.works(`(until test -e go; do sleep 0.01; done
+		git submodule -q add ~/lib late; git -C late config core.fsmonitor ./evil; touch made) >/dev/null 2>&1 &`)
+	p.outside("touch go; until test -e made; do sleep 0.01; done")
+	p.expect(p.works("true"), "core.fsmonitor in .git/modules/late/config")
+}
+
 func TestARepositoryThatCommandsStartIsReported(t *testing.T) {
 	p := newGitProject(t, "rm -rf .git")
 	p.expect(p.works("git init -q; git config user.name Agent"))

@@ -87,6 +87,15 @@ func (s *Sandbox) gaps() []string {
 
 // Start implements [proc.Runner].
 func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error) {
+	s.guard.commandStarting()
+	process, err := s.start(c, files)
+	if err != nil {
+		s.guard.commandEnded(nil)
+	}
+	return process, err
+}
+
+func (s *Sandbox) start(c proc.Command, files proc.Files) (*proc.Process, error) {
 	closeNull, err := files.FillWithNull()
 	if err != nil {
 		return nil, err
@@ -115,11 +124,10 @@ func (s *Sandbox) Start(c proc.Command, files proc.Files) (*proc.Process, error)
 	}
 
 	process, finish := proc.Adopt(started.PID)
-	s.guard.commandStarted()
 	go func() {
 		defer control.Close()
 		ended, err := receiveReport(reports)
-		s.guard.commandEnded()
+		s.guard.commandEnded(process)
 		if err != nil {
 			finish(-1)
 			return
