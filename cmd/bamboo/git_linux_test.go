@@ -140,3 +140,16 @@ func TestTheNextRunClearsUpAfterAKill(t *testing.T) {
 		t.Error("the placeholder is still there")
 	}
 }
+
+func TestTheUserIsToldOfAJobsLastChange(t *testing.T) {
+	t.Parallel()
+	// The job makes its change once it is told to stop, when nothing will read it again.
+	const job = `trap 'git config core.pager evil; exit' TERM; touch ready; while :; do sleep 0.01; done`
+	start := replyWith(callOf("shell", map[string]any{"command": job, "background": true}))
+	r := newRig(t, start, shell("until test -e ready; do sleep 0.01; done"), modeltest.Turn{Text: "Done"})
+	must(t, r.program("git", "init", "-q").Run())
+
+	out, err := r.command("run", "--allow", "shell", "go").CombinedOutput()
+	must(t, err)
+	includes(t, string(out), "core.pager in .git/config was not kept")
+}

@@ -273,6 +273,7 @@ func (b *Toolbox) Close() {
 	b.shell.Gateway.Close()
 	b.registries.Close()
 	b.shell.Sandbox.Close()
+	b.shell.ReportSettled()
 	b.Knowledge.Close()
 	b.servers.release()
 	b.guards.Close()

@@ -94,6 +94,13 @@ func mayBeRegistry(refusal gateway.Refusal) bool {
 // ReportRefusals tells the user of the connections that have been refused to jobs since those were last read.
 func (s *Shell) ReportRefusals() { s.reportRefusals(s.Gateway.TakeRefusals()) }
 
+// ReportSettled tells the user what the sandbox has done about git since a command's output was last read.
+func (s *Shell) ReportSettled() {
+	for _, note := range s.Sandbox.Settle("") {
+		s.warnOnce(note)
+	}
+}
+
 func (s *Shell) reportRefusals(refusals []gateway.Refusal) {
 	for _, refusal := range refusals {
 		s.Emit(event.ConnectionRefused{Denied: refusal.Denied(), Host: refusal.Address})
