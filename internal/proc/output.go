@@ -17,6 +17,8 @@ const (
 	KeptBytes = 2_000_000
 	// drainTime is how long to wait for the end of a pipe that a child left open.
 	drainTime = 100 * time.Millisecond
+	// maxDrains is how often that is waited, for a child that keeps the pipe full.
+	maxDrains = 10
 )
 
 // Output collects what processes write to a pipe, in bounded memory.
@@ -84,14 +86,26 @@ func fillUp(buffer, data []byte) (filled, rest []byte) {
 // Grew is ready when there is output that has not been taken.
 func (o *Output) Grew() <-chan struct{} { return o.grew }
 
-// Drain waits briefly for the last of the output, and reports whether every writer has gone.
+// Drain waits briefly for the last of the output, and reports whether every writer has gone. On a busy machine
+// that time can pass before the pipe has been read at all, so it goes on while there is something left to read.
 func (o *Output) Drain() bool {
-	select {
-	case <-o.closed:
-		return true
-	case <-time.After(drainTime):
-		return false
+	for range maxDrains {
+		select {
+		case <-o.closed:
+			return true
+		case <-time.After(drainTime):
+		}
+
+		hasData, hasEnded := pipeState(o.pipe)
+		if hasEnded {
+			<-o.closed
+			return true
+		}
+		if !hasData {
+			break
+		}
 	}
+	return false
 }
 
 // Take returns the output since it was last called.

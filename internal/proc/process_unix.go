@@ -5,6 +5,8 @@ package proc
 import (
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // OwnSession gives a process a session of its own, and no terminal.
@@ -34,3 +36,18 @@ func terminate(group int) {
 }
 
 func kill(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }
+
+// pipeState reports whether a pipe has something to read, and whether all its writers have gone.
+func pipeState(pipe *os.File) (hasData, hasEnded bool) {
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return false, false
+	}
+	var events int16
+	_ = raw.Control(func(fd uintptr) { // It fails only for a pipe that has been closed.
+		state := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+		_, _ = unix.Poll(state, 0)
+		events = state[0].Revents
+	})
+	return events&unix.POLLIN != 0, events&unix.POLLHUP != 0
+}

@@ -29,3 +29,6 @@ func exists(int) bool { return false }
 func terminate(pid int) { kill(pid) }
 
 func kill(pid int) { _ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(pid)).Run() }
+
+// pipeState cannot tell on Windows.
+func pipeState(*os.File) (hasData, hasEnded bool) { return false, false }
