@@ -100,15 +100,29 @@ func tempFolder() string {
 	return paths.Real(string(filepath.Separator), os.TempDir())
 }
 
-// runByGit returns a function that finds, when first called, what git would run for the workspaces.
+// runByGit returns a function that lists what git would run for the workspaces. One call of a tool asks many times,
+// and the user may move the hooks during a long session, so an answer is kept for a moment only.
 func runByGit(workspaces []string) func() []string {
-	return sync.OnceValue(func() []string {
-		var places []string
+	const keptFor = time.Second
+	var (
+		mu     sync.Mutex
+		places []string
+		found  time.Time
+	)
+	return func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		if time.Since(found) < keptFor {
+			return places
+		}
+
+		places = nil
 		for _, workspace := range workspaces {
 			places = append(places, gitrepo.Runnable(workspace)...)
 		}
+		found = time.Now()
 		return places
-	})
+	}
 }
 
 func confinement(mode policy.Mode, sandboxMode string) policy.Confinement {
