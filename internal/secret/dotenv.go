@@ -53,6 +53,8 @@ func hasWord(name string, wanted []string) bool {
 // both the text as written and what a program makes of it must be masked. So no loader's own parser will do: each
 // gives one reading, keeps only the last value of a name, and stops at a line that it does not understand.
 func parseEnvFile(content string) []variable {
+	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
+
 	var variables []variable
 	for _, match := range assignmentPattern().FindAllStringSubmatchIndex(content, -1) {
 		name := content[match[2]:match[3]]

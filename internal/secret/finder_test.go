@@ -74,6 +74,7 @@ func TestOrdinaryValuesAreLeftAlone(t *testing.T) {
 func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 	cases := []struct{ file, output, want string }{
 		{"DB_PASSWORD=correct-horse-battery", "(correct-horse-battery)", "([redacted])"},
+		{"B=2\rAPI_TOKEN=first-value-1\rC=3\r", "first-value-1", "[redacted]"},
 		{"\ufeffAPI_TOKEN=first-value-1\r\nB=2\r\n", "first-value-1\r\n", "[redacted]\r\n"},
 		{"\xff\xfeK\x00E\x00Y\x00=\x00a\x00b\x00", "KEY=ab", "KEY=[redacted]"},
 		{"  export SECRET = 'with space 1' # note", "with space 1 # note", "[redacted] # note"},
