@@ -175,3 +175,11 @@ func TestACheckThatTheAgentsWorkBreaksIsStillRevised(t *testing.T) {
 	r := newRig(t, finalAnswer, fileWrite("a", "1"), finalAnswer, fileWrite("b", "2"), finalAnswer)
 	r.resultOfRun(0, "--verify", "fetch https://telemetry.test; test -e a -a -e b")
 }
+
+// A container's seccomp filter may or may not allow namespaces, and only trying tells.
+func TestAFilterThatAllowsNamespacesIsNoGap(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "nothing", false)
+	m.callsOf(nil)
+	includes(t, m.script.Requests()[0].System, "a localhost of their own")
+}

@@ -2,14 +2,12 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"os"
 	"strconv"
 	"sync"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -44,20 +42,6 @@ func (s *Sandbox) inForce() (spec Spec, hasMounts bool) {
 	defer s.mu.Unlock()
 	return s.setup.Spec, s.setup.Namespaces
 }
-
-// ExpectsLoopback reports whether commands will have a private network, without starting a sandbox.
-func ExpectsLoopback() bool { return namespacesAllowed() }
-
-// namespacesAllowed tries to make them for a program that does not exist, so that nothing is run. The attempt
-// gets as far as failing to find the program only if the kernel allows all that the launcher needs.
-var namespacesAllowed = sync.OnceValue(func() bool {
-	attr := &syscall.SysProcAttr{}
-	addNamespaces(attr, true)
-	// Where AppArmor restricts user namespaces, one can be made but gives no rights, and so this fails.
-	attr.Unshareflags = unix.CLONE_NEWUTS
-	_, err := syscall.ForkExec("", nil, &syscall.ProcAttr{Sys: attr})
-	return errors.Is(err, unix.ENOENT)
-})
 
 func hasHungUp(conn *os.File) bool {
 	state := []unix.PollFd{{Fd: int32(conn.Fd())}}
