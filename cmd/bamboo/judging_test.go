@@ -80,23 +80,23 @@ func TestToolsMayWriteWhereCommandsMay(t *testing.T) {
 func TestWritesToWhatGitOrBambooWouldRunAsk(t *testing.T) {
 	t.Parallel()
 	p := newMixedRepo(t)
-	p.bash(`mkdir -p tools/hooks .bamboo && touch tools/hooks/pre-commit shared.inc && echo {} >.bamboo/config.yaml
-		git config core.hooksPath tools/hooks && git config include.path ../shared.inc`)
+	p.bash(`mkdir -p tools/hooks .bamboo && touch tools/hooks/pre-commit team.inc && echo {} >.bamboo/config.yaml
+		git config core.hooksPath tools/hooks && git config include.path ../team.inc`)
 	p.expect(0, "trust")
 
-	p.checkFiles("ask", "file_write", []string{"tools/hooks/pre-push", "shared.inc"})
+	p.checkFiles("ask", "file_write", []string{"tools/hooks/pre-push", "team.inc"})
 	p.checkFiles("allow", "file_write", []string{"tools/build.sh"})
 	p.check("ask", []string{
-		"echo x >>tools/hooks/pre-commit", "echo x | tee -a shared.inc", "cp a.txt tools/hooks/",
+		"echo x >>tools/hooks/pre-commit", "echo x | tee -a team.inc", "cp a.txt tools/hooks/",
 		"cp -t tools/hooks a.txt", "mv a.txt tools/hooks/pre-push", "mv tools old", "rm -r tools",
 		"sed -i s/a/b/ tools/hooks/pre-commit", "chmod +x tools/hooks/pre-commit", "ln -s ../../a.txt tools/hooks/x",
-		"ln shared.inc alias", "f=shared.inc; echo x >$f", "echo x >>.githooks/pre-commit", "cp a.txt .husky/pre-push",
+		"ln team.inc alias", "f=team.inc; echo x >$f", "echo x >>.githooks/pre-commit", "cp a.txt .husky/pre-push",
 		"echo x >>.bamboo/config.yaml", "echo {} >.mcp.json", "cp -r docs .claude",
 		"echo x >.git/HEAD", "mv .git/objects gone", "mv .git old", "rm .git/HEAD", "truncate -s0 .git/index",
 	})
 	p.check("allow", []string{
 		"cat .git/HEAD tools/hooks/pre-commit", "cp .git/HEAD .git/config $TMPDIR", "sh tools/hooks/pre-commit",
-		"tar cf x.tar --exclude=.git .", "rsync -a --exclude .git . $TMPDIR/copy", "sed s/a/b/ shared.inc",
+		"tar cf x.tar --exclude=.git .", "rsync -a --exclude .git . $TMPDIR/copy", "sed s/a/b/ team.inc",
 		"cp a.txt tools/", "cp -r docs/. .", "mkdir .vscode", "git add tools/hooks/pre-commit", "du -sh .git",
 		"sed -i '/.git/d' a.txt",
 	})

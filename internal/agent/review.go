@@ -150,7 +150,8 @@ func (a *Agent) rejectFailedCheck(line string, exit shell.Exit, output string) e
 	if causes := exit.Hindrance.Causes(); len(causes) > 0 {
 		stop.Message += "; " + strings.Join(causes, "; ")
 		remedy = "The sandbox got in its way. If your own change led to that, or something else fails too, " +
-			"put it right without weakening the check. Otherwise change nothing, and tell the user what the check needs."
+			"put it right without weakening the check. " +
+			"Otherwise change nothing, and tell the user what the check needs."
 
 		t := a.turn
 		triedNothing := t.hinderedAtStep > 0 && t.steps.Iterations == t.hinderedAtStep+1

@@ -67,12 +67,12 @@ func TestRunnable(t *testing.T) {
 		},
 		{
 			name: "includes",
-			script: `git config include.path ../shared
-				git config -f shared includeIf.onbranch:other.path conf/more
+			script: `git config include.path ../team
+				git config -f team includeIf.onbranch:other.path conf/more
 				mkdir conf
 				git config -f conf/more core.hooksPath included
-				git config -f conf/more include.path ../shared`,
-			want: "shared conf/more included",
+				git config -f conf/more include.path ../team`,
+			want: "team conf/more included",
 		},
 		{
 			name:   "worktree config",

@@ -125,7 +125,7 @@ func (u untrusted) namedIn(value string) bool {
 }
 
 // startsText reports whether the path that a text starts with reaches an untrusted place. The folders that are
-// known may have separators in their own names, as "/work/my project" does.
+// known may have separators in their own names, as "/srv/my project" does.
 func (u untrusted) startsText(text string) bool {
 	knownLength := 0
 	for _, folder := range append([]string{u.home, u.temp}, u.folders...) {

@@ -193,12 +193,12 @@ func TestHooksAreGuardedWhereverTheyAre(t *testing.T) {
 	p := newGitProject(t, `
 		git submodule -q add ~/lib libs/lib; git -C libs/lib config core.hooksPath hooks
 		git worktree add -q ~/other
-		mkdir -p scripts real/husky/_; touch scripts/check scripts/watch shared
+		mkdir -p scripts real/husky/_; touch scripts/check scripts/watch team
 		ln -s ../../scripts/check .git/hooks/pre-push; ln -s real/husky .husky
-		git config core.hooksPath .husky/_; git config include.path ../shared
-		git config -f shared core.fsmonitor scripts/watch`)
+		git config core.hooksPath .husky/_; git config include.path ../team
+		git config -f team core.fsmonitor scripts/watch`)
 	p.stopped(
-		"echo x >>scripts/check", "echo x >scripts/watch", "mv scripts moved", "echo x >>shared",
+		"echo x >>scripts/check", "echo x >scripts/watch", "mv scripts moved", "echo x >>team",
 		"touch .husky/pre-commit", "rm .husky",
 		"touch libs/lib/hooks/pre-commit", "touch .git/modules/libs/lib/hooks/pre-commit",
 		"echo .. >.git/worktrees/other/commondir",
