@@ -21,6 +21,8 @@ type Options struct {
 	// Inbox carries what the user says during a turn.
 	Inbox *loop.Inbox
 
+	// Conversational is true if a person reads each answer as it comes. The agent then has no give_up tool.
+	Conversational bool
 	// SlashCommands has a request that starts with /name expanded. It is for a person's own words, not for data.
 	SlashCommands bool
 	// Schema is what the answer must fit.
@@ -35,6 +37,8 @@ type Options struct {
 	NewPrompt bool
 	// Origin marks the session as one that no person started, which --continue passes over.
 	Origin string
+	// Job names the cron job, flow or batch that the session belongs to, if any.
+	Job string
 	// NoSession saves nothing, and so leaves nothing to resume or undo.
 	NoSession bool
 

@@ -111,6 +111,9 @@ func (a *Agent) newConnectedRole(ctx context.Context, c *config.Config) (*role, 
 	return next, nil
 }
 
+// afterStep ends the present role's steps, if the last reply has asked for that.
+func (a *Agent) afterStep() error { return a.takeHandoff() }
+
 // swapRole ends the present role, with its background jobs.
 func (a *Agent) swapRole(next *role) {
 	a.role.toolbox.Close()

@@ -94,7 +94,7 @@ func (a *Agent) Stepping() bool { return a.turn != nil }
 func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
 	a.role.handoff.Store(nil)
 	a.turn = &turn{
-		steps:   &loop.Turn{Loop: a.role.loop, History: a.history, Inbox: a.inbox, AfterStep: a.takeHandoff},
+		steps:   &loop.Turn{Loop: a.role.loop, History: a.history, Inbox: a.inbox, AfterStep: a.afterStep},
 		tally:   a.events.startTally(a.options.OmitCalls),
 		started: time.Now(),
 	}

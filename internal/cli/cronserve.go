@@ -133,6 +133,7 @@ func runJob(ctx context.Context, job *schedule.Job, sink event.Sink) (*event.Res
 	}
 
 	options.Origin = "cron"
+	options.Job = job.Name
 	madeByModel := job.Rights != nil
 	options.SlashCommands = !madeByModel
 	if madeByModel {

@@ -152,6 +152,16 @@ var settings = []setting{
 		help: "refuse calls that match `RULE`; repeatable",
 	},
 	{
+		flag: "on-ask",
+		key:  "permissions.on_ask",
+		help: "with nobody to ask, `deny` the call (the default), or pause the run until someone answers",
+	},
+	{
+		flag: "approval-expiry",
+		key:  "permissions.approval_expiry",
+		help: "keep a paused run's question open for a `DURATION` (default 24h)",
+	},
+	{
 		flag: "allow-host",
 		key:  "permissions.allow",
 		form: repeatedHost,
@@ -200,6 +210,22 @@ var settings = []setting{
 		flag: "verify",
 		key:  "verify",
 		help: "a `COMMAND` that must pass before the run is ok",
+	},
+	{
+		flag: "goal",
+		key:  "goal",
+		help: "`TEXT` that a judge must find to be true before the run is ok",
+	},
+	{
+		flag: "judge",
+		key:  "judge",
+		form: toggle,
+		help: "have a judge check the work against the request itself",
+	},
+	{
+		flag: "judge-model",
+		key:  "judge_model",
+		help: "the judge's `model`, if it is not the agent's own",
 	},
 }
 

@@ -32,6 +32,12 @@ type UsageError struct{ Err error }
 func (e UsageError) Error() string { return e.Err.Error() }
 func (e UsageError) Unwrap() error { return e.Err }
 
+// DependencyError marks the failure of something that the profile says the run cannot do without.
+type DependencyError struct{ Err error }
+
+func (e DependencyError) Error() string { return e.Err.Error() }
+func (e DependencyError) Unwrap() error { return e.Err }
+
 // NewResult returns the result of a turn that ended with err, which may be nil. This is the one
 // place where errors become statuses and exit codes.
 func NewResult(err error) *Result {
@@ -76,6 +82,10 @@ func (s *Stop) status() (status Status, exitCode int) {
 	switch s.Reason {
 	case ReasonIterations, ReasonCost, ReasonTokens, ReasonTimeout, ReasonLoop:
 		return StatusLimit, ExitLimit
+	case ReasonGaveUp:
+		return StatusFailed, ExitFailed
+	case ReasonApproval:
+		return StatusPaused, ExitPaused
 	case ReasonSignal:
 		return StatusInterrupted, 128 + s.Signal
 	default:
@@ -89,6 +99,8 @@ func describeFailure(err error) *Failure {
 	switch {
 	case is[UsageError](err):
 		failure.Kind = "usage"
+	case is[DependencyError](err):
+		failure.Kind = "dependency"
 	case fromModel && modelErr.Fault == llm.FaultAuth:
 		failure.Kind = "auth"
 	case fromModel && (modelErr.Fault == llm.FaultRateLimit || modelErr.Fault == llm.FaultQuota):

@@ -207,6 +207,7 @@ func (ToolEnd) Type() string           { return "tool_end" }
 func (PermissionRequest) Type() string { return "permission_request" }
 func (ConnectionRefused) Type() string { return "connection_refused" }
 func (Verify) Type() string            { return "verify" }
+func (Goal) Type() string              { return "goal" }
 func (Compact) Type() string           { return "compact" }
 func (Handoff) Type() string           { return "handoff" }
 func (Usage) Type() string             { return "usage" }

@@ -2,6 +2,7 @@ package event
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
 )
@@ -20,7 +21,10 @@ type Result struct {
 	DurationMS int64           `json:"duration_ms"`
 	CostUSD    *float64        `json:"cost_usd"`
 	Denied     []Denied        `json:"denied"`
+	Approvals  []Approval      `json:"approvals,omitempty"` // what a paused run waits for
+	Changed    []string        `json:"changed"`             // the files that the turn changed; nil if not known
 	Verify     *Verify         `json:"verify"`
+	Goal       *Goal           `json:"goal"`
 	Error      *Failure        `json:"error"`
 	ToolCalls  []ToolCall      `json:"tool_calls"`
 	Usage      llm.Usage       `json:"usage"`
@@ -46,12 +50,27 @@ type Denied struct {
 	AllowFlag string          `json:"allow_flag"` // empty if no flag would allow it
 }
 
+// Approval is a call that waits for a person's answer.
+type Approval struct {
+	ID      string          `json:"id"`
+	Name    string          `json:"name"`
+	Input   json.RawMessage `json:"input"`
+	Reason  string          `json:"reason"`
+	Expires time.Time       `json:"expires"`
+}
+
 // Verify is one run of the verify command. It is an event, and the last one is in the result.
 type Verify struct {
 	Passed     bool   `json:"passed"`
 	ExitCode   int    `json:"exit_code"`
 	Output     string `json:"output"`
 	DurationMS int64  `json:"duration_ms"`
+}
+
+// Goal is a judge's verdict. It is an event, and the last one is in the result.
+type Goal struct {
+	Met    bool   `json:"met"`
+	Reason string `json:"reason"`
 }
 
 // Failure describes an error.
@@ -70,6 +89,8 @@ const (
 	StatusError       Status = "error"
 	StatusLimit       Status = "limit"
 	StatusBlocked     Status = "blocked"
+	StatusFailed      Status = "failed"
+	StatusPaused      Status = "paused"
 	StatusInterrupted Status = "interrupted"
 )
 
@@ -85,12 +106,15 @@ const (
 	ReasonTimeout    Reason = "timeout"
 	ReasonLoop       Reason = "loop"
 	ReasonVerify     Reason = "verify"
+	ReasonGoal       Reason = "goal"
 	ReasonSchema     Reason = "schema"
 	ReasonHook       Reason = "hook"
 	ReasonGuardrail  Reason = "guardrail"
 	ReasonRefusal    Reason = "refusal"
 	ReasonDenied     Reason = "denied"
 	ReasonReplay     Reason = "replay"
+	ReasonGaveUp     Reason = "gave_up"
+	ReasonApproval   Reason = "approval"
 	ReasonSignal     Reason = "signal"
 	ReasonError      Reason = "error"
 )
@@ -101,4 +125,6 @@ const (
 	ExitUsage   = 2
 	ExitLimit   = 3
 	ExitBlocked = 4
+	ExitFailed  = 5
+	ExitPaused  = 6
 )

@@ -27,6 +27,7 @@ const (
 	TypeFiles   = "files"
 	TypeUndo    = "undo"
 	TypeEnd     = "end"
+	TypeResume  = "resume"
 )
 
 // Record is one line. Its type says which of the other fields it has.

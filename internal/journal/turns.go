@@ -99,7 +99,7 @@ const (
 
 func (d Detail) includes(recordType string) bool {
 	switch recordType {
-	case TypeTurn, TypeFiles, TypeUndo:
+	case TypeTurn, TypeResume, TypeFiles, TypeUndo:
 		return true
 	case TypeMessage, TypeResult, TypeCompact, TypeEnd:
 		return d == Everything
@@ -196,6 +196,8 @@ func (r *turnReader) applyToTurn(record *Record) {
 		}
 	case TypeFiles:
 		r.turn.Files.add(record)
+	case TypeResume: // The turn had ended as paused, and goes on.
+		r.turn.End = nil
 	case TypeEnd:
 		r.turn.End = &End{
 			Status:     record.Status,
@@ -218,6 +220,7 @@ func (f *Files) add(record *Record) {
 	switch {
 	case record.Before != "":
 		f.Before = append(f.Before, record.Before)
+		f.Change = "" // One that was recorded at a pause is no longer the whole.
 	case record.Partial != "":
 		f.Partial = record.Partial
 	default:

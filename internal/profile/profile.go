@@ -62,6 +62,12 @@ type Profile struct {
 	Hooks map[string][]Hook `json:"hooks,omitempty" merge:"add"`
 	// A command that must pass before the run is ok
 	Verify string `json:"verify,omitempty"`
+	// What a judge must find to be true before the run is ok
+	Goal string `json:"goal,omitempty"`
+	// Has a judge check the work against the request itself
+	Judge bool `json:"judge,omitempty"`
+	// The judge's PROVIDER/ID; by default the agent's own
+	JudgeModel string `json:"judge_model,omitempty"`
 
 	// Servers of further tools, by name
 	MCPServers map[string]MCPServer `json:"mcp_servers,omitempty"`
@@ -90,6 +96,10 @@ type Permissions struct {
 	Deny []Located `json:"deny,omitempty" merge:"add"`
 	// Folders to treat as part of the workspace
 	AddDirs []string `json:"add_dirs,omitempty"`
+	// What a question becomes when nobody is there to answer; by default deny
+	OnAsk string `json:"on_ask,omitempty" enum:"deny,pause"`
+	// How long a paused run's question stays open; by default 24h
+	ApprovalExpiry Duration `json:"approval_expiry,omitempty" min:"0.001"`
 }
 
 // Sandbox widens or narrows what commands can reach.
