@@ -11,6 +11,8 @@ type Turn struct {
 	Text     string `yaml:"text"`
 	Thinking string `yaml:"thinking"`
 	Calls    []Call `yaml:"calls"`
+	// AsText, if set, has the calls written in that form after Text, as by a server that does not parse them.
+	AsText TextForm `yaml:"as_text"`
 	// Stop is empty, "max_tokens", "refusal", or a reason in the protocol's own words.
 	Stop string `yaml:"stop"`
 	// Input and Output are the tokens reported. Input includes Cached, and by default fits the request.

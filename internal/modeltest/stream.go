@@ -16,6 +16,7 @@ func Stream(p Protocol, t Turn) string {
 
 // stream renders the turn that answers r as server-sent events.
 func (r *Request) stream(turn Turn) string {
+	turn = turn.withCallsAsText()
 	turn.Input = cmp.Or(turn.Input, r.Tokens())
 	turn.Output = cmp.Or(turn.Output, len(turn.Text)/4+1)
 	turn.Calls = slices.Clone(turn.Calls) // the script's own must not change
