@@ -78,6 +78,8 @@ func (a *Agent) emitFromLoop(r *role, body event.Body) {
 	holdsText := judgesAnswer || r.hooks().HasDecidingHook(hooks.PostModel)
 
 	switch body := body.(type) {
+	case event.Usage:
+		a.recordUsage(body)
 	case event.TextDelta:
 		if holdsText {
 			return

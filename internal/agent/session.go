@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
@@ -64,6 +65,7 @@ func (a *Agent) recordRequest(request *llm.Message) error {
 		Model:     a.role.model().Name,
 		MaxOutput: a.role.toolbox.Gate.MaxOutput,
 		Resumed:   a.session.toolsRestarted,
+		Parent:    a.parentSession(),
 	}
 	records = append(records,
 		journal.Record{Type: journal.TypeTurn, Circumstances: circumstances},
@@ -71,7 +73,7 @@ func (a *Agent) recordRequest(request *llm.Message) error {
 	)
 
 	if a.session.journal == nil && !a.options.NoSession {
-		header := journal.Header{ID: a.session.id, Title: titleOf(request), Origin: a.options.Origin}
+		header := journal.Header{ID: a.session.id, Title: titleOf(request), Origin: a.options.Origin, Job: a.job()}
 		created, err := journal.Create(header, circumstances, slices.Insert(records, 0, a.promptRecord())...)
 		if err != nil {
 			return err
@@ -86,6 +88,35 @@ func (a *Agent) recordRequest(request *llm.Message) error {
 	a.session.toolsRestarted = false
 	a.session.hadTurn = true
 	return nil
+}
+
+// recordUsage journals what a reply came to, here and for each agent that this one works for. The topmost
+// journal then has all that the run has spent, whatever becomes of the others.
+//
+// A journal that fails refuses every later record too, so the error ends its turn before another call runs.
+func (a *Agent) recordUsage(used event.Usage) {
+	for above := a.options.Parent; above != nil; above = above.options.Parent {
+		_ = above.session.journal.Usage(used, a.session.id)
+	}
+	_ = a.session.journal.Usage(used, "")
+}
+
+// parentSession is the nearest saved session of the agents that this one works for, or empty.
+func (a *Agent) parentSession() string {
+	for above := a.options.Parent; above != nil; above = above.options.Parent {
+		if id := above.SavedID(); id != "" {
+			return id
+		}
+	}
+	return ""
+}
+
+// job names the cron job, flow or batch that the agent works for, itself or through its parent.
+func (a *Agent) job() string {
+	if a.options.Job == "" && a.options.Parent != nil {
+		return a.options.Parent.job()
+	}
+	return a.options.Job
 }
 
 // renewPrompt gives a resumed conversation the present system prompt, if that was asked for. It returns

@@ -19,6 +19,7 @@ const (
 	TypePrompt  = "prompt"
 	TypeTurn    = "turn"
 	TypeMessage = "message"
+	TypeUsage   = "usage"
 	TypeCall    = "call"
 	TypeResult  = "result"
 	TypeStrip   = "strip"
@@ -71,8 +72,14 @@ type Record struct {
 	// end
 	Status     event.Status `json:"status,omitempty"`
 	StopReason event.Reason `json:"stop_reason,omitempty"`
-	Usage      *llm.Usage   `json:"usage,omitempty"`
-	CostUSD    *float64     `json:"cost_usd,omitempty"`
+
+	// usage, for one reply, and end, for the turn so far. An unknown cost is left out.
+	Usage   *llm.Usage `json:"usage,omitempty"`
+	CostUSD *float64   `json:"cost_usd,omitempty"`
+
+	// usage. From is the session of the sub-agent that got the reply, and empty for the agent's own.
+	Estimated bool   `json:"estimated,omitempty"`
+	From      string `json:"from,omitempty"`
 }
 
 // Header is the first record's part.
@@ -82,6 +89,8 @@ type Header struct {
 	Title   string `json:"title,omitempty"`
 	// Origin is empty for a session that a person started, and otherwise says what did.
 	Origin string `json:"origin,omitempty"`
+	// Job names the cron job, flow or batch that the session belongs to, if any.
+	Job string `json:"job,omitempty"`
 }
 
 // Circumstances are those of a turn. The first record has those of the first.
@@ -93,4 +102,6 @@ type Circumstances struct {
 	MaxOutput int `json:"max_output,omitempty"`
 	// Resumed is true if the tools started afresh here, as they do when a new process takes the session up.
 	Resumed bool `json:"resumed,omitempty"`
+	// Parent is the session that the turn was a task for. That journal records what the turn spends too.
+	Parent string `json:"parent,omitempty"`
 }

@@ -29,6 +29,11 @@ type Turn struct {
 	// Number counts from 1.
 	Number  int
 	Entries []*Entry
+	// Spent is what the turn has spent so far, its sub-agents included, whether or not it has ended.
+	Spent Spend
+	// Replies counts those of the agent's own that were paid for, summaries and retried ones included.
+	// It is zero in a journal that has no usage records.
+	Replies int
 	// End is nil if the turn is under way, or was killed.
 	End *End
 	// Afterwards is what came between its end and the next turn, such as the note of an undo.
@@ -63,8 +68,6 @@ type Result struct {
 type End struct {
 	Status     event.Status
 	StopReason event.Reason
-	Usage      *llm.Usage
-	CostUSD    *float64
 }
 
 // Files names the snapshots of a turn.
@@ -93,7 +96,7 @@ type Detail int
 // The levels of detail.
 const (
 	Everything Detail = iota
-	// FilesOnly leaves out the entries and the ends, which are nearly all of a journal.
+	// FilesOnly leaves out the entries, the ends and what was spent, which are nearly all of a journal.
 	FilesOnly
 )
 
@@ -101,7 +104,7 @@ func (d Detail) includes(recordType string) bool {
 	switch recordType {
 	case TypeTurn, TypeResume, TypeFiles, TypeUndo:
 		return true
-	case TypeMessage, TypeResult, TypeCompact, TypeEnd:
+	case TypeMessage, TypeUsage, TypeResult, TypeCompact, TypeEnd:
 		return d == Everything
 	case "":
 		return true // The line is damaged, and decoding it says how.
@@ -147,6 +150,8 @@ type turnReader struct {
 	// reply is the latest message, to which results belong.
 	reply      *Entry
 	lastUndone int
+	// itemised is true once the turn has a usage record.
+	itemised bool
 }
 
 func (r *turnReader) apply(record *Record) {
@@ -166,6 +171,7 @@ func (r *turnReader) apply(record *Record) {
 		r.turn = &Turn{Circumstances: record.Circumstances, Number: len(story.Turns) + 1, AfterUndoOf: r.lastUndone}
 		story.Turns = append(story.Turns, r.turn)
 		r.lastUndone = 0
+		r.itemised = false
 	case TypeUndo:
 		if record.Undone > 0 && record.Undone <= len(story.Turns) {
 			story.Turns[record.Undone-1].Undone = true
@@ -198,13 +204,24 @@ func (r *turnReader) applyToTurn(record *Record) {
 		r.turn.Files.add(record)
 	case TypeResume: // The turn had ended as paused, and goes on.
 		r.turn.End = nil
+	case TypeUsage:
+		r.addUsage(record)
 	case TypeEnd:
-		r.turn.End = &End{
-			Status:     record.Status,
-			StopReason: record.StopReason,
-			Usage:      record.Usage,
-			CostUSD:    record.CostUSD,
+		r.turn.End = &End{Status: record.Status, StopReason: record.StopReason}
+		if !r.itemised {
+			r.turn.Spent = spendOf(record)
 		}
+	}
+}
+
+func (r *turnReader) addUsage(record *Record) {
+	if r.turn.End != nil {
+		return // A compaction between turns belongs to neither.
+	}
+	r.itemised = true
+	r.turn.Spent = r.turn.Spent.Plus(spendOf(record))
+	if record.From == "" {
+		r.turn.Replies++
 	}
 }
 

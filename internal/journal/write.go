@@ -123,6 +123,18 @@ func (w *Writer) Message(m *llm.Message, tokens int) error {
 	return w.Append(Record{Type: TypeMessage, Message: m, Tokens: tokens})
 }
 
+// Usage records what one reply came to. From is the session of the sub-agent that got it, or empty.
+func (w *Writer) Usage(used event.Usage, from string) error {
+	return w.Append(Record{
+		Type:          TypeUsage,
+		Circumstances: Circumstances{Model: used.Model},
+		Usage:         &used.Usage,
+		CostUSD:       used.CostUSD,
+		Estimated:     used.Estimated,
+		From:          from,
+	})
+}
+
 // Call records that a call is about to run.
 func (w *Writer) Call(call llm.Call) error { return w.Append(Record{Type: TypeCall, Call: &call}) }
 

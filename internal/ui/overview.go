@@ -50,8 +50,10 @@ func newTurnOverview(turn *journal.Turn) *TurnOverview {
 	}
 	if turn.End != nil {
 		overview.Status = turn.End.Status
-		overview.Usage = turn.End.Usage
-		overview.CostUSD = turn.End.CostUSD
+	}
+	if turn.End != nil || turn.Spent != (journal.Spend{}) {
+		overview.Usage = &turn.Spent.Usage
+		overview.CostUSD = turn.Spent.CostUSD()
 	}
 	return overview
 }
