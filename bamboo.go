@@ -164,7 +164,8 @@ func Chat(ctx context.Context, prompt string, options ...Option) (string, error)
 
 // Error is a run that did not end ok.
 type Error struct {
-	// Status is error, limit, blocked or interrupted, and ExitCode what the command would have exited with.
+	// Status is failed, error, limit, blocked or interrupted. An agent that gave up has failed, and Message is
+	// its reason. ExitCode is what the command would have exited with.
 	Status   string
 	ExitCode int
 	Message  string

@@ -279,6 +279,26 @@ func TestAGuardInsideAnAgentToolBlocksItsCaller(t *testing.T) {
 	}
 }
 
+func TestGivingUpIsAnError(t *testing.T) {
+	const prompt = `give_up {"reason": "no such ticket"}`
+	agent := newAgent(t, model)
+	result, err := agent.Run(t.Context(), prompt)
+	wantStatus(t, err, "failed")
+	if result.Text != "no such ticket" || result.ExitCode != 5 {
+		t.Errorf("the turn ended with %q and exit code %d", result.Text, result.ExitCode)
+	}
+	wantStatus(t, stepToEnd(t.Context(), agent, prompt), "failed")
+}
+
+func TestAProgramKeepsItsOwnToolNamedGiveUp(t *testing.T) {
+	own := bamboo.NewTool("give_up", "", func(context.Context, struct{}) (string, error) { return "mine", nil })
+	result, err := newAgent(t, model, bamboo.WithTools(own)).Run(t.Context(), "give_up {}")
+	must(t, err)
+	if output := result.ToolCalls[0].Output; output != "mine" {
+		t.Errorf("the call gave %q", output)
+	}
+}
+
 func TestADraftThatIsSentBackIsNeverStreamed(t *testing.T) {
 	const draft = "a draft"
 	var judged []string

@@ -11,7 +11,7 @@ system_prompt: |
 
   List the findings, worst first, each with file:line, the input that triggers it and a fix. If there are none, say so.
 tools:
-  # All but the first three are there only if they are configured.
-  allowed: [file_read, file_search, shell, skill, database_execute, "knowledge_*", agent, handoff, message]
+  # All but the first four are there only if they are configured.
+  allowed: [file_read, file_search, shell, give_up, skill, database_execute, "knowledge_*", agent, handoff, message]
 permissions:
   mode: read-only

@@ -10,7 +10,7 @@ append_system_prompt: |
   Find the jobs that failed in the last day. For each kind of error, search the runbook and say what it tells us to do, citing the file.
 permissions: {mode: read-only}
 tools:
-  allowed: [database_execute, knowledge_search, knowledge_think]
+  allowed: [database_execute, knowledge_search, knowledge_think, give_up]
 databases:
   app:
     dsn: "${DATABASE_URL}"

@@ -169,11 +169,12 @@ func (s *server) openSession(ctx context.Context, cwd, resume string, servers []
 
 	opened := &session{server: s}
 	opened.agent, err = agent.New(ctx, loaded, agent.Options{
-		Events:        opened.observe,
-		Approver:      opened.approve,
-		SlashCommands: true,
-		OmitCalls:     true,
-		Resume:        resume,
+		Events:         opened.observe,
+		Approver:       opened.approve,
+		Conversational: true,
+		SlashCommands:  true,
+		OmitCalls:      true,
+		Resume:         resume,
 	})
 	if err != nil {
 		return nil, err

@@ -62,6 +62,8 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 		return tools.Result{Text: result.Text}, nil
 	case haltedByGuard(err):
 		return tools.Result{}, err
+	case result.StopReason == event.ReasonGaveUp:
+		return tools.Result{Text: fmt.Sprintf("[%s gave up: %s]", helper.Name, result.Message), IsError: true}, nil
 	}
 	report := fmt.Sprintf("%s\n[%s did not finish: %s]", result.Text, helper.Name, result.Message)
 	return tools.Result{Text: strings.TrimSpace(report), IsError: true}, nil

@@ -22,8 +22,15 @@ type role struct {
 	// loop and strategy are nil until the role is connected.
 	loop     *loop.Loop
 	strategy loop.Strategy
-	// handoff is one that the reply under way has asked for.
-	handoff atomic.Pointer[handoff]
+	// These are set if the reply under way has asked for a handoff, or has given up.
+	handoff      atomic.Pointer[handoff]
+	giveUpReason atomic.Pointer[string]
+}
+
+// forgetLastReply drops what a reply asked for in a turn that something else ended first.
+func (r *role) forgetLastReply() {
+	r.handoff.Store(nil)
+	r.giveUpReason.Store(nil)
 }
 
 func (r *role) hooks() *hooks.Set { return r.toolbox.Gate.Hooks }
@@ -58,6 +65,7 @@ func (a *Agent) newRole(c *config.Config) (*role, error) {
 		Within:     a.options.Within,
 		Protect:    filesOfColleagues(c),
 		Tools:      slices.Concat(delegation, handoffs, extensions.Tools),
+		GiveUp:     a.giveUpTool(r),
 		Hooks:      extensions.Hooks,
 		Guardrails: extensions.Guardrails,
 		Metrics:    a.metrics,
@@ -112,7 +120,12 @@ func (a *Agent) newConnectedRole(ctx context.Context, c *config.Config) (*role, 
 }
 
 // afterStep ends the present role's steps, if the last reply has asked for that.
-func (a *Agent) afterStep() error { return a.takeHandoff() }
+func (a *Agent) afterStep() error {
+	if err := a.takeGiveUp(); err != nil {
+		return err
+	}
+	return a.takeHandoff()
+}
 
 // swapRole ends the present role, with its background jobs.
 func (a *Agent) swapRole(next *role) {

@@ -92,7 +92,7 @@ func (a *Agent) Stepping() bool { return a.turn != nil }
 
 // beginTurn adds a request to the history, as the hooks leave it. Even after an error there is a turn to end.
 func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
-	a.role.handoff.Store(nil)
+	a.role.forgetLastReply()
 	a.turn = &turn{
 		steps:   &loop.Turn{Loop: a.role.loop, History: a.history, Inbox: a.inbox, AfterStep: a.afterStep},
 		tally:   a.events.startTally(a.options.OmitCalls),

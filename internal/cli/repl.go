@@ -23,6 +23,7 @@ func (a *app) repl(ctx context.Context, f *runFlags) error {
 	if err != nil {
 		return err
 	}
+	options.Conversational = true
 
 	loader := &replLoader{flags: f.task.profileFlags}
 	session, err := repl.Run(ctx, repl.Host{

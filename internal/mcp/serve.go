@@ -84,6 +84,9 @@ func (r *taskRunner) handle(
 
 func toolResult(result *event.Result) *sdk.CallToolResult {
 	answer := strings.TrimSpace(result.Text + "\n\n" + result.Message)
+	if result.StopReason == event.ReasonGaveUp { // The reason is both the text and the message.
+		answer = result.Message
+	}
 	if answer == "" {
 		answer = string(result.Status)
 	}

@@ -122,7 +122,10 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 	limits := unlimited()
 	limits.CostUSD = stored.CostUSD
 	limits.TotalTokens = stored.TotalTokens
-	wasOffered := func(tool tools.Tool) bool { return slices.Contains(stored.Tools, tool.Name) }
+	// A job can give up even if it was made where that was not offered, as in the REPL. Its own filters still apply.
+	wasOffered := func(tool tools.Tool) bool {
+		return tool.Name == tools.GiveUp || slices.Contains(stored.Tools, tool.Name)
+	}
 	return &Rights{
 		Policy:        rules,
 		Sandbox:       sandboxFor(rules, stored.Sandbox.Writable),

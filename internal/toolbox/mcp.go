@@ -85,6 +85,7 @@ func (b *Toolbox) StartServers(ctx context.Context, onlyFor string) error {
 		}
 		b.warn(failure)
 	}
+	b.addGiveUp()
 	return nil
 }
 

@@ -13,6 +13,10 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
+// whenToGiveUp follows any profile's prompt, so that no prompt names a tool which its agent lacks.
+const whenToGiveUp = "Any answer in words is reported as success. " +
+	"If the task cannot be done, after you have tried what could work, call give_up instead."
+
 // Offer settles the tools of a conversation that starts afresh, and returns them as the model is to see them.
 func (b *Toolbox) Offer(contextWindow int) []llm.ToolSpec {
 	if b.crowdedByServers(contextWindow) {
@@ -38,6 +42,9 @@ func (b *Toolbox) Rejoin(offered []llm.ToolSpec) {
 // SystemPrompt is the profile's prompt, where the tools work, what servers say of theirs, and the project's rules.
 func (b *Toolbox) SystemPrompt() string {
 	sections := []string{b.Config.Profile.SystemPrompt}
+	if b.offersGiveUp() {
+		sections = append(sections, whenToGiveUp)
+	}
 	if len(b.Gate.Tools) > 0 {
 		sections = append(sections, describeWorkspace(b.Config.Workspace)+"\n"+b.Surroundings())
 	}

@@ -52,6 +52,8 @@ type Options struct {
 	Tools      tools.Set
 	Hooks      []hooks.Entry
 	Guardrails tools.Guardrails
+	// GiveUp, if set, is offered too, unless it would be the only tool.
+	GiveUp *tools.Tool
 	// Metrics, if set, watches every event.
 	Metrics *hooks.Metrics
 
@@ -199,6 +201,7 @@ func (b *Toolbox) addTools() error {
 		b.options.Tools,
 	)
 	b.Gate.Tools = all.Where(b.Rights.Offers)
+	b.addGiveUp()
 
 	names := b.Gate.Tools.Names()
 	for i, name := range names {
@@ -207,6 +210,19 @@ func (b *Toolbox) addTools() error {
 		}
 	}
 	return nil
+}
+
+// addGiveUp offers give_up once there is another tool. An agent with none answers in one request, perhaps from
+// a model that cannot call tools.
+func (b *Toolbox) addGiveUp() {
+	tool := b.options.GiveUp
+	if tool != nil && len(b.Gate.Tools) > 0 && !b.offersGiveUp() && b.Rights.Offers(*tool) {
+		b.Gate.Tools = append(b.Gate.Tools, *tool)
+	}
+}
+
+func (b *Toolbox) offersGiveUp() bool {
+	return b.options.GiveUp != nil && slices.Contains(b.Gate.Tools.Names(), tools.GiveUp)
 }
 
 func (b *Toolbox) newFiles() *file.Files {
