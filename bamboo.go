@@ -88,9 +88,10 @@ func (a *Agent) work(ctx context.Context, prompt string, do func(context.Context
 // interruptible gives the end of a caller's context the status that the same thing has on the command line.
 func interruptible(parent context.Context) (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	late := &event.Stop{Reason: event.ReasonTimeout, Message: "stopped at the context's deadline"}
 	stop := func() {
 		if errors.Is(parent.Err(), context.DeadlineExceeded) {
-			cancel(&event.Stop{Reason: event.ReasonTimeout, Message: "stopped at the context's deadline"})
+			cancel(late)
 		} else {
 			cancel(event.ErrInterrupted)
 		}
@@ -99,8 +100,15 @@ func interruptible(parent context.Context) (ctx context.Context, release func())
 	if parent.Err() != nil {
 		stop() // AfterFunc would get to it only after some work had begun.
 	}
-	return ctx, func() {
+
+	// The deadline is kept, since work that is stuck past it is abandoned.
+	limited, endLimit := ctx, func() {}
+	if deadline, ok := parent.Deadline(); ok {
+		limited, endLimit = context.WithDeadlineCause(ctx, deadline, late)
+	}
+	return limited, func() {
 		forget()
+		endLimit()
 		cancel(nil)
 	}
 }

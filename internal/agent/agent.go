@@ -38,7 +38,8 @@ type Agent struct {
 	authorship undo.Authorship
 
 	// turn is nil between turns.
-	turn *turn
+	turn  *turn
+	watch *watch
 }
 
 // New builds an agent, and starts its MCP servers. It calls no model.
@@ -47,8 +48,7 @@ func New(ctx context.Context, c *config.Config, options Options) (*Agent, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.start(ctx); err != nil {
-		a.Close()
+	if err := a.startInTime(ctx); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -66,14 +66,16 @@ func once(ctx context.Context, c *config.Config, options Options, request *llm.M
 	if err != nil {
 		return event.NewResult(err), err
 	}
-	defer a.Close()
 	ctx, cancel := a.WithTimeout(ctx)
 	defer cancel()
 
-	if err := a.start(ctx); err != nil {
+	if err := a.startInTime(ctx); err != nil {
 		return event.NewResult(err), err
 	}
-	return a.run(ctx, request)
+	defer a.Close()
+	result, err := a.run(ctx, request)
+	a.Finish(ctx, result)
+	return result, err
 }
 
 // OpenToolbox returns the tools that an agent would have, behind their gate, for a caller that needs
@@ -108,8 +110,9 @@ func prepare(c *config.Config, options Options) (*Agent, error) {
 		inbox:     cmp.Or(options.Inbox, &loop.Inbox{}),
 		reminders: &toolbox.Reminders{},
 		shared:    cmp.Or(options.Shared, NewShared(c.Workspace)),
+		watch:     newWatch(),
 	}
-	a.events = &eventStream{sink: options.Events, secrets: &a.shared.secrets}
+	a.events = &eventStream{sink: a.watch.observe(options.Events), secrets: &a.shared.secrets}
 	if options.Stats {
 		a.metrics = &hooks.Metrics{}
 	}
@@ -154,9 +157,15 @@ func (a *Agent) WithTimeout(ctx context.Context) (context.Context, context.Cance
 
 // Close ends the agent's processes and releases its session. It may be called again.
 func (a *Agent) Close() {
+	if !a.watch.closesInBackground() {
+		a.release()
+	}
+}
+
+func (a *Agent) release() {
 	if a.session.hadTurn {
 		a.session.hadTurn = false
-		a.role.hooks().Fire(context.Background(), hooks.Input{Event: hooks.Closing})
+		a.role.hooks().Fire(a.watch.lifetime, hooks.Input{Event: hooks.Closing})
 	}
 	a.role.toolbox.Close()
 	if a.options.Shared == nil {

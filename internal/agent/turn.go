@@ -53,22 +53,26 @@ func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 // run also returns the error that ended the turn.
 func (a *Agent) run(ctx context.Context, request *llm.Message) (*event.Result, error) {
 	ctx = withCaller(ctx, a)
-	if err := a.beginTurn(ctx, request); err != nil {
+	return a.watched(ctx, func() (*event.Result, error) {
+		if err := a.beginTurn(ctx, request); err != nil {
+			return a.endTurn(ctx, err)
+		}
+		err := a.followHandoffs(ctx, func() error { return a.role.strategy(ctx, a.turn.steps) })
 		return a.endTurn(ctx, err)
-	}
-	err := a.followHandoffs(ctx, func() error { return a.role.strategy(ctx, a.turn.steps) })
-	return a.endTurn(ctx, err)
+	})
 }
 
 // Step is [Agent.Run] a step at a time, with no strategy. The result is nil until the turn has ended.
 // A request begins a turn or joins the one under way, and may otherwise be nil.
 func (a *Agent) Step(ctx context.Context, request *llm.Message) *event.Result {
 	ctx = withCaller(ctx, a)
-	done, err := a.step(ctx, request)
-	if err == nil && !done {
-		return nil
-	}
-	result, _ := a.endTurn(ctx, err)
+	result, _ := a.watched(ctx, func() (*event.Result, error) {
+		done, err := a.step(ctx, request)
+		if err == nil && !done {
+			return nil, nil
+		}
+		return a.endTurn(ctx, err)
+	})
 	return result
 }
 
@@ -88,7 +92,7 @@ func (a *Agent) step(ctx context.Context, request *llm.Message) (done bool, err 
 }
 
 // Stepping reports whether [Agent.Step] has a turn under way.
-func (a *Agent) Stepping() bool { return a.turn != nil }
+func (a *Agent) Stepping() bool { return !a.watch.isAbandoned() && a.turn != nil }
 
 // beginTurn adds a request to the history, as the hooks leave it. Even after an error there is a turn to end.
 func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
@@ -124,6 +128,7 @@ func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
 	if err := a.recordRequest(request); err != nil {
 		return err
 	}
+	a.watch.noteRecorded(a.session.journal, a.role.config.Workspace)
 	a.turn.recorder = a.newRecorder()
 	a.turn.steps.Recorder = a.turn.recorder
 	return nil
@@ -165,6 +170,9 @@ func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
 	if err == nil {
 		err = a.turn.checkApprovals()
 	}
+
+	ctx, release := a.watch.windDown(ctx, a.turn.steps.Answer)
+	defer release()
 	a.releaseAnswer()
 	a.role.toolbox.ReportRefusals()
 	a.role.toolbox.ReportExcesses()
@@ -191,9 +199,11 @@ func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
 }
 
 // fireEndHooks returns what a postRun hook has against the result, if anything. These hooks are how
-// people hear of a bad end, so they run even after a signal or a timeout.
+// people hear of a bad end, so they run even after a signal or a timeout: ctx is that of the wind-down.
 func (a *Agent) fireEndHooks(ctx context.Context, result *event.Result) error {
-	ctx = context.WithoutCancel(ctx)
+	if ctx.Err() != nil {
+		return nil // The turn was abandoned, and its hooks have been told.
+	}
 	ended := hooks.Input{
 		Model:      result.Model,
 		Text:       &result.Text,

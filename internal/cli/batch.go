@@ -9,10 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/flow/rows"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 type batchFlags struct {
@@ -58,24 +59,25 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 	if err := a.requireEngine(f.engine); err != nil {
 		return err
 	}
-	c, err := load(f.engine.taskSource(), a.warnings)
+	ctx = a.limitTimeByFlags(ctx, f.task.overrides())
+	c, err := watchdog.Do(ctx, func() (*config.Config, error) { return load(f.engine.taskSource(), a.warnings) })
 	if err != nil {
 		return err
 	}
-	options, err := f.task.options(a.warnings)
+	options, err := watchdog.Do(ctx, func() (agent.Options, error) { return f.task.options(a.warnings) })
 	if err != nil {
 		return err
 	}
-	batch, err := f.newBatch(options)
+	batch, err := f.newBatch(ctx, options)
 	if err != nil {
-		return usage(err)
+		return err
 	}
 
 	input := os.Stdin
 	if path != "-" {
-		input, err = os.Open(path)
+		input, err = watchdog.Do(ctx, func() (*os.File, error) { return os.Open(path) }) // A named pipe waits.
 		if err != nil {
-			return usage(fmt.Errorf("cannot read %s: %w", path, paths.Cause(err)))
+			return usageUnlessStopped(ctx, fmt.Errorf("cannot read %s: %w", path, paths.Cause(err)))
 		}
 		defer input.Close()
 	}
@@ -85,21 +87,33 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 		return err
 	}
 	defer run.close()
-	if err := run.runner.Engine.Check(run.ctx, &batch.Common); err != nil {
+	if err := run.runner.Engine.Check(ctx, &batch.Common); err != nil {
 		return err
 	}
 
-	reader, err := f.openRows(run, batch, input, path)
+	reader, err := f.openRows(ctx, run, batch, input, path)
 	if err != nil {
-		return usageUnlessStopped(run.ctx, err)
+		return usageUnlessStopped(ctx, err)
 	}
-	results, err := f.openResults(run.tracker)
+	results, err := watchdog.Do(ctx, func() (*flow.Results, error) { return f.openResults(run.tracker) })
 	if err != nil {
-		return usageUnlessStopped(run.ctx, err)
+		return usageUnlessStopped(ctx, err)
 	}
 
 	run.tracker.OnlyFailures = true
-	report := run.runner.RunBatch(run.ctx, batch, reader, results)
+	a.timeLimit.ifStuck(func(cause error) {
+		report := run.runner.AbandonedBatch(run.tracker.Counts(), a.timeLimit.started, cause)
+		_ = a.reportBatch(f, run, report) // The exit code says that the batch did not end well.
+	})
+	report := run.runner.RunBatch(ctx, batch, reader, results)
+	if !a.timeLimit.settle(exitCode(report.ExitCode)) {
+		return exitCode(report.ExitCode)
+	}
+	return a.reportBatch(f, run, report)
+}
+
+// reportBatch says how a batch ended, and returns its exit code.
+func (a *app) reportBatch(f *batchFlags, run *engineRun, report *flow.BatchReport) error {
 	run.tracker.Close(report.Summary)
 
 	// Without --out, standard output holds the results and nothing else.
@@ -120,8 +134,8 @@ func usageUnlessStopped(ctx context.Context, err error) error {
 }
 
 // newBatch returns a batch with what the flags give all its rows.
-func (f *batchFlags) newBatch(options agent.Options) (*flow.Batch, error) {
-	attached, err := compose.Attach(f.task.attach)
+func (f *batchFlags) newBatch(ctx context.Context, options agent.Options) (*flow.Batch, error) {
+	attached, err := f.task.attachments(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +151,9 @@ func (f *batchFlags) newBatch(options agent.Options) (*flow.Batch, error) {
 }
 
 // openRows begins to read the input, and prepares the batch for its rows.
-func (f *batchFlags) openRows(run *engineRun, batch *flow.Batch, input *os.File, path string) (*rows.Reader, error) {
+func (f *batchFlags) openRows(
+	ctx context.Context, run *engineRun, batch *flow.Batch, input *os.File, path string,
+) (*rows.Reader, error) {
 	info, err := input.Stat()
 	if err != nil {
 		return nil, err
@@ -151,7 +167,7 @@ func (f *batchFlags) openRows(run *engineRun, batch *flow.Batch, input *os.File,
 		batch.Total = countRows(io.NewSectionReader(input, 0, info.Size()), path)
 	}
 
-	reader, err := newRowReader(run.ctx, input, path, run.tracker.Warn)
+	reader, err := newRowReader(ctx, input, path, run.tracker.Warn)
 	if err != nil {
 		return nil, err
 	}

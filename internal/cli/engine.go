@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -71,9 +70,6 @@ func (a *app) requireEngine(f *engineFlags) error {
 type engineRun struct {
 	runner  *flow.Runner
 	tracker *ui.Tracker
-	// ctx has the time limit of the whole run.
-	ctx    context.Context
-	cancel context.CancelFunc
 }
 
 // startEngine readies the engine for the tasks of a configuration. Close the run when done.
@@ -107,11 +103,7 @@ func (a *app) startEngine(
 		Jobs:     f.queue.jobs,
 		Observer: tracker,
 	}
-	ctx, cancel := loop.WithTimeout(ctx, time.Duration(limits.Timeout))
-	return &engineRun{runner: runner, tracker: tracker, ctx: ctx, cancel: cancel}, nil
+	return &engineRun{runner: runner, tracker: tracker}, nil
 }
 
-func (r *engineRun) close() {
-	r.cancel()
-	r.runner.Engine.Close()
-}
+func (r *engineRun) close() { r.runner.Engine.Close() }

@@ -9,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 func (a *app) flowCommand() *cobra.Command {
@@ -121,6 +123,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	if err := a.requireEngine(f.engine); err != nil {
 		return err
 	}
+	ctx = a.limitTimeByFlags(ctx, f.profile.overrides())
 	inputs, err := parseNamedValues("--set", f.set, "=")
 	if err != nil {
 		return usage(err)
@@ -136,7 +139,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 
 	source := f.engine.taskSource()
 	source.Protect = []string{state.File}
-	c, err := load(source, a.warnings)
+	c, err := watchdog.Do(ctx, func() (*config.Config, error) { return load(source, a.warnings) })
 	if err != nil {
 		return err
 	}
@@ -146,7 +149,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 		return err
 	}
 	defer run.close()
-	if err := run.runner.Check(run.ctx, graph); err != nil {
+	if err := run.runner.Check(ctx, graph); err != nil {
 		return err
 	}
 	if err := state.Begin(); err != nil {
@@ -155,10 +158,22 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 
 	// The id is shown even with --quiet, since nothing else tells it after a kill.
 	a.ui().Note("run " + state.ID)
-	report := run.runner.Run(run.ctx, graph, state)
+	a.timeLimit.ifStuck(func(cause error) {
+		report := run.runner.AbandonedFlow(state.ID, a.timeLimit.started, cause)
+		_ = a.reportFlow(run, report) // The exit code says that the flow did not end well.
+	})
+	report := run.runner.Run(ctx, graph, state)
+	if !a.timeLimit.settle(exitCode(report.ExitCode)) {
+		return exitCode(report.ExitCode)
+	}
+	return a.reportFlow(run, report)
+}
+
+// reportFlow says how a flow ended, and returns its exit code.
+func (a *app) reportFlow(run *engineRun, report *flow.Report) error {
 	run.tracker.Close(report.Summary)
 	if report.ExitCode != 0 {
-		run.tracker.NoteUnlessQuiet("to redo what is not ok, add: --resume " + state.ID)
+		run.tracker.NoteUnlessQuiet("to redo what is not ok, add: --resume " + report.Run)
 	}
 	if err := a.report(report, report.Answer); err != nil {
 		return err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,26 +14,30 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // ui returns the printer, which is made once the flags are known.
 func (a *app) ui() *ui.Printer {
-	if a.printer != nil {
-		return a.printer
-	}
+	a.makePrinter.Do(func() { a.printer = a.newPrinter() })
+	return a.printer
+}
 
-	a.printer = &ui.Printer{
-		Out:     ui.NewStream(os.Stdout, a.color),
-		Log:     ui.NewStream(os.Stderr, a.color),
+func (a *app) newPrinter() *ui.Printer {
+	return &ui.Printer{
+		Out:     ui.NewStream(os.Stdout, a.color).Through(a.stdout),
+		Log:     ui.NewStream(os.Stderr, a.color).Through(a.stderr),
 		Format:  a.output,
 		Quiet:   a.quiet,
 		Verbose: a.verbose,
 		Failed: func(err error) {
-			a.outputErr = err
-			a.cancel(err)
+			// The time limit has stopped a run whose output is not read, and reportUnread will say so.
+			if !errors.Is(err, watchdog.ErrUnread) {
+				a.outputErr = err
+				a.cancel(err)
+			}
 		},
 	}
-	return a.printer
 }
 
 // approver asks on the terminal if a person is evidently at one, and is nil otherwise.
@@ -48,10 +53,13 @@ func (a *app) approver() gate.Approver {
 	}
 }
 
-// finish prints a result and returns its exit code.
+// finish prints the command's result and returns its exit code.
 func (a *app) finish(agent string, result *event.Result) exitCode {
-	a.ui().Print(event.Event{Agent: agent, Body: result})
-	return exitCode(result.ExitCode)
+	code := exitCode(result.ExitCode)
+	if a.timeLimit.settle(code) {
+		a.ui().Print(event.Event{Agent: agent, Body: result})
+	}
+	return code
 }
 
 // warnings is the sink of commands whose output is not a run's events.

@@ -105,8 +105,12 @@ func load(source config.Source, sink event.Sink) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	sendWarnings(c, sink)
+	return c, nil
+}
+
+func sendWarnings(c *config.Config, sink event.Sink) {
 	for _, warning := range c.Warnings {
 		sink(event.Event{Agent: c.Name, Body: event.Warning{Message: warning}})
 	}
-	return c, nil
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/journal"
-	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/replay"
 )
 
@@ -43,7 +41,7 @@ It needs no key. With --check it exits 4 at the first result that differs from t
 }
 
 func (a *app) runReplay(ctx context.Context, f *replayFlags, idOrPath string) error {
-	c, err := f.profile.load(a.ui().Print)
+	ctx, c, err := a.loadInTime(ctx, f.profile.source(), a.ui().Print)
 	if err != nil {
 		return err
 	}
@@ -52,8 +50,6 @@ func (a *app) runReplay(ctx context.Context, f *replayFlags, idOrPath string) er
 		return usage(err)
 	}
 
-	ctx, cancel := loop.WithTimeout(ctx, time.Duration(c.Profile.Limits.Timeout))
-	defer cancel()
 	result, err := replay.Run(ctx, c, path, replay.Options{
 		Check:     f.check,
 		Events:    a.ui().Print,

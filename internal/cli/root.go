@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,6 +18,7 @@ import (
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // app is one invocation.
@@ -27,10 +29,15 @@ type app struct {
 	quiet   bool
 	verbose bool
 
-	args    []string
-	broker  flow.Broker
-	cancel  context.CancelCauseFunc
-	printer *ui.Printer
+	args   []string
+	broker flow.Broker
+	cancel context.CancelCauseFunc
+	stdout *watchdog.Writer
+	stderr *watchdog.Writer
+	// printer is made at its first use, once the flags are known.
+	printer     *ui.Printer
+	makePrinter sync.Once
+	timeLimit   *timeLimit
 	// argsAccepted is set once a command's flags and arguments have been parsed and checked.
 	argsAccepted bool
 	// outputErr is the error that kept standard output from being written.
@@ -50,20 +57,34 @@ func Main(args []string, broker flow.Broker) int {
 	defer stopWatching()
 	defer proc.StopAll()
 
-	a := &app{args: args, broker: broker, cancel: cancel}
+	a := &app{
+		args:      args,
+		broker:    broker,
+		cancel:    cancel,
+		stdout:    watchdog.NewWriter(os.Stdout),
+		stderr:    watchdog.NewWriter(os.Stderr),
+		timeLimit: newTimeLimit(),
+	}
+	return int(a.withinTimeLimit(func() exitCode { return a.execute(ctx) }))
+}
+
+// execute runs the command that the arguments name.
+func (a *app) execute(ctx context.Context) exitCode {
 	root := a.root()
-	root.SetArgs(args)
+	root.SetArgs(a.args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.argsAccepted {
-		a.output = outputFormatIn(args)
+		a.output = outputFormatIn(a.args)
 		err = usage(fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath()))
 	}
 
 	code := a.exitCodeFor(ctx, err)
 	if code == 0 && a.outputErr != nil {
-		code = a.finish("bamboo", event.NewResult(a.outputErr))
+		result := event.NewResult(a.outputErr)
+		a.ui().Print(event.Event{Agent: "bamboo", Body: result})
+		return exitCode(result.ExitCode)
 	}
-	return int(code)
+	return code
 }
 
 // exitCodeFor returns the exit code for what a command returned. It prints the error if the command has not.
@@ -74,12 +95,22 @@ func (a *app) exitCodeFor(ctx context.Context, err error) exitCode {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return code
 	}
+	if errors.Is(err, watchdog.ErrUnread) {
+		return event.ExitLimit // Whatever the command returns, reportUnread says so.
+	}
 
 	// After a signal or a failed write, the command's own error is only a consequence.
 	if cause := context.Cause(ctx); cause != nil {
 		err = cause
 	}
-	return a.finish("bamboo", event.NewResult(err))
+	result := event.NewResult(err)
+	code := exitCode(result.ExitCode)
+	if a.timeLimit.settle(code) {
+		a.ui().Print(event.Event{Agent: "bamboo", Body: result})
+	} else {
+		a.ui().Note("bamboo: " + result.Message) // The error is that of printing the outcome.
+	}
+	return code
 }
 
 // Commands returns the command tree, to describe and not to run.

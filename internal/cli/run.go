@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,9 +15,9 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/ui"
 	"github.com/bamboo/bamboo/internal/ui/pipe"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // runFlags are the flags of `bamboo run`, and of bamboo on its own.
@@ -93,7 +92,8 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Do one task and print the answer. Piped input is the prompt, or context for PROMPT.
 
 Exit codes: 0 done; 1 the provider, the disk or bamboo failed; 2 bad usage or configuration;
-3 a budget ran out; 4 blocked by a check, a guard or a missing approval; 130 and 143 interrupted.`,
+3 a budget ran out; 4 blocked by a check, a guard or a missing approval; 5 the agent gave up;
+6 paused for an approval; 130 and 143 interrupted.`,
 		Example: `  bamboo run "add a --json flag to the export command, with a test"
   go test ./... 2>&1 | bamboo run "fix these failures"
   bamboo run -o json --max-cost 0.50 --timeout 10m "update the changelog" | jq .status
@@ -117,11 +117,11 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	}
 
 	printer := a.ui()
-	c, err := f.task.load(printer.Print)
+	ctx, c, err := a.loadInTime(ctx, f.task.source(), printer.Print)
 	if err != nil {
 		return err
 	}
-	options, err := f.options(c.Workspace, printer.Print)
+	options, err := watchdog.Do(ctx, func() (agent.Options, error) { return f.options(c.Workspace, printer.Print) })
 	if err != nil {
 		return err
 	}
@@ -129,12 +129,9 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	options.OmitCalls = a.output == ui.FormatText
 	printer.Structured = options.Schema != nil
 
-	ctx, cancel := loop.WithTimeout(ctx, time.Duration(c.Profile.Limits.Timeout))
-	defer cancel()
-
-	attached, err := compose.Attach(f.task.attach)
+	attached, err := f.task.attachments(ctx)
 	if err != nil {
-		return usage(err)
+		return err
 	}
 	request := compose.Request{Prompt: prompt, Attached: attached}
 	if isConversation {
@@ -155,7 +152,7 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	result := runner.Run(ctx, message)
 
 	// Whoever reads the result must find nothing still running.
-	runner.Close()
+	runner.Finish(ctx, result)
 	return a.finish(c.Name, result)
 }
 
@@ -197,8 +194,11 @@ func (a *app) converse(ctx context.Context, c *config.Config, options agent.Opti
 	}
 	defer runner.Close()
 
+	var code exitCode
 	if last := front.Serve(ctx, runner, os.Stdin); last != nil {
-		return exitCode(last.ExitCode)
+		code = exitCode(last.ExitCode)
 	}
-	return nil
+	a.timeLimit.settle(code)
+	runner.CloseInTime(ctx)
+	return code
 }

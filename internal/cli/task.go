@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/schema"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // taskFlags are the flags of every command that gives an agent a task.
@@ -37,6 +42,14 @@ func (f *taskFlags) options(sink event.Sink) (agent.Options, error) {
 	}
 	options.Schema = answerSchema
 	return options, nil
+}
+
+// attachments reads the files of --attach. One may be a pipe that never ends, so ctx's deadline binds the reading.
+func (f *taskFlags) attachments(ctx context.Context) ([]llm.Part, error) {
+	return watchdog.Do(ctx, func() ([]llm.Part, error) {
+		attached, err := compose.Attach(f.attach)
+		return attached, usage(err)
+	})
 }
 
 // ownArgs is [sourceArgs] for the flags that this type adds.

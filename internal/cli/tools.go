@@ -11,7 +11,6 @@ import (
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/toolbox"
@@ -119,7 +118,7 @@ func (a *app) withAdjustedToolbox(cmd *cobra.Command, adjust func(*profile.Profi
 
 // runWithToolbox opens the toolbox of a profile, and calls run within the profile's time limit.
 func (a *app) runWithToolbox(ctx context.Context, source config.Source, args []string, run toolboxFunc) error {
-	c, err := load(source, a.warnings)
+	ctx, c, err := a.loadInTime(ctx, source, a.warnings)
 	if err != nil {
 		return err
 	}
@@ -128,9 +127,6 @@ func (a *app) runWithToolbox(ctx context.Context, source config.Source, args []s
 		return err
 	}
 	defer closeBox()
-
-	ctx, cancel := loop.WithTimeout(ctx, box.Rights.Limits.Timeout)
-	defer cancel()
 
 	// A command that names a tool does so first, and needs no MCP server but that tool's.
 	toolName := optionalArg(args, 0)

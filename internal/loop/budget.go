@@ -92,10 +92,15 @@ func (b *Budget) Left() (cost float64, tokens int) {
 
 // WithTimeout applies a time budget, of which zero is none.
 func WithTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return WithTimeoutSince(ctx, time.Now(), limit)
+}
+
+// WithTimeoutSince is [WithTimeout] for a run that has begun already.
+func WithTimeoutSince(ctx context.Context, begun time.Time, limit time.Duration) (context.Context, context.CancelFunc) {
 	if limit == 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, limit, &event.Stop{
+	return context.WithDeadlineCause(ctx, begun.Add(limit), &event.Stop{
 		Reason:  event.ReasonTimeout,
 		Message: fmt.Sprintf("stopped at the time limit of %s; raise --timeout", limit),
 	})

@@ -1,8 +1,10 @@
 package text
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Printable makes s safe for a terminal. Control characters other than newline and tab, and the
@@ -23,6 +25,25 @@ func printableRune(r rune) rune {
 	default:
 		return r
 	}
+}
+
+// EscapeControls writes as \uXXXX the characters that JSON may hold as they are, and that a terminal may act on: DEL,
+// the C1 controls, the marks that reorder text, and the separators of lines and paragraphs.
+func EscapeControls(s string) string {
+	var out strings.Builder
+	for {
+		at := strings.IndexFunc(s, needsEscape)
+		if at < 0 {
+			return out.String() + s
+		}
+		r, size := utf8.DecodeRuneInString(s[at:])
+		fmt.Fprintf(&out, `%s\u%04x`, s[:at], r)
+		s = s[at+size:]
+	}
+}
+
+func needsEscape(r rune) bool {
+	return r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // OneLine is [Printable] with every run of white space made a single space.

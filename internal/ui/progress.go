@@ -147,3 +147,10 @@ func (t *Tracker) Close(summary flow.Summary) {
 	parts := []string{tally, tokensInAndOut(summary.Usage), Cost(summary.CostUSD), milliseconds(summary.DurationMS)}
 	t.NoteUnlessQuiet(strings.Join(parts, partSeparator))
 }
+
+// Counts returns the latest progress.
+func (t *Tracker) Counts() flow.Progress {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.counts
+}

@@ -2,8 +2,13 @@
 package ui
 
 import (
+	"encoding/json"
 	"io"
 	"os"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"github.com/mattn/go-isatty"
 	"golang.org/x/term"
@@ -43,6 +48,44 @@ func NewStream(f *os.File, color string) Stream {
 	return s
 }
 
+// Through returns the stream with w as the way to its file. On a terminal, a character that could steer it is
+// written as a JSON escape. Text has lost those to [Stream.Safe] by then, so this is for JSON, which keeps its value.
+func (s Stream) Through(w io.Writer) Stream {
+	s.Writer = w
+	if s.Terminal {
+		s.Writer = &escapingWriter{out: w}
+	}
+	return s
+}
+
+// escapingWriter applies [text.EscapeControls] to all that is written.
+type escapingWriter struct {
+	out io.Writer
+
+	mu sync.Mutex
+	// unfinished is the start of a character whose end has yet to be written.
+	unfinished []byte
+}
+
+func (w *escapingWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+
+	all := slices.Concat(w.unfinished, data)
+	end := len(all)
+	for start := max(end-utf8.UTFMax+1, 0); start < end; start++ {
+		if !utf8.FullRune(all[start:]) {
+			end = start
+		}
+	}
+	w.unfinished = slices.Clone(all[end:])
+
+	if _, err := io.WriteString(w.out, text.EscapeControls(string(all[:end]))); err != nil {
+		return 0, err
+	}
+	return len(data), nil
+}
+
 func wantsColor(setting string, live bool) bool {
 	switch setting {
 	case "always":
@@ -72,10 +115,26 @@ func (s Stream) Width() int {
 	return width
 }
 
-// Safe returns untrusted text as it is for a pipe, and made printable for a terminal.
+// Safe returns untrusted text as it is for a pipe, and made printable for a terminal. JSON keeps its value.
 func (s Stream) Safe(content string) string {
-	if s.Terminal {
-		return text.Printable(content)
+	if !s.Terminal {
+		return content
 	}
-	return content
+	if isJSON(content) {
+		content = text.EscapeControls(content)
+	}
+	return text.Printable(content)
+}
+
+// isJSON reports whether content is one JSON value, or one on each line.
+func isJSON(content string) bool {
+	if json.Valid([]byte(content)) {
+		return true
+	}
+	for line := range strings.Lines(content) {
+		if !json.Valid([]byte(line)) {
+			return false
+		}
+	}
+	return true
 }
