@@ -44,7 +44,7 @@ type Agent struct {
 
 // New builds an agent, and starts its MCP servers. It calls no model.
 func New(ctx context.Context, c *config.Config, options Options) (*Agent, error) {
-	a, err := prepare(c, options)
+	a, err := prepareInTime(ctx, c, options)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func Once(ctx context.Context, c *config.Config, options Options, request *llm.M
 
 // once also returns the error that ended the turn, which the result has only as words.
 func once(ctx context.Context, c *config.Config, options Options, request *llm.Message) (*event.Result, error) {
-	a, err := prepare(c, options)
+	a, err := prepareInTime(ctx, c, options)
 	if err != nil {
 		return event.NewResult(err), err
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -132,6 +133,11 @@ func (w *watch) soFar() turnSoFar {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.turn
+}
+
+// prepareInTime is [prepare], which it abandons at ctx's deadline.
+func prepareInTime(ctx context.Context, c *config.Config, options Options) (*Agent, error) {
+	return watchdog.Do(ctx, func() (*Agent, error) { return prepare(c, options) })
 }
 
 // startInTime is [Agent.start], which it abandons if that is stuck past ctx's deadline. It closes an agent that has

@@ -59,7 +59,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 	if err := a.requireEngine(f.engine); err != nil {
 		return err
 	}
-	ctx = a.limitTimeByFlags(ctx, f.task.overrides())
+	ctx = a.limitTime(ctx, flaggedTimeout(f.task.overrides()))
 	c, err := watchdog.Do(ctx, func() (*config.Config, error) { return load(f.engine.taskSource(), a.warnings) })
 	if err != nil {
 		return err

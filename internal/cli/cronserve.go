@@ -14,12 +14,15 @@ import (
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/rights"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // onFailureTimeout is how long an --on-failure command may take.
@@ -45,7 +48,10 @@ func (a *app) runJobNow(ctx context.Context, name string) error {
 
 	// The last claim is the new run. Any before it are earlier runs whose process was found dead.
 	current := claims[len(claims)-1]
-	result := a.runClaim(ctx, current, a.ui().Print)
+
+	// The run abandons whatever is stuck in it. The process has no limit, so that an alert gets all its time.
+	limitOutput := func(limit time.Duration) { a.limitOutput(ctx, limit) }
+	result := a.runClaim(ctx, current, a.ui().Print, limitOutput)
 	for _, claim := range claims {
 		a.notifyIfFailed(claim)
 	}
@@ -74,7 +80,7 @@ func (a *app) serveJobs(ctx context.Context) error {
 	handle := func(claim schedule.Claim) {
 		// Other claims are for runs that are over already, such as a skipped slot.
 		if claim.Run.Status == schedule.Running {
-			a.runClaim(ctx, claim, a.jobWarnings(claim.Job))
+			a.runClaim(ctx, claim, a.jobWarnings(claim.Job), func(time.Duration) {})
 		}
 
 		line := text.OneLine(strings.Join(jobRunCells(claim.Run), " "))
@@ -97,15 +103,18 @@ func (a *app) jobWarnings(job *schedule.Job) event.Sink {
 	}
 }
 
-// runClaim does a run that has been claimed, and records its session and how it ended.
-func (a *app) runClaim(ctx context.Context, claim schedule.Claim, sink event.Sink) *event.Result {
+// runClaim does a run that has been claimed, and records its session and how it ended. It passes the run's
+// time limit to noteLimit as soon as that is known.
+func (a *app) runClaim(
+	ctx context.Context, claim schedule.Claim, sink event.Sink, noteLimit func(time.Duration),
+) *event.Result {
 	recordSession := func(e event.Event) {
 		if start, ok := e.Body.(event.RunStart); ok && claim.Run.Session == "" {
 			_ = claim.Run.Begin(start.Session) // If the disk is at fault, Finish will say so.
 		}
 		sink(e)
 	}
-	result, err := runJob(ctx, claim.Job, recordSession)
+	result, err := runJob(ctx, claim.Job, recordSession, noteLimit)
 	if err != nil {
 		result = event.NewResult(usage(err))
 	}
@@ -118,16 +127,27 @@ func (a *app) runClaim(ctx context.Context, claim schedule.Claim, sink event.Sin
 
 // runJob runs a job as `bamboo run` would with the job's flags. It returns an error only for a fault in those
 // flags or in the files that they name.
-func runJob(ctx context.Context, job *schedule.Job, sink event.Sink) (*event.Result, error) {
+func runJob(
+	ctx context.Context, job *schedule.Job, sink event.Sink, noteLimit func(time.Duration),
+) (*event.Result, error) {
 	f, err := parseJobFlags(job)
 	if err != nil {
 		return nil, err
 	}
-	c, err := f.load(sink)
+	limit := flaggedTimeout(f.overrides())
+	noteLimit(limit)
+	ctx, cancel := loop.WithTimeout(ctx, limit)
+	defer cancel()
+
+	c, err := watchdog.Do(ctx, func() (*config.Config, error) { return f.load(sink) })
 	if err != nil {
 		return nil, err
 	}
-	options, err := f.options(sink)
+	noteLimit(time.Duration(c.Profile.Limits.Timeout))
+	ctx, cancel = loop.WithTimeout(ctx, time.Duration(c.Profile.Limits.Timeout))
+	defer cancel()
+
+	options, err := watchdog.Do(ctx, func() (agent.Options, error) { return f.options(sink) })
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +163,7 @@ func runJob(ctx context.Context, job *schedule.Job, sink event.Sink) (*event.Res
 		}
 	}
 
-	attached, err := compose.Attach(f.attach)
+	attached, err := f.attachments(ctx)
 	if err != nil {
 		return nil, err
 	}

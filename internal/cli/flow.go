@@ -123,12 +123,12 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	if err := a.requireEngine(f.engine); err != nil {
 		return err
 	}
-	ctx = a.limitTimeByFlags(ctx, f.profile.overrides())
+	ctx = a.limitTime(ctx, flaggedTimeout(f.profile.overrides()))
 	inputs, err := parseNamedValues("--set", f.set, "=")
 	if err != nil {
 		return usage(err)
 	}
-	graph, state, err := f.open(path)
+	graph, state, err := f.open(ctx, path)
 	if err != nil {
 		return usage(err)
 	}
@@ -182,7 +182,7 @@ func (a *app) reportFlow(run *engineRun, report *flow.Report) error {
 }
 
 // open returns the flow and the state of its run. A resumed run has its own file and folder, unless others are named.
-func (f *flowFlags) open(path string) (*flow.Flow, *flow.State, error) {
+func (f *flowFlags) open(ctx context.Context, path string) (*flow.Flow, *flow.State, error) {
 	var resumed *flow.State
 	if f.resume != "" {
 		var err error
@@ -196,7 +196,7 @@ func (f *flowFlags) open(path string) (*flow.Flow, *flow.State, error) {
 		return nil, nil, errors.New("name the flow's file, or a run to --resume")
 	}
 
-	graph, err := flow.Load(path)
+	graph, err := watchdog.Do(ctx, func() (*flow.Flow, error) { return flow.Load(path) })
 	if err != nil {
 		return nil, nil, err
 	}

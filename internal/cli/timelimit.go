@@ -38,31 +38,40 @@ func newTimeLimit() *timeLimit {
 // limitTime gives the command a time limit, counted from the start of the process, and sees to it that the process
 // ends soon after that, whatever is stuck. Zero is no limit, and only the first limit counts.
 func (a *app) limitTime(ctx context.Context, limit time.Duration) context.Context {
+	ctx, isFirst := a.limitOutput(ctx, limit)
+	if isFirst {
+		a.timeLimit.armed <- ctx
+	}
+	return ctx
+}
+
+// limitOutput is the part of [app.limitTime] that abandons output which is not read. It reports whether the limit
+// is the one that counts.
+func (a *app) limitOutput(ctx context.Context, limit time.Duration) (context.Context, bool) {
 	t := a.timeLimit
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if limit == 0 || t.cancel != nil {
-		return ctx
+		return ctx, false
 	}
 
 	ctx, t.cancel = loop.WithTimeoutSince(ctx, t.started, limit)
 	a.stdout.Limit(ctx)
 	a.stderr.Limit(ctx)
-	t.armed <- ctx
-	return ctx
+	return ctx, true
 }
 
-// limitTimeByFlags is [app.limitTime] with --timeout or its variable, which are known before any file is read.
-func (a *app) limitTimeByFlags(ctx context.Context, overrides []profile.Override) context.Context {
+// flaggedTimeout returns what --timeout or its variable says, which is known before any file is read.
+func flaggedTimeout(overrides []profile.Override) time.Duration {
 	flagged, _ := profile.FromOverrides(overrides) // Loading the profile will report a bad value.
-	return a.limitTime(ctx, max(time.Duration(flagged.Limits.Timeout), 0))
+	return max(time.Duration(flagged.Limits.Timeout), 0)
 }
 
 // loadInTime is [load] for a command that is one run. It returns a context with the run's time limit.
 func (a *app) loadInTime(
 	ctx context.Context, source config.Source, sink event.Sink,
 ) (context.Context, *config.Config, error) {
-	ctx = a.limitTimeByFlags(ctx, source.Overrides)
+	ctx = a.limitTime(ctx, flaggedTimeout(source.Overrides))
 	c, err := watchdog.Do(ctx, source.Load)
 	if err != nil {
 		return nil, nil, err

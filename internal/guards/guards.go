@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"regexp"
 	"slices"
 
@@ -49,7 +49,7 @@ type Guards struct {
 
 	config  *config.Config
 	options Options
-	log     *os.File
+	log     io.Closer
 }
 
 // New builds the guards. It runs none of them.

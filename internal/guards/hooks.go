@@ -3,7 +3,6 @@ package guards
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -58,9 +57,9 @@ func (g *Guards) addWatchers() error {
 	if g.config.LogFile == "" {
 		return nil
 	}
-	log, err := os.OpenFile(g.config.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := openLog(g.config.LogFile)
 	if err != nil {
-		return fmt.Errorf("cannot write the log file: %w; give a path in a folder that exists", err)
+		return err
 	}
 	g.log = log
 	g.Hooks.Watch("log", hooks.NewLog(log, g.Hide))
