@@ -5,10 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/shellword"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/undo"
 )
@@ -47,7 +51,28 @@ func (a *Agent) resume() error {
 	for _, warning := range saved.Warnings {
 		a.Warn(warning)
 	}
+	a.noteOtherProfile(saved)
 	return nil
+}
+
+// noteOtherProfile warns if a session goes on under another profile than its last, and so with other rights.
+func (a *Agent) noteOtherProfile(saved *journal.Session) {
+	const change = "the session last ran with the profile %s, and goes on with the tools and permissions of %s; " +
+		"to keep its own, pass --profile %s"
+	present := a.first.Profile.Name()
+	switch {
+	case saved.Profile != "" && !sameProfile(saved.Profile, present):
+		a.Warn(fmt.Sprintf(change, saved.Profile, present, shellword.Quote(saved.Profile)))
+	case saved.Profile == "" && saved.Agent != "" && saved.Agent != config.NameOf(present):
+		a.Warn(fmt.Sprintf(change, saved.Agent, present, shellword.Quote(saved.Agent)+", or the path of its file"))
+	}
+}
+
+func sameProfile(a, b string) bool {
+	if profile.IsPath(a) && profile.IsPath(b) {
+		return paths.Real("", a) == paths.Real("", b)
+	}
+	return a == b
 }
 
 // recordRequest journals the start of a turn in one write, and adds its request to the history.
@@ -61,11 +86,15 @@ func (a *Agent) recordRequest(request *llm.Message) error {
 	a.noteSurroundings(request)
 	circumstances := journal.Circumstances{
 		Cwd:       a.role.config.Workspace,
+		Profile:   a.first.Profile.Name(),
 		Agent:     a.role.config.Name,
 		Model:     a.role.model().Name,
 		MaxOutput: a.role.toolbox.Gate.MaxOutput,
 		Resumed:   a.session.toolsRestarted,
 		Parent:    a.parentSession(),
+	}
+	if a.role.config.IsTemporary() {
+		circumstances.CopyOf = a.role.config.LastingWorkspace()
 	}
 	records = append(records,
 		journal.Record{Type: journal.TypeTurn, Circumstances: circumstances},

@@ -163,6 +163,7 @@ func (a *app) root() *cobra.Command {
 		a.flowCommand(),
 		a.workerCommand(),
 		a.sessionsCommand(),
+		a.usageCommand(),
 		a.undoCommand(),
 		a.replayCommand(),
 		a.acpCommand(),

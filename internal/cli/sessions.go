@@ -30,47 +30,6 @@ func (a *app) sessionsCommand() *cobra.Command {
 	)
 }
 
-func (a *app) sessionsListCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List sessions, the newest first",
-		Example: "  bamboo sessions list --here -o json",
-		Args:    cobra.NoArgs,
-	}
-	f := workspaceFlag(cmd.Flags())
-	here := cmd.Flags().Bool("here", false, "only those of this folder")
-	cmd.RunE = func(*cobra.Command, []string) error {
-		return a.listSessions(f, *here)
-	}
-	return cmd
-}
-
-func (a *app) listSessions(f *profileFlags, onlyHere bool) error {
-	workspace, err := f.workspace()
-	if err != nil {
-		return err
-	}
-	sessions, err := journal.List()
-	if err != nil {
-		return err
-	}
-
-	if onlyHere {
-		sessions = slices.DeleteFunc(sessions, func(s journal.Summary) bool { return s.Cwd != workspace })
-	}
-	return list(a, sessions, "ID, UPDATED, STATUS, FOLDER, REQUEST", sessionCells)
-}
-
-func sessionCells(session journal.Summary) []string {
-	return []string{
-		session.ID,
-		session.Updated.Local().Format("2006-01-02 15:04"),
-		session.Status,
-		session.Cwd,
-		text.Clip(session.Title, 60),
-	}
-}
-
 func (a *app) sessionsShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show [ID]",

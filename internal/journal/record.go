@@ -3,6 +3,7 @@
 package journal
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -72,6 +73,7 @@ type Record struct {
 	// end
 	Status     event.Status `json:"status,omitempty"`
 	StopReason event.Reason `json:"stop_reason,omitempty"`
+	Totals     *Totals      `json:"totals,omitempty"`
 
 	// usage, for one reply, and end, for the turn so far. An unknown cost is left out.
 	Usage   *llm.Usage `json:"usage,omitempty"`
@@ -95,9 +97,13 @@ type Header struct {
 
 // Circumstances are those of a turn. The first record has those of the first.
 type Circumstances struct {
-	Cwd   string `json:"cwd,omitempty"`
-	Agent string `json:"agent,omitempty"`
-	Model string `json:"model,omitempty"`
+	Cwd string `json:"cwd,omitempty"`
+	// CopyOf is set if Cwd is in a temporary worktree, and is the folder that it stands for.
+	CopyOf string `json:"copy_of,omitempty"`
+	// Profile is the name or the absolute path of the one that was loaded, whichever agent holds the conversation.
+	Profile string `json:"profile,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	Model   string `json:"model,omitempty"`
 	// MaxOutput is the size to which results were trimmed.
 	MaxOutput int `json:"max_output,omitempty"`
 	// Resumed is true if the tools started afresh here, as they do when a new process takes the session up.
@@ -105,3 +111,5 @@ type Circumstances struct {
 	// Parent is the session that the turn was a task for. That journal records what the turn spends too.
 	Parent string `json:"parent,omitempty"`
 }
+
+func (c Circumstances) lastingFolder() string { return cmp.Or(c.CopyOf, c.Cwd) }

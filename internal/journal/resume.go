@@ -17,6 +17,11 @@ type Session struct {
 	Cwd   string
 	Model string
 
+	// Profile is the one that the latest turn ran with. Where a journal does not say, Agent is the name that
+	// the profile gave its agent, if that is known.
+	Profile string
+	Agent   string
+
 	System   string
 	Tools    []llm.ToolSpec
 	Messages []*llm.Message
@@ -31,7 +36,8 @@ type Session struct {
 	// Warnings are about what had to be mended.
 	Warnings []string
 
-	open openCalls
+	origin string
+	open   openCalls
 }
 
 // openCalls are the calls of the last reply, until they have been answered.
@@ -149,6 +155,7 @@ func (s *Session) apply(next line) error {
 		s.Cwd = record.Cwd
 		s.Model = record.Model
 		s.Finished = false
+		s.noteProfile(record)
 	case TypePrompt:
 		s.System = record.System
 		s.Tools = record.Tools
@@ -177,6 +184,16 @@ func (s *Session) apply(next line) error {
 		s.open = openCalls{}
 	}
 	return nil
+}
+
+func (s *Session) noteProfile(record *Record) {
+	s.Profile = record.Profile
+	s.origin = cmp.Or(s.origin, record.Origin)
+	// After a handoff an agent has the name of its holder, and in other sessions that of its task.
+	namedByProfile := len(s.Holder) == 0 && (s.origin == "" || s.origin == originCron)
+	if namedByProfile {
+		s.Agent = record.Agent
+	}
 }
 
 func (s *Session) addMessage(record *Record) {

@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -18,6 +19,9 @@ import (
 const maxLine = 256_000_000
 
 var errLineTooLong = errors.New("the line is over the limit of " + text.Size(maxLine))
+
+// readers saves a report on thousands of journals from making a buffer for each.
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 256<<10) }}
 
 // line is one record, not yet decoded.
 type line struct {
@@ -49,6 +53,9 @@ func (l line) decode() (*Record, error) {
 	if err == nil && !record.complete() {
 		err = errors.New("a field is missing")
 	}
+	if err == nil && !record.costsAreReal() {
+		err = errors.New("a cost is out of range")
+	}
 
 	if l.number == 1 {
 		if record.Version > Version {
@@ -75,12 +82,23 @@ func (r *Record) complete() bool {
 	switch r.Type {
 	case TypeMessage:
 		return r.Message != nil
+	case TypeUsage:
+		return r.Usage != nil
 	case TypeCall:
 		return r.Call != nil
 	case TypeResult:
 		return r.Result != nil
 	}
 	return r.Type != ""
+}
+
+// costsAreReal is false for a cost that only damage explains, and with which a sum could be infinite.
+func (r *Record) costsAreReal() bool {
+	const maxCostUSD = 1e15
+	if r.CostUSD != nil && math.Abs(*r.CostUSD) > maxCostUSD {
+		return false
+	}
+	return r.Totals == nil || math.Abs(r.Totals.all().KnownCostUSD) <= maxCostUSD
 }
 
 func notAJournal(path string) error {
@@ -99,7 +117,9 @@ type extent struct {
 // scan visits the lines of a journal that are not blank. It starts at from, or at the top if that is the zero value.
 func scan(file *os.File, from line, visit func(line) error) (extent, error) {
 	rest := io.NewSectionReader(file, from.offset, math.MaxInt64-from.offset)
-	reader := bufio.NewReaderSize(rest, 256<<10)
+	reader := readers.Get().(*bufio.Reader)
+	defer readers.Put(reader)
+	reader.Reset(rest)
 	found := extent{wholeBytes: from.offset}
 	current := line{path: file.Name(), number: max(from.number, 1)}
 	for {
@@ -112,7 +132,7 @@ func scan(file *os.File, from line, visit func(line) error) (extent, error) {
 			return found, err
 		}
 
-		current.data = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
+		current.data = trimRecord(raw)
 		current.offset = found.wholeBytes
 		blank := len(current.data) == 0
 		if atEnd && !json.Valid(current.data) {
@@ -133,6 +153,9 @@ func scan(file *os.File, from line, visit func(line) error) (extent, error) {
 		current.number++
 	}
 }
+
+// trimRecord drops the space and the byte order mark that an editor may have added.
+func trimRecord(raw []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff"))) }
 
 // readLine copies only a line that is longer than the reader's buffer.
 func readLine(reader *bufio.Reader) ([]byte, error) {

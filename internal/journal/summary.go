@@ -14,7 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-// edgeSize holds a first record, whose longest field is a path, or a last one that ends a turn.
+// edgeSize holds a first record, whose longest fields are paths, or a last one that ends a turn.
 const edgeSize = 8192
 
 // The statuses of a session whose journal does not close with the end of a turn.
@@ -35,9 +35,16 @@ type Summary struct {
 	Model   string    `json:"model"`
 	Title   string    `json:"title"`
 	Origin  string    `json:"origin,omitempty"`
+	Job     string    `json:"job,omitempty"`
 	// Status is the last turn's, or one of those above.
 	Status string `json:"status"`
 	Bytes  int64  `json:"bytes"`
+	// CostUSD is set by [AddCosts]. It is nil if it is not known.
+	CostUSD *float64 `json:"cost_usd"`
+
+	// totals are those of the last record, if it has any, and ended is its time.
+	totals *Totals
+	ended  time.Time
 }
 
 // List describes every session, the newest first.
@@ -47,17 +54,8 @@ func List() ([]Summary, error) {
 		return nil, err
 	}
 	summaries := make([]Summary, len(ids))
-	workers := runtime.GOMAXPROCS(0)
-	var wg sync.WaitGroup
-	for worker := range workers {
-		wg.Go(func() {
-			reader := newEdgeReader()
-			for i := worker; i < len(ids); i += workers {
-				summaries[i] = reader.summarise(ids[i])
-			}
-		})
-	}
-	wg.Wait()
+	dir := folder()
+	inParallel(len(ids), func(i int) { summaries[i] = summarise(dir, ids[i]) })
 
 	slices.SortFunc(summaries, func(a, b Summary) int {
 		return cmp.Or(b.Updated.Compare(a.Updated), b.Created.Compare(a.Created))
@@ -65,22 +63,35 @@ func List() ([]Summary, error) {
 	return summaries, nil
 }
 
+// ListSince is [List] without the sessions that were last used before a time.
+func ListSince(since time.Time) ([]Summary, error) {
+	sessions, err := List()
+	isOlder := func(session Summary) bool { return !session.Updated.IsZero() && session.Updated.Before(since) }
+	return slices.DeleteFunc(sessions, isOlder), err
+}
+
+// inParallel calls work with each number below count, on all the cores, and waits for it.
+func inParallel(count int, work func(i int)) {
+	workers := runtime.GOMAXPROCS(0)
+	var wg sync.WaitGroup
+	for worker := range workers {
+		wg.Go(func() {
+			for i := worker; i < count; i += workers {
+				work(i)
+			}
+		})
+	}
+	wg.Wait()
+}
+
 // Describe summarises one session.
-func Describe(id string) Summary { return newEdgeReader().summarise(id) }
+func Describe(id string) Summary { return summarise(folder(), id) }
 
-// edgeReader reads the two ends of one journal after another, into the same buffer.
-type edgeReader struct {
-	folder string
-	buffer []byte
-}
+var edgeBuffers = sync.Pool{New: func() any { return new([edgeSize]byte) }}
 
-func newEdgeReader() edgeReader {
-	return edgeReader{folder: folder(), buffer: make([]byte, edgeSize)}
-}
-
-func (r edgeReader) summarise(id string) Summary {
+func summarise(dir, id string) Summary {
 	summary := Summary{ID: id, Status: StatusUnreadable}
-	file, err := os.OpenFile(filepath.Join(r.folder, id+extension), paths.ReadFlags, 0)
+	file, err := os.OpenFile(filepath.Join(dir, id+extension), paths.ReadFlags, 0)
 	if err != nil {
 		return summary
 	}
@@ -92,8 +103,10 @@ func (r edgeReader) summarise(id string) Summary {
 	summary.Updated = info.ModTime().UTC()
 	summary.Bytes = info.Size()
 
-	edge := r.read(file, 0)
-	firstLine, _, _ := bytes.Cut(edge, []byte("\n"))
+	buffer := edgeBuffers.Get().(*[edgeSize]byte)
+	defer edgeBuffers.Put(buffer)
+	edge := readEdge(file, 0, buffer)
+	firstLine, _, _ := bytes.Cut(trimRecord(edge), []byte("\n"))
 	first, err := line{data: firstLine, number: 1}.decode()
 	if err != nil {
 		return summary
@@ -104,9 +117,10 @@ func (r edgeReader) summarise(id string) Summary {
 	summary.Model = first.Model
 	summary.Title = first.Title
 	summary.Origin = first.Origin
+	summary.Job = first.Job
 
 	if summary.Bytes > int64(len(edge)) {
-		edge = r.read(file, summary.Bytes-edgeSize)
+		edge = readEdge(file, summary.Bytes-edgeSize, buffer)
 	}
 	edge = bytes.TrimSpace(edge)
 	lastLine := edge[bytes.LastIndexByte(edge, '\n')+1:]
@@ -118,13 +132,15 @@ func (r edgeReader) summarise(id string) Summary {
 	summary.Status = cmp.Or(string(last.Status), StatusUndone)
 	summary.Model = cmp.Or(last.Model, summary.Model)
 	summary.Cwd = cmp.Or(last.Cwd, summary.Cwd)
+	summary.totals = last.Totals
+	summary.ended = last.Time
 	return summary
 }
 
-// read returns as much as there is at an offset, up to the buffer's size.
-func (r edgeReader) read(file *os.File, offset int64) []byte {
-	n, _ := file.ReadAt(r.buffer, offset)
-	return r.buffer[:n]
+// readEdge returns as much as there is at an offset, up to the buffer's size.
+func readEdge(file *os.File, offset int64, buffer *[edgeSize]byte) []byte {
+	n, _ := file.ReadAt(buffer[:], offset)
+	return buffer[:n]
 }
 
 // unendedStatus tells a session that is in use from one whose run was killed.

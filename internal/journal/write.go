@@ -158,10 +158,14 @@ func (w *Writer) Compact(messages []*llm.Message) error {
 	return w.Append(Record{Type: TypeCompact, Messages: messages})
 }
 
-// End records how a turn ended, and waits for the disk.
+// End records how a turn ended and what the session has spent, and waits for the disk.
 func (w *Writer) End(result *event.Result, cwd string) error {
 	if w == nil {
 		return nil
+	}
+	totals, missing := readTotals(w.file)
+	if missing.damaged {
+		totals = nil // Each reader then meets the damage, and can tell of it.
 	}
 	err := w.Append(Record{
 		Type:          TypeEnd,
@@ -170,6 +174,7 @@ func (w *Writer) End(result *event.Result, cwd string) error {
 		StopReason:    result.StopReason,
 		Usage:         &result.Usage,
 		CostUSD:       result.CostUSD,
+		Totals:        totals,
 	})
 	if err != nil {
 		return err

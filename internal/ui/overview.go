@@ -34,7 +34,9 @@ func ReadOverview(id string) (*Overview, error) {
 	if err != nil {
 		return nil, err
 	}
-	overview := &Overview{Summary: journal.Describe(id), Turns: []*TurnOverview{}}
+	summaries := []journal.Summary{journal.Describe(id)}
+	journal.AddCosts(summaries)
+	overview := &Overview{Summary: summaries[0], Turns: []*TurnOverview{}}
 	for _, turn := range story.Turns {
 		overview.Turns = append(overview.Turns, newTurnOverview(turn))
 	}
@@ -74,7 +76,7 @@ func (t *TurnOverview) addMessage(message *llm.Message) {
 func (o *Overview) String() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "session %s, started %s in %s\n", o.ID, o.Created.Local().Format(time.DateTime), o.Cwd)
-	fmt.Fprintf(&out, "%s on %s\n", o.Agent, o.Model)
+	fmt.Fprintf(&out, "%s on %s, %s\n", o.Agent, o.Model, Cost(o.CostUSD))
 
 	for i, turn := range o.Turns {
 		fmt.Fprintf(&out, "\nturn %d: %s\n", i+1, turn.outcome())
