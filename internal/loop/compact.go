@@ -16,15 +16,19 @@ import (
 const maxOverflows = 3
 
 // requestWithRoom makes a request, first compacting if need be, and mends the history if the provider objects to it.
-func (t *Turn) requestWithRoom(ctx context.Context, purpose purpose) (*llm.Reply, error) {
+func (t *Turn) requestWithRoom(ctx context.Context, purpose purpose) (*received, error) {
 	if t.crowded() {
 		if _, err := t.compact(ctx, event.TriggerAuto); err != nil {
 			return nil, err
 		}
 	}
+	q := question{history: t.History, purpose: purpose}
+	if t.continuing {
+		q.answerSoFar = t.Answer
+	}
 	overflows := 0
 	for {
-		reply, err := t.Loop.Requester.request(ctx, t.History, purpose)
+		reply, err := t.Loop.Requester.request(ctx, q)
 		failure, fromProvider := errors.AsType[*llm.Error](err)
 		switch {
 		case fromProvider && failure.Fault == llm.FaultReasoning && t.History.hasReasoning():
@@ -171,7 +175,7 @@ func (t *Turn) checkFit(tokens int) error {
 
 func (t *Turn) summarise(ctx context.Context, messages []*llm.Message) (string, error) {
 	history := &History{System: t.History.System, Tools: t.History.Tools, Messages: messages}
-	reply, err := t.Loop.Requester.request(ctx, history, forSummary)
+	reply, err := t.Loop.Requester.request(ctx, question{history: history, purpose: forSummary})
 	if err != nil || reply.Stop == llm.StopRefusal {
 		return "", err
 	}

@@ -49,7 +49,9 @@ type Turn struct {
 	continuing bool
 	// unfinishedReplies counts the replies in a row that were cut off or paused.
 	unfinishedReplies int
-	repeats           repeats
+	// badCalls counts the replies in a row that tried to call a tool in text that could not be run.
+	badCalls int
+	repeats  repeats
 	// notes go to the model with the next request. They come from hooks and from bamboo itself.
 	notes []string
 }
@@ -130,7 +132,7 @@ func (t *Turn) takeInbox(ctx context.Context) error {
 }
 
 // actOn adds a reply to the history and runs its calls. It reports whether the reply is the answer.
-func (t *Turn) actOn(ctx context.Context, reply *llm.Reply) (done bool, err error) {
+func (t *Turn) actOn(ctx context.Context, reply *received) (done bool, err error) {
 	switch reply.Stop {
 	case llm.StopRefusal:
 		t.Answer = ""
@@ -139,7 +141,7 @@ func (t *Turn) actOn(ctx context.Context, reply *llm.Reply) (done bool, err erro
 			Message: "the model refused the request. " + reply.Detail,
 		}
 	case llm.StopMaxTokens:
-		return false, t.askForTheRest(reply.Message)
+		return false, t.askForTheRest(reply)
 	case llm.StopPause:
 		t.unfinishedReplies++
 		if t.unfinishedReplies >= maxUnfinishedReplies {
@@ -152,6 +154,10 @@ func (t *Turn) actOn(ctx context.Context, reply *llm.Reply) (done bool, err erro
 	if err := t.accept(reply.Message); err != nil {
 		return false, err
 	}
+	if reply.badCall != nil {
+		return false, t.askForARealCall(reply.badCall)
+	}
+	t.badCalls = 0
 	if len(reply.Message.Calls) == 0 {
 		return reply.Stop != llm.StopPause, nil
 	}

@@ -3,19 +3,25 @@ package loop
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/llm/textcall"
 )
 
-// maxUnfinishedReplies bounds how many replies in a row may be cut off or paused.
-const maxUnfinishedReplies = 5
+const (
+	// maxUnfinishedReplies bounds how many replies in a row may be cut off or paused.
+	maxUnfinishedReplies = 5
+	// maxBadCalls bounds how many times in a row a model is asked to put right a call that it wrote as text.
+	maxBadCalls = 3
+)
 
 // nextReply gets a reply from the model, as the guardrails and hooks leave it.
-func (t *Turn) nextReply(ctx context.Context, purpose purpose) (*llm.Reply, error) {
+func (t *Turn) nextReply(ctx context.Context, purpose purpose) (*received, error) {
 	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreModel}); err != nil {
 		return nil, err
 	}
@@ -63,6 +69,11 @@ func replaceText(message *llm.Message, text string) {
 	if strings.TrimSpace(text) == "" && len(message.Calls) == 0 {
 		return
 	}
+	setText(message, text)
+}
+
+// setText gives a reply another text. It loses its native form, which holds the old one.
+func setText(message *llm.Message, text string) {
 	message.Parts = nil
 	message.Native = nil
 	message.AddText(text)
@@ -85,9 +96,9 @@ func (t *Turn) extendAnswer(text string) {
 
 // askForTheRest keeps the text of a reply that hit the output cap, and asks the model to go on. All its
 // calls are dropped: the last is incomplete, and the others may depend on it.
-func (t *Turn) askForTheRest(cut *llm.Message) error {
-	text := cut.Text()
-	inAnswer := len(cut.Calls) == 0 && text != ""
+func (t *Turn) askForTheRest(cut *received) error {
+	text := cut.Message.Text()
+	inAnswer := len(cut.Message.Calls) == 0 && cut.badCall == nil && text != ""
 	instruction := "Your reply was cut off at the output limit, and none of its tool calls ran. " +
 		"Try again in smaller steps, such as a short file that you then extend."
 	if inAnswer {
@@ -115,4 +126,27 @@ func (t *Turn) askForTheRest(cut *llm.Message) error {
 		}
 	}
 	return nil
+}
+
+// askForARealCall sends back a reply that tried to call a tool in its text. Such a reply is never the answer.
+func (t *Turn) askForARealCall(problem error) error {
+	t.Answer = ""
+	t.badCalls++
+	if t.badCalls > maxBadCalls {
+		return &llm.Error{Message: fmt.Sprintf("%s wrote a tool call as text that could not be run, %d times in a row "+
+			"(the last time, %v); start the server with its parser for tool calls (llama.cpp: --jinja; vLLM: "+
+			"--enable-auto-tool-choice and --tool-call-parser), or use a model that is trained to call tools",
+			t.Loop.Requester.Model().Name, t.badCalls, problem)}
+	}
+
+	t.warn(fmt.Sprintf("the model wrote a tool call as text, and is asked again because %v", problem))
+	var names []string
+	for _, tool := range t.History.Tools {
+		names = append(names, tool.Name)
+	}
+	return t.Tell(fmt.Sprintf("Your reply has a tool call written as text. Nothing was run, because %v.\n"+
+		"To call a tool, use the tool-calling interface. If you cannot, reply with only this, with no code fence: "+
+		`<tool_call>{"name": "TOOL", "arguments": {...}}</tool_call>`+"\nThe tools are: %s.\n"+
+		"If you meant only to show a call, give your whole answer again, with the call in a code block marked `%s`.",
+		problem, strings.Join(names, ", "), textcall.QuotingFence))
 }

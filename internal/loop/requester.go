@@ -33,6 +33,14 @@ const (
 	forSummary // which is not shown
 )
 
+// question is what a reply is asked for.
+type question struct {
+	history *History
+	purpose purpose
+	// answerSoFar is the text that the reply is to continue, if the last was cut off.
+	answerSoFar string
+}
+
 // Requester gets usable replies out of unreliable providers.
 type Requester struct {
 	// Models is the model in use, then those that take over when its retries run out.
@@ -44,6 +52,8 @@ type Requester struct {
 	Budget    *Budget
 	Throttle  *Throttle
 	Emit      func(event.Body)
+	// Verbatim takes the text of replies as text, whatever it holds. A recording's replies have been read before.
+	Verbatim bool
 
 	// reached is true once the model in use has replied.
 	reached            bool
@@ -73,7 +83,7 @@ func (r *Requester) outputCap() int {
 
 // request returns the model's reply to the history. A failed attempt leaves nothing behind: the whole
 // request is sent again, after a pause, or to the next model.
-func (r *Requester) request(ctx context.Context, history *History, purpose purpose) (*llm.Reply, error) {
+func (r *Requester) request(ctx context.Context, q question) (*received, error) {
 	var tries attempts
 	for {
 		if err := r.Throttle.wait(ctx, r.Model().Name); err != nil {
@@ -82,7 +92,7 @@ func (r *Requester) request(ctx context.Context, history *History, purpose purpo
 		if err := r.Budget.Check(ctx); err != nil {
 			return nil, err
 		}
-		reply, err := r.attempt(ctx, history, purpose)
+		reply, err := r.attempt(ctx, q)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -155,24 +165,23 @@ func (r *Requester) mayRetry(failure *llm.Error, tries attempts) bool {
 }
 
 // attempt makes one request. A reply that arrived whole but is of no use comes with an error.
-func (r *Requester) attempt(ctx context.Context, history *History, purpose purpose) (*llm.Reply, error) {
-	promptTokens := history.Tokens()
-	onDelta := r.emitDelta
-	if purpose == forSummary {
-		onDelta = func(llm.Delta) {}
-	}
-	reply, err := r.Model().Client.Stream(ctx, r.newRequest(history, promptTokens, purpose), onDelta)
+func (r *Requester) attempt(ctx context.Context, q question) (*received, error) {
+	promptTokens := q.history.Tokens()
+	request := r.newRequest(q.history, promptTokens, q.purpose)
+	arrival := r.newArrival(request, q)
+	whole, err := r.Model().Client.Stream(ctx, request, arrival.add)
 	if err != nil {
 		return nil, err
 	}
-	if reply == nil || reply.Message == nil { // The client may be a Go program's own.
+	if whole == nil || whole.Message == nil { // The client may be a Go program's own.
 		return nil, errors.New("the model's client returned neither a message nor an error")
 	}
 	r.reached = true
-	reply.Message.Role = llm.Assistant
-	r.count(history, reply, promptTokens)
+	whole.Message.Role = llm.Assistant
+	reply := arrival.finish(whole)
+	r.count(q.history, whole, promptTokens)
 
-	empty := len(reply.Message.Parts) == 0 && len(reply.Message.Calls) == 0
+	empty := len(reply.Message.Parts) == 0 && len(reply.Message.Calls) == 0 && reply.badCall == nil
 	switch {
 	case reply.Stop == llm.StopOverflow:
 		return nil, &llm.Error{Fault: llm.FaultOverflow, Message: "the context window filled up during the reply"}
@@ -203,14 +212,6 @@ func (r *Requester) newRequest(history *History, promptTokens int, purpose purpo
 		request.MaxTokens = min(request.MaxTokens, room)
 	}
 	return request
-}
-
-func (r *Requester) emitDelta(delta llm.Delta) {
-	if delta.Thinking {
-		r.Emit(event.ThinkingDelta{Text: delta.Text})
-	} else {
-		r.Emit(event.TextDelta{Text: delta.Text})
-	}
 }
 
 // count charges a reply to the budget, and notes the history's size. Estimate is what the prompt was thought to hold.

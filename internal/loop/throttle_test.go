@@ -42,7 +42,7 @@ func TestAgentsBackOffTogether(t *testing.T) {
 					Throttle: throttle,
 					Emit:     func(event.Body) {},
 				}
-				if _, err := requester.request(t.Context(), &History{}, forWork); err != nil {
+				if _, err := requester.request(t.Context(), question{history: &History{}, purpose: forWork}); err != nil {
 					t.Error(err)
 				}
 			})

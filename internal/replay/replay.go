@@ -137,6 +137,7 @@ func (p *player) Stream(_ context.Context, _ *llm.Request, onDelta func(llm.Delt
 
 // strategy lets the recording decide how many steps there are, and where the checks between them were.
 func (p *player) strategy(ctx context.Context, turn *loop.Turn) error {
+	turn.Loop.Requester.Verbatim = true
 	for len(p.remaining) > 0 {
 		if _, err := turn.Step(ctx); err != nil {
 			return err

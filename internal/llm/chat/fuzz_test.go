@@ -38,6 +38,7 @@ func FuzzStream(f *testing.F) {
 // Where a reply is cut into pieces does not change what is thought and what is answer.
 func FuzzThinkTags(f *testing.F) {
 	f.Add(" <think>a < b</think>\n\nc <think>", uint8(2))
+	f.Add("\n</think>\n\na </think>", uint8(2))
 
 	f.Fuzz(func(t *testing.T, reply string, size uint8) {
 		wantThought, wantAnswer := splitInPieces(reply, len(reply)+1)

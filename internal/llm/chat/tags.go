@@ -13,7 +13,7 @@ const (
 )
 
 // thinkTags separates a <think> block at the very start of a reply from the answer, wherever the
-// chunks happen to break. Later tags are ordinary text.
+// chunks happen to break. The closing tag may come alone, if the prompt held the other. Later tags are ordinary text.
 type thinkTags struct {
 	state tagState
 	held  string // text that may yet turn out to be part of a tag
@@ -56,7 +56,14 @@ func (t *thinkTags) readStart() {
 		return
 	}
 
-	mayBecomeTag := strings.HasPrefix(openTag, start)
+	if answer, ok := strings.CutPrefix(start, closeTag); ok {
+		t.state = afterThought
+		t.held = answer
+		t.seen = true
+		return
+	}
+
+	mayBecomeTag := strings.HasPrefix(openTag, start) || strings.HasPrefix(closeTag, start)
 	if !mayBecomeTag {
 		t.state = inAnswer
 	}
