@@ -115,6 +115,9 @@ type Ruling struct {
 	Decision  GateDecision `json:"decision,omitempty"`
 	Rule      string       `json:"rule,omitempty"`
 	AllowFlag string       `json:"allow_flag,omitempty"`
+	// Approval is the id of the question, if the run has paused for it. AnsweredBy is who then gave the answer.
+	Approval   string `json:"approval,omitempty"`
+	AnsweredBy string `json:"answered_by,omitempty"`
 }
 
 // Denied reports whether the call was not allowed.
@@ -132,6 +135,7 @@ const (
 	Refused    GateDecision = "deny"
 	Rejected   GateDecision = "rejected"   // by a person
 	Unanswered GateDecision = "unanswered" // there was nobody to ask
+	Paused     GateDecision = "paused"     // it has yet to run, and a later process will report it again
 )
 
 // PermissionRequest reports that a call is waiting for a person's approval.

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -28,7 +27,7 @@ func (g *Gate) AskAboutConnection(ctx context.Context, question event.Permission
 	case answer.Unanswered || ctx.Err() != nil:
 		return errors.New(question.Reason)
 	case !answer.Allow:
-		return errors.New("denied by the user: " + cmp.Or(answer.Reason, "do not try to get around it"))
+		return rejectedByUser(answer.Reason)
 	}
 
 	if answer.Always && len(question.Always) > 0 {

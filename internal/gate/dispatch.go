@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -11,12 +12,14 @@ import (
 )
 
 // Dispatch passes the calls of one reply through the gate, several at once. It returns one outcome for
-// each, in call order, even if ctx has ended. The error is why the turn must end, if it must.
+// each, in call order, even if ctx has ended. The error is why the turn must end, if it must. If that is a [Pause],
+// there are no outcomes: those of the calls that have run are in the journal.
 func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Outcome, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
 	all := make([]*pendingCall, len(calls))
+	reopened := reopen(turn.Reopened, calls)
 	slots := make(chan struct{}, max(g.Parallel, 1))
 	var running sync.WaitGroup
 	for i, call := range calls {
@@ -26,6 +29,7 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 		if pending.stop != nil {
 			cancel(pending.stop)
 		}
+		pending.earlier = reopened[i]
 		pending.destroys = len(calls) > 1 && policy.Destroys(pending.action)
 		all[i] = pending
 
@@ -33,8 +37,9 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 			defer func() { <-slots }()
 			defer close(pending.done)
 			for _, earlier := range all[:i] {
-				if mustWait(pending.action, earlier.action) || deletesBeside(pending, earlier) {
+				if g.Parallel <= 1 || mustWait(pending.action, earlier.action) || deletesBeside(pending, earlier) {
 					<-earlier.done
+					pending.behindOpenCall = pending.behindOpenCall || earlier.open != nil
 				}
 			}
 			g.complete(ctx, pending)
@@ -45,11 +50,15 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 	}
 	running.Wait()
 
+	ending := g.settleOpenCalls(ctx, all)
+	if _, paused := errors.AsType[*Pause](ending); paused {
+		return nil, ending
+	}
 	outcomes := make([]Outcome, len(all))
 	for i, pending := range all {
 		outcomes[i] = pending.outcome
 	}
-	return outcomes, context.Cause(ctx)
+	return outcomes, ending
 }
 
 // Call makes one call outside any turn, just as if a model had.

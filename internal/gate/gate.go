@@ -2,7 +2,8 @@
 //
 // A call is validated, shown to the preToolUse hooks, validated again, screened by the input guardrails,
 // judged by the policy, journaled and run. Its result is shown to the postToolUse hooks, screened by
-// the output guardrails, trimmed and journaled. Every call gets exactly one result.
+// the output guardrails, trimmed and journaled. Every call gets exactly one result, though one that waits
+// for an approval gets it from a later process.
 package gate
 
 import (
@@ -10,6 +11,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -58,6 +60,10 @@ type Turn struct {
 	Recorder Recorder
 	// Planning refuses every call that could change something.
 	Planning bool
+	// Pausing, if set, lets a question wait when there is nobody to ask.
+	Pausing *Pausing
+	// Reopened are the calls as an earlier process left them open, if these are the same calls.
+	Reopened []approval.Call
 }
 
 // Recorder keeps what is needed to undo a turn.
@@ -104,6 +110,14 @@ type pendingCall struct {
 	showsSecrets bool
 	// destroys is true if the call deletes or reverts files, and the reply has other calls.
 	destroys bool
+	// earlier is what the process that left the call open knew of it.
+	earlier reopenedCall
+	// approval is the one that lets the call through, or that it waits for.
+	approval *approval.Approval
+	// behindOpenCall is true if it must follow a call that has been left open, and so must be left open too.
+	behindOpenCall bool
+	// open is set if the call has been left open. It then has no outcome.
+	open *approval.Call
 	// stop, if set, ends the turn.
 	stop error
 

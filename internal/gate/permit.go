@@ -3,8 +3,10 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/policy"
@@ -32,7 +34,8 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 		return tools.Permit{}, notRun(ctx)
 	}
 	judgement := g.Policy.Judge(pending.call.Name, action)
-	if action == pending.action { // The hooks never saw a further need, such as a redirect.
+	isFurtherNeed := action != pending.action // such as a redirect, which the hooks never saw
+	if !isFurtherNeed {
 		judgement = withHooks(judgement, pending.preHooks)
 	}
 
@@ -46,16 +49,25 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 			return g.permit(ctx, pending, further)
 		},
 	}
-	switch {
-	case judgement.Verdict == policy.Allow:
-		return permit, nil
-	case judgement.Verdict == policy.Deny:
+	if judgement.Verdict == policy.Deny {
 		pending.deny(event.Refused, judgement)
 		return permit, fmt.Errorf("denied by policy (%s); do not try to get around it", judgement.Rule)
-	case !g.CanAsk():
+	}
+	if err := pending.refusal(judgement); err != nil {
+		return permit, err
+	}
+	if judgement.Verdict == policy.Allow {
+		return permit, nil
+	}
+
+	permit.NamedHost = true // The question names it.
+	mayPause := pending.turn.Pausing != nil
+	switch {
+	case !isFurtherNeed && pending.takeApproval(judgement):
+		return permit, nil
+	case !g.CanAsk() && !mayPause:
 		return permit, pending.leaveUnanswered(judgement)
 	}
-	permit.NamedHost = true // The question names it.
 	return permit, g.seekApproval(ctx, pending, action, judgement)
 }
 
@@ -86,7 +98,10 @@ func (g *Gate) seekApproval(
 		pending.ruling.Decision = event.Approved
 		return nil
 	}
-	question, err := g.question(pending, action, judgement)
+	question, file, err := g.question(pending, action, judgement)
+	if err != nil && pending.behindOpenCall { // It may rest on the call before it, and is asked about after that.
+		return errLeftOpen
+	}
 	if err != nil { // The call would fail, so there is nothing to ask.
 		pending.ruling = event.Ruling{}
 		return err
@@ -101,11 +116,17 @@ func (g *Gate) seekApproval(
 	case ctx.Err() != nil:
 		pending.ruling = event.Ruling{}
 		return notRun(ctx)
-	case answer.Unanswered:
+	case answer.Unanswered && pending.turn.Pausing == nil:
 		return pending.leaveUnanswered(judgement)
+	case answer.Unanswered && action == pending.action:
+		return pending.leaveForLater(question, file, judgement)
+	case answer.Unanswered:
+		pending.deny(event.Refused, judgement)
+		return fmt.Errorf("this needs approval (%s), for which a call that has begun cannot wait; "+
+			"ask for it in a call of its own", judgement.Rule)
 	case !answer.Allow:
 		pending.deny(event.Rejected, judgement)
-		return fmt.Errorf("denied by the user: %s", cmp.Or(answer.Reason, "do not try to get around it"))
+		return rejectedByUser(answer.Reason)
 	}
 
 	pending.ruling.Decision = event.Approved
@@ -118,10 +139,11 @@ func (g *Gate) seekApproval(
 	return nil
 }
 
+// question also returns the file of its diff, if the question may have to wait.
 func (g *Gate) question(
 	pending *pendingCall, action *tools.Action, judgement policy.Judgement,
-) (event.PermissionRequest, error) {
-	question := event.PermissionRequest{
+) (question event.PermissionRequest, file *approval.File, err error) {
+	question = event.PermissionRequest{
 		ID:     pending.call.ID,
 		Name:   pending.call.Name,
 		Input:  pending.call.Input,
@@ -131,12 +153,18 @@ func (g *Gate) question(
 	if !judgement.NeedsPerson {
 		question.Always = judgement.Grants
 	}
+
+	// The file is read before its diff is made, so that a change in between voids the approval.
+	var fileErr error
+	if question.IsDiff && pending.turn.Pausing != nil {
+		file, fileErr = approval.FileAt(action.Path.Real)
+	}
 	if action.Preview == nil {
-		return question, nil
+		return question, file, fileErr
 	}
 	preview, err := action.Preview()
 	question.Preview = g.hideInPreview(pending.call, preview)
-	return question, err
+	return question, file, cmp.Or(err, fileErr) // The tool's own error says more.
 }
 
 // answer lets hooks settle a question, or announce it, before a person gets it.
@@ -174,6 +202,10 @@ func (p *pendingCall) leaveUnanswered(judgement policy.Judgement) error {
 	}
 	return fmt.Errorf("denied: this needs approval (%s)%s and nobody is there to give it; "+
 		"go on without it, and say so in your answer", judgement.Rule, since)
+}
+
+func rejectedByUser(reason string) error {
+	return errors.New("denied by the user: " + cmp.Or(reason, "do not try to get around it"))
 }
 
 func notRun(ctx context.Context) error {

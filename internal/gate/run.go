@@ -12,12 +12,21 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// complete is the second half of the gate, which runs beside other calls. It gives a call its outcome.
+// complete is the second half of the gate, which runs beside other calls. It gives a call its outcome,
+// or leaves it open.
 func (g *Gate) complete(ctx context.Context, pending *pendingCall) {
 	result, err := recovered(func() (tools.Result, error) { return g.run(ctx, pending) })
+	if pending.leavesOpen(err) {
+		return
+	}
 	if err != nil {
 		result = failed(err)
 	}
+	g.conclude(ctx, pending, result)
+}
+
+// conclude makes a result fit to show, and journals and reports it as the call's outcome.
+func (g *Gate) conclude(ctx context.Context, pending *pendingCall, result tools.Result) {
 	if pending.preHooks.Context != "" {
 		result.Text += "\n" + pending.preHooks.Context
 	}
@@ -69,6 +78,12 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 	if err != nil {
 		return tools.Result{}, err
 	}
+	if pending.behindOpenCall {
+		return tools.Result{}, errLeftOpen
+	}
+	if err := pending.spendApproval(); err != nil {
+		return tools.Result{}, err
+	}
 	pending.showsSecrets = g.mayShowSecrets(pending)
 	permit.ShowSecrets = pending.showsSecrets
 	end, err := announce(ctx, pending)
@@ -82,6 +97,9 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 	result, err := recovered(func() (tools.Result, error) { return pending.action.Run(ctx, permit) })
 	pending.outcome.End.DurationMS = time.Since(started).Milliseconds()
 
+	if _, paused := errors.AsType[*SubAgentPause](err); paused {
+		return tools.Result{}, err
+	}
 	// A tool may meet a guard on its own way: a file that it screens, or a call of the agent that it runs.
 	if stop, ok := errors.AsType[*event.Stop](err); ok && stop.ByGuard() && ctx.Err() == nil {
 		return tools.Result{}, pending.halt(stop)
@@ -107,7 +125,8 @@ func announce(ctx context.Context, pending *pendingCall) (end func(), err error)
 		}
 		end = endCall
 	}
-	if turn.Journal == nil {
+	// A call whose sub-agent goes on has been journaled already. Left so, it can still go on after a kill.
+	if turn.Journal == nil || pending.earlier.SubAgent != nil {
 		return end, nil
 	}
 	return end, turn.Journal.Call(pending.call)

@@ -118,7 +118,8 @@ func (g *Gate) questionMask(pending *pendingCall) error {
 	}
 	// A conversation that has been resumed may have seen the mask in an earlier run.
 	mayHaveSeenMask := g.Secrets.HasMaskedFound() || g.Resumed
-	if !mayHaveSeenMask {
+	isReopened := pending.earlier.ID != "" // It came past here before it was left open.
+	if !mayHaveSeenMask || isReopened {
 		return nil
 	}
 	if _, repeated := g.masks.questioned.LoadOrStore(string(input), true); repeated {

@@ -29,6 +29,7 @@ const (
 	TypeFiles   = "files"
 	TypeUndo    = "undo"
 	TypeEnd     = "end"
+	TypePause   = "pause"
 	TypeResume  = "resume"
 )
 
@@ -57,6 +58,9 @@ type Record struct {
 	event.Ruling
 	Interrupted bool       `json:"interrupted,omitempty"`
 	Cut         *event.Cut `json:"cut,omitempty"`
+
+	// pause: the ids of the last reply's calls that are left open
+	Open []string `json:"open,omitempty"`
 
 	// compact: the history from here on
 	Messages []*llm.Message `json:"messages,omitempty"`

@@ -33,6 +33,8 @@ type Session struct {
 	Holder []string
 	// Finished is true if the last turn ended well.
 	Finished bool
+	// Paused is set if the last turn has paused, and has neither ended since nor been undone.
+	Paused *PausedTurn
 	// Warnings are about what had to be mended.
 	Warnings []string
 
@@ -40,10 +42,19 @@ type Session struct {
 	open   openCalls
 }
 
+// PausedTurn is the last step of a turn that can go on.
+type PausedTurn struct {
+	// Open are the calls of the last reply that have yet to run. There are none if the turn went on, and was killed.
+	// The session's last message gives them results that hold only if the turn is given up, and are in no record.
+	Open []llm.Call
+}
+
 // openCalls are the calls of the last reply, until they have been answered.
 type openCalls struct {
 	calls   []llm.Call
 	started []string
+	// waiting are those that a pause has left open, and that have not started since.
+	waiting []string
 	results map[string]*Record
 }
 
@@ -89,7 +100,7 @@ func (w *Writer) loadSettings(session *Session) (found extent, lastCompaction li
 		switch next.recordType() {
 		case TypeCompact:
 			lastCompaction = next
-		case TypePrompt, TypeTurn, TypeEnd, TypeHandoff, "":
+		case TypePrompt, TypeTurn, TypeEnd, TypeHandoff, TypePause, TypeUndo, "":
 			return session.apply(next)
 		}
 		return nil
@@ -108,6 +119,9 @@ func (w *Writer) loadMessages(session *Session, from line) error {
 		case TypeCall:
 			next.data = slices.Clone(next.data)
 			lastCalls = append(lastCalls, next)
+		case TypePause:
+			lastCalls = lastCalls[:0] // Each of these has its result, or is left open.
+			return session.leaveOpen(next)
 		case TypeMessage:
 			lastCalls = lastCalls[:0]
 			return session.apply(next)
@@ -141,6 +155,9 @@ func (w *Writer) mend(session *Session, found extent) error {
 			return err
 		}
 	}
+	if session.Paused != nil {
+		session.Paused.Open = session.open.stillWaiting()
+	}
 	madeUp := session.answerOpenCalls()
 	return w.Append(madeUp...)
 }
@@ -156,6 +173,11 @@ func (s *Session) apply(next line) error {
 		s.Model = record.Model
 		s.Finished = false
 		s.noteProfile(record)
+		s.Paused = nil
+	case TypePause:
+		s.Paused = &PausedTurn{}
+	case TypeUndo:
+		s.Paused = nil
 	case TypePrompt:
 		s.System = record.System
 		s.Tools = record.Tools
@@ -165,6 +187,9 @@ func (s *Session) apply(next line) error {
 	case TypeEnd:
 		s.Model = cmp.Or(record.Model, s.Model)
 		s.Finished = record.Status == event.StatusOK
+		if record.Status != event.StatusPaused {
+			s.Paused = nil
+		}
 	case TypeMessage:
 		s.addMessage(record)
 	case TypeCall:
@@ -196,6 +221,15 @@ func (s *Session) noteProfile(record *Record) {
 	}
 }
 
+func (s *Session) leaveOpen(pause line) error {
+	record, err := pause.decode()
+	if err != nil {
+		return err
+	}
+	s.open.waiting = record.Open
+	return nil
+}
+
 func (s *Session) addMessage(record *Record) {
 	s.answerOpenCalls()
 	if record.Tokens > 0 {
@@ -207,7 +241,7 @@ func (s *Session) addMessage(record *Record) {
 }
 
 // answerOpenCalls adds the message that answers the last reply's calls, in their order. It returns
-// the results that it had to make up.
+// the results that it had to make up for calls that were interrupted.
 func (s *Session) answerOpenCalls() []Record {
 	if len(s.open.calls) == 0 {
 		return nil
@@ -216,7 +250,10 @@ func (s *Session) answerOpenCalls() []Record {
 	answer := &llm.Message{Role: llm.User}
 	for _, call := range s.open.calls {
 		record := s.open.results[call.ID]
-		if record == nil {
+		if s.open.isWaiting(call) {
+			const explanation = "not run: it was waiting for an approval, and the user has moved on"
+			record = &Record{Result: &llm.Result{CallID: call.ID, IsError: true, Text: explanation}}
+		} else if record == nil {
 			record = s.open.interrupted(call)
 			madeUp = append(madeUp, *record)
 		}
@@ -226,6 +263,21 @@ func (s *Session) answerOpenCalls() []Record {
 	s.Messages = append(s.Messages, answer)
 	s.open = openCalls{}
 	return madeUp
+}
+
+func (o openCalls) isWaiting(call llm.Call) bool {
+	hasBegun := o.results[call.ID] != nil || slices.Contains(o.started, call.ID)
+	return !hasBegun && slices.Contains(o.waiting, call.ID)
+}
+
+func (o openCalls) stillWaiting() []llm.Call {
+	var waiting []llm.Call
+	for _, call := range o.calls {
+		if o.isWaiting(call) {
+			waiting = append(waiting, call)
+		}
+	}
+	return waiting
 }
 
 // interrupted is the result of a call that has none, which tells the model whether it had started.

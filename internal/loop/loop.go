@@ -4,8 +4,10 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
@@ -40,6 +42,11 @@ type Turn struct {
 	AfterStep func() error
 	// Planning makes the gate refuse every call that could change something.
 	Planning bool
+
+	// Pausing, if set, lets a question wait for a later process.
+	Pausing *gate.Pausing
+	// Continued is true if the turn began in an earlier process.
+	Continued bool
 
 	// Answer is the text of the latest reply, joined to those that it continues.
 	Answer     string
@@ -81,7 +88,8 @@ func (t *Turn) Advance(ctx context.Context) (done bool, err error) {
 }
 
 // Step asks the model once and runs the calls in its reply. Whatever it returns, the history is
-// left valid: every call in it has its result.
+// left valid: every call in it has its result. The one exception is a [gate.Pause], after which only
+// [Turn.Reopen] can go on.
 func (t *Turn) Step(ctx context.Context) (done bool, err error) {
 	if err := t.Loop.Budget.Check(ctx); err != nil {
 		return false, err
@@ -102,14 +110,17 @@ func (t *Turn) Step(ctx context.Context) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	return done, t.endStep(ctx)
+}
 
+func (t *Turn) endStep(ctx context.Context) error {
 	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PostIteration}); err != nil {
-		return done, err
+		return err
 	}
 	if t.AfterStep != nil {
-		return done, t.AfterStep()
+		return t.AfterStep()
 	}
-	return done, nil
+	return nil
 }
 
 // Tell adds a message from bamboo itself, in the user's place.
@@ -166,17 +177,10 @@ func (t *Turn) actOn(ctx context.Context, reply *received) (done bool, err error
 
 // runCalls passes a reply's calls through the gate and adds their results.
 func (t *Turn) runCalls(ctx context.Context, calls []llm.Call) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	if err := t.Loop.Budget.Check(ctx); err != nil {
-		cancel(err) // The gate then answers each call without running it.
+	outcomes, halted := t.dispatch(ctx, calls, nil)
+	if _, paused := errors.AsType[*gate.Pause](halted); paused {
+		return halted
 	}
-
-	outcomes, halted := t.Loop.Gate.Dispatch(ctx, gate.Turn{
-		Journal:  t.History.Journal,
-		Recorder: t.Recorder,
-		Planning: t.Planning,
-	}, calls)
 	results := t.History.addOutcomes(outcomes)
 
 	warning, circling := t.repeats.note(calls, results)
@@ -188,6 +192,22 @@ func (t *Turn) runCalls(ctx context.Context, calls []llm.Call) error {
 		return halted
 	}
 	return circling
+}
+
+func (t *Turn) dispatch(ctx context.Context, calls []llm.Call, reopened []approval.Call) ([]gate.Outcome, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if err := t.Loop.Budget.Check(ctx); err != nil {
+		cancel(err) // The gate then answers each call without running it.
+	}
+
+	return t.Loop.Gate.Dispatch(ctx, gate.Turn{
+		Journal:  t.History.Journal,
+		Recorder: t.Recorder,
+		Planning: t.Planning,
+		Pausing:  t.Pausing,
+		Reopened: reopened,
+	}, calls)
 }
 
 // wrapUp ends a turn that has run out of steps, with one last request for an answer so far.

@@ -15,10 +15,15 @@ func Plan(ctx context.Context, t *Turn) error {
 	if len(t.History.Tools) == 0 {
 		return t.Run(ctx)
 	}
-	const instruction = "Plan first. Investigate without changing anything, " +
-		"then reply with a short numbered plan and no tool call."
-	if err := t.Tell(instruction); err != nil {
-		return err
+	if t.Continued && !t.Planning {
+		return t.Run(ctx)
+	}
+	if !t.Continued {
+		const instruction = "Plan first. Investigate without changing anything, " +
+			"then reply with a short numbered plan and no tool call."
+		if err := t.Tell(instruction); err != nil {
+			return err
+		}
 	}
 	t.Planning = true
 	err := t.Run(ctx)

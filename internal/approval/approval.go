@@ -1,0 +1,127 @@
+// Package approval stores the questions that paused runs wait on, the answers to them, and what it takes to go on.
+// docs/approvals.md describes the format.
+package approval
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/paths"
+)
+
+// Status is how far an approval has come.
+type Status string
+
+// The statuses.
+const (
+	Waiting Status = "waiting"
+	Allowed Status = "allowed"
+	Denied  Status = "denied"
+	// Used is that of an approval whose call has been let through.
+	Used Status = "used"
+	// Expired is never stored, since it follows from the time.
+	Expired Status = "expired"
+	// Withdrawn is that of an approval which its run has gone on without.
+	Withdrawn Status = "withdrawn"
+)
+
+// Approval is the question about one call, and its answer.
+type Approval struct {
+	event.Approval
+	Status Status    `json:"status"`
+	Asked  time.Time `json:"asked"`
+	// Agent is the one that made the call.
+	Agent string `json:"agent"`
+	// Preview is the exact command, code, request or diff.
+	Preview string `json:"preview,omitempty"`
+
+	// Terms is a digest of what is being approved: the arguments, and what the call would do with them.
+	Terms string `json:"terms"`
+	// File is set if the preview is a diff.
+	File *File `json:"file,omitempty"`
+
+	Answer *Answer `json:"answer"`
+}
+
+// Answer is what a person has said.
+type Answer struct {
+	Allow bool      `json:"allow"`
+	By    string    `json:"by"`
+	Time  time.Time `json:"time"`
+	// Reason goes to the model with a refusal.
+	Reason string `json:"reason,omitempty"`
+}
+
+// New opens a question, which stays open for so long.
+func New(question event.PermissionRequest, expiry time.Duration) *Approval {
+	var id [6]byte
+	_, _ = rand.Read(id[:]) // It cannot fail.
+	asked := now()
+	return &Approval{
+		Approval: event.Approval{
+			ID:      hex.EncodeToString(id[:]),
+			Name:    question.Name,
+			Input:   question.Input,
+			Reason:  question.Reason,
+			Expires: asked.Add(expiry),
+		},
+		Status:  Waiting,
+		Asked:   asked,
+		Preview: question.Preview,
+	}
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// Current is the status as it is now. A refusal does not expire.
+func (a *Approval) Current() Status {
+	if a.isOpen() && time.Now().After(a.Expires) {
+		return Expired
+	}
+	return a.Status
+}
+
+func (a *Approval) isOpen() bool { return a.Status == Waiting || a.Status == Allowed }
+
+// File is a file as it was when a diff of it was made.
+type File struct {
+	Path string `json:"path"`
+	// SHA256 is empty if there was no such file.
+	SHA256 string `json:"sha256"`
+}
+
+// FileAt describes a regular file, or one that is missing, as it is now.
+func FileAt(path string) (*File, error) {
+	file, err := os.OpenFile(path, paths.ReadFlags, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &File{Path: path}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	// The size bounds the read, since a device may have no end.
+	sum := sha256.New()
+	if _, err := io.Copy(sum, io.LimitReader(file, info.Size())); err != nil {
+		return nil, err
+	}
+	return &File{Path: path, SHA256: hex.EncodeToString(sum.Sum(nil))}, nil
+}
+
+// HasChanged reports whether the file is no longer what it was, or can no longer be read.
+func (f *File) HasChanged() bool {
+	present, err := FileAt(f.Path)
+	return err != nil || *present != *f
+}
