@@ -112,6 +112,9 @@ func prepare(c *config.Config, options Options) (*Agent, error) {
 		shared:    cmp.Or(options.Shared, NewShared(c.Workspace)),
 		watch:     newWatch(),
 	}
+	if err := a.checkPausing(); err != nil {
+		return nil, err
+	}
 	a.events = &eventStream{sink: a.watch.observe(options.Events), secrets: &a.shared.secrets}
 	if options.Stats {
 		a.metrics = &hooks.Metrics{}
@@ -152,7 +155,7 @@ func (a *Agent) start(ctx context.Context) error {
 
 // WithTimeout applies the agent's time budget to ctx.
 func (a *Agent) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	return loop.WithTimeout(ctx, a.role.toolbox.Rights.Limits.Timeout)
+	return loop.WithTimeoutSince(ctx, a.options.Begun(), a.role.toolbox.Rights.Limits.Timeout)
 }
 
 // Close ends the agent's processes and releases its session. It may be called again.

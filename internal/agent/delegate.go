@@ -11,6 +11,7 @@ import (
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -26,6 +27,8 @@ type Task struct {
 	Prompt     string
 	// OnlyLook makes the sub-agent read-only, as its parent is while planning.
 	OnlyLook bool
+	// callID is set if the task is all that a call does. That call can be dispatched again, so the sub-agent can pause.
+	callID string
 }
 
 // Delegate runs another agent in a fresh conversation, under this one's rights, guards, budget and undo.
@@ -56,7 +59,18 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 		Budget:     a.budget,
 		Extensions: task.Extensions,
 	}
+	if task.callID != "" && a.turn != nil {
+		options.PausesWithParent = a.turn.steps.Pausing != nil
+		options.Paused = a.turn.pausedSubAgent(task.callID)
+	}
+	if options.Paused != nil {
+		options.Resume = options.Paused.Session
+	}
+
 	result, err := once(ctx, helper, options, compose.Message(task.Prompt))
+	if paused, ok := errors.AsType[*pausedTurn](err); ok {
+		return tools.Result{}, &gate.SubAgentPause{Turn: paused.turn}
+	}
 	switch {
 	case err == nil:
 		return tools.Result{Text: result.Text}, nil
@@ -123,6 +137,7 @@ func (a *Agent) agentTool(c *config.Config) (tools.Set, error) {
 					Extensions: extensions,
 					Prompt:     args.Prompt,
 					OnlyLook:   permit.Planning,
+					callID:     permit.CallID,
 				})
 			},
 		}, nil

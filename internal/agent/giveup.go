@@ -30,6 +30,7 @@ func (a *Agent) giveUpTool(r *role) *tools.Tool {
 		// A blank reason is taken too. If it were sent back, the model might answer in words, and so succeed.
 		reason := cmp.Or(strings.TrimSpace(args.Reason), "the agent gave up, and gave no reason")
 		return &tools.Action{
+			EndsSteps: true,
 			Run: func(context.Context, tools.Permit) (tools.Result, error) {
 				r.giveUpReason.CompareAndSwap(nil, &reason)
 				return tools.Textf("The task has ended as failed.")

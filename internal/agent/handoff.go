@@ -49,7 +49,8 @@ func (a *Agent) handoffTool(r *role) (tools.Set, error) {
 			return nil, err
 		}
 		return &tools.Action{
-			Subject: args.Agent,
+			Subject:   args.Agent,
+			EndsSteps: true,
 			Run: func(_ context.Context, permit tools.Permit) (tools.Result, error) {
 				if permit.Planning {
 					return tools.Result{}, errors.New("not run: you are still planning")
@@ -103,6 +104,7 @@ func (a *Agent) handOver(ctx context.Context, requested *handoff) error {
 
 	a.swapRole(next)
 	a.turn.steps.Loop = next.loop
+	a.turn.steps.Pausing = a.pausing()
 	a.history.ChangePrompt(next.introduce())
 	a.session.holder = append(a.session.holder, requested.to.written)
 	if to == a.first {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
@@ -41,6 +42,13 @@ type Options struct {
 	Job string
 	// NoSession saves nothing, and so leaves nothing to resume or undo.
 	NoSession bool
+
+	// Launch is how the run was started. Without it no later process could go on, and so nothing pauses.
+	Launch *approval.Launch
+	// Paused is the turn of the resumed session to go on with, in place of a new one.
+	Paused *approval.Turn
+	// PausesWithParent takes the place of Launch for a sub-agent whose parent can pause with it.
+	PausesWithParent bool
 
 	// Within is a ceiling on the rights that the configuration asks for.
 	Within *rights.Rights

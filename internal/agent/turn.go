@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/hooks"
@@ -32,6 +33,8 @@ type turn struct {
 
 	// handedOnBy names the agents that have handed the turn on.
 	handedOnBy []string
+	// reopened are the calls that an earlier process left open, while they are being dispatched.
+	reopened []approval.Call
 	// answerHeld is true if the latest reply has not been shown, since a hook has yet to judge it.
 	answerHeld bool
 
@@ -44,7 +47,7 @@ type turn struct {
 }
 
 // Run works on one request until it is answered or something stops it. The result says which. It
-// is for the caller to emit, once that has finished its own work.
+// is for the caller to emit, once that has finished its own work. With [Options.Paused] the request is not read.
 func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 	result, _ := a.run(ctx, request)
 	return result
@@ -53,13 +56,24 @@ func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 // run also returns the error that ended the turn.
 func (a *Agent) run(ctx context.Context, request *llm.Message) (*event.Result, error) {
 	ctx = withCaller(ctx, a)
-	return a.watched(ctx, func() (*event.Result, error) {
-		if err := a.beginTurn(ctx, request); err != nil {
-			return a.endTurn(ctx, err)
-		}
-		err := a.followHandoffs(ctx, func() error { return a.role.strategy(ctx, a.turn.steps) })
-		return a.endTurn(ctx, err)
-	})
+	return a.watched(ctx, func() (*event.Result, error) { return a.endTurn(ctx, a.work(ctx, request)) })
+}
+
+// work takes a turn as far as its answer. Even after an error there is a turn to end.
+func (a *Agent) work(ctx context.Context, request *llm.Message) error {
+	var err error
+	if a.options.Paused == nil {
+		err = a.beginTurn(ctx, request)
+	} else {
+		err = a.goOn(ctx)
+	}
+	if requested, ok := errors.AsType[*handoff](err); ok {
+		err = a.handOver(ctx, requested)
+	}
+	if err != nil {
+		return err
+	}
+	return a.followHandoffs(ctx, func() error { return a.role.strategy(ctx, a.turn.steps) })
 }
 
 // Step is [Agent.Run] a step at a time, with no strategy. The result is nil until the turn has ended.
@@ -96,20 +110,48 @@ func (a *Agent) Stepping() bool { return !a.watch.isAbandoned() && a.turn != nil
 
 // beginTurn adds a request to the history, as the hooks leave it. Even after an error there is a turn to end.
 func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
-	a.role.forgetLastReply()
-	a.turn = &turn{
-		steps:   &loop.Turn{Loop: a.role.loop, History: a.history, Inbox: a.inbox, AfterStep: a.afterStep},
-		tally:   a.events.startTally(a.options.OmitCalls),
-		started: time.Now(),
-	}
-	a.turn.usedBefore, a.turn.costBefore = a.budget.Spent()
-
+	a.openTurn()
 	if err := a.expandCommand(ctx, request); err != nil {
 		return err
 	}
 	if err := a.checkFit(request); err != nil {
 		return err
 	}
+	a.announceTurn()
+	if err := a.turn.steps.Admit(ctx, request); err != nil {
+		return err
+	}
+	if a.options.Schema != nil {
+		request.AddText(a.options.Schema.Instruction())
+	}
+
+	if err := a.withdrawApprovals(); err != nil {
+		return err
+	}
+	if err := a.recordRequest(request); err != nil {
+		return err
+	}
+	a.startRecording()
+	return nil
+}
+
+func (a *Agent) openTurn() {
+	a.role.forgetLastReply()
+	a.turn = &turn{
+		steps: &loop.Turn{
+			Loop:      a.role.loop,
+			History:   a.history,
+			Inbox:     a.inbox,
+			AfterStep: a.afterStep,
+			Pausing:   a.pausing(),
+		},
+		tally:   a.events.startTally(a.options.OmitCalls),
+		started: time.Now(),
+	}
+	a.turn.usedBefore, a.turn.costBefore = a.budget.Spent()
+}
+
+func (a *Agent) announceTurn() {
 	model := a.role.model()
 	a.emit(event.RunStart{
 		Session:       a.session.id,
@@ -118,20 +160,13 @@ func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
 		Tools:         a.role.toolbox.Gate.Tools.Names(),
 		ContextWindow: model.ContextWindow,
 	})
-	if err := a.turn.steps.Admit(ctx, request); err != nil {
-		return err
-	}
-	if a.options.Schema != nil {
-		request.AddText(a.options.Schema.Instruction())
-	}
+}
 
-	if err := a.recordRequest(request); err != nil {
-		return err
-	}
+// startRecording is called once the journal has the turn, which must from then on be ended there too.
+func (a *Agent) startRecording() {
 	a.watch.noteRecorded(a.session.journal, a.role.config.Workspace)
 	a.turn.recorder = a.newRecorder()
 	a.turn.steps.Recorder = a.turn.recorder
-	return nil
 }
 
 func (a *Agent) expandCommand(ctx context.Context, request *llm.Message) error {
@@ -180,6 +215,7 @@ func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
 	if snapshotErr := a.finishRecording(); snapshotErr != nil {
 		err = snapshotErr
 	}
+	err = a.storePause(err)
 
 	result := a.newResult(err)
 	if objection := a.fireEndHooks(ctx, result); objection != nil && err == nil {
@@ -191,6 +227,7 @@ func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
 			err = journalErr
 			result = a.newResult(err)
 		}
+		a.endPause(result)
 	}
 	if a.metrics != nil {
 		result.Stats = a.metrics.Stats()
@@ -212,6 +249,11 @@ func (a *Agent) fireEndHooks(ctx context.Context, result *event.Result) error {
 		Status:     string(result.Status),
 		StopReason: string(result.StopReason),
 		Error:      result.Message,
+		Approvals:  result.Approvals,
+	}
+	if len(result.Approvals) > 0 {
+		ended.Event = hooks.OnPause
+		a.role.hooks().Fire(ctx, ended)
 	}
 	if result.Status == event.StatusError {
 		ended.Event = hooks.OnError
@@ -243,6 +285,7 @@ func (a *Agent) newResult(err error) *event.Result {
 	result.Verify = t.verified
 	result.ToolCalls = t.tally.calls
 	result.Denied = t.tally.denied
+	result.Approvals = a.approvalsOf(err)
 	result.DurationMS = time.Since(t.started).Milliseconds()
 	result.Usage = used.Minus(t.usedBefore)
 	if cost != nil && model.Price != nil {

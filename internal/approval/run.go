@@ -59,6 +59,8 @@ type Turn struct {
 	HandedOnBy []string `json:"handed_on_by,omitempty"`
 	// Read has the SHA-256 of each file as the agent knows it, by path.
 	Read map[string]string `json:"read,omitempty"`
+	// HadJobs is true if background jobs ended with the process.
+	HadJobs bool `json:"had_jobs,omitempty"`
 	// Calls are those of the last reply that have yet to run.
 	Calls []Call `json:"calls"`
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -21,6 +22,7 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 	all := make([]*pendingCall, len(calls))
 	reopened := reopen(turn.Reopened, calls)
 	slots := make(chan struct{}, max(g.Parallel, 1))
+	var last []*pendingCall
 	var running sync.WaitGroup
 	for i, call := range calls {
 		// Slots are taken in call order, so a call only ever waits for ones that have a slot.
@@ -32,6 +34,12 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 		pending.earlier = reopened[i]
 		pending.destroys = len(calls) > 1 && policy.Destroys(pending.action)
 		all[i] = pending
+		if turn.Pausing != nil && pending.action != nil && pending.action.EndsSteps {
+			last = append(last, pending)
+			close(pending.done) // Nothing rests on it.
+			<-slots
+			continue
+		}
 
 		running.Go(func() {
 			defer func() { <-slots }()
@@ -39,7 +47,7 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 			for _, earlier := range all[:i] {
 				if g.Parallel <= 1 || mustWait(pending.action, earlier.action) || deletesBeside(pending, earlier) {
 					<-earlier.done
-					pending.behindOpenCall = pending.behindOpenCall || earlier.open != nil
+					pending.behindOpenCall = pending.behindOpenCall || earlier.isOpen()
 				}
 			}
 			g.complete(ctx, pending)
@@ -49,6 +57,13 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 		})
 	}
 	running.Wait()
+	for _, pending := range last {
+		pending.behindOpenCall = slices.ContainsFunc(all, (*pendingCall).isOpen)
+		g.complete(ctx, pending)
+		if pending.stop != nil {
+			cancel(pending.stop)
+		}
+	}
 
 	ending := g.settleOpenCalls(ctx, all)
 	if _, paused := errors.AsType[*Pause](ending); paused {

@@ -141,8 +141,10 @@ func (p *pendingCall) leavesOpen(err error) bool {
 	} else if errors.Is(err, errLeftOpen) {
 		p.open = &approval.Call{ID: p.call.ID, Approval: p.approval, SubAgent: p.earlier.SubAgent}
 	}
-	return p.open != nil
+	return p.isOpen()
 }
+
+func (p *pendingCall) isOpen() bool { return p.open != nil }
 
 // settleOpenCalls returns the pause that a reply's open calls make, or nil if it has none. If the turn is ending for
 // another reason there is no pause, and they get their results.
@@ -151,7 +153,7 @@ func (g *Gate) settleOpenCalls(ctx context.Context, all []*pendingCall) error {
 	pause := &Pause{}
 	for _, pending := range all {
 		switch {
-		case pending.open == nil:
+		case !pending.isOpen():
 		case ending != nil:
 			pending.ruling = event.Ruling{}
 			g.conclude(ctx, pending, failed(notRun(ctx)))

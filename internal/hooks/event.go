@@ -24,6 +24,7 @@ const (
 	Decide        Event = "decide"
 	PostRun       Event = "postRun"
 	OnError       Event = "onError"
+	OnPause       Event = "onPause"
 )
 
 // Only hooks written for Claude Code are told of these two events.
@@ -46,6 +47,7 @@ var Events = []Event{
 	Decide,
 	PostRun,
 	OnError,
+	OnPause,
 }
 
 // ParseEvent reads an event's name in any letter case.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
@@ -58,6 +59,8 @@ type Input struct {
 	Status     string `json:"status,omitempty"`
 	StopReason string `json:"stop_reason,omitempty"`
 	Error      string `json:"error,omitempty"`
+	// Approvals are what a run that has paused waits for.
+	Approvals []event.Approval `json:"approvals,omitempty"`
 }
 
 // Run is the part of the input that is the same for every event.

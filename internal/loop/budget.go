@@ -28,6 +28,11 @@ func (b *Budget) Charge(usage llm.Usage, cost *float64) {
 	if b.Whole != nil {
 		b.Whole.Charge(usage, cost)
 	}
+	b.Restore(usage, cost)
+}
+
+// Restore adds what an earlier process has spent. The larger run is not charged, since it restores its own.
+func (b *Budget) Restore(usage llm.Usage, cost *float64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.usage = b.usage.Plus(usage)

@@ -93,6 +93,9 @@ func (b *Toolbox) describeApproval() string {
 		needsApproval = "A rule may require approval for a call"
 	}
 
+	if b.options.Pauses {
+		return needsApproval + ". Just make the call: the run waits until the user has answered."
+	}
 	if b.Gate.CanAsk() {
 		return needsApproval + ", for which the user is asked."
 	}

@@ -38,6 +38,8 @@ type Options struct {
 	Emit    func(event.Body)
 	// Approver is nil if there is nobody to ask.
 	Approver gate.Approver
+	// Pauses is true if a question then waits for a later process.
+	Pauses bool
 	// Watched is true if a person has started the conversation, and so may want to open its servers.
 	Watched bool
 
@@ -247,7 +249,7 @@ func (b *Toolbox) newShell() *shell.Shell {
 		Limits:        b.Rights.CommandLimits,
 		Sandbox:       box,
 		Gateway:       b.newGateway(box),
-		PersonPresent: b.options.Approver != nil && b.Rights.Mode() != policy.ReadOnly,
+		PersonPresent: (b.options.Approver != nil || b.options.Pauses) && b.Rights.Mode() != policy.ReadOnly,
 		Emit:          b.options.Emit,
 	}
 }
@@ -282,6 +284,15 @@ func (b *Toolbox) Restart() {
 	b.files.Forget()
 	b.shell.Close()
 }
+
+// FilesRead returns the SHA-256 of each file as the agent knows it, by path.
+func (b *Toolbox) FilesRead() map[string]string { return b.files.Known() }
+
+// RestoreFilesRead takes up what [Toolbox.FilesRead] has returned in an earlier process.
+func (b *Toolbox) RestoreFilesRead(known map[string]string) { b.files.Restore(known) }
+
+// HasJobs reports whether any command has outlived its call.
+func (b *Toolbox) HasJobs() bool { return b.shell.HasJobs() }
 
 // Close ends the processes that the tools started. It may be called again.
 func (b *Toolbox) Close() {

@@ -44,6 +44,9 @@ type Action struct {
 	Alias string
 	// Writes is true if the call changes the path, or anything else.
 	Writes bool
+	// EndsSteps is true if the agent takes no step after the call's reply, as after a handoff. Only the process that
+	// runs the call knows of that, so it must not run while another call of the reply is left open.
+	EndsSteps bool
 	// MaxOutput lowers the size of result that the model gets, if it is not zero.
 	MaxOutput int
 	// Preview, if set, shows a person who is asked what the call would do. It changes nothing.

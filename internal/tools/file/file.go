@@ -3,6 +3,7 @@ package file
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -93,6 +94,26 @@ func (f *Files) Forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.seen = nil
+}
+
+// Known returns the SHA-256 of each file as the agent knows it, in hex, by real path.
+func (f *Files) Known() map[string]string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	known := map[string]string{}
+	for path, sum := range f.seen {
+		known[path] = hex.EncodeToString(sum[:])
+	}
+	return known
+}
+
+// Restore takes up what [Files.Known] has returned in an earlier process.
+func (f *Files) Restore(known map[string]string) {
+	for path, written := range known {
+		if sum, err := hex.DecodeString(written); err == nil && len(sum) == sha256.Size {
+			f.remember(tools.Path{Real: path}, digest(sum))
+		}
+	}
 }
 
 // hasRead reports whether the agent has read the file. It is an error if the file has since become

@@ -106,6 +106,9 @@ func (s *Shell) readJob(ctx context.Context, callID string, id int, wait time.Du
 	return tools.Result{Text: withNote(output, state), IsError: code != 0}, nil
 }
 
+// HasJobs reports whether any command has outlived its call.
+func (s *Shell) HasJobs() bool { return len(s.survivors()) > 0 }
+
 // Close stops every process that is still in the session of a command or job.
 func (s *Shell) Close() {
 	s.mu.Lock()
