@@ -29,6 +29,19 @@ func (p *pausedTurn) Unwrap() error { return p.stop }
 // WantsToPause reports whether a configuration asks for questions to wait.
 func WantsToPause(c *config.Config) bool { return c.Profile.Permissions.OnAsk == "pause" }
 
+// IsStillPaused reports whether a stored run's journal agrees that it can go on. It does not if the session has been
+// removed or undone, or has ended in a process that was killed before it could say so.
+func IsStillPaused(run *approval.Run) bool {
+	if run.Turn == nil {
+		return false
+	}
+	switch journal.Describe(run.Session).Status {
+	case string(event.StatusPaused), journal.StatusRunning, journal.StatusUnfinished:
+		return true
+	}
+	return false
+}
+
 // checkPausing refuses a run that is to pause and would have nothing to go on from.
 func (a *Agent) checkPausing() error {
 	if a.options.Launch == nil || !WantsToPause(a.first) || !a.options.NoSession {
@@ -38,12 +51,12 @@ func (a *Agent) checkPausing() error {
 		"a run cannot pause unless its session is saved; leave out --no-session, or pass --on-ask deny")}
 }
 
-// pauses reports whether a role's questions wait for a later process. A person who is there is asked instead.
+// pauses reports whether a role's questions wait for a later process, when nobody is there to answer them.
 func (a *Agent) pauses(c *config.Config) bool {
 	if a.options.Parent != nil {
 		return a.options.PausesWithParent
 	}
-	if a.options.Launch == nil || a.options.Approver != nil || a.options.NoSession {
+	if a.options.Launch == nil || a.options.NoSession {
 		return false
 	}
 	return WantsToPause(a.first) || WantsToPause(c) || a.options.Paused != nil

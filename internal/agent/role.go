@@ -61,7 +61,7 @@ func (a *Agent) newRole(c *config.Config) (*role, error) {
 		Resumed:    a.options.Resume != "" || a.role != nil,
 		Emit:       func(body event.Body) { a.events.emit(c.Name, body) },
 		Approver:   a.options.Approver,
-		Pauses:     a.pauses(c),
+		Pauses:     a.pauses(c) && a.options.Approver == nil,
 		Watched:    a.options.Origin == "",
 		Within:     a.options.Within,
 		Protect:    filesOfColleagues(c),

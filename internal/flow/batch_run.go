@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -18,6 +19,7 @@ type BatchReport struct {
 	Summary
 	OK     int `json:"ok"`
 	Failed int `json:"failed"`
+	Paused int `json:"paused"`
 	// Kept counts the rows that an earlier run had done.
 	Kept int `json:"kept"`
 }
@@ -29,14 +31,15 @@ type batchRun struct {
 
 	incoming  <-chan *rowTask // nil once no more rows are to be taken
 	finished  chan *rowTask
-	withoutID []*rowTask // bad rows, which wait for an id that no good row has
+	answered  []*pausedTask // rows that are to go on where they paused
+	withoutID []*rowTask    // bad rows, which wait for an id that no good row has
 	readAll   bool
 	progress  Progress
 }
 
 // RunBatch does each row that the results do not have yet, and closes the results.
 func (r *Runner) RunBatch(ctx context.Context, b *Batch, reader *rows.Reader, results *Results) *BatchReport {
-	started := time.Now()
+	started := r.begun()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
@@ -59,19 +62,73 @@ func (r *Runner) RunBatch(ctx context.Context, b *Batch, reader *rows.Reader, re
 		finished: make(chan *rowTask),
 		progress: Progress{Total: b.Total},
 	}
-	for run.incoming != nil || run.progress.Running > 0 {
-		if err := run.handleNext(ctx); err != nil {
+	return run.work(ctx, cancel, started)
+}
+
+// GoOnWithBatch does the paused rows that have their answers, and closes the results. It needs no input.
+func (r *Runner) GoOnWithBatch(ctx context.Context, results *Results) *BatchReport {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+
+	results.keepOrder()
+	ledger := r.Pauses.ledger
+	run := &batchRun{
+		Runner:   r,
+		results:  results,
+		finished: make(chan *rowTask),
+		readAll:  ledger.ReadAll,
+		progress: Progress{Kept: ledger.OKRows, Failed: ledger.FailedRows, Paused: len(r.Pauses.tasks)},
+	}
+	return run.work(ctx, cancel, r.begun())
+}
+
+// work takes rows until there are no more, and then those whose answers have come meanwhile.
+func (r *batchRun) work(ctx context.Context, cancel context.CancelCauseFunc, started time.Time) *BatchReport {
+	for r.incoming != nil || r.progress.Running > 0 || r.findAnswered(ctx) {
+		r.startAnswered(ctx)
+		if err := r.handleNext(ctx); err != nil {
 			cancel(err)
 		}
-		r.Observer.Progress(run.progress)
+		r.Observer.Progress(r.progress)
 	}
 
-	err := run.end(ctx)
+	err := r.end(ctx)
 	return &BatchReport{
 		Summary: r.summarise("batch_result", started, err),
-		OK:      run.progress.OK,
-		Failed:  run.progress.Failed,
-		Kept:    run.progress.Kept,
+		OK:      r.progress.OK,
+		Failed:  r.progress.Failed,
+		Paused:  r.progress.Paused,
+		Kept:    r.progress.Kept,
+	}
+}
+
+// findAnswered reports whether any paused row can now go on.
+func (r *batchRun) findAnswered(ctx context.Context) bool {
+	if r.progress.Paused == 0 || r.Budget.Check(ctx) != nil {
+		return false
+	}
+	r.answered = slices.DeleteFunc(r.Pauses.answered(), func(paused *pausedTask) bool {
+		return !r.Pauses.goingOn && !r.results.isClaimed(paused.mark.Task.Name) // It has left the input.
+	})
+	return len(r.answered) > 0
+}
+
+// startAnswered goes on with as many of the rows that have their answers as there are jobs for. Each looks to the
+// budget itself, before it does anything.
+func (r *batchRun) startAnswered(ctx context.Context) {
+	for len(r.answered) > 0 && r.progress.Running < r.Jobs {
+		paused := r.answered[0]
+		r.answered = r.answered[1:]
+		mark := paused.mark
+
+		task := &rowTask{Task: mark.Task, line: mark.Line, id: mark.RowID, hash: mark.Hash}
+		task.paused = paused
+		r.results.claim(task.Name, task.line) // It has its id already, unless that has no result yet.
+		r.progress.Paused--
+		r.start(ctx, task)
+		if r.Budget.Check(ctx) != nil {
+			r.answered = nil
+		}
 	}
 }
 
@@ -117,7 +174,13 @@ func (r *batchRun) handleNext(ctx context.Context) error {
 		return nil
 	case task := <-r.finished:
 		r.progress.Running--
-		return r.finish(task)
+		if err := r.finish(task); err != nil {
+			return err
+		}
+		if err := r.Pauses.note(task.Name, task.outcome); err != nil {
+			return err
+		}
+		return r.saveLedger()
 	case <-cancelled:
 		r.incoming = nil
 		return nil
@@ -142,17 +205,35 @@ func (r *batchRun) admit(ctx context.Context, task *rowTask) error {
 		r.progress.Kept++
 		return nil
 	}
+	task.paused = r.Pauses.find(task.Name, task.hash)
+	if task.paused != nil && !task.paused.run.CanGoOn() {
+		return r.keepPaused(task)
+	}
 	if r.Budget.Check(ctx) != nil {
 		r.incoming = nil
 		return nil
 	}
+	r.start(ctx, task)
+	return nil
+}
 
+// keepPaused counts a row that still waits for an answer. It keeps its line, which a kill may have left unwritten.
+func (r *batchRun) keepPaused(task *rowTask) error {
+	r.progress.Paused++
+	if r.results.isPaused(task.Name) {
+		return nil
+	}
+	task.outcome = task.paused.outcome()
+	return r.results.write(task)
+}
+
+func (r *batchRun) start(ctx context.Context, task *rowTask) {
+	task.row = &rowPlace{id: task.id, line: task.line}
 	r.progress.Running++
 	go func() {
 		task.outcome = r.Engine.Do(ctx, &task.Task)
 		r.finished <- task
 	}()
-	return nil
 }
 
 // finish counts a row that has been done or is bad, and writes its result.
@@ -160,9 +241,12 @@ func (r *batchRun) finish(task *rowTask) error {
 	if task.err != nil {
 		task.outcome = Failed(event.UsageError{Err: fmt.Errorf("line %d: %w", task.line, task.err)})
 	}
-	if task.outcome.OK() {
+	switch {
+	case task.outcome.OK():
 		r.progress.OK++
-	} else {
+	case task.outcome.Paused():
+		r.progress.Paused++
+	default:
 		r.progress.Failed++
 	}
 	r.Observer.Finished(task.Name, task.outcome)
@@ -173,6 +257,17 @@ func (r *batchRun) finish(task *rowTask) error {
 		return nil
 	}
 	return r.results.write(task)
+}
+
+// saveLedger keeps the counts for the process that goes on with the paused rows.
+func (r *batchRun) saveLedger() error {
+	if r.Pauses == nil {
+		return nil
+	}
+	r.Pauses.ledger.OKRows = r.progress.OK + r.progress.Kept
+	r.Pauses.ledger.FailedRows = r.progress.Failed
+	r.Pauses.ledger.ReadAll = r.readAll
+	return r.Pauses.save(r.Budget)
 }
 
 // end writes the last results and closes them, and returns the error with which the batch ends, or nil.
@@ -187,12 +282,21 @@ func (r *batchRun) end(ctx context.Context) error {
 	if closeErr != nil {
 		return closeErr
 	}
+	if err := r.saveLedger(); err != nil {
+		return err
+	}
 
-	if r.readAll && r.progress.Failed == 0 {
+	if r.readAll && r.progress.Failed == 0 && r.progress.Paused == 0 {
 		return unlessStop(context.Cause(ctx))
 	}
 	if err := r.Budget.Check(ctx); err != nil {
 		return err
+	}
+	if r.progress.Paused > 0 {
+		return stopForPauses("row", r.progress)
+	}
+	if !r.readAll {
+		return errors.New("the batch was stopped before its last row; run it again to do the rest")
 	}
 	return fmt.Errorf("%s failed", text.Count(r.progress.Failed, "row"))
 }

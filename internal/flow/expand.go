@@ -23,6 +23,10 @@ func (t *stepTask) hasEnded() bool {
 	return t.result != nil
 }
 
+func (t *stepTask) isPaused() bool {
+	return t.hasEnded() && t.result.Status == StepPaused
+}
+
 // templateData is what a step's templates see: the inputs, and the steps that it waits for.
 func (r *flowRun) templateData(s *step) template.Values {
 	inputs := template.Values{}
@@ -169,6 +173,11 @@ func (s *step) combine(tasks []*stepTask) *StepResult {
 		item := task.result
 		if item == nil {
 			item = notReached()
+		}
+		// A step is not over while one of its items is paused, whatever has become of the others.
+		if item.Status == StepPaused && combined.Status != StepPaused {
+			combined.Status = StepPaused
+			combined.Message = task.Name + ": " + item.Message
 		}
 		if item.Status != StepOK && combined.Status == StepOK {
 			combined.Status = StepFailed

@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/rights"
@@ -72,7 +74,7 @@ func (l *Local) Do(ctx context.Context, task *Task) Outcome {
 	}
 	if task.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, &event.Stop{
+		ctx, cancel = context.WithDeadlineCause(ctx, assigned.options.Begun().Add(task.Timeout), &event.Stop{
 			Reason:  event.ReasonTimeout,
 			Message: fmt.Sprintf("stopped at its timeout of %s", task.Timeout),
 		})
@@ -83,7 +85,7 @@ func (l *Local) Do(ctx context.Context, task *Task) Outcome {
 	switch {
 	case task.Command != "":
 		return runCommand(ctx, assigned, task)
-	case len(request.Parts) == 0:
+	case len(request.Parts) == 0 && task.paused == nil:
 		return Failed(event.UsageError{Err: errors.New("the prompt is empty")})
 	case task.Worktree:
 		return l.doInWorktree(ctx, task, assigned.config.Workspace, request)
@@ -112,6 +114,13 @@ func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
 			return assignment{}, err
 		}
 	}
+	if options.Launch != nil {
+		options.Launch = launchOf(task, tree, *options.Launch)
+	}
+	if task.paused != nil {
+		options.Resume = task.paused.run.Session
+		options.Paused = task.paused.run.Turn
+	}
 	if len(task.Peers) > 0 {
 		options.Extensions = withMessages(options.Extensions, task, l.board)
 	}
@@ -122,6 +131,27 @@ func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
 		}
 	}
 	return assignment{config: c, options: options}, nil
+}
+
+// launchOf adds to the launch of a whole run what tells one task from the others.
+func launchOf(task *Task, tree *worktree, launch approval.Launch) *approval.Launch {
+	mark := taskMark{Task: *task}
+	mark.Task.Prompt = ""
+	mark.Task.Attach = nil
+	if task.paused == nil {
+		mark.Hash = task.digest()
+	} else {
+		mark.Hash = task.paused.mark.Hash
+	}
+	if task.row != nil {
+		mark.RowID = task.row.id
+		mark.Line = task.row.line
+	}
+	if tree != nil {
+		mark.Worktree = &keptWorktree{Repository: tree.repository, Dir: tree.dir, Base: tree.base}
+	}
+	launch.Detail = llm.JSON(mark)
+	return &launch
 }
 
 // configFor goes to the task's folder first, so that an agent which it names is bound by the rules there.

@@ -14,6 +14,7 @@ import (
 const (
 	StepOK      = "ok"
 	StepFailed  = "failed"
+	StepPaused  = "paused"
 	StepSkipped = "skipped"
 )
 
@@ -25,6 +26,23 @@ type StepResult struct {
 	Message string          `json:"message,omitempty"` // why it is not ok
 	Session string          `json:"session,omitempty"`
 	Items   []StepResult    `json:"items,omitempty"`
+}
+
+func stepResultOf(outcome Outcome) *StepResult {
+	result := &StepResult{
+		Status:  StepFailed,
+		Text:    outcome.Text,
+		Output:  outcome.Output,
+		Message: outcome.Message,
+		Session: outcome.Session,
+	}
+	switch {
+	case outcome.OK():
+		result.Status = StepOK
+	case outcome.Paused():
+		result.Status = StepPaused
+	}
+	return result
 }
 
 // notReached is the result of a step or an item that had not started when the run ended.
@@ -71,10 +89,23 @@ func (r *flowRun) endUnfinishedSteps() {
 		tasks := r.tasks[s]
 		if slices.ContainsFunc(tasks, (*stepTask).hasEnded) {
 			r.results[s.id] = s.combine(tasks)
+		} else if blocker := r.pausedAncestor(s); blocker != nil {
+			message := fmt.Sprintf("it needs %s, which is paused", blocker.id)
+			r.results[s.id] = &StepResult{Status: StepSkipped, Message: message}
 		} else {
 			r.results[s.id] = notReached()
 		}
 	}
+}
+
+// pausedAncestor returns a step that s needs, directly or not, and that has a paused task. It is nil if there is none.
+func (r *flowRun) pausedAncestor(s *step) *step {
+	for _, other := range r.flow.steps {
+		if s.ancestors[other] && slices.ContainsFunc(r.tasks[other], (*stepTask).isPaused) {
+			return other
+		}
+	}
+	return nil
 }
 
 // failure returns the error with which the run ends, or nil.
@@ -87,10 +118,12 @@ func (r *flowRun) failure(stopped error) error {
 	}
 
 	switch {
-	case len(failed) == 0 && len(r.queue) == 0:
+	case len(failed) == 0 && len(r.queue) == 0 && r.progress.Paused == 0:
 		return unlessStop(stopped)
 	case stopped != nil:
 		return stopped
+	case r.progress.Paused > 0:
+		return stopForPauses("task", r.progress)
 	default:
 		return fmt.Errorf("failed: %s", strings.Join(failed, ", "))
 	}

@@ -53,9 +53,12 @@ type resultEntry struct {
 	// These describe its latest result. The size is zero while it has none.
 	offset int64
 	size   int64
+	line   int
 	hash   string
-	ok     bool
+	status event.Status
 }
+
+func (e *resultEntry) ok() bool { return e.status == event.StatusOK }
 
 // StreamResults writes results to w, with nothing to resume from.
 func StreamResults(w io.Writer) *Results {
@@ -99,7 +102,8 @@ func (r *Results) load(path string) error {
 			offset: offset + int64(bytes.Index(line, object)),
 			size:   int64(len(object)),
 			hash:   hash.Str,
-			ok:     gjson.GetBytes(object, "status").Str == string(event.StatusOK),
+			line:   int(gjson.GetBytes(object, "line").Int()),
+			status: event.Status(gjson.GetBytes(object, "status").Str),
 		}
 		return nil
 	})
@@ -145,13 +149,28 @@ func (r *Results) claim(id string, inputLine int) (owner int, taken bool) {
 // isFree reports whether an id can be claimed with no risk of replacing a success.
 func (r *Results) isFree(id string) bool {
 	entry := r.entries[id]
-	return entry == nil || (entry.inputLine == 0 && !entry.ok)
+	return entry == nil || (entry.inputLine == 0 && !entry.ok())
+}
+
+func (r *Results) isClaimed(id string) bool {
+	entry := r.entries[id]
+	return entry != nil && entry.inputLine != 0
+}
+
+// isPaused reports whether the result of a claimed id says that its row is paused.
+func (r *Results) isPaused(id string) bool { return r.entries[id].status == event.StatusPaused }
+
+// keepOrder has each result keep its place, in a run that does not read the input.
+func (r *Results) keepOrder() {
+	for _, entry := range r.entries {
+		entry.inputLine = entry.line
+	}
 }
 
 // lastSuccess returns the hash of the task whose result a claimed id has, if that result is ok.
 func (r *Results) lastSuccess(id string) (hash string, ok bool) {
 	entry := r.entries[id]
-	return entry.hash, entry.ok
+	return entry.hash, entry.ok()
 }
 
 // write appends the result of a row whose id has been claimed.
@@ -172,7 +191,8 @@ func (r *Results) write(row *rowTask) error {
 	entry.offset = r.size
 	entry.size = int64(len(line))
 	entry.hash = row.hash
-	entry.ok = row.outcome.OK()
+	entry.line = row.line
+	entry.status = row.outcome.Status
 	r.size += int64(written)
 	return nil
 }
@@ -206,7 +226,7 @@ func (r *Results) entriesToKeep(readAll bool) []*resultEntry {
 	for _, entry := range r.entries {
 		hasResult := entry.size > 0
 		hasLeftInput := readAll && entry.inputLine == 0
-		if hasResult && (entry.ok || !hasLeftInput) {
+		if hasResult && (entry.ok() || !hasLeftInput) {
 			kept = append(kept, entry)
 		}
 	}

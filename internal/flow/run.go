@@ -57,7 +57,7 @@ type flowRun struct {
 
 // Run does the steps that the state does not have yet, each as soon as those that it needs are ok.
 func (r *Runner) Run(ctx context.Context, f *Flow, state *State) *Report {
-	started := time.Now()
+	started := r.begun()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
@@ -74,6 +74,9 @@ func (r *Runner) Run(ctx context.Context, f *Flow, state *State) *Report {
 		run.advanceSteps()
 		run.startTasks(ctx)
 		r.Observer.Progress(run.progress)
+		if run.progress.Running == 0 && run.requeueAnswered(ctx) {
+			continue
+		}
 		if run.progress.Running == 0 {
 			return run.report(started, r.Budget.Check(ctx))
 		}
@@ -129,7 +132,7 @@ func (r *flowRun) canEnd(s *step) bool {
 		return false
 	}
 	for _, task := range r.tasks[s] {
-		if !task.hasEnded() {
+		if !task.hasEnded() || task.isPaused() {
 			return false
 		}
 	}
@@ -179,14 +182,49 @@ func (r *flowRun) fail(s *step, err error) {
 	r.Observer.Finished(s.id, Failed(err))
 }
 
-// enqueue queues a task, unless an earlier run has done it.
+// enqueue queues a task, unless an earlier run has done it, or has left it waiting for an answer.
 func (r *flowRun) enqueue(task *stepTask) {
 	if earlier, ok := r.state.earlierResult(task.Task); ok {
 		task.result = earlier
 		r.progress.Kept++
 		return
 	}
+	hash := task.digest()
+	if failed, ok := r.Pauses.earlierFailure(task.Name, hash); ok {
+		task.result = failed
+		r.progress.Failed++
+		return
+	}
+
+	task.paused = r.Pauses.find(task.Name, hash)
+	if task.paused != nil && !task.paused.run.CanGoOn() {
+		task.result = stepResultOf(task.paused.outcome())
+		r.progress.Paused++
+		return
+	}
 	r.queue = append(r.queue, task)
+}
+
+// requeueAnswered queues the paused tasks whose answers have come while the others ran, and reports whether any has.
+func (r *flowRun) requeueAnswered(ctx context.Context) bool {
+	if r.progress.Paused == 0 || r.Budget.Check(ctx) != nil {
+		return false
+	}
+	answered := map[string]*pausedTask{}
+	for _, paused := range r.Pauses.answered() {
+		answered[paused.mark.Task.Name] = paused
+	}
+	for _, s := range r.flow.steps {
+		for _, task := range r.tasks[s] {
+			if task.isPaused() && answered[task.Name] != nil {
+				task.paused = answered[task.Name]
+				task.result = nil
+				r.progress.Paused--
+				r.queue = append(r.queue, task)
+			}
+		}
+	}
+	return len(r.queue) > 0
 }
 
 // startTasks starts as many queued tasks as the number of jobs and the budget allow.
@@ -210,9 +248,10 @@ func (r *Runner) doWithRetries(ctx context.Context, task *Task, retries int) Out
 	pause := firstRetryPause
 	for retried := 0; ; retried++ {
 		outcome := r.Engine.Do(ctx, task)
-		if outcome.OK() || retried == retries {
+		if outcome.OK() || outcome.Paused() || retried == retries {
 			return outcome
 		}
+		task.paused = nil // Another try begins afresh.
 		wouldFailAgain := outcome.ExitCode == event.ExitUsage || r.Budget.Check(ctx) != nil
 		if wouldFailAgain {
 			return outcome
@@ -231,16 +270,25 @@ func (r *flowRun) finishTask(task *stepTask) error {
 	r.progress.Running--
 	r.Observer.Finished(task.Name, outcome)
 
-	task.result = &StepResult{
-		Status:  StepOK,
-		Text:    outcome.Text,
-		Output:  outcome.Output,
-		Message: outcome.Message,
-		Session: outcome.Session,
+	task.result = stepResultOf(outcome)
+	if err := r.saveResult(task); err != nil {
+		return err
 	}
-	if !outcome.OK() {
-		task.result.Status = StepFailed
+	if err := r.Pauses.note(task.Name, outcome); err != nil {
+		return err
+	}
+	return r.Pauses.save(r.Budget)
+}
+
+// saveResult counts a task's result, and keeps it for a later run as far as that needs it.
+func (r *flowRun) saveResult(task *stepTask) error {
+	switch task.result.Status {
+	case StepPaused:
+		r.progress.Paused++
+		return nil
+	case StepFailed:
 		r.progress.Failed++
+		r.Pauses.noteFailure(task.Task, task.result)
 		return nil
 	}
 	r.progress.OK++

@@ -20,6 +20,8 @@ type Runner struct {
 	// Jobs is the most tasks that run at once.
 	Jobs     int
 	Observer Observer
+	// Pauses is nil unless the engine's tasks can pause.
+	Pauses *Pauses
 }
 
 // Summary is how a flow or a batch ended, in the terms of one agent's result.
@@ -32,6 +34,8 @@ type Summary struct {
 	CostUSD    *float64     `json:"cost_usd"`
 	Usage      llm.Usage    `json:"usage"`
 	DurationMS int64        `json:"duration_ms"`
+	// Approvals are what its paused tasks wait for.
+	Approvals []event.Approval `json:"approvals,omitempty"`
 }
 
 func (r *Runner) summarise(summaryType string, started time.Time, err error) Summary {
@@ -45,8 +49,17 @@ func (r *Runner) summarise(summaryType string, started time.Time, err error) Sum
 		ExitCode:   result.ExitCode,
 		CostUSD:    cost,
 		Usage:      usage,
+		Approvals:  r.Pauses.unanswered(),
 		DurationMS: time.Since(started).Milliseconds(),
 	}
+}
+
+// begun is when a run starts to count its time from.
+func (r *Runner) begun() time.Time {
+	if r.Pauses == nil {
+		return time.Now()
+	}
+	return r.Pauses.Begun()
 }
 
 // unlessStop drops an [event.Stop], such as a spent budget, which does not fail a run that has done all its work.

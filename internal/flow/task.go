@@ -45,6 +45,16 @@ type Task struct {
 	Verify   string          `json:"verify,omitempty"`
 	Schema   json.RawMessage `json:"schema,omitempty"`
 	Timeout  time.Duration   `json:"timeout,omitempty"`
+
+	// row is set for a batch's task, and paused for one that is to go on where it paused.
+	row    *rowPlace
+	paused *pausedTask
+}
+
+// rowPlace says which row a task is for.
+type rowPlace struct {
+	id   json.RawMessage
+	line int
 }
 
 // digest changes with whatever bears on the task's result, so that an old result is kept only for the same task.
@@ -68,6 +78,9 @@ func Failed(err error) Outcome { return Outcome{Result: event.NewResult(err)} }
 // OK reports whether the task succeeded.
 func (o Outcome) OK() bool { return o.Status == event.StatusOK }
 
+// Paused reports whether the task waits for an approval.
+func (o Outcome) Paused() bool { return o.Status == event.StatusPaused }
+
 // Engine does tasks, several at once, and charges them to the run's budget.
 type Engine interface {
 	// Check reports why no task like this one could succeed, before any is started.
@@ -84,6 +97,7 @@ type Progress struct {
 	Kept    int
 	OK      int
 	Failed  int
+	Paused  int
 	Skipped int
 	Running int
 }

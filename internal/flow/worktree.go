@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
@@ -29,7 +30,7 @@ const (
 
 // doInWorktree runs a task's agent in a checkout of its own, and returns what it changed.
 func (l *Local) doInWorktree(ctx context.Context, task *Task, workspace string, request *llm.Message) Outcome {
-	tree, err := newWorktree(ctx, workspace)
+	tree, err := worktreeFor(ctx, task, workspace)
 	if err != nil && ctx.Err() != nil {
 		return Failed(context.Cause(ctx))
 	}
@@ -46,6 +47,10 @@ func (l *Local) doInWorktree(ctx context.Context, task *Task, workspace string, 
 	}
 
 	outcome := Outcome{Result: agent.Once(ctx, assigned.config, assigned.options, request)}
+	if outcome.Paused() {
+		tree.disown()
+		return outcome
+	}
 	patch, err := tree.patch(assigned)
 	if err != nil {
 		tree.disown()
@@ -69,6 +74,26 @@ type worktree struct {
 	// base is the commit that it began at.
 	base string
 	lock *os.File
+}
+
+// keptWorktree is the worktree of a task that has paused. It has no lock file, and so nothing removes it.
+type keptWorktree struct {
+	Repository string `json:"repository"`
+	Dir        string `json:"dir"`
+	Base       string `json:"base"`
+}
+
+// worktreeFor returns the worktree in which a task has paused, or else a new one.
+func worktreeFor(ctx context.Context, task *Task, workspace string) (*worktree, error) {
+	if task.paused == nil || task.paused.mark.Worktree == nil {
+		return newWorktree(ctx, workspace)
+	}
+	kept := task.paused.mark.Worktree
+	if _, err := os.Stat(kept.Dir); err != nil {
+		_ = approval.End(task.paused.run.Session) // Failing that, the next attempt ends here too.
+		return nil, fmt.Errorf("the worktree in which it paused, %s, is gone; run the batch again", kept.Dir)
+	}
+	return &worktree{repository: kept.Repository, dir: kept.Dir, base: kept.Base}, nil
 }
 
 // newWorktree checks out the repository that a workspace is in.

@@ -38,7 +38,7 @@ type Options struct {
 	Emit    func(event.Body)
 	// Approver is nil if there is nobody to ask.
 	Approver gate.Approver
-	// Pauses is true if a question then waits for a later process.
+	// Pauses is true if there is nobody, and a question waits for a later process.
 	Pauses bool
 	// Watched is true if a person has started the conversation, and so may want to open its servers.
 	Watched bool

@@ -74,7 +74,7 @@ func (t *Tracker) Progress(counts flow.Progress) {
 
 func (t *Tracker) countLine() string {
 	counts := t.counts
-	done := counts.Kept + counts.OK + counts.Failed + counts.Skipped
+	done := counts.Kept + counts.OK + counts.Failed + counts.Paused + counts.Skipped
 
 	var parts []string
 	if counts.Total > 0 {
@@ -108,6 +108,8 @@ func (t *Tracker) Finished(name string, outcome flow.Outcome) {
 	}
 	title := t.Log.Paint(Bold, text.OneLine(name)) + t.Log.Paint(Dim, " "+milliseconds(outcome.DurationMS))
 	switch {
+	case outcome.Paused():
+		t.line(t.Log.Paint(Accent, "? ") + title + " " + text.Clip(text.OneLine(outcome.Message), 500))
 	case !outcome.OK():
 		t.line(t.Log.Paint(Red, "✗ ") + title + " " + text.Clip(text.OneLine(outcome.Message), 500))
 	case t.Verbose || !t.OnlyFailures:
@@ -144,6 +146,9 @@ func (t *Tracker) Close(summary flow.Summary) {
 
 	tally := fmt.Sprintf("%d ok, %d failed, %d skipped, %d done before",
 		counts.OK, counts.Failed, counts.Skipped, counts.Kept)
+	if counts.Paused > 0 {
+		tally += fmt.Sprintf(", %d paused", counts.Paused)
+	}
 	parts := []string{tally, tokensInAndOut(summary.Usage), Cost(summary.CostUSD), milliseconds(summary.DurationMS)}
 	t.NoteUnlessQuiet(strings.Join(parts, partSeparator))
 }
