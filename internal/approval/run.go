@@ -41,6 +41,8 @@ type Launch struct {
 	Args []string `json:"args"`
 	// Schema is what the answer must fit.
 	Schema json.RawMessage `json:"schema,omitempty"`
+	// Job names the cron job, flow or batch.
+	Job string `json:"job,omitempty"`
 	// Group identifies the run of the flow or batch that this is a task of.
 	Group string `json:"group,omitempty"`
 	// Detail is whatever else the command needs. Only that command reads it.
@@ -118,8 +120,8 @@ func (r *Run) Approval(id string) *Approval {
 // CanGoOn reports whether the run is paused, and waits for no answer.
 func (r *Run) CanGoOn() bool { return r.Turn != nil && len(r.Turn.Unanswered()) == 0 }
 
-// replaceTurn moves the run on to another pause, or past the last if next is nil.
-func (r *Run) replaceTurn(next *Turn) {
+// MoveOn takes the run to another pause, or past the last if next is nil.
+func (r *Run) MoveOn(next *Turn) {
 	carriedOver := next.Approvals()
 	for _, old := range r.Turn.Approvals() {
 		index := slices.IndexFunc(carriedOver, func(kept *Approval) bool { return kept.ID == old.ID })
@@ -133,6 +135,15 @@ func (r *Run) replaceTurn(next *Turn) {
 		r.Earlier = append(r.Earlier, old)
 	}
 	r.Turn = next
+}
+
+// Result is that of a run which is still waiting, and so has done nothing more.
+func (r *Run) Result() *event.Result {
+	unanswered := r.Turn.Unanswered()
+	result := event.NewResult(Stop(unanswered))
+	result.Session = r.Session
+	result.Approvals = unanswered
+	return result
 }
 
 // Stop is how a run ends that waits for these approvals.

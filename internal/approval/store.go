@@ -82,7 +82,7 @@ func List(warn func(string)) ([]*Run, error) {
 func Pause(launch Launch, turn *Turn) error {
 	_, err := update(turn.Session, func(run *Run) error {
 		run.Launch = launch
-		run.replaceTurn(turn)
+		run.MoveOn(turn)
 		return nil
 	})
 	return err
@@ -91,7 +91,7 @@ func Pause(launch Launch, turn *Turn) error {
 // End records that a run is no longer paused, which withdraws the approvals that it has not used.
 func End(session string) error {
 	_, err := update(session, func(run *Run) error {
-		run.replaceTurn(nil)
+		run.MoveOn(nil)
 		return nil
 	})
 	return err

@@ -5,13 +5,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/flow/rows"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/watchdog"
 )
@@ -25,6 +29,17 @@ type batchFlags struct {
 	worktree bool
 }
 
+func newBatchFlags(flags *pflag.FlagSet) *batchFlags {
+	f := &batchFlags{}
+	flags.StringVar(&f.out, "out", "", "write the results to `FILE`, and resume from it")
+	flags.StringVar(&f.prompt, "prompt", "", "make each prompt from a `TEMPLATE` like 'Classify: {{.title}}'")
+	flags.StringVar(&f.idField, "id-field", "", "the `FIELD` that identifies a row (default id, else its line number)")
+	flags.BoolVar(&f.worktree, "worktree", false, "give each row a git worktree of HEAD, and return its patch")
+	f.task = newTaskFlags(flags)
+	f.engine = newEngineFlags(flags, f.task.profileFlags)
+	return f
+}
+
 func (a *app) batchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "batch FILE",
@@ -34,21 +49,13 @@ func (a *app) batchCommand() *cobra.Command {
 			"and a verify command; or --prompt makes one from any fields. Run again with the same --out, it does\n" +
 			"only the rows that are not ok or have changed. " +
 			"--max-cost, --max-total-tokens and --timeout are for all rows together.\n\n" +
-			"Exit codes: 0 every row is ok; 3 the budget ran out; 1 otherwise.",
+			"Exit codes: 0 every row is ok; 3 the budget ran out; 6 a row waits for an approval; 1 otherwise.",
 		Example: `  bamboo batch rows.jsonl --jobs 8 --out results.jsonl
   bamboo batch tickets.csv --profile chat --prompt 'Classify: {{.title}}' --max-cost 2 --out labels.jsonl`,
 		Args: cobra.ExactArgs(1),
 	}
 
-	f := &batchFlags{}
-	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "", "write the results to `FILE`, and resume from it")
-	flags.StringVar(&f.prompt, "prompt", "", "make each prompt from a `TEMPLATE` like 'Classify: {{.title}}'")
-	flags.StringVar(&f.idField, "id-field", "", "the `FIELD` that identifies a row (default id, else its line number)")
-	flags.BoolVar(&f.worktree, "worktree", false, "give each row a git worktree of HEAD, and return its patch")
-	f.task = newTaskFlags(flags)
-	f.engine = newEngineFlags(flags, f.task.profileFlags)
-
+	f := newBatchFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.runBatch(cmd.Context(), f, args[0])
 	}
@@ -59,8 +66,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 	if err := a.requireEngine(f.engine); err != nil {
 		return err
 	}
-	ctx = a.limitTime(ctx, flaggedTimeout(f.task.overrides()))
-	c, err := watchdog.Do(ctx, func() (*config.Config, error) { return load(f.engine.taskSource(), a.warnings) })
+	ctx, c, err := a.loadBatchConfig(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -82,6 +88,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 		defer input.Close()
 	}
 
+	options.Launch = f.newLaunch(c)
 	run, err := a.startEngine(ctx, f.engine, c, options)
 	if err != nil {
 		return err
@@ -100,12 +107,41 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 		return usageUnlessStopped(ctx, err)
 	}
 
+	if err := run.findPauses(f.engine, c, options.Launch.Group); err != nil {
+		return err
+	}
+	return a.finishBatch(f, run, func() *flow.BatchReport { return run.runner.RunBatch(ctx, batch, reader, results) })
+}
+
+// loadBatchConfig returns a context with the time limit of the whole batch, and the configuration of its rows.
+func (a *app) loadBatchConfig(ctx context.Context, f *batchFlags) (context.Context, *config.Config, error) {
+	ctx = a.limitTime(ctx, flaggedTimeout(f.task.overrides()))
+	c, err := watchdog.Do(ctx, func() (*config.Config, error) { return load(f.engine.taskSource(), a.warnings) })
+	return ctx, c, err
+}
+
+// newLaunch returns how the batch was started. All runs into one file of results are one group, so that each finds
+// the rows that the others have left paused.
+func (f *batchFlags) newLaunch(c *config.Config) *approval.Launch {
+	var args storedArgs
+	args.addPaths("out", f.out)
+	launch := f.engine.newLaunch(c, approval.CommandBatch, args...)
+	launch.Group = journal.NewID()
+	if f.out != "" {
+		out, _ := filepath.Abs(f.out) // It fails only if the current folder is gone.
+		launch.Group = paths.Real("", out)
+	}
+	return launch
+}
+
+// finishBatch does the rows, unless it is stuck past the time limit, and says how that ended.
+func (a *app) finishBatch(f *batchFlags, run *engineRun, doRows func() *flow.BatchReport) error {
 	run.tracker.OnlyFailures = true
 	a.timeLimit.ifStuck(func(cause error) {
 		report := run.runner.AbandonedBatch(run.tracker.Counts(), a.timeLimit.started, cause)
 		_ = a.reportBatch(f, run, report) // The exit code says that the batch did not end well.
 	})
-	report := run.runner.RunBatch(ctx, batch, reader, results)
+	report := doRows()
 	if !a.timeLimit.settle(exitCode(report.ExitCode)) {
 		return exitCode(report.ExitCode)
 	}

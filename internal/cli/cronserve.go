@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
@@ -24,6 +25,9 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/watchdog"
 )
+
+// cronOrigin marks the sessions of cron jobs.
+const cronOrigin = "cron"
 
 // onFailureTimeout is how long an --on-failure command may take.
 const onFailureTimeout = time.Minute
@@ -152,8 +156,11 @@ func runJob(
 		return nil, err
 	}
 
-	options.Origin = "cron"
+	options.Origin = cronOrigin
 	options.Job = job.Name
+	options.Launch = newLaunch(approval.CommandCron, c, options)
+	options.Launch.Job = job.Name
+	options.Launch.Detail = llm.JSON(job)
 	madeByModel := job.Rights != nil
 	options.SlashCommands = !madeByModel
 	if madeByModel {

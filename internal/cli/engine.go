@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/loop"
@@ -24,6 +26,8 @@ type engineFlags struct {
 	name    string
 	queue   *queueFlags
 	profile *profileFlags
+	// takenOver is set if the run is one that has paused, and that an answer has set going again.
+	takenOver *flow.Pauses
 }
 
 func newEngineFlags(flags *pflag.FlagSet, profileFlags *profileFlags) *engineFlags {
@@ -49,6 +53,13 @@ func (f *engineFlags) splitOverrides() (wholeRun, eachTask []profile.Override) {
 func (f *engineFlags) taskSource() config.Source {
 	_, eachTask := f.splitOverrides()
 	return f.profile.sourceWith(eachTask, f.profile.baseURL())
+}
+
+// newLaunch returns how a flow or a batch was started. MoreArgs are the flags that only that command has.
+func (f *engineFlags) newLaunch(c *config.Config, command approval.Command, moreArgs ...string) *approval.Launch {
+	args := storedArgs(f.profile.source().Args)
+	args.add("jobs", strconv.Itoa(f.queue.jobs))
+	return &approval.Launch{Command: command, Workspace: c.Workspace, Args: append(args, moreArgs...)}
 }
 
 // requireEngine checks the flags, and hands over to bamboo-temporal if that is needed. So it must come before
@@ -103,7 +114,27 @@ func (a *app) startEngine(
 		Jobs:     f.queue.jobs,
 		Observer: tracker,
 	}
+	if f.takenOver != nil {
+		runner.Pauses = f.takenOver
+		runner.Pauses.Restore(budget)
+	}
 	return &engineRun{runner: runner, tracker: tracker}, nil
 }
 
-func (r *engineRun) close() { r.runner.Engine.Close() }
+// findPauses lets the run's tasks pause, and finds those that an earlier run of its group has left paused. Only the
+// local engine's can.
+func (r *engineRun) findPauses(f *engineFlags, c *config.Config, group string) (err error) {
+	if f.name != engineLocal || r.runner.Pauses != nil {
+		return nil
+	}
+	r.runner.Pauses, err = flow.OpenPauses(group, r.tracker.Warn)
+	if err != nil || !agent.WantsToPause(c) {
+		return err
+	}
+	return r.runner.Pauses.Hold()
+}
+
+func (r *engineRun) close() {
+	r.runner.Engine.Close()
+	r.runner.Pauses.Close()
+}

@@ -7,9 +7,12 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/config"
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/watchdog"
@@ -88,6 +91,16 @@ type flowFlags struct {
 	noSession bool
 }
 
+func newFlowFlags(flags *pflag.FlagSet) *flowFlags {
+	f := &flowFlags{}
+	flags.Var((*listFlag)(&f.set), "set", "give an input a value, as `NAME=VALUE`; repeatable")
+	flags.StringVarP(&f.resume, "resume", "r", "", "go on with the run that has this `ID`, redoing only what is not ok")
+	flags.BoolVar(&f.noSession, "no-session", false, "save no conversation of its agents")
+	f.profile = newProfileFlags(flags)
+	f.engine = newEngineFlags(flags, f.profile)
+	return f
+}
+
 func (a *app) flowRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run FILE",
@@ -95,20 +108,14 @@ func (a *app) flowRunCommand() *cobra.Command {
 		Long: `Run a flow's steps, each as soon as those that it needs are ok, and print the text of the last ones.
 --max-cost, --max-total-tokens and --timeout are for all steps together.
 
-Exit codes: 0 no step failed; 1 one did; 2 the flow or the flags are wrong; 3 the budget ran out.`,
+Exit codes: 0 no step failed; 1 one did; 2 the flow or the flags are wrong; 3 the budget ran out;
+6 a step waits for an approval.`,
 		Example: `  bamboo flow run review.yaml --set base=main --jobs 3
   bamboo flow run review.yaml --resume 3f2a`,
 		Args: cobra.MaximumNArgs(1),
 	}
 
-	f := &flowFlags{}
-	flags := cmd.Flags()
-	flags.Var((*listFlag)(&f.set), "set", "give an input a value, as `NAME=VALUE`; repeatable")
-	flags.StringVarP(&f.resume, "resume", "r", "", "go on with the run that has this `ID`, redoing only what is not ok")
-	flags.BoolVar(&f.noSession, "no-session", false, "save no conversation of its agents")
-	f.profile = newProfileFlags(flags)
-	f.engine = newEngineFlags(flags, f.profile)
-
+	f := newFlowFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var path string
 		if len(args) > 0 {
@@ -144,7 +151,10 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 		return err
 	}
 
-	run, err := a.startEngine(ctx, f.engine, c, agent.Options{NoSession: f.noSession, OmitCalls: true})
+	options := agent.Options{NoSession: f.noSession, OmitCalls: true}
+	options.Launch = f.engine.newLaunch(c, approval.CommandFlow)
+	options.Launch.Group = state.ID
+	run, err := a.startEngine(ctx, f.engine, c, options)
 	if err != nil {
 		return err
 	}
@@ -153,6 +163,9 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 		return err
 	}
 	if err := state.Begin(); err != nil {
+		return err
+	}
+	if err := run.findPauses(f.engine, c, state.ID); err != nil {
 		return err
 	}
 
@@ -172,7 +185,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 // reportFlow says how a flow ended, and returns its exit code.
 func (a *app) reportFlow(run *engineRun, report *flow.Report) error {
 	run.tracker.Close(report.Summary)
-	if report.ExitCode != 0 {
+	if report.ExitCode != 0 && report.Status != event.StatusPaused {
 		run.tracker.NoteUnlessQuiet("to redo what is not ok, add: --resume " + report.Run)
 	}
 	if err := a.report(report, report.Answer); err != nil {

@@ -25,16 +25,22 @@ type profileFlags struct {
 
 	// flags are all of the command's, and hold the values of the settings.
 	flags *pflag.FlagSet
+	// ignoresVariables is true if the flags are stored ones, which hold what the variables said at the time.
+	ignoresVariables bool
 	// viper returns the command's instance. It is made at the first call, so only for the command that runs.
 	viper func() *viper.Viper
 }
 
 // workspaceFlag is for commands that need only the workspace.
 func workspaceFlag(flags *pflag.FlagSet) *profileFlags {
-	f := &profileFlags{
-		flags: flags,
-		viper: sync.OnceValue(func() *viper.Viper { return newViper(flags) }),
-	}
+	f := &profileFlags{flags: flags}
+	f.viper = sync.OnceValue(func() *viper.Viper {
+		v := newViper(flags)
+		if !f.ignoresVariables {
+			bindVariables(v)
+		}
+		return v
+	})
 	flags.SortFlags = false
 	flags.StringVarP(&f.cwd, "cwd", "C", "", "use `DIR` as the workspace")
 	return f
@@ -74,6 +80,13 @@ func (f *profileFlags) overrides() []profile.Override {
 // source says what the flags ask to have loaded.
 func (f *profileFlags) source() config.Source {
 	return f.sourceWith(f.overrides(), f.baseURL())
+}
+
+// argsGiven spells what the flags and variables say, and leaves out what they do not.
+func (f *profileFlags) argsGiven() []string {
+	source := f.source()
+	source.Profile = f.viper().GetString("profile")
+	return sourceArgs(source)
 }
 
 // sourceWith is [profileFlags.source] for a command that has changed the overrides or the base URL.

@@ -62,7 +62,8 @@ func readQueue(v *viper.Viper) flow.Queue {
 
 // showQueueVariables has the help give a TEMPORAL_* variable that is set as the default of its flag.
 func showQueueVariables(flags *pflag.FlagSet) {
-	withoutFlags := newViper(new(pflag.FlagSet))
+	withoutFlags := viper.New()
+	bindVariables(withoutFlags)
 	for _, s := range temporalSettings {
 		if flag := flags.Lookup(s.key); flag != nil && withoutFlags.IsSet(s.key) {
 			flag.DefValue = withoutFlags.GetString(s.key)

@@ -162,6 +162,7 @@ func (a *app) root() *cobra.Command {
 		a.batchCommand(),
 		a.flowCommand(),
 		a.workerCommand(),
+		a.approvalsCommand(),
 		a.sessionsCommand(),
 		a.usageCommand(),
 		a.undoCommand(),

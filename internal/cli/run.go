@@ -10,11 +10,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/ui"
 	"github.com/bamboo/bamboo/internal/ui/pipe"
 	"github.com/bamboo/bamboo/internal/watchdog"
@@ -29,6 +31,9 @@ type runFlags struct {
 	continueLatest bool
 	resume         string
 	input          string
+
+	// piped is set once standard input has been read.
+	piped *string
 }
 
 func newRunFlags(flags *pflag.FlagSet) *runFlags {
@@ -116,6 +121,14 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 		a.output = ui.FormatStreamJSON
 	}
 
+	paused, err := f.pausedRunToGoOnWith(ctx, prompt, a.ui().Warn)
+	if err != nil {
+		return err
+	}
+	if paused != nil {
+		return usageIfStillRunning(a.goOn(ctx, paused, f.task.argsGiven()))
+	}
+
 	printer := a.ui()
 	ctx, c, err := a.loadInTime(ctx, f.task.source(), printer.Print)
 	if err != nil {
@@ -139,6 +152,7 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	}
 
 	options.SlashCommands = request.HasPrompt()
+	options.Launch = newLaunch(approval.CommandRun, c, options)
 	runner, err := agent.New(ctx, c, options)
 	if err != nil {
 		return err
@@ -154,6 +168,36 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	// Whoever reads the result must find nothing still running.
 	runner.Finish(ctx, result)
 	return a.finish(c.Name, result)
+}
+
+// pausedRunToGoOnWith returns the run of the session to resume, if that is paused and there is no new request for it.
+func (f *runFlags) pausedRunToGoOnWith(ctx context.Context, prompt string, warn func(string)) (*approval.Run, error) {
+	resumes := f.continueLatest || f.isGiven("resume")
+	hasRequest := prompt != "" || len(f.task.attach) > 0 || f.input == ui.FormatStreamJSON
+	if !resumes || hasRequest {
+		return nil, nil
+	}
+	workspace, err := f.task.workspace()
+	if err != nil {
+		return nil, usage(err)
+	}
+	session, err := f.sessionToResume(workspace)
+	if err != nil {
+		return nil, usage(err)
+	}
+	run, err := pausedRun(session)
+	if run == nil {
+		return nil, err
+	}
+
+	ctx, cancel := loop.WithTimeout(ctx, flaggedTimeout(f.task.overrides()))
+	defer cancel()
+	piped, err := f.readStdin(ctx, true, warn)
+	if err != nil || strings.TrimSpace(piped) == "" {
+		return run, err
+	}
+	f.piped = &piped
+	return nil, nil
 }
 
 // completeRequest adds standard input to a request, and returns the message for the agent.

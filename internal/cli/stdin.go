@@ -26,6 +26,9 @@ type pipedInput struct {
 // readStdin returns the text that is piped in, if any. Once that has begun, it is read to its end.
 // A pipe that stays silent is skipped if the run can do without it, unless --stdin was given.
 func (f *runFlags) readStdin(ctx context.Context, canDoWithout bool, warn func(string)) (string, error) {
+	if f.piped != nil {
+		return *f.piped, nil
+	}
 	if f.noStdin {
 		return "", nil
 	}

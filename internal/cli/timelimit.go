@@ -81,6 +81,13 @@ func (a *app) loadInTime(
 	return ctx, c, nil
 }
 
+// countFrom has the limit count from an earlier time, for a run that has used some of it already.
+func (t *timeLimit) countFrom(begun time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.started = begun
+}
+
 // ifStuck says what to print in the command's place from now on.
 func (t *timeLimit) ifStuck(standIn func(cause error)) {
 	t.mu.Lock()

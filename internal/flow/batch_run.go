@@ -177,7 +177,7 @@ func (r *batchRun) handleNext(ctx context.Context) error {
 		if err := r.finish(task); err != nil {
 			return err
 		}
-		if err := r.Pauses.note(task.Name, task.outcome); err != nil {
+		if err := r.Pauses.note(&task.Task, task.outcome); err != nil {
 			return err
 		}
 		return r.saveLedger()
@@ -265,7 +265,7 @@ func (r *batchRun) saveLedger() error {
 		return nil
 	}
 	r.Pauses.ledger.OKRows = r.progress.OK + r.progress.Kept
-	r.Pauses.ledger.FailedRows = r.progress.Failed
+	r.Pauses.ledger.FailedRows = r.progress.Failed - r.Pauses.stalled
 	r.Pauses.ledger.ReadAll = r.readAll
 	return r.Pauses.save(r.Budget)
 }

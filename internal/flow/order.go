@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -126,6 +127,9 @@ func CheckPortable(c *config.Config, warn func(string)) error {
 		if entries > 0 {
 			leftBehind = append(leftBehind, key)
 		}
+	}
+	if agent.WantsToPause(c) {
+		warn("a worker cannot pause, so a call that needs approval is denied; use the local engine to have it wait")
 	}
 	if len(leftBehind) > 0 {
 		slices.Sort(leftBehind)

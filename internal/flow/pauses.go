@@ -36,6 +36,8 @@ type Pauses struct {
 	// is left of the budgets.
 	goingOn bool
 	tasks   map[string]*pausedTask // by name
+	// stalled counts the tasks that count as failed in this process, and that the next will find paused.
+	stalled int
 	ledger  ledger
 	begun   time.Time
 	// lock is nil unless the run was asked to pause.
@@ -149,13 +151,14 @@ func (p *Pauses) Begun() time.Time { return p.begun }
 // Restore charges a budget with what earlier processes have spent of it.
 func (p *Pauses) Restore(budget *loop.Budget) { budget.Restore(p.ledger.Usage, p.ledger.CostUSD) }
 
-// Close releases the group.
+// Close releases the group. It may be called again.
 func (p *Pauses) Close() {
 	if p == nil || p.lock == nil {
 		return
 	}
 	_ = os.Remove(p.lock.Name())
 	_ = p.lock.Close()
+	p.lock = nil
 }
 
 func (p *Pauses) add(run *approval.Run) {
@@ -180,11 +183,14 @@ func (p *Pauses) find(name, hash string) *pausedTask {
 }
 
 // note takes the outcome of a task.
-func (p *Pauses) note(name string, outcome Outcome) error {
+func (p *Pauses) note(task *Task, outcome Outcome) error {
 	if p == nil {
 		return nil
 	}
-	delete(p.tasks, name)
+	delete(p.tasks, task.Name)
+	if task.hasStalled(outcome) {
+		p.stalled++
+	}
 	if !outcome.Paused() {
 		return nil
 	}
@@ -250,7 +256,7 @@ func (p *Pauses) save(budget *loop.Budget) error {
 	if p == nil {
 		return nil
 	}
-	if len(p.tasks) == 0 {
+	if len(p.tasks) == 0 && p.stalled == 0 {
 		_ = os.Remove(ledgerPath(p.group)) // There is seldom one.
 		return nil
 	}
@@ -263,13 +269,7 @@ func (p *Pauses) save(budget *loop.Budget) error {
 }
 
 // outcome is that of a task which is still waiting, and so has not been started again.
-func (t *pausedTask) outcome() Outcome {
-	unanswered := t.run.Turn.Unanswered()
-	outcome := Failed(approval.Stop(unanswered))
-	outcome.Session = t.run.Session
-	outcome.Approvals = unanswered
-	return outcome
-}
+func (t *pausedTask) outcome() Outcome { return Outcome{Result: t.run.Result()} }
 
 // stopForPauses is how a flow or a batch ends that has paused tasks. Noun is what it calls a task.
 func stopForPauses(noun string, progress Progress) error {

@@ -190,13 +190,12 @@ func (r *flowRun) enqueue(task *stepTask) {
 		return
 	}
 	hash := task.digest()
-	if failed, ok := r.Pauses.earlierFailure(task.Name, hash); ok {
+	task.paused = r.Pauses.find(task.Name, hash)
+	if failed, ok := r.Pauses.earlierFailure(task.Name, hash); ok && task.paused == nil {
 		task.result = failed
 		r.progress.Failed++
 		return
 	}
-
-	task.paused = r.Pauses.find(task.Name, hash)
 	if task.paused != nil && !task.paused.run.CanGoOn() {
 		task.result = stepResultOf(task.paused.outcome())
 		r.progress.Paused++
@@ -251,7 +250,9 @@ func (r *Runner) doWithRetries(ctx context.Context, task *Task, retries int) Out
 		if outcome.OK() || outcome.Paused() || retried == retries {
 			return outcome
 		}
-		task.paused = nil // Another try begins afresh.
+		if !task.hasStalled(outcome) {
+			task.paused = nil // Another try begins afresh.
+		}
 		wouldFailAgain := outcome.ExitCode == event.ExitUsage || r.Budget.Check(ctx) != nil
 		if wouldFailAgain {
 			return outcome
@@ -274,7 +275,7 @@ func (r *flowRun) finishTask(task *stepTask) error {
 	if err := r.saveResult(task); err != nil {
 		return err
 	}
-	if err := r.Pauses.note(task.Name, outcome); err != nil {
+	if err := r.Pauses.note(task.Task, outcome); err != nil {
 		return err
 	}
 	return r.Pauses.save(r.Budget)

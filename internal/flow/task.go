@@ -51,6 +51,9 @@ type Task struct {
 	paused *pausedTask
 }
 
+// hasStalled reports whether a task that was to go on has failed before it could, and so is as paused as before.
+func (t *Task) hasStalled(outcome Outcome) bool { return t.paused != nil && outcome.Session == "" }
+
 // rowPlace says which row a task is for.
 type rowPlace struct {
 	id   json.RawMessage

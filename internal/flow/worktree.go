@@ -42,12 +42,14 @@ func (l *Local) doInWorktree(ctx context.Context, task *Task, workspace string, 
 		err = os.MkdirAll(assigned.config.Workspace, 0o777) // The workspace may hold nothing that is committed.
 	}
 	if err != nil {
-		tree.remove()
+		if task.paused == nil {
+			tree.remove()
+		}
 		return Failed(err)
 	}
 
 	outcome := Outcome{Result: agent.Once(ctx, assigned.config, assigned.options, request)}
-	if outcome.Paused() {
+	if outcome.Paused() || task.hasStalled(outcome) {
 		tree.disown()
 		return outcome
 	}

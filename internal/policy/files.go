@@ -13,6 +13,8 @@ import (
 func (p *Policy) fileNeed(tool string, path tools.Path, writes bool) need {
 	n := p.pathNeed(tool, path, writes)
 	switch {
+	case writes && isApprovalFile(path):
+		return p.ownApprovalNeed()
 	case p.isPrivate(path):
 		n.fallback = p.byMode(seriousImpact, "it may hold credentials")
 	case !writes:

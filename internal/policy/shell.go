@@ -26,6 +26,9 @@ func (p *Policy) judgeCommand(tool string, call *tools.Command) Judgement {
 	} else {
 		needs = p.lineNeeds(tool, l, excepted)
 	}
+	if answersApproval(l) {
+		needs = append(needs, p.ownApprovalNeed())
+	}
 	if unlisted := p.unlistedCommand(l); unlisted != "" {
 		needs = append(needs, p.unliftableNeed(Deny, "allowed_commands does not include "+unlisted, ""))
 	}

@@ -27,9 +27,12 @@ var nonInteractive = []string{
 	"DEBIAN_FRONTEND=noninteractive",
 }
 
+// AgentVariable is set for every command of an agent's, so that a program can tell who is running it.
+const AgentVariable = "BAMBOO_AGENT"
+
 // Environ builds the environment of commands: base, made non-interactive, then extra. The last entry
 // for a name wins. PWD is left out, since a command may start in another folder.
 func Environ(base, extra []string) []string {
-	env := proc.SetVariables(base, slices.Concat(nonInteractive, extra)...)
+	env := proc.SetVariables(base, slices.Concat(nonInteractive, extra, []string{AgentVariable + "=1"})...)
 	return slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PWD=") })
 }

@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bamboo/bamboo/internal/approval"
+	"github.com/bamboo/bamboo/internal/journal"
+	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools/shell"
+)
+
+// These bound what an answer stores, in bytes.
+const (
+	maxAnswerReason = 10_000
+	maxAnswerName   = 200
+)
+
+const answerHelp = "After a run's last answer it goes on here, with its own settings and what is left of its budgets,\n" +
+	"and this command ends as `bamboo run` would."
+
+type answerFlags struct {
+	allow    bool
+	reason   string
+	by       string
+	noResume bool
+}
+
+func (a *app) approvalsAllowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "allow ID",
+		Short:   "Let a call run, once",
+		Long:    "Let a call run, once. " + answerHelp,
+		Example: "  bamboo approvals allow 3f2a",
+	}
+	a.addAnswering(cmd, &answerFlags{allow: true})
+	return cmd
+}
+
+func (a *app) approvalsDenyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "deny ID",
+		Short:   "Refuse a call",
+		Long:    "Refuse a call. " + answerHelp,
+		Example: `  bamboo approvals deny 3f2a --reason "push to a branch, not to main"`,
+	}
+	f := &answerFlags{}
+	cmd.Flags().StringVar(&f.reason, "reason", "", "`TEXT` that tells the model why, or what to do instead")
+	a.addAnswering(cmd, f)
+	return cmd
+}
+
+func (a *app) addAnswering(cmd *cobra.Command, f *answerFlags) {
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.Flags().BoolVar(&f.noResume, "no-resume", false, "only record the answer")
+	cmd.Flags().StringVar(&f.by, "by", "", "record that you answer for the person with this `NAME`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.answer(cmd.Context(), f, args[0]) }
+}
+
+func (a *app) answer(ctx context.Context, f *answerFlags, id string) error {
+	if os.Getenv(shell.AgentVariable) != "" || proc.DescendsFromItself() {
+		return usage(errors.New("only a person can answer an approval, and a run of bamboo's has started this command"))
+	}
+	answer, err := f.answer()
+	if err != nil {
+		return usage(err)
+	}
+	run, asked, err := a.findApproval(id)
+	if err != nil {
+		return err
+	}
+	if run.Turn == nil {
+		return usage(&approval.ClosedError{Approval: asked})
+	}
+
+	answered, err := approval.Record(run.Session, asked.ID, answer)
+	if _, closed := errors.AsType[*approval.ClosedError](err); closed {
+		return usage(fmt.Errorf("%w%s", err, howToGoOn(run)))
+	}
+	if err != nil {
+		return err
+	}
+
+	listed := describeApproval(answered, answered.Approval(asked.ID))
+	if f.noResume || !answered.CanGoOn() {
+		return a.report(listed, fmt.Sprintf("%s %s%s", listed.Status, listed.ID, howToGoOn(answered)))
+	}
+	err = a.goOn(ctx, answered, nil)
+	if errors.Is(err, errStillRunning) {
+		return a.report(listed, fmt.Sprintf("%s %s; %v", listed.Status, listed.ID, err))
+	}
+	return err
+}
+
+func (f *answerFlags) answer() (approval.Answer, error) {
+	if len(f.reason) > maxAnswerReason {
+		return approval.Answer{}, fmt.Errorf("--reason is over the limit of %s", text.Size(maxAnswerReason))
+	}
+	if len(f.by) > maxAnswerName {
+		return approval.Answer{}, fmt.Errorf("--by is over the limit of %s", text.Size(maxAnswerName))
+	}
+
+	by := accountName()
+	if person := cmp.Or(f.by, os.Getenv("SUDO_USER")); person != "" {
+		by = fmt.Sprintf("%s (as %s)", text.OneLine(person), by)
+	}
+	return approval.Answer{Allow: f.allow, By: by, Reason: text.Valid(f.reason)}, nil
+}
+
+func accountName() string {
+	account, err := user.Current()
+	if err != nil {
+		return "user " + strconv.Itoa(os.Getuid())
+	}
+	return account.Username
+}
+
+// howToGoOn returns the end of a message, which says what a paused run needs next.
+func howToGoOn(run *approval.Run) string {
+	var ids []string
+	for _, unanswered := range run.Turn.Unanswered() {
+		ids = append(ids, unanswered.ID)
+	}
+	if len(ids) > 0 {
+		return "; the run still waits for " + strings.Join(ids, ", ")
+	}
+	return "; `bamboo approvals resume " + run.Session + "` goes on with the run"
+}
+
+func (a *app) approvalsResumeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "resume ID",
+		Short: "Go on with a run that has its answers",
+		Long: "Go on with a paused run, given its session or one of its approvals. This is for a run that was answered\n" +
+			"with --no-resume, or was killed after its answer. A question that has expired is asked again.",
+		Example: "  bamboo approvals resume 3f2a",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			run, err := a.findPausedRun(args[0])
+			if err != nil {
+				return err
+			}
+			return usageIfStillRunning(a.goOn(cmd.Context(), run, nil))
+		},
+	}
+}
+
+// findPausedRun takes the start of an approval's id, or of a session's.
+func (a *app) findPausedRun(id string) (*approval.Run, error) {
+	session, err := journal.Find(id)
+	if err != nil {
+		run, _, err := a.findApproval(id)
+		if err != nil {
+			return nil, err
+		}
+		session = run.Session
+	}
+	run, err := pausedRun(session)
+	if run == nil && err == nil {
+		return nil, usage(fmt.Errorf("session %s is not paused; `bamboo run --resume %[1]s` continues any session", session))
+	}
+	return run, err
+}
+
+func usageIfStillRunning(err error) error {
+	if errors.Is(err, errStillRunning) {
+		return usage(err)
+	}
+	return err
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// DescendsFromItself cannot tell on this system.
+func DescendsFromItself() bool { return false }
