@@ -290,6 +290,20 @@ func TestGivingUpIsAnError(t *testing.T) {
 	wantStatus(t, stepToEnd(t.Context(), agent, prompt), "failed")
 }
 
+func TestARequiredSourceIsTriedAtEachTurn(t *testing.T) {
+	runbooks := t.TempDir()
+	agent := newAgent(t, model, bamboo.Set("knowledge.sources", runbooks), bamboo.Set("knowledge.required", "true"))
+	_, err := agent.Run(t.Context(), "Hello")
+	must(t, err)
+
+	must(t, os.Remove(runbooks))
+	result, err := agent.Run(t.Context(), "Hello")
+	wantStatus(t, err, "error")
+	if result.Error.Kind != "dependency" || result.Iterations != 0 {
+		t.Errorf("the turn ended with %+v after %d steps", result.Error, result.Iterations)
+	}
+}
+
 func TestAProgramKeepsItsOwnToolNamedGiveUp(t *testing.T) {
 	own := bamboo.NewTool("give_up", "", func(context.Context, struct{}) (string, error) { return "mine", nil })
 	result, err := newAgent(t, model, bamboo.WithTools(own)).Run(t.Context(), "give_up {}")

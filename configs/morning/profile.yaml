@@ -14,6 +14,7 @@ tools:
 databases:
   app:
     dsn: "${DATABASE_URL}"
+    required: true
     description: "jobs(id, name, status, error, finished_at); status is 'ok' or 'failed'"
-knowledge: {sources: [runbooks]}
+knowledge: {sources: [runbooks], required: true}
 limits: {iterations: 20, timeout: 15m}

@@ -75,6 +75,9 @@ func once(ctx context.Context, c *config.Config, options Options, request *llm.M
 	defer a.Close()
 	result, err := a.run(ctx, request)
 	a.Finish(ctx, result)
+	if lacksDependency(err) { // The tasks that follow can then find out before they pay a model.
+		a.shared.reached.Forget()
+	}
 	return result, err
 }
 

@@ -32,7 +32,7 @@ type Task struct {
 }
 
 // Delegate runs another agent in a fresh conversation, under this one's rights, guards, budget and undo.
-// If a guard halts the sub-agent, the error halts this one too.
+// If a guard halts the sub-agent, or something that it requires has failed, the error ends this one's turn too.
 func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 	if a.depth() >= maxDepth {
 		return tools.Result{}, fmt.Errorf("agents are nested %d deep already; do this yourself", maxDepth)
@@ -74,7 +74,7 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 	switch {
 	case err == nil:
 		return tools.Result{Text: result.Text}, nil
-	case haltedByGuard(err):
+	case haltedByGuard(err), lacksDependency(err):
 		return tools.Result{}, err
 	case result.StopReason == event.ReasonGaveUp:
 		return tools.Result{Text: fmt.Sprintf("[%s gave up: %s]", helper.Name, result.Message), IsError: true}, nil

@@ -101,6 +101,10 @@ func (a *Agent) handOver(ctx context.Context, requested *handoff) error {
 		// The cause is not wrapped: a model has been called, so this is no longer a usage error.
 		return errors.New("cannot hand over to " + to.Name + ": " + err.Error())
 	}
+	if err := a.reachRequired(ctx, next); err != nil {
+		next.toolbox.Close()
+		return err
+	}
 
 	a.swapRole(next)
 	a.turn.steps.Loop = next.loop

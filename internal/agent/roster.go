@@ -45,10 +45,9 @@ func colleagueOf(first, c *config.Config, name string) (*config.Config, error) {
 // maxColleagues bounds the search for the agents that one can lead to.
 const maxColleagues = 100
 
-// filesOfColleagues lists the profiles and hook scripts of the agents that one can lead to, directly or not.
-// Those run outside the sandbox once their agent starts, so this one must not change them beforehand.
-func filesOfColleagues(c *config.Config) []string {
-	var files []string
+// Colleagues returns the configurations of the agents that one can lead to, directly or not.
+func Colleagues(c *config.Config) []*config.Config {
+	var found []*config.Config
 	visited := map[string]bool{}
 	for queue := []*config.Config{c}; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
@@ -61,9 +60,19 @@ func filesOfColleagues(c *config.Config) []string {
 			if err != nil {
 				continue // An agent that cannot be loaded runs nothing. Whoever turns to it is told why.
 			}
-			files = slices.Concat(files, next.Real(next.Files()), guards.ScriptsOf(next))
+			found = append(found, next)
 			queue = append(queue, next)
 		}
+	}
+	return found
+}
+
+// filesOfColleagues lists the profiles and hook scripts of an agent's colleagues. Those run outside the sandbox
+// once their agent starts, so this one must not change them beforehand.
+func filesOfColleagues(c *config.Config) []string {
+	var files []string
+	for _, theirs := range Colleagues(c) {
+		files = slices.Concat(files, theirs.Real(theirs.Files()), guards.ScriptsOf(theirs))
 	}
 	return files
 }

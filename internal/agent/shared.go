@@ -10,14 +10,17 @@ import (
 	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/provider"
 	"github.com/bamboo/bamboo/internal/secret"
+	"github.com/bamboo/bamboo/internal/toolbox"
 )
 
 // Shared is what the agents of one run have in common, so that the thousandth costs no more than it
-// must: MCP servers, connections to models, secrets, and the pause after a rate limit.
+// must: MCP servers, connections to models, secrets, the pause after a rate limit, and which required
+// servers have answered.
 type Shared struct {
 	servers  mcp.Pool
 	secrets  secret.Set
 	throttle loop.Throttle
+	reached  toolbox.Reached
 
 	mu     sync.Mutex
 	models map[string][]*llm.Model

@@ -132,7 +132,7 @@ func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
 		return err
 	}
 	a.startRecording()
-	return nil
+	return a.reachRequired(ctx, a.role)
 }
 
 func (a *Agent) openTurn() {

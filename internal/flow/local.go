@@ -57,8 +57,11 @@ func (l *Local) Check(ctx context.Context, like *Task) error {
 	if err != nil {
 		return err
 	}
-	trial.Close()
-	return nil
+	defer trial.Close()
+	if like.Origin == originFlow {
+		return nil // A step may be skipped, or may need a server that an earlier one starts.
+	}
+	return trial.ReachRequiredServers(ctx)
 }
 
 // Do implements [Engine].

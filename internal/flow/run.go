@@ -34,7 +34,7 @@ func (r *Runner) Check(ctx context.Context, f *Flow) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		like := &Task{Name: s.id, Agent: s.Agent, Command: s.Run.Text}
+		like := &Task{Name: s.id, Origin: originFlow, Agent: s.Agent, Command: s.Run.Text}
 		if err := r.Engine.Check(ctx, like); err != nil {
 			return s.fault(s.ID.Source, err)
 		}

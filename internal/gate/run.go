@@ -104,6 +104,9 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 	if stop, ok := errors.AsType[*event.Stop](err); ok && stop.ByGuard() && ctx.Err() == nil {
 		return tools.Result{}, pending.halt(stop)
 	}
+	if lacking, ok := errors.AsType[event.DependencyError](err); ok {
+		pending.stop = lacking
+	}
 	if err != nil {
 		result = failed(err)
 	}

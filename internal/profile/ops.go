@@ -1,6 +1,12 @@
 package profile
 
-import "strings"
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
 
 // Database is one that database_execute can query.
 type Database struct {
@@ -16,6 +22,8 @@ type Database struct {
 	Timeout Duration `json:"timeout,omitempty" min:"0.001"`
 	// Lets statements that change things go to the policy
 	AllowWrite bool `json:"allow_write,omitempty"`
+	// Fails the run if it cannot be reached
+	Required bool `json:"required,omitempty"`
 }
 
 // Knowledge switches on the knowledge tools.
@@ -24,25 +32,54 @@ type Knowledge struct {
 	Sources []Source `json:"sources,omitempty"`
 	// PROVIDER/ID of an embedding model, which makes search hybrid
 	Embeddings string `json:"embeddings,omitempty"`
+	// Fails the run if any of the sources cannot be reached
+	Required bool `json:"required,omitempty"`
 }
 
-// Source is a path, or an [Expanded] URL.
-type Source struct{ Located }
+// Source is something to keep indexed. It is written as a mapping, or as its location alone.
+type Source struct {
+	// A file, a folder or a URL
+	Location Location `json:"source" required:"true"`
+	// Fails the run if it cannot be reached
+	Required bool `json:"required,omitempty"`
+}
 
-func (s *Source) parse(text string, at origin) error {
+// sourceMapping is a [Source] without the methods that allow for the shorter form.
+type sourceMapping Source
+
+func (s *Source) decode(file *layer, node *yaml.Node, key string) error {
+	var target any = &s.Location
+	if node.Kind == yaml.MappingNode {
+		target = (*sourceMapping)(s)
+	}
+	return file.apply(node, setting{value: reflect.ValueOf(target).Elem(), key: key})
+}
+
+// MarshalJSON gives the shorter form where that says it all.
+func (s Source) MarshalJSON() ([]byte, error) {
+	if s.Required {
+		return json.Marshal(sourceMapping(s))
+	}
+	return json.Marshal(s.Location)
+}
+
+// Location is a path, or an [Expanded] URL.
+type Location struct{ Located }
+
+func (l *Location) parse(text string, at origin) error {
 	mayBeURL := strings.Contains(text, "://") || strings.HasPrefix(text, "${")
 	if !mayBeURL {
-		return s.Located.parse(text, at)
+		return l.Located.parse(text, at)
 	}
 
 	expanded, err := expand(text, at)
 	if err != nil {
 		return err
 	}
-	if at.checkOnly {
-		return nil
+	if at.checkOnly { // Its variables need not be set, and without them it could be empty.
+		return l.Located.parse(text, at)
 	}
-	return s.Located.parse(expanded, at)
+	return l.Located.parse(expanded, at)
 }
 
 // Cron configures the cron tool.

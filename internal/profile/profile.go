@@ -238,6 +238,8 @@ type Endpoint struct {
 	Methods []string `json:"methods,omitempty" enum:"GET,HEAD,POST,PUT,PATCH,DELETE,OPTIONS"`
 	// Sent with every request
 	Headers map[string]Secret `json:"headers,omitempty"`
+	// Fails the run if it cannot be reached, or answers with a server's error
+	Required bool `json:"required,omitempty"`
 }
 
 // Shell configures the shell tool.

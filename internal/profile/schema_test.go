@@ -108,6 +108,11 @@ func (b schemaBuilder) forType(typ reflect.Type, tag reflect.StructTag) *jsonsch
 		return &jsonschema.Schema{Types: []string{"string", "integer"}, Pattern: `^[0-9.]+ ?([kKmMgGtT]i?)?[bB]?$`}
 	case reflect.TypeFor[Agent]():
 		return &jsonschema.Schema{Ref: "#"}
+	case reflect.TypeFor[Source]():
+		schema := b.forStruct(typ)
+		schema.Type = ""
+		schema.Types = []string{"string", "object"}
+		return schema
 	case reflect.TypeFor[Expanded]():
 		return &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}
 	}

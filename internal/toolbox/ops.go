@@ -14,21 +14,20 @@ import (
 	"github.com/bamboo/bamboo/internal/tools/cron"
 	"github.com/bamboo/bamboo/internal/tools/database"
 	"github.com/bamboo/bamboo/internal/tools/knowledge"
-	"github.com/bamboo/bamboo/internal/tools/web"
 )
 
 // opsTools returns those of the database, knowledge and cron tools that the profile configures.
-func (b *Toolbox) opsTools(requests *web.Web) (tools.Set, error) {
+func (b *Toolbox) opsTools() (tools.Set, error) {
 	settings := b.Config.Profile
-	databases := &database.Databases{
+	b.databases = &database.Databases{
 		Named:     settings.Databases,
 		Workspace: b.Config.Workspace,
 		MaxOutput: func() int { return b.Gate.MaxOutput },
 	}
-	all := databases.Tools()
+	all := b.databases.Tools()
 
 	if settings.Knowledge != nil {
-		base, err := b.newKnowledge(settings.Knowledge, requests)
+		base, err := b.newKnowledge(settings.Knowledge)
 		if err != nil {
 			return nil, err
 		}
@@ -47,22 +46,25 @@ func (b *Toolbox) opsTools(requests *web.Web) (tools.Set, error) {
 	return all, nil
 }
 
-func (b *Toolbox) newKnowledge(settings *profile.Knowledge, requests *web.Web) (*knowledge.Base, error) {
+func (b *Toolbox) newKnowledge(settings *profile.Knowledge) (*knowledge.Base, error) {
 	base := &knowledge.Base{
 		Workspace:      b.Config.Workspace,
 		Screen:         b.Gate.Redact,
-		Web:            requests,
+		Web:            b.web,
 		EmbeddingModel: settings.Embeddings,
 		MayRead:        func(path string) bool { return b.mayList("knowledge_load", path) },
-		MayShow:        func(source string) bool { return b.mayShowSource(source, requests) },
+		MayShow:        b.mayShowSource,
 		Runner:         b.Runner,
 	}
 	for _, source := range settings.Sources {
-		location := source.Text
+		location := source.Location.Text
 		if !isURL(location) {
-			location = paths.Abs(cmp.Or(source.Base, b.Config.Workspace), location)
+			location = paths.Abs(cmp.Or(source.Location.Base, b.Config.Workspace), location)
 		}
-		base.Sources = append(base.Sources, location)
+		base.Sources = append(base.Sources, knowledge.ProfileSource{
+			Location: location,
+			Required: source.Required || settings.Required,
+		})
 	}
 	if settings.Embeddings == "" {
 		return base, nil
@@ -77,11 +79,11 @@ func (b *Toolbox) newKnowledge(settings *profile.Knowledge, requests *web.Web) (
 }
 
 // mayShowSource reports whether a search may return passages from something that was indexed, perhaps by another run.
-func (b *Toolbox) mayShowSource(source string, requests *web.Web) bool {
+func (b *Toolbox) mayShowSource(source string) bool {
 	if !isURL(source) {
 		return b.mayList("knowledge_search", source)
 	}
-	fetch, _ := requests.Fetch(source, nil) // There is no action for an address that cannot be fetched.
+	fetch, _ := b.web.Fetch(source, nil) // There is no action for an address that cannot be fetched.
 	return fetch != nil && b.Rights.Policy.Judge("http_request", fetch).Verdict != policy.Deny
 }
 

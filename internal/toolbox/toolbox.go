@@ -24,6 +24,7 @@ import (
 	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/tools"
 	"github.com/bamboo/bamboo/internal/tools/code"
+	"github.com/bamboo/bamboo/internal/tools/database"
 	"github.com/bamboo/bamboo/internal/tools/file"
 	"github.com/bamboo/bamboo/internal/tools/knowledge"
 	"github.com/bamboo/bamboo/internal/tools/shell"
@@ -80,6 +81,8 @@ type Toolbox struct {
 	guards       *guards.Guards
 	files        *file.Files
 	shell        *shell.Shell
+	web          *web.Web
+	databases    *database.Databases
 	registries   *registry.Set
 	instructions *foreign.Instructions
 	servers      servers
@@ -189,15 +192,15 @@ func (b *Toolbox) addTools() error {
 	b.instructions = b.newInstructions(b.warnIfLeftOut)
 	b.files = b.newFiles()
 	b.shell = b.newShell()
-	requests := b.newWeb()
-	opsTools, err := b.opsTools(requests)
+	b.web = b.newWeb()
+	opsTools, err := b.opsTools()
 	if err != nil {
 		return err
 	}
 
 	all := slices.Concat(
 		b.fileTools(),
-		tools.Set{b.shell.Tool(), requests.Tool(), code.Tool(b.shell)},
+		tools.Set{b.shell.Tool(), b.web.Tool(), code.Tool(b.shell)},
 		b.skillTool(),
 		opsTools,
 		b.options.Tools,
@@ -259,9 +262,10 @@ func (b *Toolbox) newWeb() *web.Web {
 	endpoints := map[string]web.Endpoint{}
 	for name, endpoint := range settings.Endpoints {
 		endpoints[name] = web.Endpoint{
-			URL:     string(endpoint.URL),
-			Methods: endpoint.Methods,
-			Headers: profile.Reveal(endpoint.Headers),
+			URL:      string(endpoint.URL),
+			Methods:  endpoint.Methods,
+			Headers:  profile.Reveal(endpoint.Headers),
+			Required: endpoint.Required,
 		}
 	}
 	return &web.Web{

@@ -100,7 +100,7 @@ func (d *Databases) prepare(args executeArgs) (*tools.Action, error) {
 		result, err := d.run(ctx, db, stmt)
 		onlyLookedLikeRead := errors.Is(err, errReadOnly) && !stmt.writes
 		if !onlyLookedLikeRead || !db.AllowWrite {
-			return result, err
+			return result, d.blame(ctx, name, err)
 		}
 
 		// The statement was permitted as a read, so it needs permission again to run as a write.
@@ -108,7 +108,8 @@ func (d *Databases) prepare(args executeArgs) (*tools.Action, error) {
 		if _, err := permit.Extend(ctx, newAction(name, stmt)); err != nil {
 			return tools.Result{}, err
 		}
-		return d.run(ctx, db, stmt)
+		result, err = d.run(ctx, db, stmt)
+		return result, d.blame(ctx, name, err)
 	}
 	return action, nil
 }
@@ -124,8 +125,8 @@ func newAction(database string, stmt *statement) *tools.Action {
 
 // run runs a statement within the database's limits on time, rows and bytes.
 func (d *Databases) run(ctx context.Context, db profile.Database, stmt *statement) (tools.Result, error) {
-	timeout := cmp.Or(time.Duration(db.Timeout), defaultTimeout)
-	timedOut := fmt.Errorf("timed out after %s and was cancelled; ask for less", timeout)
+	timeout := timeoutOf(db)
+	timedOut := fmt.Errorf("%w after %s and was cancelled; ask for less", errTimedOut, timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut)
 	defer cancel()
 
@@ -149,6 +150,10 @@ func (d *Databases) run(ctx context.Context, db profile.Database, stmt *statemen
 		return tools.Result{}, errors.New("there is no such table; SHOW TABLES lists them")
 	}
 	return tools.Result{Text: out.String()}, nil
+}
+
+func timeoutOf(db profile.Database) time.Duration {
+	return cmp.Or(time.Duration(db.Timeout), defaultTimeout)
 }
 
 // explainFailure returns err, unless ctx has ended. The reason for that says more than a driver's error does.

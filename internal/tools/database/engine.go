@@ -31,7 +31,10 @@ var engines = map[string]engineFunc{
 	sqlite:   runSQLite,
 }
 
-var errReadOnly = errors.New("this database is read-only")
+var (
+	errReadOnly = errors.New("this database is read-only")
+	errTimedOut = errors.New("timed out")
+)
 
 // sideEffectError refuses a read because it calls a function that a read-only transaction would not stop.
 func sideEffectError(function string) error {

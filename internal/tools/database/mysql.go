@@ -21,8 +21,12 @@ var mysqlSideEffects = []string{
 	"spider_direct_sql", "spider_bg_direct_sql",
 }
 
-// mysqlReadOnlyCode is the server's error number for a write in a read-only transaction.
-const mysqlReadOnlyCode = 1792
+// These are the server's error numbers.
+const (
+	mysqlShutdownCode = 1053
+	mysqlReadOnlyCode = 1792 // a write in a read-only transaction
+	mysqlKilledCode   = 1927 // of the connection
+)
 
 func runMySQL(ctx context.Context, address string, stmt *statement, out *table) error {
 	if !stmt.writes {
@@ -145,10 +149,18 @@ func beginMySQLRead(ctx context.Context, conn *sql.Conn) error {
 	return err
 }
 
-// mysqlError reports the server's refusal to write as [errReadOnly], and leaves other errors as they are.
+// mysqlError marks the server's refusal to write and its ending of the session, and leaves other errors as they are.
 func mysqlError(err error) error {
-	if refusal, ok := errors.AsType[*driver.MySQLError](err); ok && refusal.Number == mysqlReadOnlyCode {
-		return fmt.Errorf("%w: %s", errReadOnly, refusal.Message)
+	refusal, ok := errors.AsType[*driver.MySQLError](err)
+	if !ok {
+		return err
 	}
-	return err
+	switch refusal.Number {
+	case mysqlReadOnlyCode:
+		return fmt.Errorf("%w: %s", errReadOnly, refusal.Message)
+	case mysqlShutdownCode, mysqlKilledCode:
+		return fmt.Errorf("%w: %s", errDisconnected, refusal.Message)
+	default:
+		return err
+	}
 }

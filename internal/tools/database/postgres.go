@@ -190,6 +190,9 @@ func postgresError(err error) error {
 		if refusal.Code == postgresReadOnlyCode {
 			return fmt.Errorf("%w: %s", errReadOnly, refusal.Message)
 		}
+		if refusal.SeverityUnlocalized == "FATAL" {
+			return fmt.Errorf("%w: %s", errDisconnected, refusal.Message)
+		}
 		return errors.New(strings.TrimSpace(refusal.Error() + " " + refusal.Detail + " " + refusal.Hint))
 	}
 	if strings.Contains(err.Error(), "invalid body length") {

@@ -54,8 +54,12 @@ func runSQLite(ctx context.Context, path string, stmt *statement, out *table) er
 
 // openSQLite opens a database that must already exist.
 func openSQLite(path string, writable bool) (*sql.DB, error) {
-	if _, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, paths.Cause(err))
+	}
+	if !info.Mode().IsRegular() { // Opening a FIFO would wait, and could not be cancelled.
+		return nil, fmt.Errorf("cannot open the database %s: it is not a file", path)
 	}
 	options := "mode=ro&_pragma=query_only(1)&_pragma=busy_timeout(2000)"
 	if writable {

@@ -20,8 +20,7 @@ import (
 // Base is one agent's use of its workspace's index. Close it when done.
 type Base struct {
 	Workspace string
-	// Sources are the absolute paths and the URLs to keep indexed.
-	Sources []string
+	Sources   []ProfileSource
 	// MayRead reports whether a file may be read without asking.
 	MayRead func(string) bool
 	// MayShow reports whether a source that is already indexed may be shown, which a rule can forbid.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/tools"
+	"github.com/bamboo/bamboo/internal/tools/web"
 )
 
 const (
@@ -22,8 +23,8 @@ const (
 	refreshSpacing = 20
 )
 
-// refresh brings the sources up to date before a search. If one of the profile's fails, that is noted, and
-// the search uses what the index already holds of it.
+// refresh brings the sources up to date before a search. If one of the profile's fails and is not required, that
+// is noted, and the search uses what the index already holds of it.
 func (b *Base) refresh(ctx context.Context, idx index, permit tools.Permit, note noteFunc) error {
 	b.refreshMu.Lock()
 	defer b.refreshMu.Unlock()
@@ -38,9 +39,12 @@ func (b *Base) refresh(ctx context.Context, idx index, permit tools.Permit, note
 
 	allUnchanged := true
 	for _, source := range b.Sources {
-		unchanged, err := b.refreshSource(ctx, idx, source, permit)
+		unchanged, err := b.refreshSource(ctx, idx, source.Location, permit)
 		if fatal := fatalError(ctx, err); fatal != nil {
 			return fatal
+		}
+		if err != nil && source.Required {
+			return tools.Unavailable(tools.KnowledgeSource, b.shownName(source.Location), withoutTokens(err))
 		}
 		if err != nil {
 			note("a source could not be brought up to date: " + err.Error())
@@ -76,7 +80,9 @@ func (b *Base) refreshAddedPaths(ctx context.Context, idx index) error {
 }
 
 func (b *Base) isProfileSource(name string) bool {
-	return slices.ContainsFunc(b.Sources, func(source string) bool { return b.indexedName(source) == name })
+	return slices.ContainsFunc(b.Sources, func(source ProfileSource) bool {
+		return b.indexedName(source.Location) == name
+	})
 }
 
 // refreshSource brings one of the profile's sources up to date. It reports true if it looked at what the
@@ -102,13 +108,18 @@ func (b *Base) refreshSource(ctx context.Context, idx index, source string, perm
 	return false, b.refetchPage(ctx, idx, source, permit)
 }
 
-// refetchPage fetches a page and indexes it. The request needs permission of its own, beyond the search's.
+// refetchPage fetches a page and indexes it.
 func (b *Base) refetchPage(ctx context.Context, idx index, address string, permit tools.Permit) error {
 	store := func(ctx context.Context, contentType string, body []byte) (tools.Result, error) {
 		_, err := b.loadPage(ctx, idx, address, contentType, body)
 		return tools.Result{}, err
 	}
-	fetch, err := b.Web.Fetch(address, store)
+	return b.fetch(ctx, address, permit, store)
+}
+
+// fetch hands a page to use. The request needs permission of its own, beyond the permit.
+func (b *Base) fetch(ctx context.Context, address string, permit tools.Permit, use web.BodyUser) error {
+	fetch, err := b.Web.Fetch(address, use)
 	if err != nil {
 		return err
 	}

@@ -39,8 +39,7 @@ func (b *Base) Tools() tools.Set {
 func (b *Base) describeSearch() string {
 	sentences := []string{searchDescription}
 	for _, source := range b.Sources {
-		name, _, _ := strings.Cut(b.indexedName(source), "?")
-		sentences = append(sentences, "Indexed: "+paths.Show(b.Workspace, name)+".")
+		sentences = append(sentences, "Indexed: "+b.shownName(source.Location)+".")
 	}
 	return strings.Join(sentences, " ")
 }

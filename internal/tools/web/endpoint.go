@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,6 +26,8 @@ type Endpoint struct {
 	URL     string
 	Methods []string // the first is the default; none means GET
 	Headers map[string]string
+	// Required is true if its failure ends the run.
+	Required bool
 }
 
 func (e Endpoint) methods() []string {
@@ -65,6 +68,9 @@ func (w *Web) prepareEndpoint(a args, req request) (*tools.Action, error) {
 		// secrets would go with them.
 		const allowPrivate = true
 		res, err := w.send(ctx, req, allowPrivate)
+		if cause := outage(res, err); cause != nil && endpoint.Required && ctx.Err() == nil {
+			return tools.Result{}, tools.Unavailable(tools.Endpoint, a.Endpoint, cause)
+		}
 		if err != nil {
 			return tools.Result{}, fmt.Errorf("endpoint %s failed: %s", a.Endpoint, withoutAddress(err))
 		}
@@ -155,6 +161,9 @@ func withoutAddress(err error) string {
 	}
 	if timeout, ok := errors.AsType[timeoutError](err); ok {
 		return timeout.Error()
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "its certificate is not valid here"
 	}
 	return "the connection failed"
 }

@@ -110,11 +110,11 @@ func requestHeader(a args) (http.Header, error) {
 	return header, nil
 }
 
+// BodyUser makes a result of a page's body.
+type BodyUser func(ctx context.Context, contentType string, body []byte) (tools.Result, error)
+
 // Fetch prepares a GET on behalf of another tool, which is given the body if it comes whole.
-func (w *Web) Fetch(
-	address string,
-	use func(ctx context.Context, contentType string, body []byte) (tools.Result, error),
-) (*tools.Action, error) {
+func (w *Web) Fetch(address string, use BodyUser) (*tools.Action, error) {
 	req := request{method: http.MethodGet, header: defaultHeader()}
 	return w.prepareURL(address, req, func(ctx context.Context, res *response, page *url.URL) (tools.Result, error) {
 		if !res.isSuccess() {
