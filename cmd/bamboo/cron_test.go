@@ -4,7 +4,10 @@ package main
 
 import (
 	"encoding/json"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -109,4 +112,38 @@ func TestKilledSchedulerLeavesATrueRecord(t *testing.T) {
 	if told := r.await("told"); told != "tick interrupted" {
 		t.Errorf("--on-failure was told %q", told)
 	}
+}
+
+func TestAMissedSlotAlertsAndAFailedAlertIsLogged(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	store := filepath.Join(r.useDataFolder(), "cron", "jobs.json")
+	const onFailure = `echo "$BAMBOO_STATUS: $BAMBOO_MESSAGE" >>told; echo "refused $ANTHROPIC_API_KEY" >&2; exit 7`
+	r.expect(0, "cron", "add", "--name", "tick", "--every", "1h", "--on-failure", onFailure, "work")
+
+	// The job is made two and a half hours old.
+	jobs, err := os.ReadFile(store)
+	must(t, err)
+	then := time.Now().Add(-150 * time.Minute).UTC().Format(time.RFC3339)
+	jobs = regexp.MustCompile(`("(?:at|created|done)": ?)"[^"]*"`).ReplaceAll(jobs, []byte(`$1"`+then+`"`))
+	must(t, os.WriteFile(store, jobs, 0o600))
+
+	scheduler := r.start("cron", "serve")
+	r.await("told")
+	must(t, scheduler.Process.Signal(syscall.SIGTERM))
+	must(t, scheduler.Wait())
+	if told := r.await("told"); told != "missed: 2 slots passed with no scheduler running" {
+		t.Errorf("--on-failure was told %q", told)
+	}
+
+	const how = "exit code 7: refused [redacted]"
+	if runs := r.cronLog(); len(runs) != 1 || runs[0].Status != schedule.Missed || runs[0].OnFailureError != how {
+		t.Errorf("the log has %+v", runs)
+	}
+	includes(t, r.expect(0, "cron", "log"), "[--on-failure failed: "+how+"]")
+
+	// The run's own exit code stands.
+	r.serveTurns(giveUp("no data"))
+	includes(t, r.expect(5, "cron", "run", "tick"), "its --on-failure command failed: "+how)
+	includes(t, r.expect(0, "cron", "log", "-n", "1"), "no data [--on-failure failed: "+how+"]")
 }

@@ -161,12 +161,16 @@ func jobRunCells(run *schedule.Run) []string {
 	if run.CostUSD != nil {
 		cost = ui.Cost(run.CostUSD)
 	}
+	outcome := text.Clip(cmp.Or(run.Message, run.Text), 100)
+	if run.OnFailureError != "" {
+		outcome += " [--on-failure failed: " + text.Clip(run.OnFailureError, 100) + "]"
+	}
 	return []string{
 		run.Job,
 		run.Started.Local().Format(time.DateTime),
 		string(run.Status),
 		cost,
 		cmp.Or(run.Session, "-"),
-		text.Clip(cmp.Or(run.Message, run.Text), 100),
+		outcome,
 	}
 }

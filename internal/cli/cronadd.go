@@ -49,7 +49,7 @@ func (a *app) cronAddCommand() *cobra.Command {
 	flags.StringVar(&f.missed, "missed", "",
 		"if slots were missed: `skip`, or run once (the default for --in and --at)")
 	flags.StringVar(&f.onFailure, "on-failure", "",
-		"run `COMMAND`, with the run as JSON on its input, when one is not ok")
+		"run `COMMAND`, with the run as JSON on its input, when one is not ok or is missed")
 	f.task = newTaskFlags(flags)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

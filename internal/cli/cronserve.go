@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -19,7 +18,6 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
-	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/rights"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/text"
@@ -28,9 +26,6 @@ import (
 
 // cronOrigin marks the sessions of cron jobs.
 const cronOrigin = "cron"
-
-// onFailureTimeout is how long an --on-failure command may take.
-const onFailureTimeout = time.Minute
 
 func (a *app) cronRunCommand() *cobra.Command {
 	return &cobra.Command{
@@ -187,41 +182,4 @@ func parseJobFlags(job *schedule.Job) (*taskFlags, error) {
 	}
 	f.cwd = job.Cwd
 	return f, nil
-}
-
-// notifyIfFailed runs the job's --on-failure command, if it has one and the run failed.
-func (a *app) notifyIfFailed(claim schedule.Claim) {
-	if claim.Job.OnFailure == "" || !claim.Run.Failed() {
-		return
-	}
-	if err := runOnFailure(claim.Job, claim.Run); err != nil {
-		a.ui().Warn(fmt.Sprintf("%s: its --on-failure command failed: %v", claim.Job.Name, err))
-	}
-}
-
-// runOnFailure takes no context, because it must also report a run that a signal has interrupted.
-func runOnFailure(job *schedule.Job, run *schedule.Run) error {
-	command := proc.Command{
-		Argv: proc.Shell(job.OnFailure),
-		Env: append(os.Environ(),
-			"BAMBOO_JOB="+run.Job,
-			"BAMBOO_STATUS="+string(run.Status),
-			"BAMBOO_SESSION="+run.Session,
-			"BAMBOO_MESSAGE="+text.OneLine(run.Message),
-		),
-	}
-	// The run may have failed because its folder is gone, and the command must start even then.
-	if _, err := os.Stat(job.Cwd); err == nil {
-		command.Dir = job.Cwd
-	}
-
-	input := append(llm.JSON(run), '\n')
-	outcome, err := proc.Capture(context.Background(), command, input, onFailureTimeout)
-	if err != nil {
-		return err
-	}
-	if outcome.Code != 0 {
-		return fmt.Errorf("exit code %d: %s", outcome.Code, text.Clip(text.OneLine(outcome.Stderr), 500))
-	}
-	return nil
 }

@@ -47,16 +47,18 @@ type Run struct {
 	Session    string       `json:"session"`
 	CostUSD    *float64     `json:"cost_usd"`
 	DurationMS int64        `json:"duration_ms"`
+	// OnFailureError is how the job's --on-failure command failed, so that nobody was told of this run.
+	OnFailureError string `json:"on_failure_error,omitempty"`
 
 	path string
 	// lock is held for as long as this process is doing the run.
 	lock *os.File
 }
 
-// Failed reports whether the run began and did not end well.
+// Failed reports whether the run did not end well, or was missed. A skipped slot is what its job asked for.
 func (r *Run) Failed() bool {
 	switch r.Status {
-	case event.StatusOK, Running, Skipped, Missed:
+	case event.StatusOK, Running, Skipped:
 		return false
 	default:
 		return true
@@ -88,6 +90,12 @@ func (r *Run) Finish(result *event.Result) error {
 	}
 	removeErr := os.Remove(r.path + lockSuffix)
 	return errors.Join(unlockErr, removeErr)
+}
+
+// NoteFailedAlert records how the job's --on-failure command failed.
+func (r *Run) NoteFailedAlert(how string) error {
+	r.OnFailureError = how
+	return r.save()
 }
 
 func (r *Run) save() error {

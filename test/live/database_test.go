@@ -128,6 +128,8 @@ type dialect struct {
 	asleep  string
 	// countMarked counts the queries under way that end so.
 	countMarked string
+	// endOwnSession has the server end the session that runs it.
+	endOwnSession string
 	// refused are queries with effects that a read-only database must not have.
 	refused []string
 }
@@ -138,6 +140,7 @@ func (d database) checkCommon(queries dialect) {
 	d.checkDescribing()
 	d.checkLimits(queries)
 	d.checkWrites()
+	d.checkRequired(queries)
 	d.checkPasswordIsHidden()
 }
 
@@ -188,6 +191,40 @@ func (d database) checkWrites() {
 	inOrder(d.t, d.query(0, "rw", "DELETE FROM t"), `"rows_affected":5`)
 }
 
+func (d database) checkRequired(queries dialect) {
+	const profile = `
+permissions: {allow: [database_execute]}
+databases:
+  app: {dsn: "${DATABASE_URL}", required: true, allow_write: true, timeout: 1s}`
+	run := func(code int, dsn string, turns ...modeltest.Turn) string {
+		w := newScriptedWorkspace(d.t, turns...)
+		w.write("required.yaml", profile)
+		w.setenv("DATABASE_URL", dsn)
+		return w.expect(code, "run", "--profile", "required.yaml", "-o", "json", "Report.")
+	}
+	querying := func(sql string) modeltest.Turn {
+		return calling("database_execute", fmt.Sprintf(`{"query": %s}`, llm.JSON(sql)))
+	}
+
+	// A bad query and a slow one are the model's own faults.
+	survived := run(0, d.dsn, querying("SELECT * FROM missing"), querying(queries.asleep), modeltest.Turn{Text: "Done"})
+	inOrder(d.t, survived, "missing", "timed out")
+
+	lost := run(1, d.dsn, querying(queries.endOwnSession))
+	inOrder(d.t, lost, `"iterations":1`, `"kind":"dependency"`, "the server ended the connection")
+
+	for _, dsn := range []string{
+		strings.Replace(d.dsn, "s3cret", "wrong-s3cret", 1),
+		strings.Replace(d.dsn, d.port, freePort(d.t), 1),
+	} {
+		refused := run(1, dsn)
+		inOrder(d.t, refused, `"iterations":0`, `"kind":"dependency"`, "the required database app is unavailable")
+		if strings.Contains(refused, "s3cret") {
+			d.t.Errorf("the password is in %s", refused)
+		}
+	}
+}
+
 // checkPasswordIsHidden leaves the workspace with a wrong password.
 func (d database) checkPasswordIsHidden() {
 	d.setenv("DATABASE_URL", strings.Replace(d.dsn, "s3cret", "wrong-s3cret", 1))
@@ -214,9 +251,10 @@ func TestPostgres(t *testing.T) {
 	inOrder(t, sum, "[12345678901234567890.13345678900]")
 
 	d.checkCommon(dialect{
-		endless:     "SELECT generate_series(1, 1e12) AS marker",
-		asleep:      "SELECT pg_sleep(600) AS marker",
-		countMarked: "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%AS mark' || 'er'",
+		endless:       "SELECT generate_series(1, 1e12) AS marker",
+		asleep:        "SELECT pg_sleep(600) AS marker",
+		endOwnSession: "SELECT pg_terminate_backend(pg_backend_pid())",
+		countMarked:   "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%AS mark' || 'er'",
 		refused: []string{
 			"SELECT * INTO u FROM t",
 			"SELECT pg_terminate_backend(1)",
@@ -253,9 +291,10 @@ func TestMariaDB(t *testing.T) {
 	inOrder(t, sum, "[12345678901234567890.13345678900]")
 
 	d.checkCommon(dialect{
-		endless:     "SELECT seq FROM seq_1_to_1000000000000 AS marker",
-		asleep:      "SELECT BENCHMARK(1e12, md5('x')) AS marker",
-		countMarked: "SELECT count(*) FROM information_schema.processlist WHERE info LIKE concat('%AS mark', 'er')",
+		endless:       "SELECT seq FROM seq_1_to_1000000000000 AS marker",
+		asleep:        "SELECT BENCHMARK(1e12, md5('x')) AS marker",
+		endOwnSession: "KILL CONNECTION_ID()",
+		countMarked:   "SELECT count(*) FROM information_schema.processlist WHERE info LIKE concat('%AS mark', 'er')",
 		refused: []string{
 			"SELECT 1 INTO OUTFILE '" + d.stolenFile + "'",
 			"SELECT 1 /*!INTO OUTFILE '" + d.stolenFile + "' */",
@@ -285,4 +324,9 @@ func TestMorningExample(t *testing.T) {
 	result := w.expect(0, "cron", "run", "morning", "-o", "json")
 	inOrder(t, result, "nightly-export", "runbooks/jobs.md:7-9", "certbot renew")
 	inOrder(t, w.expect(0, "cron", "log"), "morning", "ok", "Report")
+	inOrder(t, w.expect(0, "doctor", "--profile", "profile.yaml"), "app: can be read", "runbooks: can be read")
+
+	w.setenv("DATABASE_URL", strings.Replace(d.dsn, d.port, freePort(t), 1))
+	inOrder(t, w.expect(1, "cron", "run", "morning", "-o", "json"), `"iterations":0`, `"kind":"dependency"`)
+	inOrder(t, w.expect(1, "doctor", "--profile", "profile.yaml"), "fail", "app: ", "connection refused")
 }

@@ -50,6 +50,7 @@ func startCluster(t *testing.T) *cluster {
 //	stall   falls silent, the first time only
 //	run     runs the rest of the prompt as a command, at the cost of 100,000 tokens
 //	tell    sends "psst" to the step named listener
+//	quit    gives up, with the rest of the prompt as its reason
 //	listen  keeps busy until it has heard "psst"
 func (c *cluster) reply(request *modeltest.Request) (modeltest.Turn, error) {
 	c.mu.Lock()
@@ -70,6 +71,8 @@ func (c *cluster) reply(request *modeltest.Request) (modeltest.Turn, error) {
 		return turn, nil
 	case verb == "tell" && isFirstStep:
 		return calling("message", `{"to": "listener", "text": "psst"}`), nil
+	case verb == "quit":
+		return calling("give_up", fmt.Sprintf(`{"reason": %q}`, rest)), nil
 	case verb == "listen" && !strings.Contains(request.String(), "psst"):
 		return shell(fmt.Sprint("sleep 0.1; echo ", request.Number)), nil
 	}
@@ -160,6 +163,7 @@ func TestTemporalCapsCancelsAndResumes(t *testing.T) {
 	c.startWorker("--deny", "shell(id *)", "--add-dir", sharedDir)
 
 	c.checkWorkerCapsTasks()
+	c.checkGivingUpComesBack()
 	c.checkBudgetIsShared()
 	c.checkSignalReachesWorker()
 	c.checkResultOutlivesKilledClient(sharedDir)
@@ -179,6 +183,15 @@ func (c *cluster) checkWorkerCapsTasks() {
 
 	// A client's hook cannot run on a worker, and must not be dropped in silence.
 	c.expect(2, batchArgs("--hook", "preToolUse=exit 2")...)
+}
+
+func (c *cluster) checkGivingUpComesBack() {
+	const prompt = "quit no such ticket"
+	c.writeRows(promptRow(prompt))
+	inOrder(c.t, c.expect(1, batchArgs()...), `"status":"failed","stop_reason":"gave_up","message":"no such ticket"`)
+	if tries := c.requestsFor(prompt); tries != 1 {
+		c.t.Errorf("%d tries at the row that gave up", tries)
+	}
 }
 
 // Neither row passes the budget alone, and neither would end by itself.
