@@ -40,6 +40,7 @@ func (a *Agent) review(ctx context.Context) error {
 			return err
 		}
 
+		t.revisions++
 		a.Warn("the answer goes back for revision: " + rejected.stop.Message)
 		if err := a.history.Add(rejected.advice); err != nil {
 			return err
@@ -47,7 +48,6 @@ func (a *Agent) review(ctx context.Context) error {
 		if err := a.followHandoffs(ctx, func() error { return t.steps.Run(ctx) }); err != nil {
 			return err
 		}
-		t.revisions++
 	}
 }
 

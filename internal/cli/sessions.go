@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
@@ -131,7 +132,7 @@ func (a *app) removeSessions(names []string) error {
 	ids = slices.Compact(ids)
 
 	for _, id := range ids {
-		err := journal.Remove(id)
+		err := removeSession(id)
 		if errors.Is(err, paths.ErrLocked) {
 			return usage(err)
 		}
@@ -140,6 +141,14 @@ func (a *app) removeSessions(names []string) error {
 		}
 	}
 	return a.sweepAndReport(ids)
+}
+
+// removeSession removes a journal, and then the approvals that could not be used without it.
+func removeSession(id string) error {
+	if err := journal.Remove(id); err != nil {
+		return err
+	}
+	return approval.Remove(id)
 }
 
 func (a *app) sessionsPruneCommand() *cobra.Command {
@@ -172,7 +181,7 @@ func (a *app) pruneSessions(olderThan string, dryRun bool) error {
 
 	removed := []string{} // It is an array in JSON even when empty.
 	for _, id := range ids {
-		err := journal.Remove(id)
+		err := removeSession(id)
 		if errors.Is(err, paths.ErrLocked) {
 			continue // Another process has the session open.
 		}

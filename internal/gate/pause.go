@@ -65,6 +65,20 @@ type reopenedCall struct {
 	fileChanged bool
 }
 
+// withChangedFile asks again about a call whose diff no longer fits its file, even if the rules would now allow it.
+func (p *pendingCall) withChangedFile(judgement policy.Judgement) policy.Judgement {
+	if !p.earlier.fileChanged || judgement.Verdict == policy.Deny {
+		return judgement
+	}
+	if judgement.Verdict == policy.Allow {
+		judgement.Rule = p.earlier.Approval.Reason
+	}
+	judgement.Verdict = policy.Ask
+	judgement.Detail = "the file has changed since its diff was shown"
+	judgement.NeedsPerson = true
+	return judgement
+}
+
 // refusal returns the error for the model if a person has denied the call. That stands, whatever the rules say now.
 func (p *pendingCall) refusal(judgement policy.Judgement) error {
 	asked := p.earlier.Approval

@@ -37,6 +37,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 	isFurtherNeed := action != pending.action // such as a redirect, which the hooks never saw
 	if !isFurtherNeed {
 		judgement = withHooks(judgement, pending.preHooks)
+		judgement = pending.withChangedFile(judgement)
 	}
 
 	pending.ruling = event.Ruling{Decision: event.Allowed, Rule: judgement.Rule}

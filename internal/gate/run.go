@@ -81,9 +81,6 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 	if pending.behindOpenCall {
 		return tools.Result{}, errLeftOpen
 	}
-	if err := pending.spendApproval(); err != nil {
-		return tools.Result{}, err
-	}
 	pending.showsSecrets = g.mayShowSecrets(pending)
 	permit.ShowSecrets = pending.showsSecrets
 	end, err := announce(ctx, pending)
@@ -91,6 +88,9 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 	if err != nil {
 		pending.stop = err
 		return tools.Result{}, fmt.Errorf("not run: %w", err)
+	}
+	if err := pending.spendApproval(); err != nil { // This comes last, so that a kill does not waste the approval.
+		return tools.Result{}, err
 	}
 
 	started := time.Now()
