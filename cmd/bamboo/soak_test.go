@@ -7,228 +7,326 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net/http"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
-// The default is enough seeds for some runs to use up their retries.
-var soakRuns = flag.Int("soak", 48, "how many seeds TestSoak runs")
+const defaultSoakRuns = 64
 
-// soakRetries is how often a run of the soak retries a request that has failed.
-const soakRetries = 2
+var soakRuns = flag.Int("soak", defaultSoakRuns, "how many seeds TestSoak runs")
 
-// mishap is a reply that goes wrong: a fault of the provider's, or a call that may fail.
-type mishap struct {
-	turn modeltest.Turn
-	// errorKind is the kind of error that a run ends with if this reply uses up its retries. It is empty for a reply
-	// that the provider delivers.
-	errorKind string
-}
+// holdScript is `hold.sh POINT`. It stops bamboo at that point until it is killed, if a file asks for that.
+const holdScript = `if [ -e "hold-$1" ]; then echo yes > held; sleep 600; fi`
 
-// randomMishap returns a reply to request number n.
-func randomMishap(random *rand.Rand, n int) mishap {
-	echo := shell(fmt.Sprintf("echo %d | tee -a log", n)).Calls[0]
-	background := shell(fmt.Sprintf("sleep 600 & echo %d", n)).Calls[0]
-	truncated := modeltest.Call{Name: "shell", Args: `{"command": "tr`}
-	unknown := modeltest.Call{Name: "nothing", Args: fmt.Sprintf(`{"n": %d}`, n)}
-	serverCrash := modeltest.Call{Name: "mcp__fake__crash", Args: "{}"}
-	serverEcho := modeltest.Call{Name: "mcp__fake__echo", Args: fmt.Sprintf(`{"a": %d}`, n)}
-	const (
-		invalidEvent = "event: message_start\ndata: {\"type\": [}\n\n"
-		strayEvent   = `data: {"type":"content_block_delta","index":7,"delta":{},"choices":[null]}` + "\n\n\x00\xff"
-	)
-
-	all := []mishap{
-		{errorKind: "rate_limit", turn: modeltest.Turn{Status: http.StatusTooManyRequests}},
-		{errorKind: "provider", turn: modeltest.Turn{Status: 500 + random.IntN(4)}},
-		{errorKind: "provider", turn: modeltest.Turn{Status: 529, Body: "<html>overloaded"}},
-		{errorKind: "provider", turn: modeltest.Turn{Text: "half", Calls: []modeltest.Call{echo}, Cut: true}},
-		{errorKind: "provider", turn: modeltest.Turn{Thinking: "hm", Text: "half", Cut: true, Stall: true}},
-		{errorKind: "provider", turn: modeltest.Turn{Body: invalidEvent}},
-		{errorKind: "provider", turn: modeltest.Turn{Body: strayEvent}},
-		{turn: modeltest.Turn{Calls: []modeltest.Call{truncated, unknown}}},
-		{turn: modeltest.Turn{Calls: []modeltest.Call{serverCrash, echo}}},
-		{turn: modeltest.Turn{Calls: []modeltest.Call{serverEcho}}},
-		{turn: modeltest.Turn{Thinking: "next", Calls: []modeltest.Call{echo, background}}},
-		{turn: modeltest.Turn{Calls: []modeltest.Call{echo}}},
-	}
-	return all[random.IntN(len(all))]
-}
-
-// soakPlan is all that will go wrong in one run.
-type soakPlan struct {
-	model string
-	// mishaps answer the first requests. The one after them gets the answer "finished".
-	mishaps []mishap
-
-	// signal, unless it is zero, is sent signalDelay after request number signalAt.
-	signal      syscall.Signal
-	signalAt    int
-	signalDelay time.Duration
-}
-
-func newSoakPlan(seed int) soakPlan {
-	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	signals := []syscall.Signal{0, 0, 0, 0, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL}
-	length := 1 + random.IntN(6)
-
-	plan := soakPlan{
-		model:       models[modeltest.Protocols[random.IntN(len(modeltest.Protocols))]],
-		signal:      signals[random.IntN(len(signals))],
-		signalAt:    1 + random.IntN(length),
-		signalDelay: time.Duration(random.IntN(20_000)) * time.Microsecond,
-	}
-	for i := range length {
-		plan.mishaps = append(plan.mishaps, randomMishap(random, i+1))
-	}
-	return plan
-}
-
-// reply returns the answer to request number n.
-func (p soakPlan) reply(n int) modeltest.Turn {
-	turn := modeltest.Turn{Text: "finished"}
-	if n <= len(p.mishaps) {
-		turn = p.mishaps[n-1].turn
-	}
-	turn.Headers = map[string]string{"retry-after-ms": "5"}
-	return turn
-}
-
-// fatalError returns the kind of error that the mishaps must end a run with, or nothing if it must get through them.
-// Only a provider's faults can end a run, and only when more of them come in a row than there are retries.
-func (p soakPlan) fatalError() string {
-	inARow := 0
-	for _, m := range p.mishaps {
-		if m.errorKind == "" {
-			inARow = 0
-			continue
-		}
-		inARow++
-		if inARow > soakRetries {
-			return m.errorKind
-		}
-	}
-	return ""
-}
-
-// idleTimeout is short only if a reply stalls. Otherwise a busy machine could add faults that are not in the plan.
-func (p soakPlan) idleTimeout() string {
-	if slices.ContainsFunc(p.mishaps, func(m mishap) bool { return m.turn.Stall }) {
-		return "2s"
-	}
-	return "5m"
-}
-
-// Whatever goes wrong, a run ends with the one result that its faults call for, leaves nothing running, and can be
-// resumed.
+// Whatever goes wrong, a run ends in the one way that its plan calls for. It runs the calls that it should, once each,
+// leaves nothing running, and can be resumed.
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	for seed := range *soakRuns {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			plan := newSoakPlan(seed)
-			r := newRig(t)
-			checkSoakRun(t, plan, runSoakPlan(r, plan))
+			s := newSoak(t, newSoakPlan(seed))
+			if s.plan.signal == 0 {
+				s.runToTheEnd()
+			} else {
+				s.runUntilSignalled()
+			}
 
-			r.serveTurns(modeltest.Turn{Text: "resumed"})
-			includes(t, r.expect(0, append(soakArgs(r, plan), "--continue", "again")...), `"text":"resumed"`)
+			s.serveTurns(modeltest.Turn{Text: "resumed"})
+			includes(t, s.expect(0, append(s.modelArgs(), "--continue", "again")...), `"text":"resumed"`)
 		})
 	}
 }
 
-func soakArgs(r *rig, plan soakPlan) []string {
-	baseURL := r.server.URL
-	if plan.model != models[modeltest.Messages] {
+func TestTheDefaultSeedsReachEveryOutcomeAndKill(t *testing.T) {
+	reached := map[string]bool{}
+	for seed := range defaultSoakRuns {
+		plan := newSoakPlan(seed)
+		if plan.signal != 0 {
+			reached[plan.signal.String()] = true
+			continue
+		}
+		reached[plan.outcome] = true
+		if plan.replies[len(plan.replies)-1].isSentBack {
+			reached["too often sent back"] = true
+		}
+		for _, reply := range plan.replies {
+			if reply.question != nil {
+				reached[string(reply.question.kill)] = true
+			}
+		}
+	}
+
+	for _, want := range []string{
+		"exit code 0, ok: finished", "exit code 1, error: provider", "exit code 5, failed: stuck", "too often sent back",
+		syscall.SIGINT.String(), syscall.SIGTERM.String(), syscall.SIGHUP.String(), syscall.SIGKILL.String(),
+		string(notKilled), string(killedAtPause), string(killedAtAnswer), string(killedInCall), string(killedAfterUse),
+		string(killedAnyTime),
+	} {
+		if !reached[want] {
+			t.Errorf("no seed reaches %q", want)
+		}
+	}
+}
+
+// soak carries out one plan.
+type soak struct {
+	*rig
+	plan soakPlan
+	// requests counts those of all its processes.
+	requests atomic.Int64
+	// dueForSignal is closed at the request after which the plan's signal is sent.
+	dueForSignal chan struct{}
+}
+
+func newSoak(t *testing.T, plan soakPlan) *soak {
+	s := &soak{rig: newRig(t), plan: plan, dueForSignal: make(chan struct{})}
+	s.serve(s.reply)
+	s.write("servers.json", `{"mcpServers": {"fake": {"command": "fake-mcp"}}}`)
+	s.write("hold.sh", holdScript)
+	return s
+}
+
+func (s *soak) reply(*modeltest.Request) (modeltest.Turn, error) {
+	index := int(s.requests.Add(1)) - 1
+	if s.plan.signal != 0 && index == s.plan.signalAt {
+		close(s.dueForSignal)
+	}
+	if s.plan.signal != 0 && index >= s.plan.firstStop() { // The run must not end before the signal comes.
+		return modeltest.Turn{Stall: true}, nil
+	}
+	if index >= len(s.plan.replies) {
+		return modeltest.Turn{}, fmt.Errorf("the run should have ended at request %d", len(s.plan.replies))
+	}
+	turn := s.plan.replies[index].turn
+	turn.Headers = map[string]string{"retry-after-ms": "5"}
+	return turn, nil
+}
+
+func (s *soak) modelArgs() []string {
+	baseURL := s.server.URL
+	if s.plan.model != models[modeltest.Messages] {
 		baseURL += "/v1"
 	}
-	return []string{"run", "-o", "json", "-m", plan.model, "--base-url", baseURL}
+	return []string{"run", "-o", "json", "-m", s.plan.model, "--base-url", baseURL}
 }
 
-// soakRun is how a run of the soak ended.
-type soakRun struct {
-	status       syscall.WaitStatus
-	stdout       bytes.Buffer
-	stderr       bytes.Buffer
-	wasSignalled atomic.Bool
-}
-
-func runSoakPlan(r *rig, plan soakPlan) *soakRun {
-	t := r.t
-	run := &soakRun{}
-	process := make(chan *os.Process, 1)
-	sendSignal := func() {
-		run.wasSignalled.Store(true)
-		_ = (<-process).Signal(plan.signal) // It may have ended.
+func (s *soak) firstArgs() []string {
+	args := append(s.modelArgs(), "--mcp-config", "servers.json", "--allow", "mcp__fake",
+		"--idle-timeout", s.plan.idleTimeout(), "--max-retries", strconv.Itoa(soakRetries),
+		"--on-ask", "pause", "--ask", "shell(printf *)")
+	for _, hook := range []killPoint{killedAtPause, killedAtAnswer, killedAfterUse} {
+		args = append(args, "--hook", fmt.Sprintf("%s=sh hold.sh %[1]s", hook))
 	}
-	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
-		if plan.signal != 0 && request.Number == plan.signalAt {
-			time.AfterFunc(plan.signalDelay, sendSignal)
-		}
-		return plan.reply(request.Number), nil
-	})
-
-	r.write("servers.json", `{"mcpServers": {"fake": {"command": "fake-mcp"}}}`)
-	args := append(soakArgs(r, plan), "--mcp-config", "servers.json", "--allow", "mcp__fake",
-		"--idle-timeout", plan.idleTimeout(), "--max-retries", strconv.Itoa(soakRetries), "go")
-	cmd := r.program("leak-checked-bamboo", args...)
-	cmd.Stdout = &run.stdout
-	cmd.Stderr = &run.stderr
-
-	// Every descendant inherits this pipe, so it ends when the last of them has.
-	descendants, inherited, err := os.Pipe()
-	must(t, err)
-	defer descendants.Close()
-	cmd.ExtraFiles = []*os.File{inherited}
-
-	must(t, cmd.Start())
-	process <- cmd.Process
-	must(t, inherited.Close())
-	_ = cmd.Wait()
-	run.status = cmd.ProcessState.Sys().(syscall.WaitStatus)
-
-	must(t, descendants.SetReadDeadline(time.Now().Add(time.Minute)))
-	if _, err := io.ReadAll(descendants); err != nil {
-		t.Errorf("a process is left: %v", err)
-	}
-	return run
+	return append(args, "go")
 }
 
-func checkSoakRun(t *testing.T, plan soakPlan, run *soakRun) {
-	if plan.signal == syscall.SIGKILL && run.status.Signal() == syscall.SIGKILL {
+func (s *soak) runUntilSignalled() {
+	process := s.launch(s.firstArgs()...)
+	select {
+	case <-s.dueForSignal:
+	case <-time.After(time.Minute):
+		s.t.Fatalf("the run did not get as far as request %d", s.plan.signalAt+1)
+	}
+	time.Sleep(s.plan.signalDelay)
+	if s.plan.signal == syscall.SIGKILL {
+		process.kill()
 		return
 	}
+	must(s.t, process.cmd.Process.Signal(s.plan.signal))
+	process.endsWith(fmt.Sprintf("exit code %d, interrupted", 128+int(s.plan.signal)))
+}
 
-	result := resultIn(t, run.stdout.Bytes())
+// runToTheEnd answers each of the plan's questions in a new process, and checks what has run.
+func (s *soak) runToTheEnd() {
+	next := s.firstArgs()
+	var (
+		wantLog []string
+		// mayHaveRun are the calls that a kill at no set time may have cut short.
+		mayHaveRun []string
+	)
+	for _, reply := range s.plan.replies {
+		question := reply.question
+		if question != nil {
+			next = s.answer(s.runToPause(next, question), question)
+		}
+		if reply.logs == "" || (question != nil && !question.allow) {
+			continue
+		}
+		wantLog = append(wantLog, reply.logs)
+		if question != nil && question.kill == killedAnyTime {
+			mayHaveRun = append(mayHaveRun, reply.logs)
+		}
+	}
+	result := s.launch(next...).endsWith(s.plan.outcome)
+
+	if requests := int(s.requests.Load()); requests != len(s.plan.replies) {
+		s.t.Errorf("the run made %d requests, want %d", requests, len(s.plan.replies))
+	}
+	log, _ := os.ReadFile(filepath.Join(s.dir, "log")) // There is none if no call has run.
+	gotLog := strings.Fields(string(log))
+	wantLog = slices.DeleteFunc(wantLog, func(line string) bool {
+		return slices.Contains(mayHaveRun, line) && !slices.Contains(gotLog, line) && wasCutShort(result, line)
+	})
+	if !slices.Equal(gotLog, wantLog) {
+		s.t.Errorf("the calls that ran are %q, want %q", gotLog, wantLog)
+	}
+	if waiting := s.expect(0, "approvals", "list", "-o", "json"); waiting != "[]\n" {
+		s.t.Errorf("the run has ended, and these still wait: %s", waiting)
+	}
+}
+
+// wasCutShort reports whether the model was told that a kill has interrupted the question's call that logs a line.
+func wasCutShort(result event.Result, line string) bool {
+	return slices.ContainsFunc(result.ToolCalls, func(call event.ToolCall) bool {
+		command := gjson.GetBytes(call.Input, "command").String()
+		return strings.HasPrefix(command, "printf '"+line) && strings.HasPrefix(call.Output, "interrupted")
+	})
+}
+
+// runToPause runs bamboo as far as a question, and returns its id.
+func (s *soak) runToPause(args []string, question *soakQuestion) string {
+	if question.kill == killedAtPause {
+		s.killAt(killedAtPause, args)
+	} else {
+		s.launch(args...).endsWith("exit code 6, paused")
+	}
+
+	waiting := gjson.Get(s.expect(0, "approvals", "list", "-o", "json"), "#.id").Array()
+	if len(waiting) != 1 {
+		s.t.Fatalf("these approvals wait, where one should: %s", waiting)
+	}
+	return waiting[0].String()
+}
+
+// answer gets past a question's kill, if it has one, and returns the arguments that go on with the run.
+func (s *soak) answer(id string, question *soakQuestion) []string {
+	answer := []string{"approvals", "deny", id, "-o", "json"}
+	if question.allow {
+		answer[1] = "allow"
+	}
+
+	switch question.kill {
+	case notKilled, killedAtPause:
+		return answer
+	case killedAnyTime:
+		s.write("hold-"+string(killedAfterUse), "")
+		process := s.launch(answer...)
+		time.Sleep(question.killDelay)
+		process.kill()
+		s.release(killedAfterUse)
+		if gjson.Get(s.expect(0, "approvals", "show", id, "-o", "json"), "status").String() == "waiting" {
+			return answer
+		}
+	case killedAtAnswer, killedInCall, killedAfterUse:
+		s.killAt(question.kill, answer)
+	}
+	return []string{"approvals", "resume", id, "-o", "json"}
+}
+
+// killAt runs bamboo until it is held at a point, and kills it there.
+func (s *soak) killAt(point killPoint, args []string) {
+	s.write("hold-"+string(point), "")
+	process := s.launch(args...)
+	s.await("held")
+	process.kill()
+	s.release(point)
+}
+
+func (s *soak) release(point killPoint) {
+	must(s.t, os.Remove(filepath.Join(s.dir, "hold-"+string(point))))
+	must(s.t, os.RemoveAll(filepath.Join(s.dir, "held")))
+}
+
+// soakProcess is a bamboo that is checked for leaks, of goroutines and of processes.
+type soakProcess struct {
+	t      testing.TB
+	cmd    *exec.Cmd
+	stdout bytes.Buffer
+	stderr bytes.Buffer
+	// descendants is a pipe that they all inherit, so it ends when the last of them has.
+	descendants *os.File
+}
+
+func (r *rig) launch(args ...string) *soakProcess {
+	descendants, inherited, err := os.Pipe()
+	must(r.t, err)
+	p := &soakProcess{t: r.t, cmd: r.program("leak-checked-bamboo", args...), descendants: descendants}
+	p.cmd.Stdout = &p.stdout
+	p.cmd.Stderr = &p.stderr
+	p.cmd.ExtraFiles = []*os.File{inherited}
+	must(r.t, p.cmd.Start())
+	must(r.t, inherited.Close())
+	return p
+}
+
+// wait returns once the process and all its descendants have ended.
+func (p *soakProcess) wait() {
+	defer p.descendants.Close()
+	_ = p.cmd.Wait()
+	must(p.t, p.descendants.SetReadDeadline(time.Now().Add(time.Minute)))
+	if _, err := io.ReadAll(p.descendants); err != nil {
+		p.t.Errorf("a process is left: %v", err)
+	}
+}
+
+func (p *soakProcess) kill() {
+	must(p.t, p.cmd.Process.Kill())
+	p.wait()
+	if p.cmd.ProcessState.Exited() {
+		p.t.Fatalf("%q ended before it was killed\n%s%s", p.cmd.Args, &p.stdout, &p.stderr)
+	}
+}
+
+// endsWith waits for the process, which must end with one of the outcomes, and exit with the code of its result.
+func (p *soakProcess) endsWith(outcomes ...string) event.Result {
+	p.wait()
+	result := resultIn(p.t, p.stdout.Bytes())
 	got := fmt.Sprintf("exit code %d, %s", result.ExitCode, result.Status)
 	switch {
 	case result.Error != nil:
 		got += ": " + result.Error.Kind
-	case result.ExitCode == 0:
+	case result.Status == event.StatusOK || result.Status == event.StatusFailed:
 		got += ": " + result.Text
 	}
-	t.Log(got)
+	p.t.Log(got)
 
-	allowed := []string{"exit code 0, ok: finished"}
-	if kind := plan.fatalError(); kind != "" {
-		allowed = []string{"exit code 1, error: " + kind}
+	if !slices.Contains(outcomes, got) {
+		p.t.Fatalf("%q ended with %q, want %q\n%s%s", p.cmd.Args, got, outcomes, &p.stdout, &p.stderr)
 	}
-	if run.wasSignalled.Load() { // The signal races with the end of the run, so either can win.
-		allowed = append(allowed, fmt.Sprintf("exit code %d, interrupted", 128+int(plan.signal)))
+	if code := p.cmd.ProcessState.ExitCode(); code != result.ExitCode {
+		p.t.Fatalf("the process exited %d, and its result says %d\n%s", code, result.ExitCode, &p.stderr)
 	}
+	return result
+}
 
-	if !slices.Contains(allowed, got) {
-		t.Errorf("the run ended with %q, and its faults allow only %q\n%s%s", got, allowed, &run.stdout, &run.stderr)
-	}
-	if code := run.status.ExitStatus(); code != result.ExitCode {
-		t.Errorf("the process exited %d, and its result says %d\n%s", code, result.ExitCode, &run.stderr)
+// A signal that races with the end of a run may win or lose. Either way there is a result, and the exit code is its.
+func TestALateSignalLeavesAResult(t *testing.T) {
+	t.Parallel()
+	for delay := time.Duration(0); delay < 8*time.Millisecond; delay += 500 * time.Microsecond {
+		r := newRig(t)
+		asked := make(chan struct{})
+		r.serve(func(*modeltest.Request) (modeltest.Turn, error) {
+			close(asked)
+			return modeltest.Turn{Text: "finished"}, nil
+		})
+		process := r.launch("run", "-o", "json", "go")
+		<-asked
+		time.Sleep(delay)
+		must(t, process.cmd.Process.Signal(syscall.SIGTERM))
+		process.endsWith("exit code 0, ok: finished", "exit code 143, interrupted")
 	}
 }
