@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"sync"
@@ -140,7 +141,14 @@ func TestApprovalsVersion1StillGoOn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.serveByPrompt()
-	must(t, os.CopyFS(r.useDataFolder(), os.DirFS("../../testdata/approvals-v1")))
+	data := r.useDataFolder()
+	must(t, os.CopyFS(data, os.DirFS("../../testdata/approvals-v1")))
+	flowState := filepath.Join(data, "flows", "681776e299acb3f5.jsonl")
+	header, err := os.ReadFile(flowState)
+	must(t, err)
+	header = bytes.Replace(header, []byte("FLOW_FILE"), []byte(filepath.Join(data, "release.yaml")), 1)
+	must(t, os.WriteFile(flowState, header, 0o600))
+
 	configDir := t.TempDir()
 	r.env = append(r.env, "XDG_CONFIG_HOME="+configDir)
 	must(t, os.Mkdir(filepath.Join(configDir, "bamboo"), 0o700))

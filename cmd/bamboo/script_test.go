@@ -57,6 +57,9 @@ func TestCommands(t *testing.T) {
 	runScripts(t, "cli", models[modeltest.Messages])
 }
 
+// testKey is that of a script's test among its values.
+type testKey struct{}
+
 func runScripts(t *testing.T, dir, model string) {
 	buildCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {
@@ -67,16 +70,18 @@ func runScripts(t *testing.T, dir, model string) {
 		Dir: filepath.Join("../../testdata/script", dir),
 		Setup: func(env *testscript.Env) error {
 			setVariables(env.Setenv, isolated(env.T().(testing.TB)))
+			env.Values[testKey{}] = env.T()
 			env.Setenv("BAMBOO_MODEL", model)
 			env.Setenv("BUILD_CACHE", strings.TrimSpace(string(buildCache)))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"model": cmdModel,
-			"exits": cmdExits,
-			"json":  cmdJSON,
-			"await": cmdAwait,
-			"gone":  cmdGone,
+			"model":   cmdModel,
+			"exits":   cmdExits,
+			"json":    cmdJSON,
+			"capture": cmdCapture,
+			"await":   cmdAwait,
+			"gone":    cmdGone,
 		},
 	})
 }
@@ -132,11 +137,12 @@ func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		return script.Next(request)
 	})
+	t := ts.Value(testKey{}).(testing.TB) // A script's own Fatalf would panic once the script has ended.
 	ts.Defer(func() {
 		server.Close()
 		used := len(script.Requests())
 		if violations := server.Violations(); len(violations) > 0 || used != len(script.Turns) {
-			ts.Fatalf("%s: %d of %d turns used; violations: %q", file, used, len(script.Turns), violations)
+			t.Errorf("%s: %d of %d turns used; violations: %q", file, used, len(script.Turns), violations)
 		}
 	})
 	if len(args) > 1 {
@@ -208,6 +214,19 @@ func cmdJSON(ts *testscript.TestScript, _ bool, args []string) {
 		if got := spellJSON(gjson.Get(content, path)); got != want {
 			ts.Fatalf("%s is %s, want %s, in:\n%s", path, got, want, content)
 		}
+	}
+}
+
+// cmdCapture is `capture FILE NAME=PATH...`. It sets each variable to a value in a file of JSON, which must have it.
+func cmdCapture(ts *testscript.TestScript, _ bool, args []string) {
+	content := ts.ReadFile(args[0])
+	for _, arg := range args[1:] {
+		name, path, _ := strings.Cut(arg, "=")
+		value := gjson.Get(content, path)
+		if !value.Exists() {
+			ts.Fatalf("there is no %s in:\n%s", path, content)
+		}
+		ts.Setenv(name, value.String())
 	}
 }
 

@@ -1,0 +1,3 @@
+steps:
+  - {id: ship, prompt: echo step}
+  - {id: broken, run: 'false'}
