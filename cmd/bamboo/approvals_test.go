@@ -135,6 +135,17 @@ steps:
 	includes(t, r.expect(0, "approvals", "allow", id), "\nonce\n")
 }
 
+func TestSavedRulesAreNotTakenForPausedRuns(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	data := r.useDataFolder()
+	must(t, os.MkdirAll(filepath.Join(data, "approvals"), 0o700))
+	must(t, os.WriteFile(filepath.Join(data, "approvals", "rules.json"), []byte(`{"version": 1}`), 0o600))
+	if listed := r.expect(0, "approvals", "list", "-o", "json"); listed != "[]\n" {
+		t.Errorf("the list is %q", listed)
+	}
+}
+
 // The files under testdata/approvals-v1 must never be regenerated. An approval is bound to its folder, so their
 // workspace is /usr, which every machine has. Nothing is written there.
 func TestApprovalsVersion1StillGoOn(t *testing.T) {

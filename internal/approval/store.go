@@ -23,8 +23,8 @@ const (
 	lockWait  = 30 * time.Second
 )
 
-// Folder holds a file for each run. No sandbox shows it.
-func Folder() string { return filepath.Join(paths.Data(), "approvals") }
+// Folder holds a file for each run. No sandbox shows it. The folder named approvals is that of saved rules.
+func Folder() string { return filepath.Join(paths.Data(), "paused") }
 
 func pathOf(session string) string { return filepath.Join(Folder(), session+extension) }
 

@@ -86,7 +86,10 @@ func (s Stream) describeCall(call event.ToolEnd, verbose bool) []string {
 // callTitle says on one row how a call ended, what it was about, and how long it took.
 func (s Stream) callTitle(call event.ToolEnd) string {
 	mark := s.Paint(Green, "✓")
-	if call.IsError {
+	switch {
+	case call.Decision == event.Paused:
+		mark = s.Paint(Accent, "?")
+	case call.IsError:
 		mark = s.Paint(Red, "✗")
 	}
 	name := s.Paint(Bold, text.OneLine(call.Name))
