@@ -97,6 +97,7 @@ func (a *arrival) read(message *llm.Message) textcall.Reading {
 		Request:   latestRequest(a.request.Messages),
 		Format:    a.request.Format,
 		Continues: a.answerSoFar,
+		Outputs:   toolOutputs(a.request.Messages),
 	}
 	reading := textcall.Read(text, setting)
 	if reading.Problem != nil && message.Text() == "" {
@@ -127,6 +128,16 @@ func (a *arrival) takeCalls(reply *received, reading textcall.Reading) {
 			a.request.AddCall(reply.Message, "", call.Name, string(call.Arguments))
 		}
 	}
+}
+
+func toolOutputs(messages []*llm.Message) []string {
+	var outputs []string
+	for _, message := range messages {
+		for _, result := range message.Results {
+			outputs = append(outputs, result.Text)
+		}
+	}
+	return outputs
 }
 
 // latestRequest returns the user's last words.

@@ -32,14 +32,36 @@ var (
 		`quote|pars(e|es|er|ing))\b`)
 
 	mentionsJSON = pattern(`(?i)(^|\s)json\b`)
+
+	// A request that matches this needs tools, whatever its subject.
+	wantsWork = pattern(`(?i)\b(fix|repair|debug|implement|refactor|rename|edit|update)\b`)
 )
 
 // asksAboutCalls reports whether the user wants to be told or shown how calls are written.
 func (s Setting) asksAboutCalls() bool {
-	return mentionsCalls().MatchString(s.Request) && wantsAnAccount().MatchString(s.Request)
+	return mentionsCalls().MatchString(s.Request) && wantsAnAccount().MatchString(s.Request) && !s.asksForWork()
 }
 
-func (s Setting) asksForData() bool { return s.Format != nil || mentionsJSON().MatchString(s.Request) }
+func (s Setting) asksForData() bool {
+	return s.Format != nil || mentionsJSON().MatchString(s.Request) && !s.asksForWork()
+}
+
+func (s Setting) asksForWork() bool { return wantsWork().MatchString(s.Request) }
+
+// isEcho reports whether a call stands in the output of a tool, as when the model repeats a file that it has read.
+// The lines are looked for one by one, since the output may have numbered them.
+func (s Setting) isEcho(call string) bool {
+	return slices.ContainsFunc(s.Outputs, func(output string) bool {
+		for line := range strings.Lines(call) {
+			var found bool
+			_, output, found = strings.Cut(output, strings.TrimSpace(line))
+			if !found {
+				return false
+			}
+		}
+		return true
+	})
+}
 
 // formatIsACall reports whether the answer's schema has the keys of a call. Whether JSON of that shape is a good
 // answer is then for the schema to say.

@@ -9,9 +9,11 @@ import (
 // scanner goes once through a reply in Markdown, and keeps apart its markup, its code and its prose.
 type scanner struct {
 	parser
-	// These are the setting's answers, each worked out once at most.
+	// These are the setting's answers. Each is asked for once at most.
 	asksAboutCalls func() bool
+	asksForData    func() bool
 	formatIsACall  func() bool
+	isEcho         func(markup string) bool
 
 	// lineStart and lineEnd enclose the line that the cursor is in.
 	lineStart int
@@ -30,7 +32,9 @@ func newScanner(reply string, tools toolSet, setting Setting) *scanner {
 	return &scanner{
 		parser:         parser{cursor: cursor{text: reply}, tools: tools},
 		asksAboutCalls: sync.OnceValue(setting.asksAboutCalls),
+		asksForData:    sync.OnceValue(setting.asksForData),
 		formatIsACall:  sync.OnceValue(setting.formatIsACall),
+		isEcho:         setting.isEcho,
 		lineEnd:        -1,
 	}
 }
@@ -105,7 +109,8 @@ func (s *scanner) readCode() {
 
 	language := s.takeWhile("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_")
 	code, closed := s.readFenced(ticks)
-	if mayHoldCalls(language) || !closed {
+	isMislabelled := language != QuotingFence && s.tools.isOnlyCalls(code) && s.tools.namedIn(code)
+	if mayHoldCalls(language) || isMislabelled || !closed {
 		s.noteCode(start, code)
 	} else {
 		s.passOver(start)
@@ -149,6 +154,8 @@ func (s *scanner) readMarkup() error {
 	if s.mayBeQuoted(start, end) {
 		s.calls = s.calls[:earlier]
 		s.noteShown(start, s.isQuotedMarkup(start, end))
+	} else if earlier == 0 && s.isEcho(s.text[start:end]) {
+		return errEcho
 	} else {
 		s.prose = append(s.prose, s.text[s.proseStart:start])
 		s.proseStart = end
@@ -171,12 +178,19 @@ func (s *scanner) judgeUnreadable(start int, problem error) error {
 func (s *scanner) noteCode(start int, code string) {
 	s.passOver(start)
 	switch {
-	case isData(code):
+	case s.tools.isData(code):
 	case hasMarker(code) && s.tools.namedIn(code):
 		s.noteShown(start, s.isQuotedCode(start, s.at))
 	case !s.formatIsACall() && s.tools.findBareCall(code) >= 0:
 		s.noteShown(start, s.isQuotedBareCall(start))
+	case s.tools.isOnlyCalls(code) && !isPython(code): // They name no tool that is on offer.
+		s.noteShown(start, s.asksForData() || s.asksAboutCalls() || s.isQuotedCode(start, s.at))
 	}
+}
+
+// isPython reports whether calls are in Python's form, which with any other name than a tool's is just code.
+func isPython(calls string) bool {
+	return strings.HasSuffix(strings.TrimRight(calls, "]"+whitespace), ")")
 }
 
 // passOver notes that what lies between start and the cursor is not prose.

@@ -93,9 +93,18 @@ func (t tags) readArgument(p *parser, tool string) (key string, value json.RawMe
 		return "", nil, err
 	}
 	if t.padded {
-		written = strings.TrimSuffix(strings.TrimPrefix(written, "\n"), "\n")
+		written = withoutPadding(written)
 	}
 	return key, typedValue(written, types), nil
+}
+
+// withoutPadding drops one line break from each end of a value. The first shows which kind the model writes.
+func withoutPadding(value string) string {
+	lineBreak := "\n"
+	if strings.HasPrefix(value, "\r\n") {
+		lineBreak = "\r\n"
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(value, lineBreak), lineBreak)
 }
 
 // glmArguments reads any number of <arg_key>K</arg_key><arg_value>V</arg_value>.

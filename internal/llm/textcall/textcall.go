@@ -25,6 +25,8 @@ type Setting struct {
 	Format json.RawMessage
 	// Continues is the start of the answer, if that was cut off and the reply is the rest.
 	Continues string
+	// Outputs are what tools have returned. No call is taken from them, and one that repeats them is not run.
+	Outputs []string
 }
 
 // Call is a call of an offered tool.
@@ -49,6 +51,7 @@ func (r Reading) IsAnswer() bool { return len(r.Calls) == 0 && r.Problem == nil 
 
 var (
 	errOnlyShown = errors.New("it stands in a code block or among other words")
+	errEcho      = errors.New("it repeats what a tool returned")
 	errSplit     = errors.New("it is split over two replies")
 )
 

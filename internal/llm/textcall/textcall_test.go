@@ -3,6 +3,7 @@ package textcall
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,6 +63,7 @@ func TestCalls(t *testing.T) {
 		"DeepSeek in ASCII":     {reply: `<|tool▁calls▁begin|><|tool_call_begin|>shell<|tool▁sep|>{"command":"ls"}`},
 		"gpt-oss after thought": {reply: `<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant ` +
 			`to=functions.shell<|channel|>commentary json<|message|>{"command":"ls"}`},
+		"lines end in CRLF":    {reply: "<function=shell>\r\n<parameter=command>\r\nls\r\n</parameter>\r\n</function>"},
 		"thought not closed":   {reply: "<think>I should look.\n" + lsHermes},
 		"thought closed after": {reply: "<think>I should look.\n" + lsHermes + "</think>\n"},
 		"drafted in thought":   {reply: "<think>" + lsHermes + "</think>" + lsHermes},
@@ -103,7 +105,8 @@ func TestCalls(t *testing.T) {
 func TestAttempts(t *testing.T) {
 	const (
 		shown   = "in a code block or among other words"
-		unknown = `<tool_call>{"name": "bash", "arguments": {}}</tool_call>`
+		bash    = `{"name": "bash", "arguments": {}}`
+		unknown = "<tool_call>" + bash + "</tool_call>"
 	)
 	tests := map[string]struct{ reply, request, problem string }{
 		"broken JSON":       {reply: `<tool_call>{"name": "shell", "arguments": {"a": b}}`, problem: "not valid"},
@@ -123,22 +126,33 @@ func TestAttempts(t *testing.T) {
 			reply:   "<function=shell><parameter=command>ls<parameter=timeout>1</parameter></function>",
 			problem: "no closing tag",
 		},
-		"positional":       {reply: "<|tool_call_start|>[shell('ls')]", problem: "where = should come"},
-		"too deep":         {reply: "[shell(command=" + strings.Repeat("[", 9000), problem: "more than 64 deep"},
-		"JSON among words": {reply: "Sure! " + lsJSON + " This lists them.", problem: shown},
-		"JSON, then words": {reply: lsJSON + "\nThat will do it.", problem: shown},
-		"JSON in a fence":  {reply: "Here is the function call:\n" + fenced("json", lsJSON), problem: shown},
-		"JSON in a span":   {reply: "Run `" + lsJSON + "` to see.", problem: shown},
-		"a wrong cue":      {reply: "It looks like the bug is in add.\n" + fenced("", lsJSON), problem: shown},
-		"Python in prose":  {reply: "Sure.\n[shell(command='ls')]", problem: shown},
-		"Python in fence":  {reply: fenced("tool_code", "shell(command='ls')"), problem: shown},
-		"only a fence":     {reply: fenced("xml", lsHermes), problem: shown},
-		"announced fence":  {reply: "I'll list them:\n" + fenced("", lsHermes), problem: shown},
-		"fence left open":  {reply: "Let me see.\n```sh\n" + lsHermes, problem: shown},
-		"in a sentence":    {reply: "The file says " + lsHermes + " on line 3.", problem: shown},
-		"indented":         {reply: "The file says:\n\n    " + lsHermes + "\n", problem: shown},
-		"perhaps shown":    {reply: "For example:\n" + lsHermes, problem: shown},
-		"told to call":     {reply: fenced("json", lsJSON), request: "Use a tool call to list them", problem: shown},
+		"positional":           {reply: "<|tool_call_start|>[shell('ls')]", problem: "where = should come"},
+		"too deep":             {reply: "[shell(command=" + strings.Repeat("[", 9000), problem: "more than 64 deep"},
+		"JSON among words":     {reply: "Sure! " + lsJSON + " This lists them.", problem: shown},
+		"JSON, then words":     {reply: lsJSON + "\nThat will do it.", problem: shown},
+		"JSON in a fence":      {reply: "Here is the function call:\n" + fenced("json", lsJSON), problem: shown},
+		"JSON in a span":       {reply: "Run `" + lsJSON + "` to see.", problem: shown},
+		"a wrong cue":          {reply: "It looks like the bug is in add.\n" + fenced("", lsJSON), problem: shown},
+		"Python in prose":      {reply: "Sure.\n[shell(command='ls')]", problem: shown},
+		"Python in fence":      {reply: fenced("tool_code", "shell(command='ls')"), problem: shown},
+		"only a fence":         {reply: fenced("xml", lsHermes), problem: shown},
+		"announced fence":      {reply: "I'll list them:\n" + fenced("", lsHermes), problem: shown},
+		"fence left open":      {reply: "Let me see.\n```sh\n" + lsHermes, problem: shown},
+		"in a sentence":        {reply: "The file says " + lsHermes + " on line 3.", problem: shown},
+		"indented":             {reply: "The file says:\n\n    " + lsHermes + "\n", problem: shown},
+		"perhaps shown":        {reply: "For example:\n" + lsHermes, problem: shown},
+		"told to call":         {reply: fenced("json", lsJSON), request: "Use a tool call to list them", problem: shown},
+		"a mislabelled fence":  {reply: "Sure.\n" + fenced("bash", lsJSON), problem: shown},
+		"marked as Python":     {reply: fenced("python", "shell(command='ls')"), problem: shown},
+		"marked as HTML":       {reply: fenced("html", lsHermes), problem: shown},
+		"unknown, in a fence":  {reply: "I'll look:\n" + fenced("json", bash), problem: shown},
+		"unknown markup alone": {reply: fenced("", unknown), problem: shown},
+		"at work on JSON":      {reply: bash, request: "Fix the JSON parser", problem: `no tool named "bash"`},
+		"at work on a call": {
+			reply:   fenced("json", lsJSON),
+			request: "Explain why this function call fails, and fix it",
+			problem: shown,
+		},
 		"at work on a parser": {
 			reply:   "Let me look.\n" + fenced("json", lsJSON),
 			request: "Fix the parser of tool calls",
@@ -152,6 +166,45 @@ func TestAttempts(t *testing.T) {
 				t.Errorf("got calls %s and problem %v, want %q", describe(reading.Calls), reading.Problem, test.problem)
 			}
 		})
+	}
+}
+
+func TestShapesThatModelsMakeUpAreSentBack(t *testing.T) {
+	for _, reply := range []string{
+		`{"tool": "shell", "params": {"command": "ls"}}`,
+		`{"tool_name": "shell", "tool_input": {"command": "ls"}}`,
+		`{"recipient_name": "functions.shell", "parameters": {"command": "ls"}}`,
+		`{"shell": {"command": "ls"}}`,
+		`Next: {"name": "shell", "id": "a", "arguments": {"command": "ls"}}`,
+		"Thought: I must look.\nAction: shell\nAction Input: {\"command\": \"ls\"}",
+		`shell {"command": "ls"}`,
+		`functions.shell({command: "ls"})`,
+		`commentary to=functions.shell json{"command":"ls"}`,
+		`call:shell{command:ls}`,
+		"<shell>\n<command>ls</command>\n</shell>",
+		`<shell command="ls"/>`,
+		`<tool_use><name>shell</name><arguments>{"command": "ls"}</arguments></tool_use>`,
+		`<invoke><tool_name>shell</tool_name><parameters><command>ls</command></parameters></invoke>`,
+		`<x:invoke name="shell"><x:parameter name="command">ls</x:parameter></x:invoke>`,
+		`<function name="shell"><parameter name="command">ls</parameter></function>`,
+	} {
+		if reading := Read(reply, Setting{Tools: offered}); reading.Problem == nil {
+			t.Errorf("%s gives calls %q and no problem", reply, describe(reading.Calls))
+		}
+	}
+}
+
+func TestACallThatRepeatsAToolsOutputIsNotRun(t *testing.T) {
+	setting := Setting{Tools: offered, Outputs: []string{"", "1\t<tool_call>\n2\t" + lsJSON + "\n3\t</tool_call>"}}
+	for _, reply := range []string{"The file has:\n<tool_call>\n" + lsJSON + "\n</tool_call>", lsJSON} {
+		if reading := Read(reply, setting); !errors.Is(reading.Problem, errEcho) || len(reading.Calls) > 0 {
+			t.Errorf("%s gives calls %q and problem %v", reply, describe(reading.Calls), reading.Problem)
+		}
+	}
+
+	another := strings.Replace(lsHermes, "ls", "pwd", 1)
+	if reading := Read(another, setting); len(reading.Calls) != 1 {
+		t.Errorf("another call gives the problem %v", reading.Problem)
 	}
 }
 
@@ -192,6 +245,10 @@ func TestAnswers(t *testing.T) {
 		"a schema's data":       {reply: weather, format: `{"type": "object"}`},
 		"a schema of calls":     {reply: lsJSON, format: callSchema},
 		"the same, fenced":      {reply: fenced("json", lsJSON), format: callSchema},
+		"a usage line":          {reply: "Run it as shell <command>, or as <shell> <command>."},
+		"a tool in a sentence":  {reply: "I ran the shell command: ls {a,b} (shell, timeout: 5) <b>twice</b>."},
+		"a tool's settings":     {reply: `{"tools": {"shell": {"timeout": 5}}}`},
+		"other code":            {reply: "I'll keep this:\n" + fenced("", "connect(host='db')")},
 		"a link":                {reply: "[shell](docs/tools.md) runs commands."},
 		"only drafted":          {reply: "<think>" + lsHermes + "</think>No need."},
 		"gpt-oss's answer":      {reply: "<|channel|>final<|message|>Done.<|return|>"},
@@ -276,6 +333,7 @@ func BenchmarkRead(b *testing.B) {
 	units := []string{
 		"Plain words (and more).\n", "a <tool_call> ", "a <tool_call>{x b\n", "<function=shell><parameter=a>", "` ``",
 		"```\n", `{"name":"a","arguments":`, "[", " ", "x " + lsHermes + " ", "> " + lsJSON + "\n", "<|channel|>",
+		"shell name {", "`[[[[` ", `"name":"a","b":1,`,
 	}
 	for _, unit := range units {
 		for _, size := range []int{100_000, 1_000_000} {
