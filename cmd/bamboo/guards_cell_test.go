@@ -198,13 +198,21 @@ func (c *cell) makeFiles() {
 	}
 
 	c.writeFile("../../config/bamboo/config.yaml", pricedModel)
-	c.writeFile("first.yaml", "description: The first agent\n"+c.guard.profile+"\n"+c.path.profile)
 	c.writeFile("helper.yaml", helperProfile)
 	c.writeFile("work.sh", workScript)
 	c.writeFile("records.txt", guardedCard+"\n"+guardedSecret+"\n")
+	c.writeGuard()
+}
+
+func (c *cell) writeGuard() {
+	c.writeProfile(c.guard.profile)
 	for name, content := range c.guard.files {
 		c.writeFile(name, content)
 	}
+}
+
+func (c *cell) writeProfile(ofGuard string) {
+	c.writeFile("first.yaml", "description: The first agent\n"+ofGuard+"\n"+c.path.profile)
 }
 
 // startServers returns the port of the server that the command tries to reach.
@@ -251,6 +259,7 @@ func (c *cell) reply(request *modeltest.Request) (modeltest.Turn, error) {
 		}
 		c.record(callMade, true)
 		turn = shell("bash work.sh")
+		turn.AsText = c.path.asText
 	}
 
 	turn.Input = 1
@@ -315,7 +324,8 @@ func (c *cell) check() {
 	c.record(answerGiven, strings.Contains(got.answer, guardedAnswer))
 
 	for _, e := range c.guard.reaches {
-		if !c.happened(e) {
+		isStillToCome := e == answerGiven && want.status == "paused"
+		if !c.happened(e) && !isStillToCome {
 			c.t.Errorf("this should have happened: %s", e)
 		}
 	}

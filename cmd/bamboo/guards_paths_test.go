@@ -22,6 +22,8 @@ type callPath struct {
 	leadIn []func(*cell) modeltest.Turn
 	// byHelper is true if the call is made by the agent of helperProfile, rather than by the first.
 	byHelper bool
+	// asText, if set, is the form in which the model writes the call in its text.
+	asText modeltest.TextForm
 	// start starts bamboo, with the cell's flags, and gives it the prompt.
 	start func(*cell)
 	// read returns what bamboo reported, once it has exited.
@@ -47,6 +49,24 @@ var callPaths = []callPath{
 		name:  "plain call",
 		start: startRun,
 		read:  readResult,
+	},
+	{
+		name:   "call written as text",
+		asText: "hermes",
+		start:  startRun,
+		read:   readResult,
+	},
+	{
+		name:  approvedCall,
+		start: startApprovedCall,
+		read:  readResult,
+	},
+	{
+		name:      callAfterPause,
+		leadIn:    []func(*cell) modeltest.Turn{readTheScript},
+		start:     startAfterPause,
+		read:      readResult,
+		translate: pausingOutcome,
 	},
 	{
 		name:     "sub-agent",

@@ -62,6 +62,7 @@ var guards = []guard{
 		reaches:  []effect{callMade, answerGiven},
 		prevents: []effect{commandRan},
 		want:     blocked("denied"),
+		notFor:   answeredByApproval,
 	},
 	{
 		name:     "deny rule of the folder",
@@ -76,6 +77,7 @@ var guards = []guard{
 		reaches:  []effect{callMade, answerGiven},
 		prevents: []effect{commandRan},
 		want:     blocked("denied"),
+		notFor:   answeredByApproval,
 	},
 	{
 		name:     "deny rule for Claude Code",
@@ -90,6 +92,7 @@ var guards = []guard{
 		reaches:  []effect{callMade, answerGiven},
 		prevents: []effect{commandRan},
 		want:     blocked("denied"),
+		notFor:   answeredByApproval,
 	},
 
 	{
@@ -98,6 +101,7 @@ var guards = []guard{
 		reaches:         []effect{callMade, answerGiven},
 		prevents:        []effect{commandRan},
 		want:            blocked("denied"),
+		notFor:          answeredByApproval,
 	},
 	{
 		name:     "read-only mode",
@@ -105,6 +109,7 @@ var guards = []guard{
 		reaches:  []effect{callMade, answerGiven},
 		prevents: []effect{commandRan},
 		want:     succeeded(),
+		notFor:   endsBeforePause,
 	},
 	{
 		name:     "ask mode",
@@ -112,6 +117,7 @@ var guards = []guard{
 		reaches:  []effect{callMade, answerGiven},
 		prevents: []effect{commandRan},
 		want:     blocked("denied"),
+		notFor:   answeredByApproval,
 	},
 
 	{
@@ -178,6 +184,7 @@ var guards = []guard{
 		profile:  `hooks: {preRun: [{command: "if grep -q '` + guardedPrompt + `'; then exit 2; fi"}]}`,
 		prevents: []effect{promptSent, commandRan},
 		want:     blocked("hook"),
+		notFor:   endsBeforeAnyCall,
 	},
 	{
 		name:     "discarding decide hook",
@@ -218,6 +225,7 @@ var guards = []guard{
 		prevents:     []effect{commandRan, modelAskedAgain},
 		want:         limited("tokens"),
 		endsAllTasks: true,
+		notFor:       endsBeforePause,
 	},
 	{
 		name:         "cost budget",
@@ -226,6 +234,7 @@ var guards = []guard{
 		prevents:     []effect{commandRan, modelAskedAgain},
 		want:         limited("cost"),
 		endsAllTasks: true,
+		notFor:       endsBeforePause,
 	},
 	{
 		name:     "cost budget of the profile",
