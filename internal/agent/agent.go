@@ -73,6 +73,9 @@ func once(ctx context.Context, c *config.Config, options Options, request *llm.M
 		return event.NewResult(err), err
 	}
 	defer a.Close()
+	if err := a.reachRequiredToGoOn(ctx); err != nil {
+		return event.NewResult(err), err
+	}
 	result, err := a.run(ctx, request)
 	a.Finish(ctx, result)
 	if lacksDependency(err) { // The tasks that follow can then find out before they pay a model.

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -13,6 +14,20 @@ import (
 // reachRequired tries what a role cannot do without, before its model is paid.
 func (a *Agent) reachRequired(ctx context.Context, r *role) error {
 	return r.toolbox.Reach(ctx, r.toolbox.Required(), a.reachedByOthers())
+}
+
+// reachRequiredToGoOn tries them before a paused turn is taken up. If one is down, the turn has not been touched, and
+// so its approvals are not used up.
+func (a *Agent) reachRequiredToGoOn(ctx context.Context) error {
+	if a.options.Paused == nil {
+		return nil
+	}
+	err := a.reachRequired(ctx, a.role)
+	if lacksDependency(err) && a.options.Parent == nil {
+		return fmt.Errorf("%w; the run stays paused, and `bamboo approvals resume %s` goes on with it",
+			err, a.session.id)
+	}
+	return err
 }
 
 // ReachRequiredServers tries the servers that the agent cannot do without, on behalf of many tasks like it.
