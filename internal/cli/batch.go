@@ -81,6 +81,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 
 	input := os.Stdin
 	if path != "-" {
+		batch.Common.Job = filepath.Base(path)
 		input, err = watchdog.Do(ctx, func() (*os.File, error) { return os.Open(path) }) // A named pipe waits.
 		if err != nil {
 			return usageUnlessStopped(ctx, fmt.Errorf("cannot read %s: %w", path, paths.Cause(err)))

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -122,6 +123,7 @@ func (r *flowRun) newTask(s *step, name string, data template.Values) (*stepTask
 		Run:     r.state.ID,
 		Name:    name,
 		Origin:  originFlow,
+		Job:     filepath.Base(r.state.File),
 		Agent:   s.Agent,
 		Verify:  s.Verify,
 		Schema:  s.schema,

@@ -111,6 +111,7 @@ func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
 
 	options := l.options
 	options.Origin = task.Origin
+	options.Job = task.Job
 	if task.Schema != nil {
 		options.Schema, err = schema.Parse(string(task.Schema))
 		if err != nil {
@@ -153,6 +154,7 @@ func launchOf(task *Task, tree *worktree, launch approval.Launch) *approval.Laun
 	if tree != nil {
 		mark.Worktree = &keptWorktree{Repository: tree.repository, Dir: tree.dir, Base: tree.base}
 	}
+	launch.Job = task.Job
 	launch.Detail = llm.JSON(mark)
 	return &launch
 }

@@ -29,6 +29,8 @@ type Task struct {
 	Name string `json:"name"`
 	// Origin is flow or batch.
 	Origin string `json:"origin"`
+	// Job is the name of the flow's or the batch's file, under which its spending is reported.
+	Job string `json:"job,omitempty"`
 
 	Agent  string     `json:"agent,omitempty"`
 	Prompt string     `json:"prompt,omitempty"`
