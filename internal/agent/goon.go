@@ -75,6 +75,9 @@ func (a *Agent) restoreTurn(stored *approval.Turn, past *journal.Turn) {
 	t.handedOnBy = stored.HandedOnBy
 	t.steps.Continued = true
 	t.steps.Planning = stored.Planning
+	if !a.inParentTurn() {
+		t.recorder.Earlier = past.Files
+	}
 	a.budget.Restore(past.Spent.Usage, past.Spent.CostUSD())
 
 	replies := 0

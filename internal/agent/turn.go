@@ -13,6 +13,7 @@ import (
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/slash"
 	"github.com/bamboo/bamboo/internal/text"
@@ -283,6 +284,7 @@ func (a *Agent) newResult(err error) *event.Result {
 	result.Text = t.steps.Answer
 	result.Output = t.output
 	result.Verify = t.verified
+	a.listChanged(result)
 	result.ToolCalls = t.tally.calls
 	result.Denied = t.tally.denied
 	result.Approvals = a.approvalsOf(err)
@@ -297,6 +299,29 @@ func (a *Agent) newResult(err error) *event.Result {
 		result.Error.Message = result.Message
 	}
 	return result
+}
+
+// listChanged puts in a result the files that the turn has changed. They are not known for a sub-agent, whose
+// changes are part of its parent's turn.
+func (a *Agent) listChanged(result *event.Result) {
+	if a.turn.recorder == nil {
+		result.Changed = []string{}
+		return
+	}
+	result.Changed = nil
+	if a.inParentTurn() {
+		return
+	}
+	work, err := a.turn.recorder.Work(context.Background())
+	if err != nil || !work.Certain {
+		return
+	}
+
+	var files []string
+	for _, file := range work.Files {
+		files = append(files, paths.Show(a.role.config.Workspace, file.Path))
+	}
+	result.ListChanged(files)
 }
 
 // checkApprovals ends a turn as blocked if an approval was lacking, unless the verify command has passed.

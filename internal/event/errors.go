@@ -65,6 +65,9 @@ func NewResult(err error) *Result {
 	if is[UsageError](err) {
 		result.ExitCode = ExitUsage
 	}
+	if is[UsageError](err) || is[DependencyError](err) { // A turn that has begun puts its own list in place of this.
+		result.Changed = []string{}
+	}
 	return result
 }
 

@@ -2,10 +2,14 @@ package event
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
 )
+
+// MaxChanged is the most files that a result lists as changed. It counts the rest as unlisted.
+const MaxChanged = 1000
 
 // Result is the last event of a turn, whatever ended it.
 type Result struct {
@@ -23,6 +27,7 @@ type Result struct {
 	Denied     []Denied        `json:"denied"`
 	Approvals  []Approval      `json:"approvals,omitempty"` // what a paused run waits for
 	Changed    []string        `json:"changed"`             // the files that the turn changed; nil if not known
+	Unlisted   int             `json:"changed_unlisted,omitempty"`
 	Verify     *Verify         `json:"verify"`
 	Goal       *Goal           `json:"goal"`
 	Error      *Failure        `json:"error"`
@@ -30,6 +35,16 @@ type Result struct {
 	Usage      llm.Usage       `json:"usage"`
 	ExitCode   int             `json:"exit_code"`
 	Stats      *Stats          `json:"stats,omitempty"`
+}
+
+// ListChanged adds to the files that are known to have changed. It counts those that are over the limit.
+func (r *Result) ListChanged(files []string) {
+	all := append([]string{}, r.Changed...)
+	all = append(all, files...)
+	slices.Sort(all)
+	all = slices.Compact(all)
+	r.Changed = all[:min(len(all), MaxChanged)]
+	r.Unlisted += len(all) - len(r.Changed)
 }
 
 // ToolCall is a call and its result.
@@ -65,12 +80,16 @@ type Verify struct {
 	ExitCode   int    `json:"exit_code"`
 	Output     string `json:"output"`
 	DurationMS int64  `json:"duration_ms"`
+	// ChangedFiles are those of the check's own files that the turn has changed.
+	ChangedFiles []string `json:"changed_files,omitempty"`
 }
 
 // Goal is a judge's verdict. It is an event, and the last one is in the result.
 type Goal struct {
 	Met    bool   `json:"met"`
 	Reason string `json:"reason"`
+	// Undecided is true if the judge failed to give a verdict. Reason then says why.
+	Undecided bool `json:"undecided,omitempty"`
 }
 
 // Failure describes an error.

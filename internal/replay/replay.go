@@ -70,6 +70,13 @@ func addUp(before, result *event.Result) *event.Result {
 		result.Denied = append(before.Denied, result.Denied...)
 		result.Iterations += before.Iterations
 		result.DurationMS += before.DurationMS
+		if before.Changed == nil || result.Changed == nil {
+			result.Changed = nil
+			result.Unlisted = 0
+		} else {
+			result.Unlisted += before.Unlisted
+			result.ListChanged(before.Changed)
+		}
 	}
 	return result
 }

@@ -28,6 +28,8 @@ const compressionLevel = 2
 // It is named after the SHA-256 of its content, which is called its reference.
 type Store struct {
 	dir string
+	// memory, if set, holds the objects in place of dir.
+	memory *memory
 }
 
 // Open returns the user's store. It touches nothing until it is used.
@@ -63,6 +65,10 @@ func hash(content []byte) string {
 // put stores an object, unless the store has it already, and returns its reference.
 func (s Store) put(content []byte) (string, error) {
 	ref := hash(content)
+	if s.memory != nil {
+		s.memory.put(ref, content)
+		return ref, nil
+	}
 	path := s.Path(ref)
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return ref, nil
@@ -80,6 +86,9 @@ func (s Store) put(content []byte) (string, error) {
 
 // get returns the content of an object, after checking it against its reference.
 func (s Store) get(ref string) ([]byte, error) {
+	if s.memory != nil {
+		return s.memory.get(ref)
+	}
 	file, err := os.Open(s.Path(ref))
 	if err != nil {
 		return nil, fmt.Errorf("a snapshot is missing: %w", err)
@@ -134,6 +143,8 @@ type pathList struct {
 	Root    string   `json:"root,omitempty"`
 	Entries []Entry  `json:"entries,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
+	// Uncertain is [Changes.Uncertain].
+	Uncertain bool `json:"uncertain,omitempty"`
 }
 
 func (s Store) putList(list pathList) (string, error) {
@@ -163,12 +174,12 @@ func (s Store) getList(ref string) (pathList, error) {
 }
 
 // Save stores changes and returns their reference.
-func (s Store) Save(changes []Change) (string, error) {
-	return s.putList(pathList{Changes: changes})
+func (s Store) Save(changes Changes) (string, error) {
+	return s.putList(pathList{Changes: changes.List, Uncertain: changes.Uncertain})
 }
 
 // Load is the inverse of [Store.Save].
-func (s Store) Load(ref string) ([]Change, error) {
+func (s Store) Load(ref string) (Changes, error) {
 	list, err := s.getList(ref)
-	return list.Changes, err
+	return Changes{List: list.Changes, Uncertain: list.Uncertain}, err
 }

@@ -23,6 +23,9 @@ const (
 // Hold keeps [Store.Sweep] from running until release is called. Objects that are being added
 // must be held until a journal refers to them.
 func (s Store) Hold() (release func(), err error) {
+	if s.memory != nil {
+		return func() {}, nil
+	}
 	return s.lock(sharedLock)
 }
 

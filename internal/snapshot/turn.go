@@ -12,13 +12,6 @@ import (
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-// Change is what a turn did to one path.
-type Change struct {
-	Path   Name  `json:"path"`
-	Before Entry `json:"before"`
-	After  Entry `json:"after"`
-}
-
 // Turn gathers how things stood before a turn changed them. Each method that adds to that returns
 // a reference for the journal, from which [Store.Reopen] can rebuild the Turn after a kill.
 type Turn struct {
@@ -85,27 +78,65 @@ func (t *Turn) CoverTree(ctx context.Context, root string) (ref string, err erro
 	return ref, paths.WriteFile(pointer, []byte(ref))
 }
 
-// CoverFile records a file that a tool is about to write, and the folders that it would create.
+// CoversTree reports whether the whole workspace has been recorded.
+func (t *Turn) CoversTree() bool { return t.root != "" }
+
+// CoverFiles records files that are about to be written, and the folders that this would create.
 // The reference is empty if they are covered already.
-func (t *Turn) CoverFile(file string) (ref string, err error) {
+func (t *Turn) CoverFiles(files ...string) (ref string, err error) {
 	added := state{}
+	for _, file := range files {
+		if err := t.addUncovered(added, file); err != nil {
+			return "", err
+		}
+	}
+	return t.cover(added)
+}
+
+func (t *Turn) addUncovered(added state, file string) error {
 	for path := file; path != t.root; path = filepath.Dir(path) {
 		if t.covers(path, file) {
 			break
 		}
 		entry, err := t.entryBeforeTurn(path)
 		if err != nil {
-			return "", err
+			return err
 		}
 		if entry.Kind == Folder {
 			break
 		}
 		added[path] = entry
 	}
+	return nil
+}
+
+// Continue takes up the changes that the same turn made before a pause. A path that is still as the turn left it
+// is compared with how it was before those. The others have been overtaken by someone else's edit, and are compared
+// with how they are now.
+func (t *Turn) Continue(earlier []Change) (continued, overtaken []Change, ref string, err error) {
+	added := state{}
+	for _, change := range earlier {
+		path := string(change.Path)
+		now, err := t.store.captureUnlessBehindLink(path, change.After)
+		if err != nil {
+			return nil, nil, "", err
+		}
+		if now.same(change.After) {
+			continued = append(continued, change)
+			added[path] = change.Before
+		} else {
+			overtaken = append(overtaken, change)
+			added[path] = now
+		}
+	}
+	ref, err = t.cover(added)
+	return continued, overtaken, ref, err
+}
+
+func (t *Turn) cover(added state) (ref string, err error) {
 	if len(added) == 0 {
 		return "", nil
 	}
-
 	maps.Copy(t.files, added)
 	return t.store.putList(added.toList(""))
 }

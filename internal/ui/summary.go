@@ -18,18 +18,68 @@ import (
 // partSeparator stands between the parts of a line that sums something up.
 const partSeparator = " · "
 
-// closingLine gives a run's model, tokens, cost, time and session.
+// closingLine gives what a run changed and what checked it, and then its model, tokens, cost, time and session.
 func closingLine(result *event.Result) string {
 	tokens := tokensInAndOut(result.Usage)
 	if result.Usage.CacheRead > 0 {
 		tokens += ", " + Tokens(result.Usage.CacheRead) + " cached"
 	}
 
-	parts := []string{text.OneLine(result.Model), tokens, Cost(result.CostUSD), milliseconds(result.DurationMS)}
+	parts := []string{
+		WorkLine(result),
+		text.OneLine(result.Model),
+		tokens,
+		Cost(result.CostUSD),
+		milliseconds(result.DurationMS),
+	}
 	if result.Session != "" {
 		parts = append(parts, "session "+text.Head(result.Session, 8))
 	}
 	return strings.Join(parts, partSeparator)
+}
+
+// WorkLine says what a turn changed, and whether anything checked it.
+func WorkLine(result *event.Result) string {
+	return describeChanges(result) + partSeparator + describeChecks(result)
+}
+
+func describeChanges(result *event.Result) string {
+	switch {
+	case result.Changed == nil:
+		return "changes not known"
+	case len(result.Changed) == 0:
+		return "no files changed"
+	default:
+		return text.Count(len(result.Changed)+result.Unlisted, "file") + " changed"
+	}
+}
+
+func describeChecks(result *event.Result) string {
+	var checks []string
+	switch verify := result.Verify; {
+	case verify == nil:
+	case !verify.Passed:
+		checks = append(checks, "verify failed")
+	case len(verify.ChangedFiles) > 0:
+		checks = append(checks, "verified, but the check itself was changed")
+	default:
+		checks = append(checks, "verified")
+	}
+
+	switch goal := result.Goal; {
+	case goal == nil:
+	case goal.Met:
+		checks = append(checks, "judged met")
+	case goal.Undecided:
+		checks = append(checks, "no verdict")
+	default:
+		checks = append(checks, "judged unmet")
+	}
+
+	if len(checks) == 0 {
+		return "not checked"
+	}
+	return strings.Join(checks, partSeparator)
 }
 
 func tokensInAndOut(usage llm.Usage) string {

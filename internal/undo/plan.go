@@ -58,7 +58,8 @@ func newPlan(ctx context.Context, session string) (plan, error) {
 func changesOf(ctx context.Context, turn *journal.Turn, later []*journal.Turn) ([]snapshot.Change, error) {
 	store := snapshot.Open()
 	if turn.Files.Change != "" {
-		return store.Load(turn.Files.Change)
+		changes, err := store.Load(turn.Files.Change)
+		return changes.List, err
 	}
 	killed, err := store.Reopen(turn.Files.Before)
 	if err != nil {
@@ -83,8 +84,7 @@ func Diff(ctx context.Context, session, here string) (string, error) {
 	var all strings.Builder
 	for _, change := range slices.Concat(planned.files.Restore, planned.files.Conflicts) {
 		// The store shows what undoing a change would do, which is the reverse of what is wanted here.
-		reversed := snapshot.Change{Before: change.After, After: change.Before}
-		diff, err := snapshot.Open().Diff(reversed, paths.Show(here, string(change.Path)))
+		diff, err := snapshot.Open().Diff(change.Reversed(), paths.Show(here, string(change.Path)))
 		if err != nil {
 			return "", err
 		}

@@ -127,7 +127,7 @@ func decide(planned plan, options Options) (status Status, message string) {
 // replaces stays in the snapshot store for as long as the session does.
 func apply(planned plan, writer *journal.Writer) (*llm.Message, error) {
 	store := snapshot.Open()
-	replaced, err := store.Save(planned.files.Restore)
+	replaced, err := store.Save(snapshot.Changes{List: planned.files.Restore})
 	if err != nil {
 		return nil, err
 	}

@@ -123,6 +123,9 @@ func (s *terminalScreen) apply(e event.Event) []string {
 			message := s.out.Paint(ui.Red, text.Printable(body.Message))
 			lines = append(lines, wrap(message, s.width())...)
 		}
+		if body.Iterations > 0 {
+			lines = append(lines, wrap(s.out.Paint(ui.Dim, ui.WorkLine(body)), s.width())...)
+		}
 		return lines
 	default:
 		return s.out.Describe(e, false)
