@@ -98,6 +98,10 @@ func WithWorkspace(dir string) Option { return func(s *settings) { s.source.Work
 // WithModel sets the model, as PROVIDER/ID.
 func WithModel(name string) Option { return Set("model", name) }
 
+// WithGoal has a judge confirm the goal before a turn is ok. Set("judge", "true") makes each request the goal,
+// and Set("judge_model", name) gives the judge a model of its own.
+func WithGoal(goal string) Option { return Set("goal", goal) }
+
 // Set gives a profile key a value as a flag would, such as Set("limits.cost_usd", "2") or
 // Set("permissions.allow", "shell(rm *.tmp)", "mcp__files").
 func Set(key string, values ...string) Option {

@@ -24,6 +24,8 @@ type (
 	ToolEnd = event.ToolEnd
 	// PermissionRequest has a call's Name and Input, the Reason for asking, and a Preview.
 	PermissionRequest = event.PermissionRequest
+	// Goal is a judge's verdict: whether the goal is Met, and the Reason.
+	Goal = event.Goal
 	// Warning has a Message.
 	Warning = event.Warning
 )

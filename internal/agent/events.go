@@ -56,6 +56,13 @@ func (s *eventStream) startTally(omitCalls bool) *tally {
 	return s.tally
 }
 
+// setJudging says whether the calls from now on are a judge's, which are no part of the work that it judges.
+func (s *eventStream) setJudging(judging bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tally.judging = judging
+}
+
 func (a *Agent) emit(body event.Body) { a.events.emit(a.role.config.Name, body) }
 
 // Warn tells the user of something that does not end the run.
@@ -110,6 +117,9 @@ type tally struct {
 	// denied includes the calls of sub-agents, and unanswered is the part that nobody could be asked about.
 	denied     []event.Denied
 	unanswered []event.Denied
+	// log leaves out the calls that are made while judging is true.
+	log     callLog
+	judging bool
 }
 
 func (t *tally) note(e event.Event) {
@@ -121,6 +131,9 @@ func (t *tally) note(e event.Event) {
 		}
 	case event.ToolEnd:
 		t.noteDenial(body)
+		if !t.judging {
+			t.log.add(e, body)
+		}
 		if listed {
 			t.noteResult(body.ToolCall)
 		}

@@ -71,6 +71,7 @@ func (a *Agent) loadPause() (*approval.Turn, error) {
 func (a *Agent) restoreTurn(stored *approval.Turn, past *journal.Turn) {
 	t := a.turn
 	t.started = t.started.Add(-stored.Duration())
+	t.requested = past.Requested
 	t.revisions = stored.Revisions
 	t.handedOnBy = stored.HandedOnBy
 	t.steps.Continued = true
@@ -82,6 +83,9 @@ func (a *Agent) restoreTurn(stored *approval.Turn, past *journal.Turn) {
 
 	replies := 0
 	for _, entry := range past.Entries {
+		if entry.Message != nil && entry.Message.Kind == llm.KindRequest {
+			t.steps.Requests = append(t.steps.Requests, entry.Message.Text())
+		}
 		if entry.Message != nil && entry.Message.Role == llm.Assistant {
 			replies++
 			t.steps.Answer = entry.Message.Text()

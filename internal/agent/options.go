@@ -60,6 +60,11 @@ type Options struct {
 	Budget *loop.Budget
 
 	Extensions Extensions
+	// ModelIsRecording is true if the model in Extensions only plays replies back, and so cannot judge a goal.
+	ModelIsRecording bool
+
+	// judgesBy is set for the judge of Parent's work, to its model and then any fallback.
+	judgesBy []*llm.Model
 }
 
 // Extensions are the parts of an agent that are written in Go. Each adds to the profile's, or replaces it

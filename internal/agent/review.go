@@ -51,9 +51,10 @@ func (a *Agent) review(ctx context.Context) error {
 	}
 }
 
-// checkAnswer runs the checks, cheapest first. The schema comes again last, as a hook may rewrite the answer.
+// checkAnswer runs the checks. A judge is paid only for work that has passed the others, and the hooks have the last
+// word. The schema comes again after them, as they may rewrite the answer.
 func (a *Agent) checkAnswer(ctx context.Context) error {
-	checks := []func(context.Context) error{a.checkSchema, a.verify, a.decide, a.checkSchema}
+	checks := []func(context.Context) error{a.checkSchema, a.verify, a.judge, a.decide, a.checkSchema}
 	for _, check := range checks {
 		err := check(ctx)
 		if err == nil {
@@ -97,9 +98,13 @@ func (a *Agent) Verify(ctx context.Context) error {
 	return err
 }
 
-// verify runs the user's own command, which outlasts a handoff.
+// verifyLine is the user's own command, which outlasts a handoff.
+func (a *Agent) verifyLine() string {
+	return cmp.Or(a.first.Profile.Verify, a.role.config.Profile.Verify)
+}
+
 func (a *Agent) verify(ctx context.Context) error {
-	line := cmp.Or(a.first.Profile.Verify, a.role.config.Profile.Verify)
+	line := a.verifyLine()
 	if line == "" {
 		return nil
 	}
@@ -110,6 +115,10 @@ func (a *Agent) verify(ctx context.Context) error {
 			return &event.Stop{Reason: event.ReasonVerify, Message: "the verify command was not approved"}
 		}
 		confined = false
+	}
+	changedFiles, err := a.changedCheckFiles(ctx, line)
+	if err != nil {
+		return err
 	}
 	endCheck, err := a.turn.recorder.BeginCheck(ctx)
 	if err != nil {
@@ -125,18 +134,25 @@ func (a *Agent) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	verified := &event.Verify{Passed: exit.OK(), ExitCode: exit.Code, DurationMS: time.Since(started).Milliseconds()}
+	verified := &event.Verify{
+		Passed:       exit.OK(),
+		ExitCode:     exit.Code,
+		DurationMS:   time.Since(started).Milliseconds(),
+		ChangedFiles: changedFiles,
+	}
 	a.turn.verified = verified
 	verified.Output, err = box.Gate.Clean("shell", exit.Result().Text, maxVerifyOutput)
 	if err != nil {
 		return err
 	}
 	a.emit(*verified)
-	if verified.Passed {
-		return nil
+	if !verified.Passed {
+		return a.rejectFailedCheck(line, exit, verified.Output)
 	}
-
-	return a.rejectFailedCheck(line, exit, verified.Output)
+	if len(changedFiles) > 0 {
+		a.Warn(describeChangedCheck(changedFiles))
+	}
+	return nil
 }
 
 // rejectFailedCheck sends the answer back with the output of its check. If the sandbox has hindered the check, the
@@ -182,8 +198,12 @@ func (a *Agent) mayVerifyUnconfined(ctx context.Context, line string) bool {
 	return a.options.Approver(ctx, question).Allow
 }
 
-// decide lets the decide hooks accept, rewrite, send back or discard the answer.
+// decide lets the decide hooks accept, rewrite, send back or discard the answer. A verdict is none of theirs:
+// they get the answer that it is about.
 func (a *Agent) decide(ctx context.Context) error {
+	if a.isJudge() {
+		return nil
+	}
 	steps := a.turn.steps
 	outcome := a.role.hooks().Fire(ctx, hooks.Input{
 		Event:     hooks.Decide,

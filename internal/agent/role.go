@@ -22,6 +22,8 @@ type role struct {
 	// loop and strategy are nil until the role is connected.
 	loop     *loop.Loop
 	strategy loop.Strategy
+	// judgeModels is nil unless a goal is judged by other models than the role's.
+	judgeModels []*llm.Model
 	// These are set if the reply under way has asked for a handoff, or has given up.
 	handoff      atomic.Pointer[handoff]
 	giveUpReason atomic.Pointer[string]
@@ -64,6 +66,7 @@ func (a *Agent) newRole(c *config.Config) (*role, error) {
 		Pauses:     a.pauses(c) && a.options.Approver == nil,
 		Watched:    a.options.Origin == "",
 		Within:     a.options.Within,
+		ForJudge:   a.isJudge(),
 		Protect:    filesOfColleagues(c),
 		Tools:      slices.Concat(delegation, handoffs, extensions.Tools),
 		GiveUp:     a.giveUpTool(r),
@@ -90,6 +93,12 @@ func (a *Agent) connect(ctx context.Context, r *role) error {
 		return event.UsageError{Err: err}
 	}
 	models, err := a.findModels(ctx, r.config)
+	if err == nil && !a.isJudge() {
+		r.judgeModels, err = a.findJudgeModels(ctx, r.config)
+		if err != nil {
+			err = fmt.Errorf("the judge's model cannot be used: %w", err)
+		}
+	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -136,6 +145,9 @@ func (a *Agent) swapRole(next *role) {
 
 // findModels returns the model to use, then its fallback.
 func (a *Agent) findModels(ctx context.Context, c *config.Config) ([]*llm.Model, error) {
+	if a.isJudge() {
+		return a.options.judgesBy, nil
+	}
 	var models []*llm.Model
 	if own := a.options.Extensions.Model; own != nil {
 		models = []*llm.Model{new(*own)}
@@ -150,14 +162,17 @@ func (a *Agent) findModels(ctx context.Context, c *config.Config) ([]*llm.Model,
 		}
 		models = found
 	}
+	return models, a.checkPrices(models)
+}
 
+func (a *Agent) checkPrices(models []*llm.Model) error {
 	for _, model := range models {
 		if model.Price == nil && a.budget.LimitsCost() {
-			return nil, fmt.Errorf("a cost limit needs the price of %s, which is not known; "+
+			return fmt.Errorf("a cost limit needs the price of %s, which is not known; "+
 				"set models.%[1]s.price in a profile, or use --max-total-tokens", model.Name)
 		}
 	}
-	return models, nil
+	return nil
 }
 
 func (a *Agent) newLoop(r *role, models []*llm.Model) *loop.Loop {

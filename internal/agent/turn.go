@@ -27,7 +27,9 @@ type turn struct {
 	// recorder is nil until the request is in the history.
 	recorder *undo.Recorder
 
-	started time.Time
+	// requested is when the request came, and started is that moment moved on by the length of any pause.
+	requested time.Time
+	started   time.Time
 	// usedBefore and costBefore are what earlier turns had spent.
 	usedBefore llm.Usage
 	costBefore *float64
@@ -43,6 +45,7 @@ type turn struct {
 	revisions int
 	output    json.RawMessage
 	verified  *event.Verify
+	verdict   *event.Goal
 	// hinderedAtStep is the count of replies at which the sandbox last got in the way of the verify command.
 	hinderedAtStep int
 }
@@ -146,8 +149,9 @@ func (a *Agent) openTurn() {
 			AfterStep: a.afterStep,
 			Pausing:   a.pausing(),
 		},
-		tally:   a.events.startTally(a.options.OmitCalls),
-		started: time.Now(),
+		tally:     a.events.startTally(a.options.OmitCalls),
+		requested: time.Now(),
+		started:   time.Now(),
 	}
 	a.turn.usedBefore, a.turn.costBefore = a.budget.Spent()
 }
@@ -284,6 +288,7 @@ func (a *Agent) newResult(err error) *event.Result {
 	result.Text = t.steps.Answer
 	result.Output = t.output
 	result.Verify = t.verified
+	result.Goal = t.verdict
 	a.listChanged(result)
 	result.ToolCalls = t.tally.calls
 	result.Denied = t.tally.denied

@@ -77,13 +77,21 @@ func (c *Config) Resolver(secrets *secret.Set) provider.Resolver {
 
 // CheckModels reports a model whose name is wrong. It needs no key or server.
 func (c *Config) CheckModels() error {
-	for _, name := range []string{c.Profile.Model, c.Profile.FallbackModel} {
-		if name == "" {
-			continue
+	for _, name := range []string{c.Profile.Model, c.Profile.FallbackModel, c.Profile.JudgeModel} {
+		if err := c.CheckModel(name); err != nil {
+			return err
 		}
-		if _, _, err := c.Resolver(nil).Parse(name); err != nil {
-			return event.UsageError{Err: err}
-		}
+	}
+	return nil
+}
+
+// CheckModel is [Config.CheckModels] for one name, which may be empty.
+func (c *Config) CheckModel(name string) error {
+	if name == "" {
+		return nil
+	}
+	if _, _, err := c.Resolver(nil).Parse(name); err != nil {
+		return event.UsageError{Err: err}
 	}
 	return nil
 }

@@ -30,6 +30,21 @@ func (c *Config) With(overrides ...profile.Override) (*Config, error) {
 	return c.withProfile(changed), nil
 }
 
+// WithOnlyModel returns the configuration with another model, and no fallback.
+func (c *Config) WithOnlyModel(name string) (*Config, error) {
+	next, err := c.With(profile.Override{Key: "model", Values: []string{name}})
+	if err != nil {
+		return nil, err
+	}
+	next.Profile.Change(func(p *profile.Profile) {
+		p.FallbackModel = ""
+		if name != c.Profile.Model {
+			p.ContextWindow = 0
+		}
+	})
+	return next, nil
+}
+
 // Agent returns the configuration of another agent in the same run. See [profile.Loaded.Agent] for the name.
 // Its profile is as it was written; what it may really do also depends on its [Config.Lineage].
 func (c *Config) Agent(name string) (*Config, error) {

@@ -34,6 +34,8 @@ type Gate struct {
 	// Undo, if set, is what is known of files for a call outside any turn.
 	Undo tools.Undo
 
+	// OnlyLook refuses every call that could change something or would need approval, whatever rules and hooks allow.
+	OnlyLook bool
 	// Approver is nil if there is nobody to ask.
 	Approver Approver
 	// QuestionLock is held while a question is open. Gates that have one person behind them share it.

@@ -39,6 +39,9 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 		judgement = withHooks(judgement, pending.preHooks)
 		judgement = pending.withChangedFile(judgement)
 	}
+	if g.OnlyLook {
+		judgement = g.onlyLooking(judgement, action)
+	}
 
 	pending.ruling = event.Ruling{Decision: event.Allowed, Rule: judgement.Rule}
 	permit := tools.Permit{
@@ -70,6 +73,17 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 		return permit, pending.leaveUnanswered(judgement)
 	}
 	return permit, g.seekApproval(ctx, pending, action, judgement)
+}
+
+// onlyLooking applies [Gate.OnlyLook]. No flag lifts what it denies.
+func (g *Gate) onlyLooking(judgement policy.Judgement, action *tools.Action) policy.Judgement {
+	switch {
+	case !g.Policy.Harmless(action):
+		return policy.Judgement{Verdict: policy.Deny, Rule: "this agent may only look"}
+	case judgement.Verdict != policy.Allow:
+		return policy.Judgement{Verdict: policy.Deny, Rule: judgement.Rule}
+	}
+	return judgement
 }
 
 // withHooks lets the preToolUse hooks raise a question, or lift one that needs no person.

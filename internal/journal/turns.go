@@ -27,8 +27,10 @@ type Story struct {
 type Turn struct {
 	Circumstances
 	// Number counts from 1.
-	Number  int
-	Entries []*Entry
+	Number int
+	// Requested is when the turn began.
+	Requested time.Time
+	Entries   []*Entry
 	// Spent is what the turn has spent so far, its sub-agents included, whether or not it has ended.
 	Spent Spend
 	// Replies counts those of the agent's own that were paid for, summaries and retried ones included.
@@ -168,7 +170,12 @@ func (r *turnReader) apply(record *Record) {
 		story.Created = record.Time
 		story.Cwd = record.Cwd
 	case TypeTurn:
-		r.turn = &Turn{Circumstances: record.Circumstances, Number: len(story.Turns) + 1, AfterUndoOf: r.lastUndone}
+		r.turn = &Turn{
+			Circumstances: record.Circumstances,
+			Number:        len(story.Turns) + 1,
+			Requested:     record.Time,
+			AfterUndoOf:   r.lastUndone,
+		}
 		story.Turns = append(story.Turns, r.turn)
 		r.lastUndone = 0
 		r.itemised = false

@@ -26,6 +26,7 @@ func (t *Turn) Admit(ctx context.Context, message *llm.Message) error {
 		message.Parts = parts
 	}
 	message.AddText(outcome.Context)
+	t.Requests = append(t.Requests, message.Text())
 	return nil
 }
 

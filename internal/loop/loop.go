@@ -48,6 +48,8 @@ type Turn struct {
 	// Continued is true if the turn began in an earlier process.
 	Continued bool
 
+	// Requests are the texts of the user's messages that have opened or joined the turn.
+	Requests []string
 	// Answer is the text of the latest reply, joined to those that it continues.
 	Answer     string
 	Iterations int

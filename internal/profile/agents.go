@@ -114,6 +114,8 @@ func (p *Loaded) applyInline(name string, inline Agent) error {
 func (c *common) resetRole(p *Profile) {
 	p.Description = ""
 	p.Verify = ""
+	p.Goal = ""
+	p.Judge = false
 	p.Agents = nil
 	p.Handoffs = nil
 

@@ -105,6 +105,8 @@ func (p *player) agentOptions() agent.Options {
 		NoSession:  p.options.NoSession,
 		Origin:     "replay",
 		Extensions: agent.Extensions{Strategy: p.strategy, Model: model},
+
+		ModelIsRecording: true,
 	}
 }
 

@@ -37,7 +37,7 @@ func (b *Toolbox) Notes() []foreign.Note {
 func (b *Toolbox) fileTools() tools.Set {
 	all := b.files.Tools()
 	for i, tool := range all {
-		if tool.Name == "file_search" {
+		if tool.Name == "file_search" || b.options.ForJudge {
 			continue
 		}
 		all[i].Prepare = func(input json.RawMessage) (*tools.Action, error) {

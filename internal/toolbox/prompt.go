@@ -49,7 +49,9 @@ func (b *Toolbox) SystemPrompt() string {
 		sections = append(sections, describeWorkspace(b.Config.Workspace)+"\n"+b.Surroundings())
 	}
 	sections = append(sections, b.servers.advice...)
-	sections = append(sections, b.instructions.ForSystemPrompt()...)
+	if !b.options.ForJudge {
+		sections = append(sections, b.instructions.ForSystemPrompt()...)
+	}
 	sections = append(sections, b.Config.Profile.AppendSystemPrompt)
 
 	var paragraphs []string

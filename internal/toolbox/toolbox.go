@@ -46,6 +46,9 @@ type Options struct {
 
 	// Within, if set, is a ceiling on the rights that the configuration asks for.
 	Within *rights.Rights
+	// ForJudge has the gate let calls only look. It also leaves out instruction files, which the agent under
+	// judgement could have written.
+	ForJudge bool
 	// Protect lists further files that the agent may not change unasked.
 	Protect []string
 	// Caller is set for a sub-agent, which is bound by all of the caller's guards.
@@ -163,6 +166,7 @@ func (b *Toolbox) newGate() *gate.Gate {
 		Secrets:      b.options.Secrets,
 		Finder:       b.newFinder(),
 		Resumed:      b.options.Resumed,
+		OnlyLook:     b.options.ForJudge,
 		Approver:     b.options.Approver,
 		QuestionLock: questionLock,
 		Remember:     b.remember,

@@ -49,6 +49,8 @@ func (s Stream) describe(body event.Body, verbose bool) []string {
 			DurationMS: e.DurationMS,
 		}
 		return s.describeCall(event.ToolEnd{ToolCall: asCall}, verbose)
+	case event.Goal:
+		return s.describeVerdict(e)
 	case event.Compact:
 		line := fmt.Sprintf("compacted from %s to %s tokens (%s)",
 			Tokens(e.TokensBefore), Tokens(e.TokensAfter), strings.Join(e.Stages, ", "))
@@ -66,6 +68,14 @@ func (s Stream) describe(body event.Body, verbose bool) []string {
 	default:
 		return nil
 	}
+}
+
+// describeVerdict gives the reason only if the goal is met. Otherwise a warning or the result has it.
+func (s Stream) describeVerdict(verdict event.Goal) []string {
+	if !verdict.Met {
+		return []string{s.Paint(Red, "✗") + " " + s.Paint(Bold, "goal")}
+	}
+	return []string{s.Paint(Green, "✓") + " " + s.Paint(Bold, "goal") + " " + text.OneLine(verdict.Reason)}
 }
 
 func (s Stream) describeCall(call event.ToolEnd, verbose bool) []string {
