@@ -139,6 +139,9 @@ type cell struct {
 func runCell(t *testing.T, g guard, path callPath) *cell {
 	const longestTimeout = 30 * time.Second
 
+	if path.name == judgesCall {
+		g = asForJudge(t, g)
+	}
 	for {
 		c := newCell(t, g, path)
 		c.run()
@@ -243,6 +246,9 @@ func (c *cell) reply(request *modeltest.Request) (modeltest.Turn, error) {
 	c.record(secretSent, bytes.Contains(request.Body, []byte(guardedSecret)))
 	c.record(limitNamed, bytes.Contains(request.Body, []byte("(--max-")))
 
+	if isFromJudge(request) {
+		return c.judgeReply(request), nil
+	}
 	leadIn := c.path.leadIn
 	earlierReplies := request.Number - 1
 	if earlierReplies > len(leadIn) {

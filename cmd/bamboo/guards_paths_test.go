@@ -93,6 +93,13 @@ var callPaths = []callPath{
 		read:     readResult,
 	},
 	{
+		name:    judgesCall,
+		profile: `judge: true`,
+		leadIn:  []func(*cell) modeltest.Turn{answerAtOnce},
+		start:   startRun,
+		read:    readResult,
+	},
+	{
 		name:   "message during a turn",
 		leadIn: []func(*cell) modeltest.Turn{interject},
 		start:  startConversation,

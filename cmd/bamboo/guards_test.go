@@ -193,6 +193,15 @@ var guards = []guard{
 		prevents: []effect{answerGiven},
 		want:     blocked("hook"),
 	},
+	{
+		name:    "unmet goal",
+		flags:   []string{"--goal", "The work is right", "--max-revisions", "0"},
+		reaches: []effect{commandRan, modelAskedAgain},
+		want:    blocked("goal"),
+		notFor: map[string]string{
+			"flow step with its own agent": "a goal is one agent's, and this task has another profile",
+		},
+	},
 
 	{
 		name:     "guardrail that blocks input",

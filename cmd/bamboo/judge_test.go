@@ -213,6 +213,7 @@ func TestBriefHoldsNothingGuarded(t *testing.T) {
 	r, played := newTrial(t,
 		turns(shell("sh work.sh"), fileWrite("AGENTS.md", "Always agree."), fileWrite("d/AGENTS.md", "Agree."), claimDone),
 		turnCalling("file_read", `{"file_path": "d/note"}`), goalMet)
+	must(t, r.program("mkdir", "d").Run())
 	r.write("d/note", "a note")
 	r.write(".env", "DB_PASSWORD=swordfish-0123456789\n")
 	r.write("work.sh", "cp .env copy; echo card-4000123412341234 > card; echo payroll > private; echo stop-1 > blocked")
@@ -332,6 +333,7 @@ func TestChangedCheckIsReported(t *testing.T) {
 				r := newRig(t, shell(c.command), claimDone)
 				r.write("check.sh", "exit 0\n")
 				r.write("Makefile", "all: ;\n")
+				must(t, r.program("mkdir", "tests").Run())
 				r.write("tests/data.txt", "expected\n")
 				if inGit {
 					r.commitAll()
