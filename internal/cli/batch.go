@@ -111,7 +111,13 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 	if err := run.findPauses(f.engine, c, options.Launch.Group); err != nil {
 		return err
 	}
-	return a.finishBatch(f, run, func() *flow.BatchReport { return run.runner.RunBatch(ctx, batch, reader, results) })
+	return a.finishBatch(f, run, func() *flow.BatchReport {
+		report := run.runner.RunBatch(ctx, batch, reader, results)
+		if report.ExitCode == 0 && report.OK+report.Kept == 0 {
+			run.tracker.Warn(nameOfInput(path) + " has no rows, so nothing was done")
+		}
+		return report
+	})
 }
 
 // loadBatchConfig returns a context with the time limit of the whole batch, and the configuration of its rows.
@@ -147,6 +153,13 @@ func (a *app) finishBatch(f *batchFlags, run *engineRun, doRows func() *flow.Bat
 		return exitCode(report.ExitCode)
 	}
 	return a.reportBatch(f, run, report)
+}
+
+func nameOfInput(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
 }
 
 // reportBatch says how a batch ended, and returns its exit code.

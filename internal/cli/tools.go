@@ -86,6 +86,9 @@ func (a *app) callTool(ctx context.Context, box *toolbox.Toolbox, args []string)
 // parseCall reads NAME [JSON] from a command line. The toolbox must have a tool of that name.
 func parseCall(box *toolbox.Toolbox, args []string) (llm.Call, error) {
 	call := llm.NewCall("call", args[0], optionalArg(args, 1))
+	if text.TooDeep([]byte(call.Malformed)) {
+		return llm.Call{}, usage(fmt.Errorf("cannot use the JSON: %w", text.ErrTooDeep))
+	}
 	if call.Malformed != "" {
 		given := text.Clip(call.Malformed, 100)
 		err := fmt.Errorf(`the arguments must be one JSON object, like '{"command": "ls"}', not %s`, given)

@@ -51,7 +51,7 @@ func runCommand(ctx context.Context, assigned assignment, task *Task) Outcome {
 // structuredOutput returns standard output if it is JSON, which it must be if there is a schema.
 func structuredOutput(stdout string, wanted *schema.Schema) (json.RawMessage, error) {
 	if wanted == nil {
-		if !json.Valid([]byte(stdout)) {
+		if !json.Valid([]byte(stdout)) || text.TooDeep([]byte(stdout)) {
 			return nil, nil
 		}
 		return json.RawMessage(stdout), nil

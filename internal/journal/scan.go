@@ -49,7 +49,7 @@ func (l line) recordType() string {
 
 func (l line) decode() (*Record, error) {
 	var record Record
-	err := json.Unmarshal(l.data, &record)
+	err := json.Unmarshal(text.Parsable(l.data), &record)
 	if err == nil && !record.complete() {
 		err = errors.New("a field is missing")
 	}

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // These are the longest names that every provider accepts, in bytes.
@@ -48,7 +50,11 @@ func (r *Request) Encode(origin string, encode func(*Message, Form) []json.RawMe
 	for i, message := range r.Messages {
 		form := r.Form(origin, i)
 		if message.wire.origin != origin || message.wire.form != form {
-			message.wire = encoded{origin: origin, form: form, items: encode(message, form)}
+			message.wire = encoded{origin: origin, form: form}
+			for _, item := range encode(message, form) {
+				// An item may repeat whatever a server sent.
+				message.wire.items = append(message.wire.items, text.Parsable(item))
+			}
 		}
 		items = append(items, message.wire.items...)
 	}

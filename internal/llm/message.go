@@ -71,8 +71,8 @@ type Call struct {
 	ID    string          `json:"id"`
 	Name  string          `json:"name"`
 	Input json.RawMessage `json:"input"` // always an object
-	// Malformed holds arguments that were not a JSON object. Input is then empty, since servers
-	// refuse a history that repeats them.
+	// Malformed holds arguments that were not a JSON object, or were nested too deep. Input is then empty, since
+	// servers refuse a history that repeats them.
 	Malformed string `json:"malformed,omitempty"`
 }
 
@@ -112,6 +112,11 @@ func NewCall(id, name, arguments string) Call {
 
 	arguments = strings.ToValidUTF8(strings.TrimSpace(arguments), "\ufffd")
 	if arguments == "" || arguments == "null" {
+		return call
+	}
+
+	if text.TooDeep([]byte(arguments)) {
+		call.Malformed = arguments
 		return call
 	}
 

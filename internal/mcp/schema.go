@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 const (
@@ -20,6 +21,8 @@ const (
 	maxSchemaDepth = 50
 	// maxCompositionDepth is how many references and alternatives are followed from the root of a schema.
 	maxCompositionDepth = 10
+	// maxCompositionParts is how many of them there may be in all.
+	maxCompositionParts = 2000
 )
 
 type jsonObject = map[string]json.RawMessage
@@ -27,6 +30,9 @@ type jsonObject = map[string]json.RawMessage
 // adaptSchema rewrites an input schema into the form that all providers take: an object with properties
 // and no alternatives at its root, and no array without items. One in that form is not touched.
 func adaptSchema(schema json.RawMessage) (json.RawMessage, error) {
+	if text.TooDeep(schema) {
+		return nil, fmt.Errorf("its input schema is nested more than %d levels deep", text.MaxNesting)
+	}
 	var root jsonObject
 	allowsAnything := len(schema) == 0 || string(schema) == "true"
 	if !allowsAnything {
@@ -98,12 +104,18 @@ type propertyMerger struct {
 	// variants holds the distinct schemas that have been found for each property.
 	variants map[string][]json.RawMessage
 	required []string
+	// parts counts those that have been taken in.
+	parts int
 }
 
 // add takes in one part. Binding is false inside an alternative, whose requirements are not the whole's.
 func (m *propertyMerger) add(part gjson.Result, binding bool, depth int) error {
 	if depth > maxCompositionDepth {
 		return errors.New("its input schema refers to itself at the root")
+	}
+	m.parts++
+	if m.parts > maxCompositionParts {
+		return fmt.Errorf("its input schema has over %d references and alternatives at the root", maxCompositionParts)
 	}
 
 	keywords := part.Map()

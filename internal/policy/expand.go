@@ -40,17 +40,35 @@ func (l *line) expand(word *syntax.Word) []string {
 
 // fields expands a word that needs nothing but what the config has.
 func (l *line) fields(config *expand.Config, word *syntax.Word) []string {
+	if countBraces(word) > maxBraces {
+		return []string{unknown}
+	}
 	listingsBefore := l.listings
 
 	var fields []string
 	for field, err := range expand.FieldsSeq(config, word) {
 		listingRefused := l.listings > listingsBefore && l.listings > maxListings
-		if err != nil || listingRefused || len(fields) == maxFields {
+		if len(fields) > 0 {
+			l.extraFields++
+		}
+		tooMany := len(fields) == maxFields || (len(fields) > 0 && l.extraFields > maxLineFields)
+		if err != nil || listingRefused || tooMany {
 			return append(fields, unknown)
 		}
 		fields = append(fields, field)
 	}
 	return fields
+}
+
+// countBraces counts the unquoted braces that a word opens.
+func countBraces(word *syntax.Word) int {
+	count := 0
+	for _, part := range word.Parts {
+		if literal, isLiteral := part.(*syntax.Lit); isLiteral {
+			count += strings.Count(literal.Value, "{")
+		}
+	}
+	return count
 }
 
 // listDir lists a folder for a glob, unless the line has used up its listings.

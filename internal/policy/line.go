@@ -15,6 +15,10 @@ const (
 	maxScriptDepth  = 8                  // How deep a script may lie in other scripts and commands.
 	maxCommandDepth = 2 * maxScriptDepth // The same for a command.
 	maxFields       = 1000               // How many fields one word may expand to.
+	maxLineFields   = 10_000             // How many all its words may, beyond the first of each.
+	maxBraces       = 200                // How many unquoted braces a word may open.
+	maxVariables    = 200                // How many variables' values are kept track of.
+	maxDirChanges   = 1000               // How many changes of folder are followed.
 	maxListings     = 500                // How many folders the globs of a line may list.
 	maxDirs         = 8                  // How many working folders are kept track of.
 	maxMissingDepth = 12                 // How far one may lie below the folders that exist.
@@ -94,6 +98,12 @@ type reader struct {
 	depth int
 	// listings counts the folders that globs have asked to list.
 	listings int
+	// extraFields counts what braces and globs have added to the words.
+	extraFields int
+	// dirChanges counts the changes of folder.
+	dirChanges int
+	// nesting counts the statements and parameters around what is being read.
+	nesting int
 }
 
 // readLine finds every command in source, however it is joined, nested or wrapped.

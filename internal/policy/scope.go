@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -28,6 +29,15 @@ type scope struct {
 
 // walk records what a node and everything below it do.
 func (l *line) walk(node syntax.Node) {
+	if addsNesting(node) {
+		l.nesting++
+		defer func() { l.nesting-- }()
+	}
+	if l.nesting > text.MaxNesting {
+		l.markUnclear("its commands are nested too deeply")
+		return
+	}
+
 	switch node := node.(type) {
 	case *syntax.Stmt:
 		l.walkStatement(node)
@@ -50,6 +60,19 @@ func (l *line) walk(node syntax.Node) {
 	default:
 		l.visit(node)
 		l.walkChildren(node)
+	}
+}
+
+// addsNesting reports whether a node counts as a level. Statements that are joined do not, however long the row.
+func addsNesting(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.Stmt:
+		_, isJoined := node.Cmd.(*syntax.BinaryCmd)
+		return !isJoined
+	case *syntax.ParamExp:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -130,7 +153,7 @@ func (l *line) walkIf(clause *syntax.IfClause) {
 func (l *line) walkJoined(joined *syntax.BinaryCmd) {
 	switch joined.Op {
 	case syntax.AndStmt:
-		l.walkChain(partsOf(joined))
+		l.walkChain(appendParts(nil, joined))
 	case syntax.OrStmt:
 		l.entered = nil
 		l.walk(joined.X)
@@ -140,17 +163,16 @@ func (l *line) walkJoined(joined *syntax.BinaryCmd) {
 			l.scope.here = entered
 		}
 	default:
-		l.walkPipeline(partsOf(joined))
+		l.walkPipeline(appendParts(nil, joined))
 	}
 }
 
-// partsOf returns the statements of a chain or a pipeline, in order.
-func partsOf(joined *syntax.BinaryCmd) []*syntax.Stmt {
-	var parts []*syntax.Stmt
+// appendParts appends the statements of a chain or a pipeline, in order.
+func appendParts(parts []*syntax.Stmt, joined *syntax.BinaryCmd) []*syntax.Stmt {
 	for _, side := range []*syntax.Stmt{joined.X, joined.Y} {
 		inner, isJoined := side.Cmd.(*syntax.BinaryCmd)
 		if isJoined && inner.Op == joined.Op && !side.Negated && len(side.Redirs) == 0 {
-			parts = append(parts, partsOf(inner)...)
+			parts = appendParts(parts, inner)
 		} else {
 			parts = append(parts, side)
 		}
@@ -274,6 +296,11 @@ func addDirs(dirs, more []string) []string {
 func (l *line) changeDir(to string) {
 	if l.superseding {
 		return // The readings that take this one's place say where it leads.
+	}
+	l.dirChanges++
+	if l.dirChanges > maxDirChanges {
+		l.markUnclear("it changes folder too often")
+		to = unknown
 	}
 	l.leavesDir = true
 	if l.scope.repeats || l.scope.deferred {

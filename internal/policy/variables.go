@@ -169,7 +169,7 @@ func withoutEscapes(word *syntax.Word) *syntax.Word {
 // bind makes the values of variables known. It passes over those that have none.
 func (l *line) bind(assigned map[string][]string) {
 	for name, values := range assigned {
-		if len(values) > 0 && !slices.Contains(l.volatile, name) {
+		if len(values) > 0 && len(l.scope.values) < maxVariables && !slices.Contains(l.volatile, name) {
 			l.scope.values[name] = values
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxAgentNesting bounds agents within agents, since an alias can make an entry its own child.
+// maxAgentNesting bounds agents within agents.
 const maxAgentNesting = 8
 
 // Agent is a profile that is written inside another. It is checked as it is read, and merged when it is used.

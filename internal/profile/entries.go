@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,9 @@ type Entry struct {
 	Name        string `json:"name"`
 	Path        string `json:"source"` // or "built-in"
 	Description string `json:"description"`
+
+	// isConfig is true of a config file, which unlike a profile may say nothing.
+	isConfig bool
 }
 
 func builtInEntry(name string) Entry {
@@ -43,6 +47,9 @@ func (e Entry) read() (*layer, *Profile, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if parsed.root == nil && !e.isConfig {
+		return nil, nil, e.emptyError()
+	}
 	parsed.dir = filepath.Dir(e.Path)
 	parsed.base = e.project()
 
@@ -53,6 +60,15 @@ func (e Entry) read() (*layer, *Profile, error) {
 		return nil, nil, err
 	}
 	return parsed, &own, nil
+}
+
+// emptyError refuses a profile that says nothing. It may be one that has lost its restrictions.
+func (e Entry) emptyError() error {
+	if info, err := os.Stat(e.Path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return fmt.Errorf("the profile %s is a pipe, and it was empty; start its writer first, or name a file", e.Path)
+	}
+	return fmt.Errorf("the profile %s is empty; give it settings, or write `extends: %s` for the defaults",
+		e.Path, Default)
 }
 
 func (e Entry) content() ([]byte, error) {

@@ -56,6 +56,9 @@ func parseLayer(name string, data []byte) (*layer, error) {
 			return nil, fmt.Errorf("%s:%d: a second YAML document starts here; remove the --- line",
 				name, document.Line)
 		}
+		if _, err := parsed.measure(root, map[*yaml.Node]extent{}); err != nil {
+			return nil, err
+		}
 		parsed.root = root
 	}
 }

@@ -151,12 +151,12 @@ func (p *Loaded) applyConfig(dir string, trusted bool) error {
 	if !trusted {
 		return p.applyUntrusted(path)
 	}
-	return p.applyFile(Entry{Path: path}, nil)
+	return p.applyFile(Entry{Path: path, isConfig: true}, nil)
 }
 
 // applyUntrusted takes only the deny and ask rules of a config, since anyone may make the agent more careful.
 func (p *Loaded) applyUntrusted(path string) error {
-	_, own, err := Entry{Path: path}.read()
+	_, own, err := Entry{Path: path, isConfig: true}.read()
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ const (
 type Schema struct {
 	source   json.RawMessage
 	resolved *jsonschema.Resolved
+	index    *index
 }
 
 // Load reads a schema of draft 2020-12 or draft-07. It fetches nothing.
@@ -43,6 +44,12 @@ func Load(path string) (*Schema, error) {
 
 // Parse is [Load] for the text of a schema.
 func Parse(source string) (*Schema, error) {
+	if strings.TrimSpace(source) == "" {
+		return nil, errors.New(`it is empty; write a schema such as {"type": "object"}`)
+	}
+	if text.TooDeep([]byte(source)) {
+		return nil, text.ErrTooDeep
+	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, []byte(source)); err != nil {
 		return nil, err
@@ -61,7 +68,11 @@ func Parse(source string) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Schema{source: compact.Bytes(), resolved: resolved}, nil
+	parts := newIndex(&decoded)
+	if err := parts.checkSchemaWork(); err != nil {
+		return nil, err
+	}
+	return &Schema{source: compact.Bytes(), resolved: resolved, index: parts}, nil
 }
 
 // knownDraft maps the many ways in which generators name a draft to the two that the validator knows.
@@ -89,15 +100,21 @@ func (s *Schema) Check(answer string) (json.RawMessage, error) {
 	if !json.Valid([]byte(answer)) {
 		answer = unfence(answer)
 	}
+	if text.TooDeep([]byte(answer)) {
+		return nil, text.ErrTooDeep
+	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, []byte(answer)); err != nil {
 		return nil, fmt.Errorf("it is not JSON: %w", err)
 	}
-	var value any
-	if err := json.Unmarshal(compact.Bytes(), &value); err != nil {
+	var decoded any
+	if err := json.Unmarshal(compact.Bytes(), &decoded); err != nil {
 		return nil, err
 	}
-	if err := s.resolved.Validate(value); err != nil {
+	if err := s.index.checkWork(decoded); err != nil {
+		return nil, err
+	}
+	if err := s.resolved.Validate(decoded); err != nil {
 		return nil, errors.New(text.Clip(err.Error(), maxComplaint))
 	}
 	return compact.Bytes(), nil

@@ -102,6 +102,9 @@ func conform(schema *jsonschema.Schema, input json.RawMessage) (json.RawMessage,
 // coerce returns value as the JSON type that is named, and reports whether it can be read as one.
 func coerce(typeName string, value json.RawMessage) (json.RawMessage, bool) {
 	bare, wasQuoted := unquote(value)
+	if (typeName == "array" || typeName == "object") && text.TooDeep([]byte(bare)) {
+		return nil, false
+	}
 	switch typeName {
 	case "string":
 		if value[0] == '{' {

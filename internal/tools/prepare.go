@@ -23,6 +23,10 @@ func (s Set) Prepare(call llm.Call) (*Action, error) {
 	if err != nil {
 		return nil, err
 	}
+	if text.TooDeep([]byte(call.Malformed)) {
+		return nil, fmt.Errorf("bad arguments for %s: they are nested more than %d levels deep; send flatter ones",
+			call.Name, text.MaxNesting)
+	}
 	if call.Malformed != "" {
 		return nil, fmt.Errorf("bad arguments for %s: they are not a valid JSON object: %s",
 			call.Name, text.Clip(call.Malformed, 200))

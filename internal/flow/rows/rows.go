@@ -133,6 +133,9 @@ func (r *Reader) Next() (Row, error) {
 }
 
 func parseObject(line string) (map[string]json.RawMessage, error) {
+	if text.TooDeep([]byte(line)) {
+		return nil, text.ErrTooDeep
+	}
 	var fields map[string]json.RawMessage
 	err := json.Unmarshal([]byte(line), &fields)
 	if err != nil || fields == nil {
