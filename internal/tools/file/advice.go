@@ -110,6 +110,9 @@ func nearestLines(view, old string) string {
 	if len(wanted) > maxQuotedLines {
 		wanted = wanted[:maxQuotedLines]
 	}
+	for i := range wanted {
+		wanted[i] = strings.TrimSpace(wanted[i])
+	}
 
 	start, score := mostAlike(lines, wanted)
 	if score >= minLikeness {
@@ -122,13 +125,13 @@ func nearestLines(view, old string) string {
 	return ", nor anything like it; the whole file is:" + quoteLines(1, lines)
 }
 
-// mostAlike finds the first run of lines that shares the most with wanted, and returns its index and
-// the number of bytes that they share.
+// mostAlike finds the first run of lines that shares the most with wanted, which are trimmed, and returns its
+// index and the number of bytes that they share.
 func mostAlike(lines, wanted []string) (bestStart, bestScore int) {
 	for start := range lines {
 		score := 0
 		for i := range min(len(wanted), len(lines)-start) {
-			score += likeness(strings.TrimSpace(lines[start+i]), strings.TrimSpace(wanted[i]))
+			score += likeness(strings.TrimSpace(lines[start+i]), wanted[i])
 		}
 		if score > bestScore {
 			bestStart = start

@@ -125,10 +125,20 @@ func splice(content string, matches []match) string {
 	cursor := viewCursor{content: content}
 	usuallyCRLF := mostlyCRLF(content)
 
+	lineEnd := -1 // In the content. A long line may have many matches, and its ending is looked for only once.
+	isCRLF := false
 	for _, match := range matches {
 		out.WriteString(cursor.advanceTo(match.start))
+		if cursor.inContent > lineEnd {
+			line, _, hasEnding := strings.Cut(cursor.rest(), "\n")
+			lineEnd = cursor.inContent + len(line)
+			isCRLF = usuallyCRLF
+			if hasEnding {
+				isCRLF = strings.HasSuffix(line, "\r")
+			}
+		}
 		replacement := match.replacement
-		if strings.Contains(replacement, "\n") && nextEndingIsCRLF(cursor.rest(), usuallyCRLF) {
+		if isCRLF && strings.Contains(replacement, "\n") {
 			replacement = toCRLF(replacement)
 		}
 		out.WriteString(replacement)
@@ -159,15 +169,6 @@ func (c *viewCursor) advanceTo(offset int) string {
 }
 
 func (c *viewCursor) rest() string { return c.content[c.inContent:] }
-
-// nextEndingIsCRLF reports whether the first line of s ends in CRLF. It returns fallback if that has no ending.
-func nextEndingIsCRLF(s string, fallback bool) bool {
-	line, _, hasEnding := strings.Cut(s, "\n")
-	if !hasEnding {
-		return fallback
-	}
-	return strings.HasSuffix(line, "\r")
-}
 
 func mostlyCRLF(s string) bool { return 2*strings.Count(s, "\r\n") > strings.Count(s, "\n") }
 
