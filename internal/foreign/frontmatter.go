@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 const (
@@ -18,6 +20,9 @@ const (
 	// listItemPattern matches up to a comma or blank that is outside parentheses and braces.
 	listItemPattern = `(?:\([^)]*\)|\{[^}]*\}|[^\s,])+`
 )
+
+// maxFrontMatter bounds the time of the YAML library, which compares each key with every other.
+const maxFrontMatter = 50_000
 
 // frontMatter is the YAML between two lines of --- at the top of a Markdown file.
 type frontMatter map[string]yaml.Node
@@ -31,6 +36,10 @@ func splitFrontMatter(content string) (frontMatter, string, error) {
 	}
 	source := strings.ReplaceAll(match[1], "\u00a0", " ")
 	body := match[2]
+	if len(source) > maxFrontMatter {
+		return nil, "", fmt.Errorf("its front matter is over the limit of %s; move the text below it",
+			text.Size(maxFrontMatter))
+	}
 
 	var header frontMatter
 	if err := yaml.Unmarshal([]byte(source), &header); err == nil {

@@ -2,6 +2,8 @@
 package paths
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,12 +34,20 @@ func anchor(base, path string) string {
 func Real(base, path string) string {
 	resolved, remaining := splitRoot(anchor(base, path))
 	followed := 0
+	missing := "" // Nothing below this exists, so nothing there is a link.
 
 	for len(remaining) > 0 {
 		next := filepath.Join(resolved, remaining[0])
 		remaining = remaining[1:]
 
+		if missing != "" && Within(missing, next) {
+			resolved = next
+			continue
+		}
 		target, err := os.Readlink(next)
+		if errors.Is(err, fs.ErrNotExist) {
+			missing = next
+		}
 		if err != nil || followed == maxLinks {
 			resolved = next
 			continue

@@ -60,6 +60,8 @@ type line struct {
 	// evaluate an array index.
 	evaluates bool
 
+	// resolved caches [line.resolve].
+	resolved map[string][]tools.Path
 	// links caches [line.newLinks].
 	links []string
 	// check looks at what its commands would destroy, and movedLoss caches [line.lossAmongMoved].
@@ -108,7 +110,12 @@ type reader struct {
 
 // readLine finds every command in source, however it is joined, nested or wrapped.
 func readLine(source, dir string) *line {
-	l := &line{source: source, dirs: []string{dir}, rulesMayChange: map[string]bool{}}
+	l := &line{
+		source:         source,
+		dirs:           []string{dir},
+		resolved:       map[string][]tools.Path{},
+		rulesMayChange: map[string]bool{},
+	}
 	l.scope = scope{here: []string{dir}, values: l.initialValues()}
 	l.readScript(source)
 

@@ -324,6 +324,7 @@ func (l *line) changeDir(to string) {
 
 // rememberDir adds a folder to those against which rules about paths are matched.
 func (l *line) rememberDir(to string) {
+	clear(l.resolved)
 	for _, from := range slices.Clone(l.dirs) {
 		if isDeepAndMissing(paths.Abs(from, to)) {
 			continue
@@ -353,12 +354,16 @@ func isDeepAndMissing(dir string) bool {
 
 // resolve returns what a word names from each folder that the line may be in, the latest first.
 func (l *line) resolve(word string) []tools.Path {
-	var found []tools.Path
+	found, isKnown := l.resolved[word]
+	if isKnown {
+		return found
+	}
 	for _, dir := range slices.Backward(l.dirs) {
 		path := tools.Path{Named: paths.Abs(dir, word), Real: paths.Real(dir, word)}
 		if !slices.Contains(found, path) {
 			found = append(found, path)
 		}
 	}
+	l.resolved[word] = found
 	return found
 }

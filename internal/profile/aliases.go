@@ -9,58 +9,78 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
+// These are the most that all the aliases of a file may stand for. A key counts as a value.
 const (
-	// maxExpandedSize is the most that a file may come to with its aliases written out. A file of the largest size
-	// that has no aliases stays under it.
-	maxExpandedSize = 10_000_000
-	// nodeSize is what a key or a value counts for besides its text: about a line's indentation and punctuation.
-	nodeSize = 16
+	maxAliasedValues = 50_000
+	maxAliasedBytes  = 10_000_000
 )
 
 var (
-	errExpandsTooFar = fmt.Errorf("it is too large once its YAML aliases are expanded, being over %s; use fewer of them",
-		text.Size(maxExpandedSize))
+	errExpandsTooFar = fmt.Errorf(
+		"it is too large once its YAML aliases are expanded: they stand for over %d values or %s; use fewer of them",
+		maxAliasedValues, text.Size(maxAliasedBytes))
 	errHoldsItself = errors.New("this YAML alias is inside what it stands for; point it elsewhere")
 )
 
 // extent is how large a node is with its aliases written out.
 type extent struct {
-	size  int
-	depth int
+	values int
+	bytes  int
+	depth  int
 }
 
-// measure refuses a node that would be too large or too deep to decode. It looks at each node once: anchored holds
-// those that aliases can name, which YAML puts before the aliases.
-func (l *layer) measure(node *yaml.Node, anchored map[*yaml.Node]extent) (extent, error) {
+// measurer refuses a file that would be too large or too deep to decode. It looks at each node once.
+type measurer struct {
+	file *layer
+	// anchored has the nodes that aliases can name, which YAML puts before the aliases.
+	anchored map[*yaml.Node]extent
+	// aliased is what the aliases so far stand for.
+	aliased extent
+}
+
+func (l *layer) checkExtent(root *yaml.Node) error {
+	m := measurer{file: l, anchored: map[*yaml.Node]extent{}}
+	_, err := m.measure(root)
+	return err
+}
+
+func (m *measurer) measure(node *yaml.Node) (extent, error) {
 	if node.Kind == yaml.AliasNode {
-		known, isComplete := anchored[node.Alias]
-		if !isComplete {
-			return extent{}, l.errorAt(node, "", errHoldsItself)
-		}
-		return known, nil
+		return m.measureAlias(node)
 	}
 
-	total := extent{size: nodeSize + len(node.Value)}
+	total := extent{values: 1, bytes: len(node.Value)}
 	for _, child := range node.Content {
-		part, err := l.measure(child, anchored)
+		part, err := m.measure(child)
 		if err != nil {
 			return extent{}, err
 		}
-		total.size += part.size
+		total.values += part.values
+		total.bytes += part.bytes
 		total.depth = max(total.depth, part.depth)
-		if total.size > maxExpandedSize {
-			return extent{}, l.errorAt(child, "", errExpandsTooFar)
-		}
 	}
 	if node.Kind != yaml.ScalarNode {
 		total.depth++
 	}
 	if total.depth > text.MaxNesting {
-		return extent{}, l.errorAt(node, "", text.ErrTooDeep)
+		return extent{}, m.file.errorAt(node, "", fmt.Errorf("%w; make it flatter", text.ErrTooDeep))
 	}
 
 	if node.Anchor != "" {
-		anchored[node] = total
+		m.anchored[node] = total
 	}
 	return total, nil
+}
+
+func (m *measurer) measureAlias(node *yaml.Node) (extent, error) {
+	known, isComplete := m.anchored[node.Alias]
+	if !isComplete {
+		return extent{}, m.file.errorAt(node, "", errHoldsItself)
+	}
+	m.aliased.values += known.values
+	m.aliased.bytes += known.bytes
+	if m.aliased.values > maxAliasedValues || m.aliased.bytes > maxAliasedBytes {
+		return extent{}, m.file.errorAt(node, "", errExpandsTooFar)
+	}
+	return known, nil
 }

@@ -56,7 +56,7 @@ func parseLayer(name string, data []byte) (*layer, error) {
 			return nil, fmt.Errorf("%s:%d: a second YAML document starts here; remove the --- line",
 				name, document.Line)
 		}
-		if _, err := parsed.measure(root, map[*yaml.Node]extent{}); err != nil {
+		if err := parsed.checkExtent(root); err != nil {
 			return nil, err
 		}
 		parsed.root = root

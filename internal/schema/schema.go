@@ -23,9 +23,8 @@ const (
 
 // Schema is a JSON Schema that an answer must fit.
 type Schema struct {
-	source   json.RawMessage
-	resolved *jsonschema.Resolved
-	index    *index
+	source json.RawMessage
+	index  *index
 }
 
 // Load reads a schema of draft 2020-12 or draft-07. It fetches nothing.
@@ -64,15 +63,14 @@ func Parse(source string) (*Schema, error) {
 	}
 
 	decoded.Schema = knownDraft(decoded.Schema)
-	resolved, err := decoded.Resolve(nil)
+	if _, err := decoded.Resolve(nil); err != nil {
+		return nil, err
+	}
+	parts, err := newIndex(&decoded)
 	if err != nil {
 		return nil, err
 	}
-	parts := newIndex(&decoded)
-	if err := parts.checkSchemaWork(); err != nil {
-		return nil, err
-	}
-	return &Schema{source: compact.Bytes(), resolved: resolved, index: parts}, nil
+	return &Schema{source: compact.Bytes(), index: parts}, nil
 }
 
 // knownDraft maps the many ways in which generators name a draft to the two that the validator knows.
@@ -111,10 +109,7 @@ func (s *Schema) Check(answer string) (json.RawMessage, error) {
 	if err := json.Unmarshal(compact.Bytes(), &decoded); err != nil {
 		return nil, err
 	}
-	if err := s.index.checkWork(decoded); err != nil {
-		return nil, err
-	}
-	if err := s.resolved.Validate(decoded); err != nil {
+	if err := s.index.check(decoded); err != nil {
 		return nil, errors.New(text.Clip(err.Error(), maxComplaint))
 	}
 	return compact.Bytes(), nil
