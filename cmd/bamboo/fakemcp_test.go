@@ -25,6 +25,7 @@ const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQD
 //	brittle   exits at server/discover
 //	stuck     gives the same cursor for ever when it lists tools
 //	large     has 500 more tools
+//	tangled   has tools whose schemas are very deep, or have references that multiply
 func fakeMCP() {
 	savePID("server.pid", os.Getpid())
 	if hasTrait("noisy") {
@@ -123,6 +124,14 @@ func fakeToolPage(cursor string) string {
 		tool(strings.Repeat("long", 20), noArguments),
 		tool("scalar", `{"type":"string"}`),
 	}
+	if hasTrait("tangled") {
+		tools = append(tools,
+			tool("deep", nested(4500, `{"type":"object","properties":{"a":`, `{}`, `}}`)),
+			tool("doubling", multiplyingSchema(40, 2)),
+			tool("fanning", multiplyingSchema(4, 200)),
+			tool("inside", `{"type":"object","properties":{"a":`+multiplyingSchema(40, 2)+`}}`),
+		)
+	}
 	if hasTrait("large") {
 		const schema = `{"type":"object",` +
 			`"properties":{"from":{"type":"string","description":"The first day to include"}}}`
@@ -131,6 +140,20 @@ func fakeToolPage(cursor string) string {
 		}
 	}
 	return `{"tools":[` + strings.Join(tools, ",") + `]}`
+}
+
+func nested(depth int, before, inmost, after string) string {
+	return strings.Repeat(before, depth) + inmost + strings.Repeat(after, depth)
+}
+
+// multiplyingSchema returns a schema of an object with an id. At each level it refers that many times to the next.
+func multiplyingSchema(levels, times int) string {
+	var definitions strings.Builder
+	for i := range levels {
+		next := slices.Repeat([]string{fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i+1)}, times)
+		fmt.Fprintf(&definitions, `"d%d":{"allOf":[%s]},`, i, strings.Join(next, ","))
+	}
+	return fmt.Sprintf(`{"$ref":"#/$defs/d0","$defs":{%s"d%d":{"required":["id"]}}}`, &definitions, levels)
 }
 
 func fakeToolResult(name, arguments string) string {

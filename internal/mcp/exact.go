@@ -25,10 +25,13 @@ const (
 	// exactKey is the key of that copy in the result's _meta.
 	exactKey       = "bambooExact"
 	maxMessageSize = 32_000_000
+	// maxMessageNesting is the deepest that the library takes. It would drop a deeper message, and wait for another.
+	maxMessageNesting = 1000
 )
 
-// keepExact adds the copy to a message that needs one. It returns any other message as it is.
+// keepExact adds the copy to a message that needs one. It also cuts what is too deep for the library.
 func keepExact(message []byte) []byte {
+	message = text.CutNesting(message, maxMessageNesting)
 	result := gjson.GetBytes(message, "result")
 	needsCopy := result.Get("structuredContent").Exists() || result.Get("tools").IsArray()
 	if !needsCopy {

@@ -177,13 +177,14 @@ func (p *process) transport() sdk.Transport {
 // filterLine passes on a message or a batch of them. Any other line is a log line in the wrong place, and is moved to
 // standard error.
 func (p *process) filterLine(line []byte) []byte {
-	_, err := jsonrpc.DecodeMessage(line)
+	message := keepExact(line)
+	_, err := jsonrpc.DecodeMessage(message)
 	isBatch := bytes.HasPrefix(line, []byte(`[{"`))
 	if err != nil && !isBatch {
 		_, _ = p.stderr.Write(append(line, '\n'))
 		return nil
 	}
-	return keepExact(line)
+	return message
 }
 
 // awaitExit reports whether the program exits within exitGrace.

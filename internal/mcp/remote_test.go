@@ -19,6 +19,9 @@ import (
 // fragileJSON would change if it were decoded into a map of floats and encoded again.
 const fragileJSON = `{"z":9007199254740993,"a":1.10}`
 
+// askForDepth are the arguments that an echo tool answers with 9,000 nested arrays.
+const askForDepth = `{"deep":true}`
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -30,6 +33,10 @@ func must(t *testing.T, err error) {
 func addEchoTool(server *sdk.Server, name string) {
 	tool := &sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}
 	server.AddTool(tool, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		if string(req.Params.Arguments) == askForDepth {
+			deep := `{"a":` + strings.Repeat("[", 9000) + strings.Repeat("]", 9000) + "}"
+			return &sdk.CallToolResult{StructuredContent: json.RawMessage(deep)}, nil
+		}
 		return &sdk.CallToolResult{StructuredContent: req.Params.Arguments}, nil
 	})
 }
@@ -72,6 +79,15 @@ func checkEcho(t *testing.T, server *Server) {
 	must(t, err)
 	if result.Text != fragileJSON {
 		t.Fatalf("the echo is %s, want %s", result.Text, fragileJSON)
+	}
+}
+
+func checkDeepEcho(t *testing.T, server *Server) {
+	t.Helper()
+	result, err := server.Call(t.Context(), "echo", json.RawMessage(askForDepth))
+	must(t, err)
+	if !strings.Contains(result.Text, "[cut: nested too deep]") {
+		t.Fatalf("the deep result is %.100s", result.Text)
 	}
 }
 
@@ -119,6 +135,7 @@ func TestEveryTransportKeepsValuesAndHeaders(t *testing.T) {
 				t.Errorf("the protocol is %s, want %s", catalog.Protocol, test.protocol)
 			}
 			checkEcho(t, server)
+			checkDeepEcho(t, server)
 		})
 	}
 }

@@ -49,7 +49,7 @@ func TestErrorsNameThePlaceAndTheFix(t *testing.T) {
 		{"providers: {a: {base_url: '${NOT_SET}'}}", "p.yaml:1: providers.a.base_url: the variable NOT_SET is not set"},
 		{"providers: {a: {base_url: 'host:1'}}", "must start with http"},
 		{`providers: {a: {headers: {X: "a\nb"}}}`, "line break"},
-		{"limits: &a {<<: *a}", "unknown key"},
+		{"limits: &a {<<: *a}", "inside what it stands for"},
 		{"extends: codr", `extends: no profile is named "codr"; did you mean "coder"?`},
 		{"a\x00", "binary data"},
 		{strings.Repeat("#", 2e6), "over the limit of 1 MB"},

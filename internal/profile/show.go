@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bamboo/bamboo/internal/secret"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // defaultIndent is the number of spaces by which bamboo indents the YAML that it writes.
@@ -61,7 +62,8 @@ func maskedServers(servers map[string]MCPServer) map[string]MCPServer {
 // ToYAML rewrites the result of [Profile.JSON] as a profile file.
 func ToYAML(data []byte) (string, error) {
 	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil {
+	source := text.EscapeControls(string(data)) // JSON may hold them as they are, and YAML may not.
+	if err := yaml.Unmarshal([]byte(source), &document); err != nil {
 		return "", err
 	}
 	clearStyle(&document)

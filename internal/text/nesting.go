@@ -19,10 +19,18 @@ var ErrTooDeep = fmt.Errorf("it is nested more than %d levels deep", MaxNesting)
 // TooDeep reports whether JSON, which need not be valid, is nested past [MaxNesting].
 func TooDeep(data []byte) bool { return deeperThan(data, MaxNesting) }
 
-// Parsable returns JSON as it is, unless it is so deep that it could not be read again. Whatever lies past
-// [MaxNesting] then becomes null.
+// Parsable returns JSON as it is, unless it is so deep that it could not be read again. It is then cut at
+// [MaxNesting].
 func Parsable(data []byte) []byte {
 	if !deeperThan(data, fatalNesting) {
+		return data
+	}
+	return CutNesting(data, MaxNesting)
+}
+
+// CutNesting puts a note in place of each array or object that is nested past the limit.
+func CutNesting(data []byte, limit int) []byte {
+	if !deeperThan(data, limit) {
 		return data
 	}
 
@@ -30,12 +38,12 @@ func Parsable(data []byte) []byte {
 	keptFrom := 0
 	for at, depth := range brackets(data) {
 		switch {
-		case depth != MaxNesting+1:
+		case depth != limit+1:
 		case opens(data[at]):
 			out = append(out, data[keptFrom:at]...)
 			keptFrom = len(data)
 		default:
-			out = append(out, "null"...)
+			out = append(out, `"[cut: nested too deep]"`...)
 			keptFrom = at + 1
 		}
 	}

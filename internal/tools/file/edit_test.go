@@ -21,6 +21,23 @@ func TestEdit(t *testing.T) {
 		after  string // empty if the file must not change
 		says   string
 	}{
+		"missed in equal lines": {
+			before: strings.Repeat("same\n", 500_000),
+			old:    strings.Repeat("same\n", 199) + "other",
+			says:   "not found; the nearest lines are",
+		},
+		"reindented, in equal lines": {
+			before: strings.Repeat("\ta\n", 100_000) + "\tb\n\ta\n",
+			old:    strings.Repeat("    a\n", 2000) + "    b\n    a",
+			new:    "    c",
+			after:  strings.Repeat("\ta\n", 98_000) + "\tc\n",
+			says:   "line 98001",
+		},
+		"reindented, in overlapping places": {
+			before: strings.Repeat("\ta\n\tb\n", 50_000),
+			old:    strings.Repeat("  a\n  b\n", 1000),
+			says:   "matches 49001 places (lines 1, 3, 5,",
+		},
 		"CRLF": {
 			before: "a\r\nb\r\nc\r\n",
 			old:    "a\nb",
