@@ -123,7 +123,7 @@ func TestDeepArgumentsGetAnErrorResult(t *testing.T) {
 	includes(t, r.await("f"), nested(198, "[", "", "]"))
 }
 
-// Release 1 wrote deep arguments to the journal as they came.
+// An earlier release wrote deep arguments to the journal as they came.
 func TestSessionWithDeepArgumentsOpens(t *testing.T) {
 	t.Parallel()
 	for _, model := range nativeModels {
@@ -214,4 +214,12 @@ func TestJSONOnATerminalHasItsControlsEscaped(t *testing.T) {
 		}
 	}
 	includes(t, r.expect(0, "run", "go", "-o", "json"), "\u009b2J\u202e") // A pipe gets them as they are.
+}
+
+func TestLogHasItsControlsEscaped(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("echo \u202e"), modeltest.Turn{Text: "done"})
+	r.expect(0, "run", "--log-file", "log", "go")
+	includes(t, r.await("log"), `echo \u202e`)
+	excludes(t, r.await("log"), "\u202e")
 }

@@ -42,5 +42,5 @@ func (a *app) serveACP(ctx context.Context, f *profileFlags) error {
 		inFolder.Adjust = adjust
 		return load(inFolder, a.warnings)
 	}
-	return acp.Serve(ctx, os.Stdin, os.Stdout, buildInfo().Version, configure, a.ui().Warn)
+	return acp.Serve(ctx, os.Stdin, a.ui().Out, buildInfo().Version, configure, a.ui().Warn)
 }

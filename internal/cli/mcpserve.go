@@ -55,7 +55,7 @@ func (a *app) serveMCP(ctx context.Context, f *profileFlags) error {
 
 		return runMCPTask(taskCtx, c, shared, task, sink)
 	}
-	return mcp.Serve(ctx, os.Stdin, os.Stdout, c.Profile.Description, run)
+	return mcp.Serve(ctx, os.Stdin, a.ui().Out, c.Profile.Description, run)
 }
 
 func runMCPTask(

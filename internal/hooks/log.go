@@ -22,7 +22,17 @@ type Log struct {
 
 // NewLog returns a log that passes all text through hide.
 func NewLog(w io.Writer, hide func(tool, text string) string) *Log {
-	return &Log{handler: slog.NewJSONHandler(w, nil), hide: hide}
+	return &Log{handler: slog.NewJSONHandler(escapedLines{out: w}, nil), hide: hide}
+}
+
+// escapedLines takes whole lines of JSON. A log is read on a terminal, if it is not written to one.
+type escapedLines struct{ out io.Writer }
+
+func (e escapedLines) Write(line []byte) (int, error) {
+	if _, err := io.WriteString(e.out, text.EscapeControls(string(line))); err != nil {
+		return 0, err
+	}
+	return len(line), nil
 }
 
 func (*Log) onlyWatches() {}

@@ -28,7 +28,7 @@ type Task struct {
 func Serve(
 	ctx context.Context,
 	in io.ReadCloser,
-	out io.WriteCloser,
+	out io.Writer,
 	description string,
 	run func(context.Context, Task, event.Sink) *event.Result,
 ) error {
@@ -46,7 +46,7 @@ func Serve(
 
 	transport := &sdk.IOTransport{
 		Reader: hangUpReader{ReadCloser: in, hangUp: hangUp},
-		Writer: out,
+		Writer: leftOpen{Writer: out},
 	}
 	err := server.Run(connected, transport)
 	if connected.Err() != nil {
@@ -54,6 +54,11 @@ func Serve(
 	}
 	return err
 }
+
+// leftOpen is an output that outlasts the connection.
+type leftOpen struct{ io.Writer }
+
+func (leftOpen) Close() error { return nil }
 
 // taskRunner handles the calls of one client.
 type taskRunner struct {
