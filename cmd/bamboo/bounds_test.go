@@ -50,15 +50,16 @@ func TestMCPSchemasThatMultiply(t *testing.T) {
 func TestYAMLThatMultiplies(t *testing.T) {
 	t.Parallel()
 	levels := func(count int) string {
-		config := "agents:\n  l0: &l0 {description: x}\n"
+		var config strings.Builder
+		config.WriteString("agents:\n  l0: &l0 {description: x}\n")
 		for level := 1; level <= count; level++ {
 			var agents []string
 			for i := range 20 {
 				agents = append(agents, fmt.Sprintf("a%d: *l%d", i, level-1))
 			}
-			config += fmt.Sprintf("  l%d: &l%[1]d {agents: {%s}}\n", level, strings.Join(agents, ", "))
+			fmt.Fprintf(&config, "  l%d: &l%[1]d {agents: {%s}}\n", level, strings.Join(agents, ", "))
 		}
-		return config
+		return config.String()
 	}
 	const tooLarge = "too large once its YAML aliases are expanded"
 	refused := []struct{ content, message string }{
