@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
@@ -33,11 +35,27 @@ func BenchmarkUsage(b *testing.B) {
 			copyPath := filepath.Join(filepath.Dir(path), fmt.Sprintf("%016x.jsonl", i))
 			must(b, os.WriteFile(copyPath, journal, 0o600))
 		}
+		b.ReportMetric(w.run("usage"), kind+"-first-ms")
 		b.ReportMetric(w.medianRun("usage"), kind+"-usage-ms")
 		b.ReportMetric(w.medianRun("sessions", "list"), kind+"-list-ms")
+		evict(b, filepath.Dir(path))
+		b.ReportMetric(w.run("usage"), kind+"-from-disk-ms")
 	}
 	usageAndTotals := regexp.MustCompile(`(?m)^\{"type":"usage".*\n|"totals":\{.*"folder":"[^"]*"\},`)
 	measure("ended", ended)
 	measure("older", usageAndTotals.ReplaceAll(ended, nil))
 	measure("killed", ended[:bytes.LastIndex(ended, []byte(`{"type":"end"`))])
+}
+
+// evict takes the contents of a folder's files out of the kernel's page cache.
+func evict(b *testing.B, folder string) {
+	unix.Sync() // Pages that have yet to be written would stay.
+	entries, err := os.ReadDir(folder)
+	must(b, err)
+	for _, entry := range entries {
+		file, err := os.Open(filepath.Join(folder, entry.Name()))
+		must(b, err)
+		must(b, unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
+		must(b, file.Close())
+	}
 }
