@@ -42,7 +42,8 @@ func TestAgentsBackOffTogether(t *testing.T) {
 					Throttle: throttle,
 					Emit:     func(event.Body) {},
 				}
-				if _, err := requester.request(t.Context(), question{history: &History{}, purpose: forWork}); err != nil {
+				asked := question{history: &History{}, purpose: forWork}
+				if _, err := requester.request(t.Context(), asked); err != nil {
 					t.Error(err)
 				}
 			})

@@ -151,12 +151,13 @@ func (s *scanner) readMarkup() error {
 		s.calls = s.calls[:earlier]
 		return s.judgeUnreadable(start, problem)
 	}
-	if s.mayBeQuoted(start, end) {
+	switch {
+	case s.mayBeQuoted(start, end):
 		s.calls = s.calls[:earlier]
 		s.noteShown(start, s.isQuotedMarkup(start, end))
-	} else if earlier == 0 && s.isEcho(s.text[start:end]) {
+	case earlier == 0 && s.isEcho(s.text[start:end]):
 		return errEcho
-	} else {
+	default:
 		s.prose = append(s.prose, s.text[s.proseStart:start])
 		s.proseStart = end
 	}

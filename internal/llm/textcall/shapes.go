@@ -18,7 +18,8 @@ var bareCallShapes = []func() *regexp.Regexp{
 	pattern(`"(?:name|tool)"\s*:\s*"(?P<tool>[\w.-]+)"\s*,(?:\s*"\w+"\s*:\s*(?:"[^"]*"|\d+)\s*,)+` +
 		`\s*"\w+"\s*:\s*\{\s*"(?P<key>\w+)`),
 	// {"arguments": {...}, "name": "shell"}
-	pattern(`["'](?P<key>arguments|parameters)["']\s*:\s*\{[^{}]*\}\s*,\s*["']name["']\s*:\s*["'](?P<tool>[\w.-]+)["']`),
+	pattern(`["'](?P<key>arguments|parameters)["']\s*:\s*\{[^{}]*\}\s*,` +
+		`\s*["']name["']\s*:\s*["'](?P<tool>[\w.-]+)["']`),
 	// shell(command=...)
 	pattern(`(?m)^[ \t]*\[?(?P<tool>[\w.-]+)\(\s*(?P<key>\w+)\s*=`),
 	// <shell command="...">

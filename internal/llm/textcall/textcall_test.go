@@ -141,7 +141,7 @@ func TestAttempts(t *testing.T) {
 		"in a sentence":        {reply: "The file says " + lsHermes + " on line 3.", problem: shown},
 		"indented":             {reply: "The file says:\n\n    " + lsHermes + "\n", problem: shown},
 		"perhaps shown":        {reply: "For example:\n" + lsHermes, problem: shown},
-		"told to call":         {reply: fenced("json", lsJSON), request: "Use a tool call to list them", problem: shown},
+		"told to call":         {reply: fenced("json", lsJSON), request: "Use a tool call to look", problem: shown},
 		"a mislabelled fence":  {reply: "Sure.\n" + fenced("bash", lsJSON), problem: shown},
 		"marked as Python":     {reply: fenced("python", "shell(command='ls')"), problem: shown},
 		"marked as HTML":       {reply: fenced("html", lsHermes), problem: shown},
