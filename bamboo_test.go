@@ -290,6 +290,30 @@ func TestGivingUpIsAnError(t *testing.T) {
 	wantStatus(t, stepToEnd(t.Context(), agent, prompt), "failed")
 }
 
+// judgingParrot is a parrot that, as a judge, finds a goal met if it is told of a ripe banana.
+type judgingParrot struct{}
+
+func (judgingParrot) Stream(
+	ctx context.Context, request *bamboo.Request, emit func(bamboo.Delta),
+) (*bamboo.Reply, error) {
+	if !strings.HasPrefix(request.System, "You are a judge.") {
+		return parrot{}.Stream(ctx, request, emit)
+	}
+	verdict := fmt.Sprintf(`{"met": %t, "reason": "I looked."}`, strings.Contains(request.Messages[0].Text(), "ripe"))
+	return &bamboo.Reply{Message: &bamboo.Message{Parts: []bamboo.Part{{Text: verdict}}}}, nil
+}
+
+func TestAGoalIsJudgedByTheProgramsOwnModel(t *testing.T) {
+	agent := newAgent(t, bamboo.WithClient("parrot", 100_000, judgingParrot{}), bamboo.WithGoal("It can be eaten"))
+	wantStatus(t, stepToEnd(t.Context(), agent, "a green banana"), "blocked")
+
+	result, err := agent.Run(t.Context(), "a ripe banana")
+	must(t, err)
+	if want := (bamboo.Goal{Met: true, Reason: "I looked."}); *result.Goal != want {
+		t.Errorf("the verdict is %+v", *result.Goal)
+	}
+}
+
 func TestARequiredSourceIsTriedAtEachTurn(t *testing.T) {
 	runbooks := t.TempDir()
 	agent := newAgent(t, model, bamboo.Set("knowledge.sources", runbooks), bamboo.Set("knowledge.required", "true"))

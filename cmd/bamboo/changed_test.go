@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,7 +17,7 @@ import (
 
 // commitAll makes the workspace a repository, with all that it holds committed.
 func (r *rig) commitAll() {
-	const script = "git init -q && git add . && git -c user.name=t -c user.email=t@test commit -q --allow-empty -m first"
+	const script = "git init -q && git add . && git -c user.name=t -c user.email=t@test commit --allow-empty -m first"
 	must(r.t, r.program("sh", "-c", script).Run())
 }
 
@@ -28,7 +29,9 @@ func (r *rig) resultOf(code int, args ...string) gjson.Result {
 
 // resultAmong finds the first result in output that may have other lines.
 func resultAmong(output string) gjson.Result {
-	return gjson.Get(output[strings.Index(output, `{"type":"result"`):], "@this")
+	const opening = `{"type":"result"`
+	_, rest, _ := strings.Cut(output, opening)
+	return gjson.Get(opening+rest, "@this")
 }
 
 func expectField(t *testing.T, result gjson.Result, path, want string) {
@@ -185,4 +188,17 @@ func TestReplayListsChangesOfAllTurns(t *testing.T) {
 	session := r.resultOf(0, "-c", "Go on").Get("session").Str
 	replayed := r.expect(0, "replay", session, "--cwd", t.TempDir(), "-o", "json")
 	expectField(t, resultAmong(replayed), "changed", `["a","b"]`)
+}
+
+func TestTurnThatOnlyReadsTakesNoSnapshot(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("ls"), modeltest.Turn{Text: "Done."}, shell("touch x"), modeltest.Turn{Text: "Done."})
+	r.commitAll()
+	snapshots := filepath.Join(r.useDataFolder(), "snapshots")
+	for _, want := range []bool{false, true} {
+		r.expect(0, "run", "Go")
+		if _, err := os.Stat(snapshots); (err == nil) != want {
+			t.Errorf("there are snapshots: %t, want %t", err == nil, want)
+		}
+	}
 }

@@ -33,8 +33,11 @@ func newProject(t *testing.T) *rig {
 		"HOOK_TOKEN=token",
 		"NOTIFY_URL=https://example.com/notify")
 
-	// These answers fit the two output schemas that examples use.
+	// These answers fit the two output schemas that examples use, and a judge's.
 	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
+		if isFromJudge(request) {
+			return goalMet, nil
+		}
 		if strings.Contains(request.String(), `"severity"`) {
 			return modeltest.Turn{Text: `{"severity": "high"}`}, nil
 		}

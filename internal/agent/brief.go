@@ -85,7 +85,11 @@ func (a *Agent) briefJudge(ctx context.Context, goal goal, contextWindow int) (s
 	}
 	b.quote("What the agent claims:", "claim", claim)
 	b.quote("What it changed:", "diff", a.describeWork(ctx, work, b.share(maxBriefDiff)))
-	b.quote("The calls that it made:", "calls", hide(t.tally.log.describe(b.share(maxBriefCalls))))
+	callsHeading := "The calls that it made:"
+	if t.steps.Continued {
+		callsHeading = "The calls that it made, less any that its sub-agents made before a pause:"
+	}
+	b.quote(callsHeading, "calls", hide(t.tally.log.describe(b.share(maxBriefCalls))))
 	b.quote("The user's own check has passed:", "check", text.Abridge(a.describeCheck(), b.share(maxBriefCheck)))
 
 	b.written.WriteString("Look for yourself, and then decide whether the goal is met.")

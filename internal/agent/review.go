@@ -41,7 +41,14 @@ func (a *Agent) review(ctx context.Context) error {
 		}
 
 		t.revisions++
-		a.Warn("the answer goes back for revision: " + rejected.stop.Message)
+		if t.verdict != nil && t.verdict.Met {
+			t.verdict = nil // It would vouch for work that is about to change.
+		}
+		if a.isJudge() {
+			a.Warn("the judge is asked again: " + rejected.stop.Message)
+		} else {
+			a.Warn("the answer goes back for revision: " + rejected.stop.Message)
+		}
 		if err := a.history.Add(rejected.advice); err != nil {
 			return err
 		}

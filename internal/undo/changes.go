@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/snapshot"
 )
@@ -31,15 +32,15 @@ type ChangedFile struct {
 
 // Diff shows what the turn did to the file, under a name. It is empty if no line differs.
 func (f ChangedFile) Diff(name string) (string, error) {
-	var all string
+	var all strings.Builder
 	for _, change := range f.changes {
 		diff, err := f.store.Diff(change.Reversed(), name)
 		if err != nil {
 			return "", err
 		}
-		all += diff
+		all.WriteString(diff)
 	}
-	return all, nil
+	return all.String(), nil
 }
 
 // Work returns what the turn's calls have changed so far, or by its end once [Recorder.Finish] has been called.

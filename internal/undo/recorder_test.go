@@ -108,18 +108,18 @@ func (u *testTurn) expectWork(want ...string) string {
 	must(u.t, err)
 
 	var names []string
-	var diffs string
+	var diffs strings.Builder
 	for _, file := range work.Files {
 		name := paths.Show(u.dir, file.Path)
 		diff, err := file.Diff(name)
 		must(u.t, err)
 		names = append(names, name)
-		diffs += diff
+		diffs.WriteString(diff)
 	}
 	if !work.Certain || !slices.Equal(names, want) {
 		u.t.Errorf("the work is %q, certain: %t; want %q", names, work.Certain, want)
 	}
-	return diffs
+	return diffs.String()
 }
 
 func (u *testTurn) expectUncertain() {

@@ -45,7 +45,7 @@ func startCluster(t *testing.T) *cluster {
 }
 
 // reply does what the first word of the prompt says. When that is done, or for any other word, it repeats the last
-// thing that it heard.
+// thing that it heard. As a judge, it finds every goal unmet.
 //
 //	stall   falls silent, the first time only
 //	run     runs the rest of the prompt as a command, at the cost of 100,000 tokens
@@ -63,6 +63,8 @@ func (c *cluster) reply(request *modeltest.Request) (modeltest.Turn, error) {
 
 	verb, rest, _ := strings.Cut(prompt, " ")
 	switch {
+	case strings.HasPrefix(request.System, "You are a judge."):
+		return modeltest.Turn{Text: `{"met": false, "reason": "Not so."}`}, nil
 	case verb == "stall" && c.requests[prompt] == 1:
 		return modeltest.Turn{Text: "never", Cut: true, Stall: true}, nil
 	case verb == "run" && isFirstStep:
@@ -164,6 +166,7 @@ func TestTemporalCapsCancelsAndResumes(t *testing.T) {
 
 	c.checkWorkerCapsTasks()
 	c.checkGivingUpComesBack()
+	c.checkGoalTravels()
 	c.checkBudgetIsShared()
 	c.checkSignalReachesWorker()
 	c.checkResultOutlivesKilledClient(sharedDir)
@@ -191,6 +194,14 @@ func (c *cluster) checkGivingUpComesBack() {
 	inOrder(c.t, c.expect(1, batchArgs()...), `"status":"failed","stop_reason":"gave_up","message":"no such ticket"`)
 	if tries := c.requestsFor(prompt); tries != 1 {
 		c.t.Errorf("%d tries at the row that gave up", tries)
+	}
+}
+
+func (c *cluster) checkGoalTravels() {
+	c.writeRows(promptRow("claim success"))
+	for _, flag := range []string{"--judge", "--goal=It works"} {
+		inOrder(c.t, c.expect(1, batchArgs(flag, "--max-revisions", "0")...),
+			`"stop_reason":"goal"`, `"goal":{"met":false,"reason":"Not so."}`)
 	}
 }
 
