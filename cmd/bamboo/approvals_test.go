@@ -4,8 +4,12 @@ package main
 
 import (
 	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -64,6 +68,52 @@ func TestManyAnswersAtOnceRunTheCallOnce(t *testing.T) {
 	}
 	if ran := r.await("ran"); ran != "once" {
 		t.Errorf("the call left %q", ran)
+	}
+}
+
+func TestAnswersAtOnceRedoNoFailedStep(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.serveByPrompt()
+	r.write("flow.yaml", `
+steps:
+  - {id: ship, for_each: [1, 2, 3], prompt: "echo {{.item}}"}
+  - {id: broken, run: "echo once >> ran; false"}
+`)
+	r.expect(6, append([]string{"flow", "run", "flow.yaml"}, pausing...)...)
+
+	var answering sync.WaitGroup
+	for _, id := range gjson.Get(r.expect(0, "approvals", "list", "-o", "json"), "#.id").Array() {
+		cmd := r.command("approvals", "allow", id.Str)
+		must(t, cmd.Start())
+		answering.Go(func() { _ = cmd.Wait() }) // Which of them goes on with the flow is a race.
+	}
+	answering.Wait()
+	has(t, r.expect(0, "approvals", "list", "--all", "-o", "json"), "#.status", `["used","used","used"]`)
+	if ran := r.await("ran"); ran != "once" {
+		t.Errorf("the failed step left %q", ran)
+	}
+}
+
+func TestAnApprovedRequestFollowsRedirectsWithinItsHost(t *testing.T) {
+	t.Parallel()
+	other := httptest.NewServer(http.NotFoundHandler())
+	defer other.Close()
+	routes := http.NewServeMux()
+	routes.Handle("/near", http.RedirectHandler("/page", http.StatusFound))
+	routes.Handle("/far", http.RedirectHandler(other.URL, http.StatusFound))
+	routes.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "arrived") })
+	site := httptest.NewServer(routes)
+	defer site.Close()
+
+	for path, exitCode := range map[string]int{"/near": 0, "/far": 4} {
+		get := modeltest.Call{Name: "http_request", Args: `{"url": "` + site.URL + path + `"}`}
+		r := newRig(t, modeltest.Turn{Calls: []modeltest.Call{get}}, modeltest.Turn{Text: "Done"})
+		r.expect(6, "run", "--on-ask", "pause", "go")
+		r.expect(exitCode, "approvals", "allow", r.waitingApproval())
+		if arrived := strings.Contains(r.lastRequest(), "arrived"); arrived != (exitCode == 0) {
+			t.Errorf("%s gave: %s", path, r.lastRequest())
+		}
 	}
 }
 
@@ -154,7 +204,7 @@ func TestApprovalsVersion1StillGoOn(t *testing.T) {
 	r.serveByPrompt()
 	data := r.useDataFolder()
 	must(t, os.CopyFS(data, os.DirFS("../../testdata/approvals-v1")))
-	flowState := filepath.Join(data, "flows", "681776e299acb3f5.jsonl")
+	flowState := filepath.Join(data, "flows", "b127206e560a9072.jsonl")
 	header, err := os.ReadFile(flowState)
 	must(t, err)
 	header = bytes.Replace(header, []byte("FLOW_FILE"), []byte(filepath.Join(data, "release.yaml")), 1)

@@ -71,6 +71,10 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 	if paused, ok := errors.AsType[*pausedTurn](err); ok {
 		return tools.Result{}, &gate.SubAgentPause{Turn: paused.turn}
 	}
+	if options.Paused != nil && result.Session == "" { // It has not started, so its answers still stand.
+		a.Warn(fmt.Sprintf("%s cannot go on: %s", helper.Name, result.Message))
+		return tools.Result{}, &gate.SubAgentPause{Turn: options.Paused}
+	}
 	switch {
 	case err == nil:
 		return tools.Result{Text: result.Text}, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 )
@@ -40,9 +41,42 @@ func (a *Agent) goOn(ctx context.Context) error {
 	if len(saved.Paused.Open) == 0 {
 		return a.goOnAfterKill()
 	}
+	return a.reopen(ctx, saved.Paused.Open, stored)
+}
+
+// reopen dispatches the calls that were left open.
+func (a *Agent) reopen(ctx context.Context, open []llm.Call, stored *approval.Turn) error {
 	a.turn.reopened = stored.Calls
 	defer func() { a.turn.reopened = nil }()
-	return a.turn.steps.Reopen(ctx, saved.Paused.Open, stored.Calls)
+
+	// A person sees the diff of a changed file before it is applied, so for these calls it counts as read. For later
+	// ones it does not, since the model has yet to see the change.
+	present, asRead := changedFiles(stored)
+	box := a.role.toolbox
+	box.RestoreFilesRead(present)
+	defer box.RestoreFilesRead(asRead)
+
+	use := func(id string) error { return approval.Use(a.top().session.id, id) }
+	return a.turn.steps.Reopen(ctx, open, gate.Reopened{Calls: stored.Calls, Use: use})
+}
+
+// changedFiles returns the sums of the files that have an open diff and are not as the agent has read them: as they are
+// now, and as it read them.
+func changedFiles(stored *approval.Turn) (present, asRead map[string]string) {
+	present = map[string]string{}
+	asRead = map[string]string{}
+	for _, call := range stored.Calls {
+		asked := call.Approval
+		if asked == nil || asked.File == nil || asked.Status == approval.Denied {
+			continue
+		}
+		path := asked.File.Path
+		if file, err := approval.FileAt(path); err == nil && file.SHA256 != stored.Read[path] {
+			present[path] = file.SHA256
+			asRead[path] = stored.Read[path]
+		}
+	}
+	return present, asRead
 }
 
 // loadPause returns the turn to go on with. A run's is read again here, under the journal's lock, since another
@@ -95,30 +129,10 @@ func (a *Agent) restoreTurn(stored *approval.Turn, past *journal.Turn) {
 	// The journal has more if the turn has gone on before, and was killed.
 	t.steps.Iterations = max(stored.Iterations, replies)
 
-	a.role.toolbox.RestoreFilesRead(filesKnown(stored))
+	a.role.toolbox.RestoreFilesRead(stored.Read)
 	if stored.HadJobs {
 		t.steps.Note("This run was paused while it waited for an approval, which ended its background jobs.")
 	}
-}
-
-// filesKnown returns the files that the agent may replace unread. One with a diff counts as it is now, whatever has
-// happened to it, since a person sees that diff before it is applied.
-func filesKnown(stored *approval.Turn) map[string]string {
-	known := map[string]string{}
-	for path, sum := range stored.Read {
-		known[path] = sum
-	}
-	for _, call := range stored.Calls {
-		if call.Approval == nil || call.Approval.File == nil || !call.Approval.File.HasChanged() {
-			continue
-		}
-		path := call.Approval.File.Path
-		delete(known, path)
-		if present, err := approval.FileAt(path); err == nil && present.SHA256 != "" {
-			known[path] = present.SHA256
-		}
-	}
-	return known
 }
 
 // goOnAfterKill leaves the history ready for a request, in a turn that was killed after it had gone on.

@@ -42,13 +42,20 @@ func IsStillPaused(run *approval.Run) bool {
 	return false
 }
 
-// checkPausing refuses a run that is to pause and would have nothing to go on from.
+// checkPausing refuses a run that is to pause and could not be stored.
 func (a *Agent) checkPausing() error {
-	if a.options.Launch == nil || !WantsToPause(a.first) || !a.options.NoSession {
+	if a.options.Launch == nil || !WantsToPause(a.first) {
 		return nil
 	}
-	return event.UsageError{Err: errors.New(
-		"a run cannot pause unless its session is saved; leave out --no-session, or pass --on-ask deny")}
+	if a.options.NoSession {
+		return event.UsageError{Err: errors.New(
+			"a run cannot pause unless its session is saved; leave out --no-session, or pass --on-ask deny")}
+	}
+	if a.first.CheckStorable(a.options.Launch.Args...) != nil {
+		return event.UsageError{Err: errors.New("a paused run's flags are stored in plain text, and these hold a " +
+			"secret; have the profile take that from a ${VARIABLE}, or pass --on-ask deny")}
+	}
+	return nil
 }
 
 // pauses reports whether a role's questions wait for a later process, when nobody is there to answer them.
@@ -59,7 +66,7 @@ func (a *Agent) pauses(c *config.Config) bool {
 	if a.options.Launch == nil || a.options.NoSession {
 		return false
 	}
-	return WantsToPause(a.first) || WantsToPause(c) || a.options.Paused != nil
+	return WantsToPause(a.first) || WantsToPause(c)
 }
 
 // top is the agent that this one works for, however indirectly, or else itself. Its run holds the approvals.
@@ -75,11 +82,10 @@ func (a *Agent) pausing() *gate.Pausing {
 	if !a.pauses(a.role.config) {
 		return nil
 	}
-	top := a.top()
 	return &gate.Pausing{
-		Agent:  a.role.config.Name,
-		Expiry: cmp.Or(time.Duration(top.first.Profile.Permissions.ApprovalExpiry), defaultExpiry),
-		Use:    func(id string) error { return approval.Use(top.session.id, id) },
+		Agent:     a.role.config.Name,
+		Workspace: a.role.config.Workspace,
+		Expiry:    cmp.Or(time.Duration(a.top().first.Profile.Permissions.ApprovalExpiry), defaultExpiry),
 	}
 }
 
@@ -90,6 +96,11 @@ func (a *Agent) storePause(err error) error {
 	if !paused {
 		return err
 	}
+	// A later process would take a hook's script as it then is, and so trust one that the agent has rewritten.
+	if err := a.role.toolbox.CheckHookScripts(); err != nil {
+		return &event.Stop{Reason: event.ReasonHook, Message: "the run cannot pause, since the hook's script " + err.Error()}
+	}
+
 	t := a.turn
 	stored := &approval.Turn{
 		Session:    a.session.id,
@@ -115,7 +126,7 @@ func (a *Agent) storePause(err error) error {
 			return err
 		}
 	}
-	return &pausedTurn{stop: approval.Stop(stored.Unanswered()), turn: stored}
+	return &pausedTurn{stop: stored.Stop(), turn: stored}
 }
 
 // approvalsOf returns what a run waits for that has ended with err. A sub-agent's are for its parent to report, once

@@ -51,6 +51,9 @@ func (a *Agent) resume() error {
 	for _, warning := range saved.Warnings {
 		a.Warn(warning)
 	}
+	if saved.Paused != nil && a.options.Conversational {
+		a.Warn("this session waits for an approval, which a new request withdraws; see `bamboo approvals list`")
+	}
 	a.noteOtherProfile(saved)
 	return nil
 }

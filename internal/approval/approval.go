@@ -37,8 +37,9 @@ type Approval struct {
 	event.Approval
 	Status Status    `json:"status"`
 	Asked  time.Time `json:"asked"`
-	// Agent is the one that made the call.
-	Agent string `json:"agent"`
+	// Agent is the one that made the call, and Workspace is where it works.
+	Agent     string `json:"agent"`
+	Workspace string `json:"workspace"`
 	// Preview is the exact command, code, request or diff.
 	Preview string `json:"preview,omitempty"`
 

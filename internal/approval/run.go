@@ -41,6 +41,8 @@ type Launch struct {
 	Args []string `json:"args"`
 	// Schema is what the answer must fit.
 	Schema json.RawMessage `json:"schema,omitempty"`
+	// Stats is true if the result is to have metrics.
+	Stats bool `json:"stats,omitempty"`
 	// Job names the cron job, flow or batch.
 	Job string `json:"job,omitempty"`
 	// Group identifies the run of the flow or batch that this is a task of.
@@ -139,15 +141,20 @@ func (r *Run) MoveOn(next *Turn) {
 
 // Result is that of a run which is still waiting, and so has done nothing more.
 func (r *Run) Result() *event.Result {
-	unanswered := r.Turn.Unanswered()
-	result := event.NewResult(Stop(unanswered))
+	result := event.NewResult(r.Turn.Stop())
 	result.Session = r.Session
-	result.Approvals = unanswered
+	result.Approvals = r.Turn.Unanswered()
 	return result
 }
 
-// Stop is how a run ends that waits for these approvals.
-func Stop(unanswered []event.Approval) *event.Stop {
+// Stop is how a run ends that has paused at this turn.
+func (t *Turn) Stop() *event.Stop {
+	unanswered := t.Unanswered()
+	if len(unanswered) == 0 {
+		message := "paused, with no question open; `bamboo approvals resume " + t.Session + "` goes on with the run"
+		return &event.Stop{Reason: event.ReasonApproval, Message: message}
+	}
+
 	const maxNamed = 5
 	var named []string
 	for _, approval := range unanswered[:min(len(unanswered), maxNamed)] {

@@ -61,7 +61,7 @@ func describeApproval(run *approval.Run, asked *approval.Approval) listedApprova
 		Status:  asked.Current(),
 		Asked:   asked.Asked,
 		Agent:   asked.Agent,
-		Cwd:     run.Launch.Workspace,
+		Cwd:     asked.Workspace,
 		Preview: asked.Preview,
 		Answer:  asked.Answer,
 		isDiff:  asked.File != nil,

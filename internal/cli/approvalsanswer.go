@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/approval"
-	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools/shell"
@@ -94,8 +94,8 @@ func (a *app) answer(ctx context.Context, f *answerFlags, id string) error {
 	if f.noResume || !answered.CanGoOn() {
 		return a.report(listed, fmt.Sprintf("%s %s%s", listed.Status, listed.ID, howToGoOn(answered)))
 	}
-	err = a.goOn(ctx, answered, nil)
-	if errors.Is(err, errStillRunning) {
+	err = a.goOn(ctx, answered)
+	if isInOtherHands(err) {
 		return a.report(listed, fmt.Sprintf("%s %s; %v", listed.Status, listed.ID, err))
 	}
 	return err
@@ -149,30 +149,36 @@ func (a *app) approvalsResumeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return usageIfStillRunning(a.goOn(cmd.Context(), run, nil))
+			return usageIfInOtherHands(a.goOn(cmd.Context(), run))
 		},
 	}
 }
 
-// findPausedRun takes the start of an approval's id, or of a session's.
-func (a *app) findPausedRun(id string) (*approval.Run, error) {
-	session, err := journal.Find(id)
+// findPausedRun takes the start of an approval's id, or of the id of a session that is paused.
+func (a *app) findPausedRun(prefix string) (*approval.Run, error) {
+	runs, err := a.storedRuns()
 	if err != nil {
-		run, _, err := a.findApproval(id)
-		if err != nil {
-			return nil, err
-		}
-		session = run.Session
+		return nil, err
 	}
-	run, err := pausedRun(session)
-	if run == nil && err == nil {
-		return nil, usage(fmt.Errorf("session %s is not paused; `bamboo run --resume %[1]s` continues any session", session))
+	hasPrefix := func(asked *approval.Approval) bool { return strings.HasPrefix(asked.ID, prefix) }
+	runs = slices.DeleteFunc(runs, func(run *approval.Run) bool {
+		isNamed := strings.HasPrefix(run.Session, prefix) || slices.ContainsFunc(run.Approvals(), hasPrefix)
+		return prefix == "" || !isNamed || run.Turn == nil
+	})
+
+	switch len(runs) {
+	case 0:
+		return nil, usage(fmt.Errorf("%q names no run that is paused; `bamboo approvals list` shows those, "+
+			"and `bamboo run --resume` continues any session", prefix))
+	case 1:
+		return runs[0], nil
 	}
-	return run, err
+	return nil, usage(fmt.Errorf("%q names several runs, such as the sessions %s and %s; give more of the id",
+		prefix, runs[0].Session, runs[1].Session))
 }
 
-func usageIfStillRunning(err error) error {
-	if errors.Is(err, errStillRunning) {
+func usageIfInOtherHands(err error) error {
+	if isInOtherHands(err) {
 		return usage(err)
 	}
 	return err

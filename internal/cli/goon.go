@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -23,11 +22,20 @@ import (
 )
 
 // errStillRunning is the error for a task whose flow or batch has not ended.
-var errStillRunning = errors.New("its flow or batch is still running, and goes on with it once the other tasks are done")
+var errStillRunning = errors.New(
+	"its flow or batch is still running, and goes on with it once the other tasks are done")
+
+// errTakenUp is the error for a task that its flow or batch has gone on with, while this process waited for that.
+var errTakenUp = errors.New("another process has gone on with its flow or batch, and has the outcome")
+
+// isInOtherHands reports whether a run has not gone on here because it does so elsewhere.
+func isInOtherHands(err error) bool {
+	return errors.Is(err, errStillRunning) || errors.Is(err, errTakenUp)
+}
 
 // newLaunch returns how a run of one agent was started.
 func newLaunch(command approval.Command, c *config.Config, options agent.Options) *approval.Launch {
-	launch := &approval.Launch{Command: command, Workspace: c.Workspace, Args: c.Args}
+	launch := &approval.Launch{Command: command, Workspace: c.Workspace, Args: c.Args, Stats: options.Stats}
 	if options.Schema != nil {
 		launch.Schema = options.Schema.JSON()
 	}
@@ -43,23 +51,21 @@ func pausedRun(session string) (*approval.Run, error) {
 	return run, nil
 }
 
-// goOn takes up a paused run as the command that started it would have gone on. MoreArgs are added to its own flags.
-func (a *app) goOn(ctx context.Context, run *approval.Run, moreArgs []string) error {
+// goOn takes up a paused run as the command that started it would have gone on.
+func (a *app) goOn(ctx context.Context, run *approval.Run) error {
 	if !run.CanGoOn() {
 		return a.finish("bamboo", run.Result())
 	}
 	launch := run.Launch
-	launch.Args = slices.Concat(launch.Args, moreArgs)
-
 	switch launch.Command {
 	case approval.CommandRun:
 		return a.goOnWithRun(ctx, launch, run.Turn)
 	case approval.CommandCron:
 		return a.goOnWithJob(ctx, launch, run.Turn)
 	case approval.CommandFlow:
-		return a.goOnWithFlow(ctx, launch)
+		return a.goOnWithFlow(ctx, run)
 	case approval.CommandBatch:
-		return a.goOnWithBatch(ctx, launch)
+		return a.goOnWithBatch(ctx, run)
 	}
 	return usage(fmt.Errorf("the run was started by `bamboo %s`, which this bamboo cannot go on with; upgrade bamboo",
 		launch.Command))
@@ -85,6 +91,7 @@ func (a *app) restoreRun(
 	options := agent.Options{
 		Events:    a.ui().Print,
 		OmitCalls: a.output == ui.FormatText,
+		Stats:     launch.Stats,
 		Resume:    turn.Session,
 		Launch:    &launch,
 		Paused:    turn,
@@ -154,13 +161,14 @@ func (a *app) goOnWithJob(ctx context.Context, launch approval.Launch, turn *app
 	return a.finish(job.Name, result)
 }
 
-func (a *app) goOnWithFlow(ctx context.Context, launch approval.Launch) error {
+func (a *app) goOnWithFlow(ctx context.Context, paused *approval.Run) error {
+	launch := paused.Launch
 	f := newFlowFlags(newFlagSet())
 	if err := restoreFlags(f.profile, launch); err != nil {
 		return err
 	}
 	f.resume = launch.Group
-	done, err := a.takeOverGroup(f.engine, launch)
+	done, err := a.takeOverGroup(f.engine, paused)
 	if err != nil {
 		return err
 	}
@@ -168,12 +176,13 @@ func (a *app) goOnWithFlow(ctx context.Context, launch approval.Launch) error {
 	return stillRunningIfLocked(a.runFlow(ctx, f, ""))
 }
 
-func (a *app) goOnWithBatch(ctx context.Context, launch approval.Launch) error {
+func (a *app) goOnWithBatch(ctx context.Context, paused *approval.Run) error {
+	launch := paused.Launch
 	f := newBatchFlags(newFlagSet())
 	if err := restoreFlags(f.task.profileFlags, launch); err != nil {
 		return err
 	}
-	done, err := a.takeOverGroup(f.engine, launch)
+	done, err := a.takeOverGroup(f.engine, paused)
 	if err != nil {
 		return err
 	}
@@ -198,11 +207,15 @@ func (a *app) goOnWithBatch(ctx context.Context, launch approval.Launch) error {
 	return a.finishBatch(f, run, func() *flow.BatchReport { return run.runner.GoOnWithBatch(ctx, results) })
 }
 
-// takeOverGroup has this process go on with the flow or batch of a launch. Call done afterwards.
-func (a *app) takeOverGroup(f *engineFlags, launch approval.Launch) (done func(), err error) {
-	pauses, err := flow.GoOnWithPauses(launch.Group, a.ui().Warn)
+// takeOverGroup has this process go on with the flow or batch of a paused task. Call done afterwards.
+func (a *app) takeOverGroup(f *engineFlags, paused *approval.Run) (done func(), err error) {
+	pauses, err := flow.GoOnWithPauses(paused.Launch.Group, a.ui().Warn)
 	if err != nil {
 		return nil, stillRunningIfLocked(err)
+	}
+	if !pauses.CanGoOn(paused.Session) {
+		pauses.Close()
+		return nil, errTakenUp
 	}
 	f.takenOver = pauses
 	a.timeLimit.countFrom(pauses.Begun())

@@ -82,10 +82,12 @@ func (f *profileFlags) source() config.Source {
 	return f.sourceWith(f.overrides(), f.baseURL())
 }
 
-// argsGiven spells what the flags and variables say, and leaves out what they do not.
+// argsGiven spells what the flags say, with no defaults and nothing from variables.
 func (f *profileFlags) argsGiven() []string {
-	source := f.source()
-	source.Profile = f.viper().GetString("profile")
+	flagsAlone := *f
+	flagsAlone.viper = sync.OnceValue(func() *viper.Viper { return newViper(f.flags) })
+	source := flagsAlone.source()
+	source.Profile = flagsAlone.viper().GetString("profile")
 	return sourceArgs(source)
 }
 

@@ -126,7 +126,10 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 		return err
 	}
 	if paused != nil {
-		return usageIfStillRunning(a.goOn(ctx, paused, f.task.argsGiven()))
+		if err := f.amend(&paused.Launch); err != nil {
+			return usage(err)
+		}
+		return usageIfInOtherHands(a.goOn(ctx, paused))
 	}
 
 	printer := a.ui()
@@ -198,6 +201,18 @@ func (f *runFlags) pausedRunToGoOnWith(ctx context.Context, prompt string, warn 
 	}
 	f.piped = &piped
 	return nil, nil
+}
+
+// amend adds this command's flags to those of a paused run. Its variables have no say.
+func (f *runFlags) amend(launch *approval.Launch) error {
+	launch.Args = append(launch.Args, f.task.argsGiven()...)
+	launch.Stats = launch.Stats || f.stats
+	if !f.isGiven("cwd") {
+		return nil
+	}
+	workspace, err := f.task.workspace()
+	launch.Workspace = workspace
+	return err
 }
 
 // completeRequest adds standard input to a request, and returns the message for the agent.

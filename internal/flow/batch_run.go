@@ -108,7 +108,7 @@ func (r *batchRun) findAnswered(ctx context.Context) bool {
 		return false
 	}
 	r.answered = slices.DeleteFunc(r.Pauses.answered(), func(paused *pausedTask) bool {
-		return !r.Pauses.goingOn && !r.results.isClaimed(paused.mark.Task.Name) // It has left the input.
+		return !r.Pauses.goingOn && !paused.isClaimed // It has left the input.
 	})
 	return len(r.answered) > 0
 }
@@ -281,6 +281,9 @@ func (r *batchRun) end(ctx context.Context) error {
 	}
 	if closeErr != nil {
 		return closeErr
+	}
+	if r.readAll && r.Pauses != nil && !r.Pauses.goingOn {
+		r.Pauses.withdrawUnclaimed()
 	}
 	if err := r.saveLedger(); err != nil {
 		return err

@@ -139,7 +139,7 @@ func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
 
 // launchOf adds to the launch of a whole run what tells one task from the others.
 func launchOf(task *Task, tree *worktree, launch approval.Launch) *approval.Launch {
-	mark := taskMark{Task: *task}
+	mark := taskMark{Task: *task, Retried: task.retried}
 	mark.Task.Prompt = ""
 	mark.Task.Attach = nil
 	if task.paused == nil {

@@ -109,7 +109,7 @@ func (m *mailbox) post(ctx context.Context, message Message) (tools.Result, erro
 	if err := m.board.Post(ctx, m.task.Run, message); err != nil {
 		return tools.Result{}, err
 	}
-	return tools.Textf("Sent. An agent that has finished will not see it.")
+	return tools.Textf("Sent. An agent that has finished or paused may not see it.")
 }
 
 // deliver is a hook, whose context is the new messages for the task. They are not for its sub-agents.

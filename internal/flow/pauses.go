@@ -32,6 +32,7 @@ const (
 // are, so a kill loses none. A nil Pauses has none, and is for an engine whose tasks cannot pause.
 type Pauses struct {
 	group string
+	warn  func(string)
 	// goingOn is true if an answer is what has started this process. It then redoes nothing, and has only what
 	// is left of the budgets.
 	goingOn bool
@@ -49,6 +50,8 @@ type taskMark struct {
 	// Task has no prompt, since that is in its session.
 	Task Task   `json:"task"`
 	Hash string `json:"input_hash"`
+	// Retried counts the tries that came before this one.
+	Retried int `json:"retried,omitempty"`
 	// RowID and Line are those of a batch's row.
 	RowID json.RawMessage `json:"row_id,omitempty"`
 	Line  int             `json:"line,omitempty"`
@@ -60,6 +63,10 @@ type taskMark struct {
 type pausedTask struct {
 	mark taskMark
 	run  *approval.Run
+	// isClaimed is true once this process has come upon the task in its flow or its input.
+	isClaimed bool
+	// isStuck is true if this process has seen it pause with no question open, so that to go on would only repeat that.
+	isStuck bool
 }
 
 // ledger is what a run has done besides its paused tasks, as far as its other records do not say.
@@ -82,6 +89,7 @@ type ledger struct {
 func OpenPauses(group string, warn func(string)) (*Pauses, error) {
 	p := &Pauses{
 		group:  group,
+		warn:   warn,
 		tasks:  map[string]*pausedTask{},
 		ledger: ledger{Version: approval.Version, CostUSD: new(0.0), FailedTasks: map[string]doneTask{}},
 		begun:  time.Now(),
@@ -161,11 +169,19 @@ func (p *Pauses) Close() {
 	p.lock = nil
 }
 
-func (p *Pauses) add(run *approval.Run) {
-	var mark taskMark
-	if err := json.Unmarshal(run.Launch.Detail, &mark); err == nil {
-		p.tasks[mark.Task.Name] = &pausedTask{mark: mark, run: run}
+func (p *Pauses) add(run *approval.Run) *pausedTask {
+	paused := &pausedTask{run: run}
+	if err := json.Unmarshal(run.Launch.Detail, &paused.mark); err == nil {
+		p.tasks[paused.mark.Task.Name] = paused
 	}
+	return paused
+}
+
+// CanGoOn reports whether the task that has a session is paused, with all its answers.
+func (p *Pauses) CanGoOn(session string) bool {
+	return slices.ContainsFunc(p.sorted(), func(paused *pausedTask) bool {
+		return paused.run.Session == session && paused.run.CanGoOn()
+	})
 }
 
 // find returns the pause of a task. If the task has changed since, its approvals are withdrawn and it has none.
@@ -174,12 +190,33 @@ func (p *Pauses) find(name, hash string) *pausedTask {
 		return nil
 	}
 	paused := p.tasks[name]
-	if paused.mark.Hash == hash {
-		return paused
+	if paused.mark.Hash != hash {
+		p.withdraw(paused, "has changed")
+		return nil
 	}
+	paused.isClaimed = true
+	return paused
+}
+
+// withdrawUnclaimed gives up the paused tasks that a run has not come upon, though it has been through all its work.
+func (p *Pauses) withdrawUnclaimed() {
+	for _, paused := range p.sorted() {
+		if !paused.isClaimed {
+			p.withdraw(paused, "has been removed")
+		}
+	}
+}
+
+func (p *Pauses) withdraw(paused *pausedTask, why string) {
+	name := paused.mark.Task.Name
 	delete(p.tasks, name)
-	_ = approval.End(paused.run.Session) // Failing that they stay listed, until they expire.
-	return nil
+	p.warn(fmt.Sprintf("%s %s since it paused, so the call that it waited with will not run", name, why))
+	if err := approval.End(paused.run.Session); err != nil {
+		p.warn(err.Error())
+	}
+	if kept := paused.mark.Worktree; kept != nil {
+		kept.open().remove()
+	}
 }
 
 // note takes the outcome of a task.
@@ -196,7 +233,9 @@ func (p *Pauses) note(task *Task, outcome Outcome) error {
 	}
 	run, err := approval.Load(outcome.Session)
 	if run != nil {
-		p.add(run)
+		paused := p.add(run)
+		paused.isClaimed = true
+		paused.isStuck = len(outcome.Approvals) == 0
 	}
 	return err
 }
@@ -226,7 +265,7 @@ func (p *Pauses) answered() []*pausedTask {
 		if run, err := approval.Load(paused.run.Session); err == nil && run != nil {
 			paused.run = run
 		}
-		if paused.run.CanGoOn() {
+		if paused.run.CanGoOn() && !paused.isStuck {
 			ready = append(ready, paused)
 		}
 	}

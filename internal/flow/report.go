@@ -70,6 +70,10 @@ type Report struct {
 func (r *flowRun) report(started time.Time, stopped error) *Report {
 	r.endUnfinishedSteps()
 	err := r.failure(stopped)
+	if err == nil {
+		r.Pauses.withdrawUnclaimed()
+		err = r.Pauses.save(r.Budget)
+	}
 	report := &Report{
 		Summary: r.summarise("flow_result", started, err),
 		Run:     r.state.ID,

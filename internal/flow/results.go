@@ -152,11 +152,6 @@ func (r *Results) isFree(id string) bool {
 	return entry == nil || (entry.inputLine == 0 && !entry.ok())
 }
 
-func (r *Results) isClaimed(id string) bool {
-	entry := r.entries[id]
-	return entry != nil && entry.inputLine != 0
-}
-
 // isPaused reports whether the result of a claimed id says that its row is paused.
 func (r *Results) isPaused(id string) bool { return r.entries[id].status == event.StatusPaused }
 

@@ -245,9 +245,12 @@ func (r *flowRun) startTasks(ctx context.Context) {
 // doWithRetries does a task, and again after a pause for as long as it fails and has retries left.
 func (r *Runner) doWithRetries(ctx context.Context, task *Task, retries int) Outcome {
 	pause := firstRetryPause
-	for retried := 0; ; retried++ {
+	if task.paused != nil {
+		task.retried = task.paused.mark.Retried
+	}
+	for ; ; task.retried++ {
 		outcome := r.Engine.Do(ctx, task)
-		if outcome.OK() || outcome.Paused() || retried == retries {
+		if outcome.OK() || outcome.Paused() || task.retried >= retries {
 			return outcome
 		}
 		if !task.hasStalled(outcome) {

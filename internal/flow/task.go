@@ -51,6 +51,8 @@ type Task struct {
 	// row is set for a batch's task, and paused for one that is to go on where it paused.
 	row    *rowPlace
 	paused *pausedTask
+	// retried counts the tries that have failed.
+	retried int
 }
 
 // hasStalled reports whether a task that was to go on has failed before it could, and so is as paused as before.

@@ -95,7 +95,11 @@ func worktreeFor(ctx context.Context, task *Task, workspace string) (*worktree, 
 		_ = approval.End(task.paused.run.Session) // Failing that, the next attempt ends here too.
 		return nil, fmt.Errorf("the worktree in which it paused, %s, is gone; run the batch again", kept.Dir)
 	}
-	return &worktree{repository: kept.Repository, dir: kept.Dir, base: kept.Base}, nil
+	return kept.open(), nil
+}
+
+func (k *keptWorktree) open() *worktree {
+	return &worktree{repository: k.Repository, dir: k.Dir, base: k.Base}
 }
 
 // newWorktree checks out the repository that a workspace is in.

@@ -20,7 +20,7 @@ func (g *Gate) Dispatch(ctx context.Context, turn Turn, calls []llm.Call) ([]Out
 	defer cancel(nil)
 
 	all := make([]*pendingCall, len(calls))
-	reopened := reopen(turn.Reopened, calls)
+	reopened := turn.Reopened.match(calls)
 	slots := make(chan struct{}, max(g.Parallel, 1))
 	var last []*pendingCall
 	var running sync.WaitGroup

@@ -64,8 +64,8 @@ type Turn struct {
 	Planning bool
 	// Pausing, if set, lets a question wait when there is nobody to ask.
 	Pausing *Pausing
-	// Reopened are the calls as an earlier process left them open, if these are the same calls.
-	Reopened []approval.Call
+	// Reopened is set if these are calls that an earlier process has left open.
+	Reopened Reopened
 }
 
 // Recorder keeps what is needed to undo a turn.

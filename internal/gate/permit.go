@@ -37,7 +37,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 	isFurtherNeed := action != pending.action // such as a redirect, which the hooks never saw
 	if !isFurtherNeed {
 		judgement = withHooks(judgement, pending.preHooks)
-		judgement = pending.withChangedFile(judgement)
+		judgement = pending.withEarlierQuestion(judgement)
 	}
 	if g.OnlyLook {
 		judgement = g.onlyLooking(judgement, action)
@@ -67,7 +67,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 	permit.NamedHost = true // The question names it.
 	mayPause := pending.turn.Pausing != nil
 	switch {
-	case !isFurtherNeed && pending.takeApproval(judgement):
+	case pending.wasApproved(action, judgement):
 		return permit, nil
 	case !g.CanAsk() && !mayPause:
 		return permit, pending.leaveUnanswered(judgement)
@@ -136,7 +136,7 @@ func (g *Gate) seekApproval(
 	case answer.Unanswered && action == pending.action:
 		return pending.leaveForLater(question, file, judgement)
 	case answer.Unanswered:
-		pending.deny(event.Refused, judgement)
+		pending.deny(event.Unanswered, judgement)
 		return fmt.Errorf("this needs approval (%s), for which a call that has begun cannot wait; "+
 			"ask for it in a call of its own", judgement.Rule)
 	case !answer.Allow:
@@ -163,7 +163,7 @@ func (g *Gate) question(
 		Name:   pending.call.Name,
 		Input:  pending.call.Input,
 		Reason: judgement.Reason(),
-		IsDiff: action.Path.Real != "" && action.Writes,
+		IsDiff: hasDiff(action),
 	}
 	if !judgement.NeedsPerson {
 		question.Always = judgement.Grants

@@ -50,6 +50,8 @@ type Guards struct {
 	config  *config.Config
 	options Options
 	log     io.Closer
+	// commands are the hooks whose scripts are pinned.
+	commands []*hooks.Command
 }
 
 // New builds the guards. It runs none of them.

@@ -209,7 +209,18 @@ func (g *Guards) pinScripts(command *hooks.Command) {
 	line := strings.ReplaceAll(command.Line, "$CLAUDE_PROJECT_DIR", ".")
 	scripts := policy.Scripts(line, command.Dir)
 	command.Pin(scripts)
+	g.commands = append(g.commands, command)
 	g.Scripts = append(g.Scripts, g.config.Real(scripts)...)
+}
+
+// CheckScripts returns an error if the script of any hook has changed since the run began.
+func (g *Guards) CheckScripts() error {
+	for _, command := range g.commands {
+		if err := command.CheckPinned(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func hookName(line string) string { return text.Clip(text.OneLine(line), 60) }

@@ -115,7 +115,7 @@ func (c *Claude) Handle(ctx context.Context, in *Input) (Output, error) {
 		return Output{}, nil
 	}
 	// A changed script is not a crash of the script's own, so it blocks instead of failing open.
-	if err := c.checkPinned(); err != nil {
+	if err := c.CheckPinned(); err != nil {
 		return c.takeEffect(in, Output{Decision: Block, Reason: err.Error()})
 	}
 

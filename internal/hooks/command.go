@@ -48,8 +48,8 @@ func digest(path string) [sha256.Size]byte {
 	return sha256.Sum256(data)
 }
 
-// checkPinned returns an error if a script has changed since [Command.Pin].
-func (c *Command) checkPinned() error {
+// CheckPinned returns an error if a script has changed since [Command.Pin].
+func (c *Command) CheckPinned() error {
 	for path, pinned := range c.pinned {
 		if digest(path) != pinned {
 			return fmt.Errorf("%s has changed since the run began", path)
@@ -73,7 +73,7 @@ func (c *Command) run(ctx context.Context, input []byte, defaultTimeout time.Dur
 
 // Handle implements [Hook].
 func (c *Command) Handle(ctx context.Context, in *Input) (Output, error) {
-	if err := c.checkPinned(); err != nil {
+	if err := c.CheckPinned(); err != nil {
 		return Output{}, err
 	}
 	result, err := c.run(ctx, llm.JSON(in), DefaultTimeout)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
@@ -179,7 +178,7 @@ func (t *Turn) actOn(ctx context.Context, reply *received) (done bool, err error
 
 // runCalls passes a reply's calls through the gate and adds their results.
 func (t *Turn) runCalls(ctx context.Context, calls []llm.Call) error {
-	outcomes, halted := t.dispatch(ctx, calls, nil)
+	outcomes, halted := t.dispatch(ctx, calls, gate.Reopened{})
 	if _, paused := errors.AsType[*gate.Pause](halted); paused {
 		return halted
 	}
@@ -196,7 +195,7 @@ func (t *Turn) runCalls(ctx context.Context, calls []llm.Call) error {
 	return circling
 }
 
-func (t *Turn) dispatch(ctx context.Context, calls []llm.Call, reopened []approval.Call) ([]gate.Outcome, error) {
+func (t *Turn) dispatch(ctx context.Context, calls []llm.Call, reopened gate.Reopened) ([]gate.Outcome, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if err := t.Loop.Budget.Check(ctx); err != nil {

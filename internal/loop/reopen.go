@@ -5,14 +5,13 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
 // Reopen finishes the step at which an earlier process paused, by dispatching the calls that it left open. The
 // history's last message has the results of the reply's other calls, and stand-ins for these.
-func (t *Turn) Reopen(ctx context.Context, open []llm.Call, known []approval.Call) error {
+func (t *Turn) Reopen(ctx context.Context, open []llm.Call, known gate.Reopened) error {
 	outcomes, halted := t.dispatch(ctx, open, known)
 	if _, paused := errors.AsType[*gate.Pause](halted); paused {
 		return halted

@@ -56,17 +56,18 @@ func (s *Server) bridgeTool(name string, offered Tool) (tools.Tool, error) {
 		Alias: FullPrefix(s.Name) + tools.CleanName(offered.Name),
 		Prepare: func(input json.RawMessage) (*tools.Action, error) {
 			call := func(ctx context.Context) (tools.Result, error) { return s.Call(ctx, offered.Name, input) }
-			return serverAction(input, call), nil
+			return s.action(input, call), nil
 		},
 	}, nil
 }
 
-// serverAction takes every call to be one that writes: a server's hints about itself are not to be trusted.
-func serverAction(input json.RawMessage, call func(context.Context) (tools.Result, error)) *tools.Action {
+// action takes every call to be one that writes: a server's hints about itself are not to be trusted.
+func (s *Server) action(input json.RawMessage, call func(context.Context) (tools.Result, error)) *tools.Action {
 	return &tools.Action{
-		Writes:  true,
-		Preview: func() (string, error) { return string(input), nil },
-		Run:     func(ctx context.Context, _ tools.Permit) (tools.Result, error) { return call(ctx) },
+		Writes:   true,
+		Preview:  func() (string, error) { return string(input), nil },
+		Bindings: func() []string { return []string{string(s.URL), fmt.Sprint(s.Command, s.Args, s.Env)} },
+		Run:      func(ctx context.Context, _ tools.Permit) (tools.Result, error) { return call(ctx) },
 	}
 }
 

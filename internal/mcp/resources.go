@@ -30,7 +30,7 @@ func (s *Server) resourcesTool(taken []string) tools.Tool {
 
 	tool := tools.Typed(name, resourcesDescription, func(args resourceArgs) (*tools.Action, error) {
 		read := func(ctx context.Context) (tools.Result, error) { return s.Resource(ctx, args.URI) }
-		return serverAction(llm.JSON(args), read), nil
+		return s.action(llm.JSON(args), read), nil
 	})
 	tool.Alias = FullPrefix(s.Name) + resourcesToolName
 	return tool

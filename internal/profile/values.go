@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/bamboo/bamboo/internal/secret"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // scalar is a value that is written as a string and has its own syntax.
@@ -50,13 +51,13 @@ func (l Located) MarshalText() ([]byte, error) {
 	return []byte(l.Text), nil
 }
 
-// Duration is written like 90s, 10m or 1h30m.
+// Duration is written like 90s, 1h30m or 7d.
 type Duration time.Duration
 
-func (d *Duration) parse(text string, _ origin) error {
-	parsed, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+func (d *Duration) parse(written string, _ origin) error {
+	parsed, err := text.ParseDuration(strings.ReplaceAll(written, " ", ""))
 	if err != nil {
-		return fmt.Errorf("%q is not a duration; give a unit, as in 30s, 10m or 2h", text)
+		return fmt.Errorf("%q is not a duration; give a unit, as in 30s, 10m or 2h", written)
 	}
 	*d = Duration(parsed)
 	return nil

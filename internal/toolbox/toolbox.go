@@ -296,8 +296,11 @@ func (b *Toolbox) Restart() {
 // FilesRead returns the SHA-256 of each file as the agent knows it, by path.
 func (b *Toolbox) FilesRead() map[string]string { return b.files.Known() }
 
-// RestoreFilesRead takes up what [Toolbox.FilesRead] has returned in an earlier process.
+// RestoreFilesRead takes up what [Toolbox.FilesRead] has returned. A file with an empty sum is no longer known.
 func (b *Toolbox) RestoreFilesRead(known map[string]string) { b.files.Restore(known) }
+
+// CheckHookScripts returns an error if the script of any hook has changed since the run began.
+func (b *Toolbox) CheckHookScripts() error { return b.guards.CheckScripts() }
 
 // HasJobs reports whether any command has outlived its call.
 func (b *Toolbox) HasJobs() bool { return b.shell.HasJobs() }

@@ -51,6 +51,9 @@ type Action struct {
 	MaxOutput int
 	// Preview, if set, shows a person who is asked what the call would do. It changes nothing.
 	Preview func() (string, error)
+	// Bindings, if set, returns what the call's names stand for in this process, such as a database's address or the
+	// value of a variable. An approval given in another process holds only if they are the same. They may be secret.
+	Bindings func() []string
 	// Run does the work. An error goes back to the model, so it should say what to do instead.
 	Run func(context.Context, Permit) (Result, error)
 }

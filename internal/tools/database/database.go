@@ -96,6 +96,7 @@ func (d *Databases) prepare(args executeArgs) (*tools.Action, error) {
 	}
 
 	action := newAction(name, stmt)
+	action.Bindings = func() []string { return []string{db.DSN.Engine, db.DSN.Address} }
 	action.Run = func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
 		result, err := d.run(ctx, db, stmt)
 		onlyLookedLikeRead := errors.Is(err, errReadOnly) && !stmt.writes

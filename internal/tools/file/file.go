@@ -107,12 +107,16 @@ func (f *Files) Known() map[string]string {
 	return known
 }
 
-// Restore takes up what [Files.Known] has returned in an earlier process.
+// Restore takes up what [Files.Known] has returned. A file with an empty sum is no longer known.
 func (f *Files) Restore(known map[string]string) {
 	for path, written := range known {
 		if sum, err := hex.DecodeString(written); err == nil && len(sum) == sha256.Size {
 			f.remember(tools.Path{Real: path}, digest(sum))
+			continue
 		}
+		f.mu.Lock()
+		delete(f.seen, path)
+		f.mu.Unlock()
 	}
 }
 

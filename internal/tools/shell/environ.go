@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,4 +36,17 @@ const AgentVariable = "BAMBOO_AGENT"
 func Environ(base, extra []string) []string {
 	env := proc.SetVariables(base, slices.Concat(nonInteractive, extra, []string{AgentVariable + "=1"})...)
 	return slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PWD=") })
+}
+
+// variablesNamedIn returns the entries of an environment that a line refers to, sorted.
+func variablesNamedIn(line string, env []string) []string {
+	var named []string
+	for _, reference := range regexp.MustCompile(`\$\{?[#!]?(\w+)`).FindAllStringSubmatch(line, -1) {
+		index := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, reference[1]+"=") })
+		if index >= 0 {
+			named = append(named, env[index])
+		}
+	}
+	slices.Sort(named)
+	return slices.Compact(named)
 }

@@ -137,6 +137,7 @@ func (s *Shell) prepareCommand(a args, timeout time.Duration) (*tools.Action, er
 		Command:   &tools.Command{Line: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed, Background: a.Background},
 		MaxOutput: s.MaxOutput,
 		Preview:   preview,
+		Bindings:  func() []string { return variablesNamedIn(a.Command, s.Env) },
 		Run:       run,
 	}, nil
 }

@@ -84,6 +84,7 @@ func (w *Web) prepareEndpoint(a args, req request) (*tools.Action, error) {
 		Endpoint: a.Endpoint,
 		Writes:   req.writes(),
 		Preview:  preview,
+		Bindings: func() []string { return []string{endpoint.URL} },
 		Run:      run,
 	}, nil
 }
