@@ -71,7 +71,8 @@ func TestTheDefaultSeedsReachEveryOutcomeAndKill(t *testing.T) {
 	}
 
 	for _, want := range []string{
-		"exit code 0, ok: finished", "exit code 1, error: provider", "exit code 5, failed: stuck", "too often sent back",
+		"exit code 0, ok: finished", "exit code 1, error: provider", "exit code 5, failed: stuck",
+		"too often sent back",
 		syscall.SIGINT.String(), syscall.SIGTERM.String(), syscall.SIGHUP.String(), syscall.SIGKILL.String(),
 		string(notKilled), string(killedAtPause), string(killedAtAnswer), string(killedInCall), string(killedAfterUse),
 		string(killedAnyTime),

@@ -98,7 +98,8 @@ func (a *Agent) storePause(err error) error {
 	}
 	// A later process would take a hook's script as it then is, and so trust one that the agent has rewritten.
 	if err := a.role.toolbox.CheckHookScripts(); err != nil {
-		return &event.Stop{Reason: event.ReasonHook, Message: "the run cannot pause, since the hook's script " + err.Error()}
+		message := "the run cannot pause, since the hook's script " + err.Error()
+		return &event.Stop{Reason: event.ReasonHook, Message: message}
 	}
 
 	t := a.turn

@@ -25,8 +25,8 @@ const (
 	maxAnswerName   = 200
 )
 
-const answerHelp = "After a run's last answer it goes on here, with its own settings and what is left of its budgets,\n" +
-	"and this command ends as `bamboo run` would."
+const answerHelp = "After a run's last answer it goes on here, with its own settings and what is left of its\n" +
+	"budgets, and this command ends as `bamboo run` would."
 
 type answerFlags struct {
 	allow    bool
@@ -140,8 +140,8 @@ func (a *app) approvalsResumeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "resume ID",
 		Short: "Go on with a run that has its answers",
-		Long: "Go on with a paused run, given its session or one of its approvals. This is for a run that was answered\n" +
-			"with --no-resume, or was killed after its answer. A question that has expired is asked again.",
+		Long: "Go on with a paused run, given its session or one of its approvals. This is for a run that was\n" +
+			"answered with --no-resume, or was killed after its answer. A question that has expired is asked again.",
 		Example: "  bamboo approvals resume 3f2a",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
