@@ -97,7 +97,7 @@ func (a *arrival) read(message *llm.Message) textcall.Reading {
 		Request:   latestRequest(a.request.Messages),
 		Format:    a.request.Format,
 		Continues: a.answerSoFar,
-		Outputs:   toolOutputs(a.request.Messages),
+		Outputs:   textsToQuote(a.request.Messages),
 	}
 	reading := textcall.Read(text, setting)
 	if reading.Problem != nil && message.Text() == "" {
@@ -130,9 +130,13 @@ func (a *arrival) takeCalls(reply *received, reading textcall.Reading) {
 	}
 }
 
-func toolOutputs(messages []*llm.Message) []string {
+// textsToQuote returns what the model has been given to read: requests with their attachments, and results.
+func textsToQuote(messages []*llm.Message) []string {
 	var outputs []string
 	for _, message := range messages {
+		if message.Kind == llm.KindRequest {
+			outputs = append(outputs, message.Text())
+		}
 		for _, result := range message.Results {
 			outputs = append(outputs, result.Text)
 		}

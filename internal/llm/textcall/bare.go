@@ -26,7 +26,7 @@ func readBare(reply string, tools toolSet, setting Setting) (reading Reading, se
 		return Reading{Problem: errEcho}, true
 	case areCalls && unknown == nil:
 		return Reading{Calls: p.calls}, true
-	case areCalls && (setting.asksForData() || setting.asksAboutCalls()):
+	case areCalls && (setting.asksForData() || setting.asksAboutCalls() || !tools.seemsMeantAsCall(reply)):
 		return Reading{}, true
 	case areCalls:
 		return Reading{Problem: unknown}, true

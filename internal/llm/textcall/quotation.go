@@ -102,10 +102,13 @@ func (s *scanner) isQuotedBareCall(start int) bool {
 	return s.isIllustration(start) || s.asksAboutCalls() && !s.isAnnounced(start)
 }
 
-// isQuotedCode judges markup in code. That is how markup is quoted, unless it is all that the reply has to say.
+// isQuotedCode judges markup in code. That is how markup is quoted, unless the reply ends with it and has not led up
+// to it.
 func (s *scanner) isQuotedCode(start, end int) bool {
 	after := cursor{text: s.text, at: end}
-	standsAlone := s.leadIn(start) == "" && after.atEnd()
+	leadIn := s.leadIn(start)
+	isIntroduced := leadIn != "" && !endsInAny(leadIn, ".!") || s.isIllustration(start)
+	standsAlone := !isIntroduced && after.atEnd()
 	return !s.isAnnounced(start) && (!standsAlone || s.asksAboutCalls())
 }
 
@@ -117,6 +120,11 @@ func (s *scanner) mayBeQuoted(start, end int) bool {
 	indented := start-s.lineStart >= len("    ") && s.beginsLine(start) && s.leadIn(start) != ""
 	afterBacktick := strings.HasSuffix(s.text[:start], "`") && !strings.HasSuffix(s.text[:start], "```")
 	return (indented || afterBacktick || s.isInSentence(start, end)) && !s.isAnnounced(start)
+}
+
+// mayBeAnExample reports whether markup comes in an account of how calls are written. It may as well be a call.
+func (s *scanner) mayBeAnExample(start int) bool {
+	return s.leadIn(start) != "" && !s.isAnnounced(start) && s.asksAboutCalls()
 }
 
 // isQuotedMarkup judges the markup that [scanner.mayBeQuoted] has kept from running.

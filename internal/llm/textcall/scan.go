@@ -155,6 +155,9 @@ func (s *scanner) readMarkup() error {
 	case s.mayBeQuoted(start, end):
 		s.calls = s.calls[:earlier]
 		s.noteShown(start, s.isQuotedMarkup(start, end))
+	case s.mayBeAnExample(start):
+		s.calls = s.calls[:earlier]
+		s.noteShown(start, false)
 	case earlier == 0 && s.isEcho(s.text[start:end]):
 		return errEcho
 	default:
@@ -184,7 +187,7 @@ func (s *scanner) noteCode(start int, code string) {
 		s.noteShown(start, s.isQuotedCode(start, s.at))
 	case !s.formatIsACall() && s.tools.findBareCall(code) >= 0:
 		s.noteShown(start, s.isQuotedBareCall(start))
-	case s.tools.isOnlyCalls(code) && !isPython(code): // They name no tool that is on offer.
+	case s.tools.isOnlyCalls(code) && !isPython(code) && s.tools.seemsMeantAsCall(code): // They name no offered tool.
 		s.noteShown(start, s.asksForData() || s.asksAboutCalls() || s.isQuotedCode(start, s.at))
 	}
 }

@@ -21,7 +21,7 @@ var bareCallShapes = []func() *regexp.Regexp{
 	pattern(`["'](?P<key>arguments|parameters)["']\s*:\s*\{[^{}]*\}\s*,` +
 		`\s*["']name["']\s*:\s*["'](?P<tool>[\w.-]+)["']`),
 	// shell(command=...)
-	pattern(`(?m)^[ \t]*\[?(?P<tool>[\w.-]+)\(\s*(?P<key>\w+)\s*=`),
+	pattern(`(?m)^[ \t]*(?:\[|print\((?:default_api\.)?)?(?P<tool>[\w.-]+)\(\s*(?P<key>\w+)\s*=`),
 	// <shell command="...">
 	pattern(`<(?P<tool>[\w.-]+)\s+(?P<key>\w+)=["']`),
 }
@@ -95,6 +95,38 @@ func (t toolSet) leadsToArgument(tool, after string, closesTags bool) bool {
 			return false
 		}
 	}
+}
+
+// seemsMeantAsCall judges what has the shape of a call and names no offered tool. Data often has a name and
+// parameters too, so it needs markup, the key "arguments", or a word of some tool's name.
+func (t toolSet) seemsMeantAsCall(s string) bool {
+	if hasMarker(s) || strings.Contains(s, `"arguments"`) {
+		return true
+	}
+	p := parser{cursor: cursor{text: s}, tools: t}
+	p.skipSpace()
+	_ = p.bareCalls() // The caller has read it already.
+	for _, call := range p.calls {
+		for word := range strings.SplitSeq(strings.ToLower(call.Name), "_") {
+			for name := range t {
+				if slices.Contains(strings.Split(name, "_"), word) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// positionalCall matches a reply that is only a call with no names for its arguments, such as shell("ls").
+var positionalCall = pattern(`(?s)^\s*\[?([\w.-]+)\(["'].*\)\]?\s*$`)
+
+func (t toolSet) isPositionalCall(reply string) bool {
+	if !strings.HasSuffix(strings.TrimRight(reply, "]"+whitespace), ")") {
+		return false
+	}
+	match := positionalCall().FindStringSubmatch(reply)
+	return match != nil && t.has(match[1])
 }
 
 // isOnlyCalls reports whether some code is whole calls and nothing else, whichever tools they name.

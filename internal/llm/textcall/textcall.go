@@ -25,7 +25,8 @@ type Setting struct {
 	Format json.RawMessage
 	// Continues is the start of the answer, if that was cut off and the reply is the rest.
 	Continues string
-	// Outputs are what tools have returned. No call is taken from them, and one that repeats them is not run.
+	// Outputs are what tools have returned, and what the user has sent. No call is taken from them, and one that
+	// repeats them is not run.
 	Outputs []string
 }
 
@@ -51,7 +52,8 @@ func (r Reading) IsAnswer() bool { return len(r.Calls) == 0 && r.Problem == nil 
 
 var (
 	errOnlyShown = errors.New("it stands in a code block or among other words")
-	errEcho      = errors.New("it repeats what a tool returned")
+	errEcho      = errors.New("it repeats what a tool returned or the user sent")
+	errUnnamed   = errors.New("its arguments have no names")
 	errSplit     = errors.New("it is split over two replies")
 )
 
@@ -80,6 +82,9 @@ func read(reply string, setting Setting) Reading {
 	tools := newToolSet(setting.Tools)
 	said := skipThought(reply)
 
+	if tools.isPositionalCall(said) {
+		return Reading{Problem: errUnnamed}
+	}
 	reading, settled := readBare(said, tools, setting)
 	if !settled {
 		reading = newScanner(said, tools, setting).scan()

@@ -109,19 +109,24 @@ func TestAttempts(t *testing.T) {
 		unknown = "<tool_call>" + bash + "</tool_call>"
 	)
 	tests := map[string]struct{ reply, request, problem string }{
-		"broken JSON":       {reply: `<tool_call>{"name": "shell", "arguments": {"a": b}}`, problem: "not valid"},
-		"unfinished JSON":   {reply: `{"name": "shell", "arguments": {"command": "ls"}`, problem: "not valid"},
-		"unknown tool":      {reply: "Looking. " + unknown, problem: `no tool named "bash"`},
-		"unknown, and bare": {reply: `{"name": "bash", "arguments": {}}`, problem: `no tool named "bash"`},
-		"one bad of two":    {reply: lsHermes + "\n" + unknown, problem: `no tool named "bash"`},
-		"then nonsense":     {reply: lsHermes + "<tool_call>and so on", problem: "no call"},
-		"only a tag":        {reply: "Let me look.\n<tool_call>", problem: "no call"},
-		"words in the tags": {reply: "<tool_call>\nlist the files\n</tool_call>", problem: "no call"},
-		"a bare command":    {reply: "<tool_call>shell ls</tool_call>", problem: "the arguments"},
-		"a list as input":   {reply: `<tool_call>{"name": "shell", "arguments": ["ls"]}`, problem: "not an object"},
-		"flat arguments":    {reply: `{"tool": "shell", "command": "ls"}`, problem: "not of the form"},
-		"a whole message":   {reply: `{"tool_calls": [{"function": ` + lsJSON + `}]}`, problem: "not of the form"},
-		"value not closed":  {reply: "<function=shell><parameter=command>rm -r /tmp", problem: "no closing tag"},
+		"broken JSON":             {reply: `<tool_call>{"name": "shell", "arguments": {"a": b}}`, problem: "not valid"},
+		"unfinished JSON":         {reply: `{"name": "shell", "arguments": {"command": "ls"}`, problem: "not valid"},
+		"unknown tool":            {reply: "Looking. " + unknown, problem: `no tool named "bash"`},
+		"another's name":          {reply: `{"name": "run_shell", "parameters": {"cmd": "a"}}`, problem: "no tool named"},
+		"positional alone":        {reply: `shell("ls")`, problem: "no names"},
+		"fenced after a sentence": {reply: "Running the tests now.\n" + fenced("", lsHermes), problem: shown},
+		"Gemini's code":           {reply: fenced("tool_code", `print(default_api.shell(command="ls"))`), problem: shown},
+		"perhaps an example":      {reply: "It goes:\n" + lsHermes, request: "Explain a tool call", problem: shown},
+		"unknown, and bare":       {reply: `{"name": "bash", "arguments": {}}`, problem: `no tool named "bash"`},
+		"one bad of two":          {reply: lsHermes + "\n" + unknown, problem: `no tool named "bash"`},
+		"then nonsense":           {reply: lsHermes + "<tool_call>and so on", problem: "no call"},
+		"only a tag":              {reply: "Let me look.\n<tool_call>", problem: "no call"},
+		"words in the tags":       {reply: "<tool_call>\nlist the files\n</tool_call>", problem: "no call"},
+		"a bare command":          {reply: "<tool_call>shell ls</tool_call>", problem: "the arguments"},
+		"a list as input":         {reply: `<tool_call>{"name": "shell", "arguments": ["ls"]}`, problem: "not an object"},
+		"flat arguments":          {reply: `{"tool": "shell", "command": "ls"}`, problem: "not of the form"},
+		"a whole message":         {reply: `{"tool_calls": [{"function": ` + lsJSON + `}]}`, problem: "not of the form"},
+		"value not closed":        {reply: "<function=shell><parameter=command>rm -r /tmp", problem: "no closing tag"},
 		"value runs on": {
 			reply:   "<function=shell><parameter=command>ls<parameter=timeout>1</parameter></function>",
 			problem: "no closing tag",
@@ -264,6 +269,19 @@ func TestAnswers(t *testing.T) {
 				t.Errorf("got calls %s and problem %v", describe(reading.Calls), reading.Problem)
 			}
 		})
+	}
+}
+
+func TestDataInTheShapeOfACallIsAnAnswer(t *testing.T) {
+	for _, reply := range []string{
+		`{"name": "nightly", "parameters": {"retries": 3}}`,
+		`{"tool": "ruff", "args": {"fix": true}}`,
+		`[Point(x=1, y=2), Point(x=3, y=4)]`,
+		fenced("json", `{"name": "get_weather", "parameters": {"type": "object"}}`),
+	} {
+		if reading := Read(reply, Setting{Tools: offered, Request: "Update it"}); !reading.IsAnswer() {
+			t.Errorf("%s gives %+v", reply, reading)
+		}
 	}
 }
 
