@@ -103,6 +103,10 @@ func TestChangedOutsideWorkspace(t *testing.T) {
 	outside := filepath.Join(paths.Real("", t.TempDir()), "x")
 	r := newRig(t, fileWrite(outside, "x"), modeltest.Turn{Text: "Done."})
 	expectField(t, r.resultOf(0, "--add-dir", filepath.Dir(outside), "Go"), "changed", `["`+outside+`"]`)
+
+	r.commitAll()
+	r.serveTurns(shell("echo more >> "+outside), modeltest.Turn{Text: "Done."})
+	expectField(t, r.resultOf(0, "--add-dir", filepath.Dir(outside), "Go"), "changed", "null")
 }
 
 func TestChangedHasLimit(t *testing.T) {

@@ -107,6 +107,13 @@ func TestJudgeSharesRevisionsWithVerify(t *testing.T) {
 	includes(t, played.brief(), "The goal is that this request", "Make a and b", "$ test -e a")
 }
 
+func TestAPassDoesNotOutlastARevision(t *testing.T) {
+	t.Parallel()
+	givesUp := modeltest.Turn{Calls: []modeltest.Call{{Name: "give_up", Args: `{"reason": "no"}`}}}
+	r, _ := newTrial(t, turns(claimDone, givesUp), goalUnmet)
+	expectField(t, r.resultOf(5, "--judge", "--verify", "true", "Go"), "verify", "null")
+}
+
 func TestJudgeIsToldOfAnEmptyClaim(t *testing.T) {
 	t.Parallel()
 	r, played := newTrial(t, turns(claimDone, claimDone), goalUnmet, goalMet)
@@ -138,6 +145,8 @@ func TestFailedJudgePassesNothing(t *testing.T) {
 		{name: "a string for met", judge: saying(`{"met": "true", "reason": ""}`), code: 4, reason: "goal"},
 		{name: "no reason", judge: saying(`{"met": true}`), code: 4, reason: "goal"},
 		{name: "met twice", judge: saying(`{"met": false, "MET": true, "reason": ""}`), code: 4, reason: "goal"},
+		{name: "a repeated key", judge: saying(`{"met": false, "reason": "", "met": true}`), code: 4, reason: "goal"},
+		{name: "a quoted pass", judge: saying("Not so:\n```\n" + goalMet.Text + "\n```"), code: 4, reason: "goal"},
 		{name: "refusal", judge: turns(modeltest.Turn{Text: goalMet.Text, Stop: "refusal"}), code: 4, reason: "goal"},
 		{
 			name:   "out of steps",
@@ -323,6 +332,8 @@ func TestChangedCheckIsReported(t *testing.T) {
 	cases := []struct{ name, verify, command, want string }{
 		{name: "the work", verify: "sh check.sh", command: "echo x >> main.c; echo >> Makefile"},
 		{name: "its script", verify: "sh check.sh", command: "echo true > check.sh", want: `["check.sh"]`},
+		{name: "an ignored script", verify: "sh local.sh", command: "echo true > local.sh", want: `["local.sh"]`},
+		{name: "its module", verify: "python3 -m check", command: "touch check.py", want: `["check.py"]`},
 		{name: "its Makefile", verify: "make -s", command: "echo >> Makefile", want: `["Makefile"]`},
 		{
 			name:    "tests",
@@ -338,6 +349,7 @@ func TestChangedCheckIsReported(t *testing.T) {
 				t.Parallel()
 				r := newRig(t, shell(c.command), claimDone)
 				r.write("check.sh", "exit 0\n")
+				r.write(".gitignore", "local.sh\n")
 				r.write("Makefile", "all: ;\n")
 				must(t, r.program("mkdir", "tests").Run())
 				r.write("tests/data.txt", "expected\n")

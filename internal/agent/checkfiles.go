@@ -66,6 +66,10 @@ func newCheckFiles(line, workspace string) checkFiles {
 		files.scripts = append(files.scripts, script, paths.Real(workspace, script))
 	}
 
+	for _, module := range regexp.MustCompile(`\s-m\s+(\w+)`).FindAllStringSubmatch(line, -1) {
+		files.scripts = append(files.scripts, filepath.Join(workspace, module[1]+".py"))
+	}
+
 	words := regexp.MustCompile(`[\w-]+`).FindAllString(line, -1)
 	isInLine := func(program string) bool { return slices.Contains(words, program) }
 	for _, runner := range runnerFiles {
@@ -123,7 +127,7 @@ func (a *Agent) changedCheckFiles(ctx context.Context, line string) ([]string, e
 		return nil, nil // It runs none of the project's files. Those that it reads are the work that it checks.
 	}
 	work, err := a.turn.recorder.Work(ctx)
-	if err != nil || work.Certain && len(work.Files) == 0 {
+	if err != nil {
 		return nil, err
 	}
 
@@ -134,11 +138,14 @@ func (a *Agent) changedCheckFiles(ctx context.Context, line string) ([]string, e
 			changed = append(changed, paths.Show(workspace, file.Path))
 		}
 	}
-	if !work.Certain { // No snapshot says what commands have changed, so the files' times have to.
-		for _, path := range own.present(ctx) {
-			if info, err := os.Stat(path); err == nil && info.ModTime().After(a.turn.requested) {
-				changed = append(changed, paths.Show(workspace, path))
-			}
+	// Where no snapshot says what commands have changed, the files' times have to. A script may be an ignored file.
+	uncovered := own.scripts
+	if !work.Certain {
+		uncovered = own.present(ctx)
+	}
+	for _, path := range uncovered {
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(a.turn.requested) {
+			changed = append(changed, paths.Show(workspace, path))
 		}
 	}
 	slices.Sort(changed)

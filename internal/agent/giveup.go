@@ -3,8 +3,11 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/text"
@@ -26,9 +29,11 @@ func (a *Agent) giveUpTool(r *role) *tools.Tool {
 	}
 	const description = "End the task as failed, because it cannot be done. " +
 		"Bad news, or finding nothing, is an answer and no failure."
-	return new(tools.Typed(tools.GiveUp, description, func(args giveUpArgs) (*tools.Action, error) {
-		// A blank reason is taken too. If it were sent back, the model might answer in words, and so succeed.
-		reason := cmp.Or(strings.TrimSpace(args.Reason), "the agent gave up, and gave no reason")
+	tool := tools.Typed[giveUpArgs](tools.GiveUp, description, nil)
+	// If a call were sent back for its arguments, the model might answer in words, and so succeed.
+	tool.TakesAnyArguments = true
+	tool.Prepare = func(input json.RawMessage) (*tools.Action, error) {
+		reason := reasonIn(input)
 		return &tools.Action{
 			EndsSteps: true,
 			Run: func(context.Context, tools.Permit) (tools.Result, error) {
@@ -36,7 +41,18 @@ func (a *Agent) giveUpTool(r *role) *tools.Tool {
 				return tools.Textf("The task has ended as failed.")
 			},
 		}, nil
-	}))
+	}
+	return &tool
+}
+
+// reasonIn returns the reason among the arguments of give_up, or else all of them.
+func reasonIn(input json.RawMessage) string {
+	given := gjson.GetBytes(input, "reason")
+	reason := strings.TrimSpace(given.String())
+	if !given.Exists() && string(input) != "{}" {
+		reason = string(input)
+	}
+	return cmp.Or(reason, "the agent gave up, and gave no reason")
 }
 
 // takeGiveUp returns the error that ends the turn if the last reply gave up. The reason is then the turn's answer.

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
@@ -164,6 +166,25 @@ func (a *Agent) askJudge(ctx context.Context, goal goal) (event.Goal, error) {
 	var verdict event.Goal
 	err = json.Unmarshal(result.Output, &verdict)
 	return verdict, err
+}
+
+// checkVerdictIsPlain refuses a pass that the rest of the answer might take back: one that is quoted among words, or
+// that has a second "met". A code fence around it is no matter.
+func checkVerdictIsPlain(answer string, verdict json.RawMessage) error {
+	var met []bool
+	for key, value := range gjson.ParseBytes(verdict).ForEach {
+		if key.Str == "met" {
+			met = append(met, value.Bool())
+		}
+	}
+	unfenced := strings.TrimPrefix(strings.Trim(answer, "` \t\r\n"), "json")
+	switch {
+	case len(met) > 1:
+		return errors.New(`it has "met" more than once`)
+	case met[0] && !json.Valid([]byte(unfenced)):
+		return errors.New("it has words around the JSON")
+	}
+	return nil
 }
 
 // isJudge reports whether the agent is there to judge its parent's work.

@@ -41,9 +41,7 @@ func (a *Agent) review(ctx context.Context) error {
 		}
 
 		t.revisions++
-		if t.verdict != nil && t.verdict.Met {
-			t.verdict = nil // It would vouch for work that is about to change.
-		}
+		t.forgetPasses()
 		if a.isJudge() {
 			a.Warn("the judge is asked again: " + rejected.stop.Message)
 		} else {
@@ -55,6 +53,16 @@ func (a *Agent) review(ctx context.Context) error {
 		if err := a.followHandoffs(ctx, func() error { return t.steps.Run(ctx) }); err != nil {
 			return err
 		}
+	}
+}
+
+// forgetPasses drops the checks that have passed, which would vouch for work that is about to change.
+func (t *turn) forgetPasses() {
+	if t.verified != nil && t.verified.Passed {
+		t.verified = nil
+	}
+	if t.verdict != nil && t.verdict.Met {
+		t.verdict = nil
 	}
 }
 
@@ -81,6 +89,9 @@ func (a *Agent) checkSchema(context.Context) error {
 		return nil
 	}
 	output, err := a.options.Schema.Check(a.turn.steps.Answer)
+	if err == nil && a.isJudge() {
+		err = checkVerdictIsPlain(a.turn.steps.Answer, output)
+	}
 	if err == nil {
 		a.turn.output = output
 		return nil

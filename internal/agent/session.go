@@ -196,12 +196,15 @@ func (a *Agent) newRecorder() *undo.Recorder {
 	if a.inParentTurn() {
 		return a.options.Parent.turn.recorder
 	}
+	c := a.role.config
+	isElsewhere := func(dir string) bool { return !paths.Within(c.Workspace, dir) }
 	return &undo.Recorder{
-		Journal:    a.session.journal,
-		Workspace:  a.role.config.Workspace,
-		Policy:     a.role.toolbox.Rights.Policy,
-		Authorship: &a.authorship,
-		Warn:       a.Warn,
+		Journal:         a.session.journal,
+		Workspace:       c.Workspace,
+		HasAddedFolders: slices.ContainsFunc(c.Real(c.Profile.Permissions.AddDirs), isElsewhere),
+		Policy:          a.role.toolbox.Rights.Policy,
+		Authorship:      &a.authorship,
+		Warn:            a.Warn,
 	}
 }
 

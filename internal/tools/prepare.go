@@ -23,6 +23,9 @@ func (s Set) Prepare(call llm.Call) (*Action, error) {
 	if err != nil {
 		return nil, err
 	}
+	if tool.TakesAnyArguments {
+		call.Malformed = ""
+	}
 	if text.TooDeep([]byte(call.Malformed)) {
 		return nil, fmt.Errorf("bad arguments for %s: they are nested more than %d levels deep; send flatter ones",
 			call.Name, text.MaxNesting)

@@ -66,7 +66,8 @@ func (r *Recorder) changes(ctx context.Context) (snapshot.Changes, error) {
 	if err := r.loadEarlier(ctx); err != nil {
 		return snapshot.Changes{}, err
 	}
-	changes := snapshot.Changes{Uncertain: r.uncertain}
+	mayHaveLeftWorkspace := r.HasAddedFolders && r.unnamedBegun > 0
+	changes := snapshot.Changes{Uncertain: r.uncertain || mayHaveLeftWorkspace}
 	if r.turn == nil {
 		return changes, nil
 	}

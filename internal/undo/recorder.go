@@ -19,6 +19,8 @@ type Recorder struct {
 	// Journal is nil if the session is not saved. Only single files are then followed, and only in memory.
 	Journal   *journal.Writer
 	Workspace string
+	// HasAddedFolders is true if others count as part of the workspace. No snapshot shows what commands do there.
+	HasAddedFolders bool
 	// Policy tells what a call does to files.
 	Policy *policy.Policy
 	// Authorship is shared by all the turns of a run.
