@@ -28,8 +28,10 @@ const defaultSoakRuns = 64
 
 var soakRuns = flag.Int("soak", defaultSoakRuns, "how many seeds TestSoak runs")
 
-// holdScript is `hold.sh POINT`. It stops bamboo at that point until it is killed, if a file asks for that.
-const holdScript = `if [ -e "hold-$1" ]; then echo yes > held; sleep 600; fi`
+// holdScript is `hold.sh POINT`. It stops bamboo at that point until it is killed, if a file asks for that. As a hook
+// it first waits for its input, since one that bamboo is still starting would outlive the kill.
+const holdScript = `[ "$1" = call ] || read -r input || exit 0
+if [ -e "hold-$1" ]; then echo yes > held; sleep 600; fi`
 
 // Whatever goes wrong, a run ends in the one way that its plan calls for. It runs the calls that it should, once each,
 // leaves nothing running, and can be resumed.
