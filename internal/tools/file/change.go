@@ -181,7 +181,7 @@ func (c *change) preview() (string, error) {
 	return text.Diff(c.name, before.content, after.content), nil
 }
 
-func (c *change) run(context.Context, tools.Permit) (tools.Result, error) {
+func (c *change) run(ctx context.Context, _ tools.Permit) (tools.Result, error) {
 	before, after, err := c.plan()
 	if err != nil {
 		return tools.Result{}, err
@@ -202,8 +202,9 @@ func (c *change) run(context.Context, tools.Permit) (tools.Result, error) {
 	// Content that a guardrail blocks is shown as empty.
 	shownBefore, _ := c.files.Screen(c.tool, before.content)
 	shownAfter, _ := c.files.Screen(c.tool, after.content)
+	made := Change{Path: c.path, Name: c.name, Before: before.content, After: after.content, Created: !before.exists}
 	return tools.Result{
-		Text:   after.summary,
+		Text:   c.files.withFeedback(ctx, after.summary, []Change{made}),
 		Diff:   text.Diff(c.name, shownBefore, shownAfter),
 		Change: &event.FileChange{Path: c.path.Named, Before: shownBefore, After: shownAfter},
 	}, nil

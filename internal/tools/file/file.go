@@ -2,6 +2,7 @@
 package file
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -42,9 +43,36 @@ type Files struct {
 	Screen Screen
 	// ScreenAllowed takes its place for a secret file that the user has allowed to be read.
 	ScreenAllowed Screen
+	// AfterChange, if it is set, is given the files that one call has changed, once they are all on disk and
+	// unlocked. What it returns is added to the call's result, on a line of its own.
+	AfterChange func(ctx context.Context, changes []Change) string
 
 	mu   sync.Mutex
 	seen map[string]digest // by real path
+}
+
+// Change is what a call has done to one file. The contents are decoded and not screened. A move is a
+// deletion and a creation.
+type Change struct {
+	Path tools.Path
+	// Name is the path as the model is told of it.
+	Name    string
+	Before  string
+	After   string
+	Created bool
+	Deleted bool
+}
+
+// withFeedback adds to the summary of a call what AfterChange has to say.
+func (f *Files) withFeedback(ctx context.Context, summary string, changes []Change) string {
+	if f.AfterChange == nil {
+		return summary
+	}
+	feedback := f.AfterChange(ctx, changes)
+	if feedback == "" {
+		return summary
+	}
+	return summary + "\n" + feedback
 }
 
 // Screen redacts a file's content for a tool.
