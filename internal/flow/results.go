@@ -19,6 +19,7 @@ import (
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/tempname"
 )
 
 // resultLine is one line of a batch's results.
@@ -200,7 +201,9 @@ func (r *Results) Close(readAll bool) error {
 	}
 	defer r.file.Close()
 
-	ordered, err := os.CreateTemp(filepath.Dir(r.file.Name()), ".bamboo-results-*")
+	folder := filepath.Dir(r.file.Name())
+	tempname.Clear(folder)
+	ordered, err := os.OpenFile(filepath.Join(folder, tempname.New()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}

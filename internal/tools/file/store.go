@@ -1,12 +1,12 @@
 package file
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/bamboo/bamboo/internal/tempname"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -109,7 +109,7 @@ type tempFile struct {
 }
 
 func newTempFile(dir *os.Root, mode fs.FileMode) (*tempFile, error) {
-	name := ".bamboo-" + rand.Text()
+	name := tempname.New()
 	file, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
