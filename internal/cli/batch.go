@@ -17,6 +17,7 @@ import (
 	"github.com/bamboo/bamboo/internal/flow/rows"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
@@ -74,7 +75,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 	if err != nil {
 		return err
 	}
-	batch, err := f.newBatch(ctx, options)
+	batch, err := f.newBatch(ctx, options, c.Charset())
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags, path string) error {
 		return err
 	}
 
-	reader, err := f.openRows(ctx, run, batch, input, path)
+	reader, err := f.openRows(ctx, run, batch, input, path, c.Charset())
 	if err != nil {
 		return usageUnlessStopped(ctx, err)
 	}
@@ -184,8 +185,8 @@ func usageUnlessStopped(ctx context.Context, err error) error {
 }
 
 // newBatch returns a batch with what the flags give all its rows.
-func (f *batchFlags) newBatch(ctx context.Context, options agent.Options) (*flow.Batch, error) {
-	attached, err := f.task.attachments(ctx)
+func (f *batchFlags) newBatch(ctx context.Context, options agent.Options, charset text.Charset) (*flow.Batch, error) {
+	attached, err := f.task.attachments(ctx, charset)
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +203,7 @@ func (f *batchFlags) newBatch(ctx context.Context, options agent.Options) (*flow
 
 // openRows begins to read the input, and prepares the batch for its rows.
 func (f *batchFlags) openRows(
-	ctx context.Context, run *engineRun, batch *flow.Batch, input *os.File, path string,
+	ctx context.Context, run *engineRun, batch *flow.Batch, input *os.File, path string, charset text.Charset,
 ) (*rows.Reader, error) {
 	info, err := input.Stat()
 	if err != nil {
@@ -214,10 +215,10 @@ func (f *batchFlags) openRows(
 
 	// With the total, the line that shows progress can tell the time left.
 	if info.Mode().IsRegular() && run.tracker.Log.Live {
-		batch.Total = countRows(io.NewSectionReader(input, 0, info.Size()), path)
+		batch.Total = countRows(io.NewSectionReader(input, 0, info.Size()), path, charset)
 	}
 
-	reader, err := newRowReader(ctx, input, path, run.tracker.Warn)
+	reader, err := newRowReader(ctx, input, path, charset, run.tracker.Warn)
 	if err != nil {
 		return nil, err
 	}
@@ -228,8 +229,8 @@ func (f *batchFlags) openRows(
 }
 
 // countRows counts the rows up to the end or the first error, which the real reading will report.
-func countRows(input io.Reader, path string) int {
-	reader, err := rows.NewReader(input, path, nil)
+func countRows(input io.Reader, path string, charset text.Charset) int {
+	reader, err := rows.NewReader(input, path, charset, nil)
 	if err != nil {
 		return 0
 	}
@@ -241,7 +242,9 @@ func countRows(input io.Reader, path string) int {
 }
 
 // newRowReader is [rows.NewReader], but stops waiting for the first bytes of a pipe when ctx ends.
-func newRowReader(ctx context.Context, input io.Reader, path string, warn func(string)) (*rows.Reader, error) {
+func newRowReader(
+	ctx context.Context, input io.Reader, path string, charset text.Charset, warn func(string),
+) (*rows.Reader, error) {
 	type opening struct {
 		reader *rows.Reader
 		err    error
@@ -250,7 +253,7 @@ func newRowReader(ctx context.Context, input io.Reader, path string, warn func(s
 
 	// A read of a pipe cannot be cancelled, so this may outlive the function.
 	go func() {
-		reader, err := rows.NewReader(input, path, warn)
+		reader, err := rows.NewReader(input, path, charset, warn)
 		done <- opening{reader: reader, err: err}
 	}()
 

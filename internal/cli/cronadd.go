@@ -109,7 +109,7 @@ func (a *app) loadRunnableTask(f *taskFlags) (*config.Config, error) {
 	if err := agent.Check(c, options); err != nil {
 		return nil, err
 	}
-	if _, err := compose.Attach(f.attach); err != nil {
+	if _, err := compose.Attach(f.attach, c.Charset()); err != nil {
 		return nil, usage(err)
 	}
 	return c, nil

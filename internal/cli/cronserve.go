@@ -165,7 +165,7 @@ func runJob(
 		}
 	}
 
-	attached, err := f.attachments(ctx)
+	attached, err := f.attachments(ctx, c.Charset())
 	if err != nil {
 		return nil, err
 	}

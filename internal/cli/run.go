@@ -17,6 +17,7 @@ import (
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 	"github.com/bamboo/bamboo/internal/ui/pipe"
 	"github.com/bamboo/bamboo/internal/watchdog"
@@ -33,7 +34,7 @@ type runFlags struct {
 	input          string
 
 	// piped is set once standard input has been read.
-	piped *string
+	piped []byte
 }
 
 func newRunFlags(flags *pflag.FlagSet) *runFlags {
@@ -145,7 +146,7 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	options.OmitCalls = a.output == ui.FormatText
 	printer.Structured = options.Schema != nil
 
-	attached, err := f.task.attachments(ctx)
+	attached, err := f.task.attachments(ctx, c.Charset())
 	if err != nil {
 		return err
 	}
@@ -162,7 +163,7 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 	}
 	defer runner.Close()
 
-	message, err := f.completeRequest(ctx, request, runner)
+	message, err := f.completeRequest(ctx, request, runner, c.Charset())
 	if err != nil {
 		return err
 	}
@@ -196,10 +197,13 @@ func (f *runFlags) pausedRunToGoOnWith(ctx context.Context, prompt string, warn 
 	ctx, cancel := loop.WithTimeout(ctx, flaggedTimeout(f.task.overrides()))
 	defer cancel()
 	piped, err := f.readStdin(ctx, true, warn)
-	if err != nil || strings.TrimSpace(piped) == "" {
+	if err != nil {
 		return run, err
 	}
-	f.piped = &piped
+	if content, _, err := text.Decode(piped); err == nil && strings.TrimSpace(content) == "" {
+		return run, nil
+	}
+	f.piped = piped
 	return nil, nil
 }
 
@@ -217,12 +221,19 @@ func (f *runFlags) amend(launch *approval.Launch) error {
 
 // completeRequest adds standard input to a request, and returns the message for the agent.
 func (f *runFlags) completeRequest(
-	ctx context.Context, request compose.Request, runner *agent.Agent,
+	ctx context.Context, request compose.Request, runner *agent.Agent, charset text.Charset,
 ) (*llm.Message, error) {
 	canDoWithout := request.HasPrompt() || runner.Unfinished()
-	piped, err := f.readStdin(ctx, canDoWithout, runner.Warn)
+	data, err := f.readStdin(ctx, canDoWithout, runner.Warn)
 	if err != nil {
 		return nil, err
+	}
+	piped, fault, err := charset.Clean(data)
+	if err != nil {
+		return nil, unusableInput(err)
+	}
+	if fault != "" {
+		runner.Warn("standard input is " + fault)
 	}
 	request.Piped = piped
 

@@ -72,6 +72,11 @@ var settings = []setting{
 		help: "`react`, or plan for a read-only planning pass first",
 	},
 	{
+		flag: "encoding",
+		key:  "encoding",
+		help: "read text that is neither UTF-8 nor UTF-16 as `NAME`, such as gbk",
+	},
+	{
 		flag: "system-prompt",
 		key:  "system_prompt",
 		help: "replace the system prompt with `TEXT`",

@@ -19,21 +19,21 @@ const maxStdinSilence = 5 * time.Second
 
 // pipedInput is all of standard input, or the reason why it cannot be used.
 type pipedInput struct {
-	text string
+	data []byte
 	err  error
 }
 
-// readStdin returns the text that is piped in, if any. Once that has begun, it is read to its end.
+// readStdin returns what is piped in, if any. Once that has begun, it is read to its end.
 // A pipe that stays silent is skipped if the run can do without it, unless --stdin was given.
-func (f *runFlags) readStdin(ctx context.Context, canDoWithout bool, warn func(string)) (string, error) {
+func (f *runFlags) readStdin(ctx context.Context, canDoWithout bool, warn func(string)) ([]byte, error) {
 	if f.piped != nil {
-		return *f.piped, nil
+		return f.piped, nil
 	}
 	if f.noStdin {
-		return "", nil
+		return nil, nil
 	}
 	if !f.stdin && ui.IsTerminal(os.Stdin) {
-		return "", nil
+		return nil, nil
 	}
 
 	// A read of standard input cannot be cancelled, so this may outlive the function.
@@ -52,16 +52,16 @@ func (f *runFlags) readStdin(ctx context.Context, canDoWithout bool, warn func(s
 		case <-begun:
 			silence = nil
 		case input := <-ended:
-			return input.text, input.err
+			return input.data, input.err
 		case <-silence:
 			if canDoWithout {
 				warn(fmt.Sprintf("stdin was silent for %s and is skipped; pass --stdin to wait for it, or --no-stdin",
 					maxStdinSilence))
-				return "", nil
+				return nil, nil
 			}
 			warn("waiting for the prompt on stdin")
 		case <-ctx.Done():
-			return "", context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 	}
 }
@@ -76,16 +76,15 @@ func readPipedInput(begun chan<- struct{}) pipedInput {
 
 	data, err := paths.ReadAll(stdin, compose.MaxInput)
 	if err != nil {
-		return unusableInput(err)
+		return pipedInput{err: unusableInput(err)}
 	}
-	cleaned, err := text.Clean(data)
-	if err != nil {
-		return unusableInput(err)
+	if _, err := text.Sniff(data); err != nil {
+		return pipedInput{err: unusableInput(err)}
 	}
-	return pipedInput{text: cleaned}
+	return pipedInput{data: data}
 }
 
-func unusableInput(cause error) pipedInput {
+func unusableInput(cause error) error {
 	const advice = "pipe in less, or save it to a file and name that in the prompt"
-	return pipedInput{err: usage(fmt.Errorf("cannot use standard input: %w; %s", cause, advice))}
+	return usage(fmt.Errorf("cannot use standard input: %w; %s", cause, advice))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/schema"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
@@ -45,9 +46,9 @@ func (f *taskFlags) options(sink event.Sink) (agent.Options, error) {
 }
 
 // attachments reads the files of --attach. One may be a pipe that never ends, so ctx's deadline binds the reading.
-func (f *taskFlags) attachments(ctx context.Context) ([]llm.Part, error) {
+func (f *taskFlags) attachments(ctx context.Context, charset text.Charset) ([]llm.Part, error) {
 	return watchdog.Do(ctx, func() ([]llm.Part, error) {
-		attached, err := compose.Attach(f.attach)
+		attached, err := compose.Attach(f.attach, charset)
 		return attached, usage(err)
 	})
 }

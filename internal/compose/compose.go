@@ -48,11 +48,11 @@ func Message(prompt string, attached ...llm.Part) *llm.Message {
 	return message
 }
 
-// Attach reads text files and images.
-func Attach(files []string) ([]llm.Part, error) {
+// Attach reads text files and images. Text that is neither UTF-8 nor UTF-16 is taken to be in the charset.
+func Attach(files []string, charset text.Charset) ([]llm.Part, error) {
 	var attached []llm.Part
 	for _, path := range files {
-		parts, err := readAttachment(path)
+		parts, err := readAttachment(path, charset)
 		if err != nil {
 			return nil, fmt.Errorf("cannot attach %w; attach text of up to %s or a PNG, JPEG, GIF or WebP image, "+
 				"or name the file in the prompt", err, text.Size(MaxInput))
@@ -63,12 +63,12 @@ func Attach(files []string) ([]llm.Part, error) {
 }
 
 // readAttachment returns errors that start with the path.
-func readAttachment(path string) ([]llm.Part, error) {
+func readAttachment(path string, charset text.Charset) ([]llm.Part, error) {
 	data, err := paths.ReadFile(path, llm.MaxImageFile)
 	if err != nil {
 		return nil, err
 	}
-	content, err := text.Clean(data)
+	content, fault, err := charset.Clean(data)
 	if err != nil && llm.IsImage(data) {
 		image, err := llm.NewImage(data)
 		if err != nil {
@@ -82,7 +82,11 @@ func readAttachment(path string) ([]llm.Part, error) {
 	if len(data) > MaxInput {
 		return nil, fmt.Errorf("%s: %w", path, paths.ErrTooLarge)
 	}
-	return []llm.Part{File(path, strings.TrimSuffix(content, "\n"))}, nil
+	part := File(path, strings.TrimSuffix(content, "\n"))
+	if fault != "" {
+		part.Text += "\n[the file is " + fault + "]"
+	}
+	return []llm.Part{part}, nil
 }
 
 // File marks some text as the content of a file.

@@ -14,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/provider"
 	"github.com/bamboo/bamboo/internal/secret"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // Config is what an agent is made from. [Source.Load] gives one.
@@ -68,6 +69,15 @@ func (c *Config) Real(written []string) []string {
 		resolved = append(resolved, paths.Real(c.Workspace, path))
 	}
 	return resolved
+}
+
+// Charset is how to read text that is neither UTF-8 nor UTF-16. An agent that names none has its caller's, since
+// they work on the same files.
+func (c *Config) Charset() text.Charset {
+	if c.Profile.Encoding == "" && len(c.Lineage) > 0 {
+		return c.Lineage[len(c.Lineage)-1].Charset()
+	}
+	return text.Charset(c.Profile.Encoding)
 }
 
 // Resolver finds the profile's models.

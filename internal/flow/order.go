@@ -37,7 +37,7 @@ type Setting struct {
 // portableKeys are the keys that travel. None holds a secret or names a program to run unconfined.
 var portableKeys = []string{
 	"model", "fallback_model", "system_prompt", "append_system_prompt", "thinking", "temperature",
-	"max_tokens", "context_window", "cache", "strategy", "verify", "goal", "judge", "judge_model",
+	"max_tokens", "context_window", "cache", "strategy", "verify", "goal", "judge", "judge_model", "encoding",
 	"limits.iterations", "limits.cost_usd", "limits.total_tokens", "limits.timeout",
 	"limits.retries", "limits.revisions",
 	"tools.allowed", "tools.disallowed", "permissions.mode", "permissions.ask", "permissions.deny",

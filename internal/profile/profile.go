@@ -40,6 +40,8 @@ type Profile struct {
 	Cache string `json:"cache,omitempty" enum:"none,5m,1h"`
 	// plan adds a read-only planning pass before react
 	Strategy string `json:"strategy,omitempty" enum:"react,plan"`
+	// How to read text that is neither UTF-8 nor UTF-16, such as gbk
+	Encoding Encoding `json:"encoding,omitempty"`
 
 	// Budgets for the run
 	Limits Limits `json:"limits"`

@@ -75,6 +75,15 @@ func (d Duration) MarshalText() ([]byte, error) {
 	return []byte(text), nil
 }
 
+// Encoding is the name of a character set, such as gbk.
+type Encoding text.Charset
+
+func (e *Encoding) parse(label string, _ origin) error {
+	charset, err := text.ParseCharset(label)
+	*e = Encoding(charset)
+	return err
+}
+
 // Size is a number of bytes, written like 500MB, 2GB or 1.5GiB.
 type Size int64
 

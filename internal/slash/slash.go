@@ -136,7 +136,7 @@ func expandSkill(
 			readable = append(readable, path)
 		}
 	}
-	attached, err := compose.Attach(readable)
+	attached, err := compose.Attach(readable, box.Config.Charset())
 	if err != nil {
 		return nil, err
 	}

@@ -238,6 +238,7 @@ func (b *Toolbox) newFiles() *file.Files {
 	return &file.Files{
 		Workspace:     b.Config.Workspace,
 		MaxOutput:     b.Gate.MaxOutput,
+		Charset:       b.Config.Charset(),
 		MayList:       func(path tools.Path) bool { return b.Rights.Policy.MayList("file_search", path) },
 		Screen:        b.Gate.Redact,
 		ScreenAllowed: b.Gate.RedactDeclared,

@@ -27,13 +27,14 @@ var errLongLine = fmt.Errorf("the row is over the limit of %s", text.Size(maxRow
 // lineReader reads numbered lines as UTF-8, whatever their encoding and their endings.
 type lineReader struct {
 	source  *bufio.Reader
+	charset text.Charset
 	number  int          // of the last line that was returned
 	unread  []string     // lines that were put back
 	afterCR bool         // the last byte was a CR, so an LF now belongs to the same ending
 	warn    func(string) // nil once it has been called
 }
 
-func newLineReader(source io.Reader, warn func(string)) (*lineReader, error) {
+func newLineReader(source io.Reader, charset text.Charset, warn func(string)) (*lineReader, error) {
 	// Wait only for as much as a byte order mark, since a pipe may be slow. An error comes again at the first read.
 	raw := bufio.NewReader(source)
 	_, _ = raw.Peek(len(byteOrderMark))
@@ -43,7 +44,7 @@ func newLineReader(source io.Reader, warn func(string)) (*lineReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &lineReader{source: bufio.NewReader(encoding.Reader(raw)), warn: warn}, nil
+	return &lineReader{source: bufio.NewReader(encoding.Reader(raw)), charset: charset, warn: warn}, nil
 }
 
 // next returns a line without its ending. After [errLongLine], reading can go on with the line that follows.
@@ -93,19 +94,32 @@ func (r *lineReader) readToLineEnd() ([]byte, error) {
 	}
 }
 
-// decode takes a line as UTF-8 if it is valid, and otherwise as Windows-1252.
+// decode takes a line as UTF-8 if it is valid, and otherwise as the charset or, with none, as Windows-1252.
 func (r *lineReader) decode(line []byte) string {
 	line = bytes.TrimPrefix(line, []byte(byteOrderMark))
 	if utf8.Valid(line) {
 		return string(line)
 	}
 
-	if r.warn != nil {
-		r.warn(fmt.Sprintf("line %d is not UTF-8, so it and others like it are read as Windows-1252", r.number))
-		r.warn = nil
+	if r.charset != "" {
+		decoded := r.charset.Decode(string(line))
+		if fault := r.charset.Fault(string(line), decoded); fault != "" {
+			r.warnOnce(fault)
+		}
+		return decoded
 	}
+
+	r.warnOnce("not UTF-8, so it and others like it are read as Windows-1252; --encoding names another")
 	decoded, _ := charmap.Windows1252.NewDecoder().Bytes(line) // it accepts any bytes
 	return string(decoded)
+}
+
+// warnOnce says what is wrong with the last line, unless an earlier one has had a warning.
+func (r *lineReader) warnOnce(fault string) {
+	if r.warn != nil {
+		r.warn(fmt.Sprintf("line %d is %s", r.number, fault))
+		r.warn = nil
+	}
 }
 
 func (r *lineReader) nextNonBlank() (string, error) {

@@ -57,8 +57,8 @@ type Reader struct {
 
 // NewReader reads as far as the first row, to see what kind of file the source is. The name is for errors, and its
 // extension is a hint. Warn, which may be nil, is called once if a line is not UTF-8.
-func NewReader(source io.Reader, name string, warn func(string)) (*Reader, error) {
-	lines, err := newLineReader(source, warn)
+func NewReader(source io.Reader, name string, charset text.Charset, warn func(string)) (*Reader, error) {
+	lines, err := newLineReader(source, charset, warn)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; save it as CSV or JSON Lines", name, err)
 	}

@@ -21,7 +21,7 @@ import (
 // describeRows returns the fields of each good row as JSON and the line number of each bad one, followed by any
 // error that stopped the reading.
 func describeRows(content string) []string {
-	reader, err := NewReader(strings.NewReader(content), "-", func(string) {})
+	reader, err := NewReader(strings.NewReader(content), "-", "", func(string) {})
 	if err != nil {
 		return []string{err.Error()}
 	}

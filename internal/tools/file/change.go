@@ -33,6 +33,8 @@ type fileState struct {
 	exists   bool
 	content  string // decoded
 	encoding text.Encoding
+	// charset is set if content was converted from it, and so must be converted back.
+	charset text.Charset
 	// wasRead is true if the agent has seen this content.
 	wasRead bool
 }
@@ -88,7 +90,8 @@ func (f *Files) checkReplaceable(name string, before fileState, content string) 
 	}
 	if !utf8.ValidString(before.content) {
 		return fmt.Errorf(
-			"%s is not UTF-8, so replacing it would lose its encoding; use file_edit, or convert it with iconv", name)
+			"%s is not UTF-8, so replacing it would lose its encoding; use file_edit, or name that with --encoding",
+			name)
 	}
 	return nil
 }
@@ -187,7 +190,11 @@ func (c *change) run(ctx context.Context, _ tools.Permit) (tools.Result, error) 
 		return tools.Result{}, err
 	}
 
-	data := before.encoding.Encode(after.content)
+	encoded, err := before.charset.Encode(after.content)
+	if err != nil {
+		return tools.Result{}, c.files.explain("change", c.path, err)
+	}
+	data := before.encoding.Encode(encoded)
 	if len(data) > maxEditSize {
 		err := fmt.Errorf("%s would be over the limit of %s; use a shell command", c.name, text.Size(maxEditSize))
 		return tools.Result{}, err
@@ -224,6 +231,7 @@ func (f *Files) currentState(path tools.Path) (fileState, error) {
 	if err != nil {
 		return fileState{}, f.explain("change", path, err)
 	}
+	content, charset := f.Charset.DecodeLosslessly(content)
 	wasRead, err := f.hasRead(path, data)
 	if err != nil {
 		return fileState{}, err
@@ -232,6 +240,7 @@ func (f *Files) currentState(path tools.Path) (fileState, error) {
 		exists:   true,
 		content:  content,
 		encoding: encoding,
+		charset:  charset,
 		wasRead:  wasRead,
 	}, nil
 }

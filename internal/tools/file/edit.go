@@ -93,7 +93,7 @@ func findExact(view, old, replacement string) []match {
 // checkLegacyEncoding refuses an edit that would damage a file in an unknown encoding such as Latin-1 or GBK.
 func checkLegacyEncoding(view, written string, matches []match) error {
 	if !isASCII(written) {
-		return errors.New("it is not UTF-8, so only ASCII text can be edited in it; convert it with iconv first")
+		return errors.New("it is not UTF-8, so only ASCII text can be edited in it unless --encoding fits all of it")
 	}
 	for _, match := range matches {
 		if mayBeSecondByte(view, match.start) {

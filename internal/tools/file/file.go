@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -37,6 +38,8 @@ type Files struct {
 	Workspace string
 	// MaxOutput is the size at which a read or a search stops and says how to go on.
 	MaxOutput int
+	// Charset is how to read and change a file that is neither UTF-8 nor UTF-16.
+	Charset text.Charset
 	// MayList says whether a search may include a file that it comes across.
 	MayList func(tools.Path) bool
 	// Screen must come before lines are numbered or clipped, after which a secret might no longer be recognised.

@@ -21,6 +21,7 @@ import (
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/provider"
 	"github.com/bamboo/bamboo/internal/slash"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -63,6 +64,7 @@ type conversation struct {
 	screen    screen
 	out       ui.Stream
 	workspace string
+	charset   text.Charset
 	// settings are the profile keys that the user has changed.
 	settings map[string]string
 	// attach lists the files that wait for the next request.
@@ -92,6 +94,7 @@ func Run(ctx context.Context, host Host) (session string, err error) {
 		host:      host,
 		out:       host.Printer.Out,
 		workspace: first.Workspace,
+		charset:   first.Charset(),
 		settings:  map[string]string{},
 		attach:    host.Attach,
 		inbox:     &loop.Inbox{},
@@ -316,7 +319,7 @@ func (c *conversation) steer(line string) bool {
 
 // newRequest also attaches each file that the line names with an @.
 func (c *conversation) newRequest(line string, files []string) (*llm.Message, error) {
-	attached, err := compose.Attach(slices.Concat(files, compose.Mentions(c.workspace, line)))
+	attached, err := compose.Attach(slices.Concat(files, compose.Mentions(c.workspace, line)), c.charset)
 	if err != nil {
 		return nil, err
 	}
