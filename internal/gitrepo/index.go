@@ -45,35 +45,44 @@ type Entry struct {
 
 // ReadIndex returns the entries of one of the repository's index files, by their paths in the work tree.
 func (r Repository) ReadIndex(file io.ReaderAt) (map[string]Entry, error) {
-	data, err := paths.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64), maxIndexBytes)
+	reader, count, err := r.openIndex(file)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) < indexHeaderSize || string(data[:4]) != "DIRC" {
-		return nil, errBadIndex
-	}
-	reader := indexReader{rest: data[indexHeaderSize:], version: binary.BigEndian.Uint32(data[4:]), idSize: sha1.Size}
-	if reader.version < 2 || reader.version > 4 {
-		return nil, errBadIndex
-	}
-	settings := readConfig(filepath.Join(r.CommonDir, "config"))
-	format := valuesOf(settings, Key{Section: "extensions", Name: "objectformat"})
-	if slices.Contains(format, "sha256") {
-		reader.idSize = sha256.Size
-	}
 
 	entries := map[string]Entry{}
-	for range binary.BigEndian.Uint32(data[8:]) {
+	for range count {
 		entry, ok := reader.next()
 		if !ok {
 			return nil, errBadIndex
 		}
 		entries[reader.path] = entry
 	}
-	if bytes.HasPrefix(reader.rest, []byte("link")) {
+	if bytes.HasPrefix(reader.rest, []byte(splitMark)) {
 		return nil, errors.New("the index is split, and holds only recent changes")
 	}
 	return entries, nil
+}
+
+// openIndex returns a reader that stands at the first entry of an index, and the number of entries.
+func (r Repository) openIndex(file io.ReaderAt) (indexReader, uint32, error) {
+	data, err := paths.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64), maxIndexBytes)
+	if err != nil {
+		return indexReader{}, 0, err
+	}
+	if len(data) < indexHeaderSize || string(data[:4]) != "DIRC" {
+		return indexReader{}, 0, errBadIndex
+	}
+	reader := indexReader{rest: data[indexHeaderSize:], version: binary.BigEndian.Uint32(data[4:]), idSize: sha1.Size}
+	if reader.version < 2 || reader.version > 4 {
+		return indexReader{}, 0, errBadIndex
+	}
+	settings := readConfig(filepath.Join(r.CommonDir, "config"))
+	format := valuesOf(settings, Key{Section: "extensions", Name: "objectformat"})
+	if slices.Contains(format, "sha256") {
+		reader.idSize = sha256.Size
+	}
+	return reader, binary.BigEndian.Uint32(data[8:]), nil
 }
 
 // indexReader reads one entry after another.

@@ -1,5 +1,5 @@
-// Package gitrepo reads git's files to learn what git would run. It never runs git, and so nothing that a
-// repository can configure.
+// Package gitrepo reads git's files to learn what git would run, track and ignore. It never runs git, and so
+// nothing that a repository can configure.
 package gitrepo
 
 import (

@@ -14,7 +14,7 @@ func ignoredBy(t *testing.T, dir, file string, lines ...string) bool {
 	writeFile(t, filepath.Join(dir, gitignoreName), "# rules\n"+strings.Join(lines, "\n"))
 
 	var rules ruleList
-	return rules.withGitignore(dir).ignores(dir+"/"+file, false)
+	return rules.withFile(dir, filepath.Join(dir, gitignoreName), false).ignores(dir+"/"+file, false)
 }
 
 // fitsOnALine reports whether s can be part of a line in a text file.

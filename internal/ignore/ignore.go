@@ -1,4 +1,4 @@
-// Package ignore walks a folder as git sees it.
+// Package ignore walks a folder as git sees it. It reads git's files, and never runs git.
 package ignore
 
 import (
@@ -20,35 +20,37 @@ const (
 	Stop              // End the walk.
 )
 
-// Visit is told of an entry and whether .gitignore rules leave it out. It is called again, with
-// only a path and an error, for a folder that cannot be read.
+// Visit is told of an entry and whether git leaves it out, which it does not if the entry is tracked or holds
+// what is. It is called again, with only a path and an error, for a folder that cannot be read.
 type Visit func(path string, entry fs.DirEntry, ignored bool, err error) Next
 
 // Walk visits what is below root in name order, apart from .git. Links are not followed, so a walk
-// can neither loop nor leave its root.
+// can neither loop nor leave its root. A repository inside another has its own rules. A root that is
+// itself ignored has been asked for, so only the rules inside it count.
 func Walk(root string, visit Visit) {
-	walk(root, rulesAbove(root), visit)
+	walk(root, scopeOf(root), visit)
 }
 
-// walk visits what is below dir, given the rules of the folders above it. It returns [Stop] if the whole
+// walk visits what is below dir, given the scope that reaches it from above. It returns [Stop] if the whole
 // walk is to end.
-func walk(dir string, rules ruleList, visit Visit) Next {
+func walk(dir string, within scope, visit Visit) Next {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return visit(dir, nil, false, err)
 	}
-	if slices.ContainsFunc(entries, isGitignore) {
-		rules = rules.withGitignore(dir)
+	if slices.ContainsFunc(entries, changesScope) {
+		within = within.enter(dir)
 	}
 
 	for _, entry := range entries {
-		if entry.Name() == ".git" {
+		if entry.Name() == gitName {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
-		next := visit(path, entry, rules.ignores(path, entry.IsDir()), nil)
+		below := within.stepTo(path, entry.IsDir())
+		next := visit(path, entry, below.leavesOut(path, entry.IsDir()), nil)
 		if next == Enter && entry.IsDir() {
-			next = walk(path, rules, visit)
+			next = walk(path, below, visit)
 		}
 		if next == Stop {
 			return Stop
@@ -57,20 +59,20 @@ func walk(dir string, rules ruleList, visit Visit) Next {
 	return Enter
 }
 
-func isGitignore(entry fs.DirEntry) bool {
-	return entry.Name() == gitignoreName && entry.Type().IsRegular()
+func changesScope(entry fs.DirEntry) bool {
+	return entry.Name() == gitignoreName || entry.Name() == gitName
 }
 
 // Ignored reports whether a walk from root would leave out a file below it, or a folder on the way there.
 func Ignored(root, file string) bool {
-	rules := rulesAbove(root)
+	within := scopeOf(root)
 	steps := paths.Descend(root, file)
 
 	for i := 1; i < len(steps); i++ {
 		parent, path := steps[i-1], steps[i]
-		rules = rules.withGitignore(parent)
 		isDir := path != file
-		if rules.ignores(path, isDir) {
+		within = within.enter(parent).stepTo(path, isDir)
+		if within.leavesOut(path, isDir) {
 			return true
 		}
 	}

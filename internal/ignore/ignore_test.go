@@ -27,6 +27,8 @@ func writeFile(t *testing.T, path, content string) {
 type repository struct {
 	root     string
 	settings string
+	// exclude is the path of info/exclude.
+	exclude string
 	// files are the paths, from root, of all the files that it holds.
 	files []string
 }
@@ -35,6 +37,9 @@ func newRepository(t *testing.T) repository {
 	t.Helper()
 	repo := repository{root: t.TempDir(), settings: t.TempDir()}
 	t.Setenv("XDG_CONFIG_HOME", repo.settings)
+	t.Setenv("HOME", repo.settings)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	repo.exclude = filepath.Join(repo.root, gitName, "info", "exclude")
 	repo.git(t, "init", "--quiet")
 
 	// The name "c" is a file in some folders and a folder in others.
@@ -99,7 +104,7 @@ func (r repository) writeRandomRules(t *testing.T, random *rand.Rand) string {
 	var report strings.Builder
 	for _, file := range []string{
 		filepath.Join(r.settings, "git", "ignore"),
-		filepath.Join(r.root, ".git", "info", "exclude"),
+		r.exclude,
 		filepath.Join(r.root, gitignoreName),
 		filepath.Join(r.root, "a", gitignoreName),
 		filepath.Join(r.root, "a", "b", gitignoreName),
@@ -122,7 +127,7 @@ func randomRule(random *rand.Rand) string {
 	folder := pick("", "", "", "/", "a/", "b/", "/a/b/", "*/", "**/", "a/**/")
 	name := pick(
 		"a", "b", "c", "ab", "x.log", "*.log", "*.txt", "*", "**", "?", "a*", "[a-b]", "[!a]",
-		"{a,b}", "#note", `\#note`, `\!bang`, `space\ `, "space ",
+		"{a,b}", "#note", `\#note`, `\!bang`, `space\ `, "space ", "[[:alpha:]]", "[[:punct:]]*", "*[![:lower:]]",
 	)
 	ending := pick("", "", "", "/", "  ")
 	return negation + folder + name + ending

@@ -29,42 +29,26 @@ type rule struct {
 	// negated is true if the rule brings back what an earlier one left out.
 	negated bool
 	dirOnly bool
-}
-
-// rulesAbove returns the rules that reach dir from git's settings and from the folders above it.
-func rulesAbove(dir string) ruleList {
-	root, inRepo := paths.RepoRoot(dir)
-	if !inRepo {
-		return nil
-	}
-
-	var rules ruleList
-	rules = rules.withFile(root, filepath.Join(paths.XDG("XDG_CONFIG_HOME", ".config"), "git", "ignore"))
-	rules = rules.withFile(root, filepath.Join(root, ".git", "info", "exclude"))
-
-	folders := paths.Descend(root, dir)
-	for _, above := range folders[:len(folders)-1] {
-		rules = rules.withGitignore(above)
-	}
-	return rules
-}
-
-// withGitignore returns the list with the rules of a folder's .gitignore added.
-func (rules ruleList) withGitignore(dir string) ruleList {
-	return rules.withFile(dir, filepath.Join(dir, gitignoreName))
+	// ignoresCase is true if base and glob are in lower case, as a path must then be.
+	ignoresCase bool
 }
 
 // withFile returns the list with the rules in a file added, if it can be read. Their paths start at dir.
-func (rules ruleList) withFile(dir, file string) ruleList {
+func (rules ruleList) withFile(dir, file string, ignoreCase bool) ruleList {
 	source, err := paths.ReadText(file, maxFileSize)
 	if err != nil {
 		return rules
 	}
 	base := strings.TrimSuffix(filepath.ToSlash(dir), "/") + "/"
+	if ignoreCase {
+		base = strings.ToLower(base)
+		source = strings.ToLower(source)
+	}
 
 	rules = slices.Clip(rules) // Other folders share the list, so it must not be added to in place.
 	for line := range strings.SplitSeq(source, "\n") {
 		if r, ok := parseRule(base, line); ok {
+			r.ignoresCase = ignoreCase
 			rules = append(rules, r)
 		}
 	}
@@ -82,8 +66,24 @@ func (rules ruleList) ignores(file string, isDir bool) bool {
 	return false
 }
 
-// braceEscaper turns off the {a,b} alternatives that doublestar has and git does not.
-var braceEscaper = strings.NewReplacer("{", `\{`, "}", `\}`)
+// toDoublestar turns off the {a,b} alternatives that doublestar has and git does not, and spells out the named
+// classes that git has and doublestar does not.
+var toDoublestar = strings.NewReplacer(
+	"{", `\{`,
+	"}", `\}`,
+	"[:alnum:]", "0-9A-Za-z",
+	"[:alpha:]", "A-Za-z",
+	"[:blank:]", " \t",
+	"[:cntrl:]", "\x01-\x1f\x7f",
+	"[:digit:]", "0-9",
+	"[:graph:]", `\!-~`,
+	"[:lower:]", "a-z",
+	"[:print:]", " -~",
+	"[:punct:]", ":-@\\!-.[-`\\{-~",
+	"[:space:]", " \t-\r",
+	"[:upper:]", "A-Z",
+	"[:xdigit:]", "0-9A-Fa-f",
+)
 
 // parseRule reads one line. It returns false for a blank line, a comment or an invalid pattern.
 func parseRule(base, line string) (rule, bool) {
@@ -100,7 +100,7 @@ func parseRule(base, line string) (rule, bool) {
 
 	r := rule{
 		base:     base,
-		glob:     braceEscaper.Replace(strings.TrimPrefix(pattern, "/")),
+		glob:     toDoublestar.Replace(strings.TrimPrefix(pattern, "/")),
 		anchored: strings.Contains(pattern, "/"),
 		negated:  negated,
 		dirOnly:  dirOnly,
@@ -121,6 +121,9 @@ func trimTrailingSpaces(line string) string {
 func (r rule) matches(file string, isDir bool) bool {
 	if r.dirOnly && !isDir {
 		return false
+	}
+	if r.ignoresCase {
+		file = strings.ToLower(file)
 	}
 	if r.anchored {
 		return doublestar.MatchUnvalidated(r.glob, strings.TrimPrefix(file, r.base))
