@@ -49,34 +49,8 @@ func (a *Agent) reopen(ctx context.Context, open []llm.Call, stored *approval.Tu
 	a.turn.reopened = stored.Calls
 	defer func() { a.turn.reopened = nil }()
 
-	// A person sees the diff of a changed file before it is applied, so for these calls it counts as read. For later
-	// ones it does not, since the model has yet to see the change.
-	present, asRead := changedFiles(stored)
-	box := a.role.toolbox
-	box.RestoreFilesRead(present)
-	defer box.RestoreFilesRead(asRead)
-
 	use := func(id string) error { return approval.Use(a.top().session.id, id) }
 	return a.turn.steps.Reopen(ctx, open, gate.Reopened{Calls: stored.Calls, Use: use})
-}
-
-// changedFiles returns the sums of the files that have an open diff and are not as the agent has read them: as they are
-// now, and as it read them.
-func changedFiles(stored *approval.Turn) (present, asRead map[string]string) {
-	present = map[string]string{}
-	asRead = map[string]string{}
-	for _, call := range stored.Calls {
-		asked := call.Approval
-		if asked == nil || asked.File == nil || asked.Status == approval.Denied {
-			continue
-		}
-		path := asked.File.Path
-		if file, err := approval.FileAt(path); err == nil && file.SHA256 != stored.Read[path] {
-			present[path] = file.SHA256
-			asRead[path] = stored.Read[path]
-		}
-	}
-	return present, asRead
 }
 
 // loadPause returns the turn to go on with. A run's is read again here, under the journal's lock, since another

@@ -9,7 +9,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -96,10 +98,41 @@ type File struct {
 	Path string `json:"path"`
 	// SHA256 is empty if there was no such file.
 	SHA256 string `json:"sha256"`
+	// Others are the rest of the files, if the diff is of several.
+	Others []*File `json:"others,omitempty"`
 }
 
-// FileAt describes a regular file, or one that is missing, as it is now.
-func FileAt(path string) (*File, error) {
+// FilesAt describes one or more files as they are now.
+func FilesAt(all []string) (*File, error) {
+	var files []*File
+	for _, path := range all {
+		file, err := fileAt(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	files[0].Others = files[1:]
+	return files[0], nil
+}
+
+// Sums returns the SHA-256 of each of the files, by path.
+func (f *File) Sums() map[string]string {
+	sums := map[string]string{f.Path: f.SHA256}
+	for _, other := range f.Others {
+		sums[other.Path] = other.SHA256
+	}
+	return sums
+}
+
+// Paths lists the files.
+func (f *File) Paths() []string { return slices.Sorted(maps.Keys(f.Sums())) }
+
+// Equal reports whether both describe the same files with the same content.
+func (f *File) Equal(other *File) bool { return maps.Equal(f.Sums(), other.Sums()) }
+
+// fileAt describes a regular file, or one that is missing, as it is now.
+func fileAt(path string) (*File, error) {
 	file, err := os.OpenFile(path, paths.ReadFlags, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &File{Path: path}, nil
@@ -121,8 +154,8 @@ func FileAt(path string) (*File, error) {
 	return &File{Path: path, SHA256: hex.EncodeToString(sum.Sum(nil))}, nil
 }
 
-// HasChanged reports whether the file is no longer what it was, or can no longer be read.
+// HasChanged reports whether any of the files is no longer what it was, or can no longer be read.
 func (f *File) HasChanged() bool {
-	present, err := FileAt(f.Path)
-	return err != nil || *present != *f
+	present, err := FilesAt(f.Paths())
+	return err != nil || !present.Equal(f)
 }

@@ -3,6 +3,7 @@ package compact
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/text"
@@ -58,6 +59,17 @@ func (j *Job) abridgeRounds() {
 		if Size(j.Messages) <= goal {
 			return
 		}
-		shortenRounds(j.Messages, func(s string) string { return text.Abridge(s, size) })
+		shortenRounds(j.Messages, func(s string) string { return cutMiddle(s, size) })
 	}
+}
+
+// cutMiddle shortens s to at most size bytes, with a stand-in on a line between its ends.
+func cutMiddle(s string, size int) string {
+	const noteRoom = 40
+	if len(s) <= size {
+		return s
+	}
+	head, tail := text.Ends(s, size-noteRoom)
+	note := text.Removed.With(text.Size(len(s) - len(head) - len(tail)))
+	return strings.TrimSuffix(head, "\n") + "\n" + note + "\n" + tail
 }

@@ -2,7 +2,6 @@ package compact
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -32,7 +31,7 @@ func maskLongText(s string) string {
 	if len(s) <= shortText {
 		return s
 	}
-	return fmt.Sprintf("[%s removed to save space]", text.Size(len(s)))
+	return text.Removed.With(text.Size(len(s)))
 }
 
 // shortenRounds puts a shortened copy in place of each message that has calls or results.
@@ -62,7 +61,7 @@ func shortenedCopy(message *llm.Message, shorten func(string) string) *llm.Messa
 	}
 	for i, part := range short.Parts {
 		if part.Image != nil {
-			short.Parts[i] = llm.Part{Text: "[image removed to save space]"}
+			short.Parts[i] = llm.Part{Text: text.ImageRemoved.With()}
 		}
 	}
 	return short

@@ -305,7 +305,7 @@ func TestDropShortensTheLastRoundNoMoreThanItMust(t *testing.T) {
 
 	// This is the first of the sizes tried that comes under three quarters of the limit. Nothing has been
 	// dropped, so there is no note.
-	checkOutline(t, job.Messages, "request: one", "call a", "8000 bytes")
+	checkOutline(t, job.Messages, "request: one", "call a", "7990 bytes")
 }
 
 func TestDropFallsBackToTheRequestsAlone(t *testing.T) {

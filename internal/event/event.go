@@ -89,10 +89,12 @@ type ToolStart struct {
 type ToolEnd struct {
 	ToolCall
 	Ruling
-	Diff   string          `json:"diff,omitempty"` // of a file that was changed
-	Change *FileChange     `json:"-"`
-	Data   json.RawMessage `json:"-"`
-	Cut    *Cut            `json:"-"` // nil unless the output was trimmed
+	Diff   string      `json:"diff,omitempty"` // of a file that was changed
+	Change *FileChange `json:"-"`
+	// OtherChanges follow Change if the call has changed several files.
+	OtherChanges []FileChange    `json:"-"`
+	Data         json.RawMessage `json:"-"`
+	Cut          *Cut            `json:"-"` // nil unless the output was trimmed
 }
 
 // Cut says where the middle of an output was taken out.

@@ -59,6 +59,9 @@ func (g *Gate) settleAction(ctx context.Context, pending *pendingCall) (*tools.A
 		}
 	}
 
+	if err := g.refuseStandIns(pending, action); err != nil {
+		return nil, err
+	}
 	if pending.turn.Planning && !g.Policy.Harmless(action) {
 		return nil, errors.New("not run: you are still planning, and may only look")
 	}

@@ -89,17 +89,23 @@ func mustWait(action, earlier *tools.Action) bool {
 	if action == nil || earlier == nil {
 		return false
 	}
-	if earlier.Path.Real == "" {
+	if len(earlier.Paths()) == 0 {
 		return action.ToOwnServer != nil && earlier.Command != nil && earlier.Command.Background
 	}
 	if action.Command != nil {
 		return earlier.Writes
 	}
-	eitherWrites := action.Writes || earlier.Writes
-	if action.Path.Real == "" || !eitherWrites {
+	if !action.Writes && !earlier.Writes {
 		return false
 	}
-	return paths.Within(action.Path.Real, earlier.Path.Real) || paths.Within(earlier.Path.Real, action.Path.Real)
+	for _, path := range action.Paths() {
+		for _, other := range earlier.Paths() {
+			if paths.Within(path.Real, other.Real) || paths.Within(other.Real, path.Real) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // deletesBeside reports whether two calls run commands of which one deletes files. They keep their order, since a

@@ -60,6 +60,8 @@ type Turn struct {
 	Journal Journal
 	// Recorder, if set, makes the calls' changes to files undoable.
 	Recorder Recorder
+	// History is the conversation that has led to the calls.
+	History []*llm.Message
 	// Planning refuses every call that could change something.
 	Planning bool
 	// Pausing, if set, lets a question wait when there is nobody to ask.

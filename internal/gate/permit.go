@@ -172,7 +172,11 @@ func (g *Gate) question(
 	// The file is read before its diff is made, so that a change in between voids the approval.
 	var fileErr error
 	if question.IsDiff && pending.turn.Pausing != nil {
-		file, fileErr = approval.FileAt(action.Path.Real)
+		var changed []string
+		for _, path := range action.Paths() {
+			changed = append(changed, path.Real)
+		}
+		file, fileErr = approval.FilesAt(changed)
 	}
 	if action.Preview == nil {
 		return question, file, fileErr

@@ -23,6 +23,8 @@ type Reopened struct {
 // reopenedCall is a call as it was left open. It is the zero value for a call that is new.
 type reopenedCall struct {
 	approval.Call
+	// files are those of its diff, as they are now. If they have changed, a person is shown a new diff.
+	files       *approval.File
 	fileChanged bool
 }
 
@@ -37,7 +39,10 @@ func (r Reopened) match(calls []llm.Call) []reopenedCall {
 			}
 			matched[i].Call = open
 			if open.Approval != nil && open.Approval.File != nil {
-				matched[i].fileChanged = open.Approval.File.HasChanged()
+				asked := open.Approval.File
+				present, err := approval.FilesAt(asked.Paths())
+				matched[i].files = present
+				matched[i].fileChanged = err != nil || !present.Equal(asked)
 			}
 		}
 	}
@@ -80,6 +85,9 @@ func (p *pendingCall) terms(judgement policy.Judgement) string {
 	if action.Command != nil {
 		terms = append(terms, action.Command.Dir.Real)
 	}
+	for _, file := range action.Files {
+		terms = append(terms, file.Path.Real)
+	}
 	if action.Bindings != nil {
 		terms = append(terms, action.Bindings())
 	}
@@ -90,7 +98,7 @@ func (p *pendingCall) terms(judgement policy.Judgement) string {
 	return fmt.Sprintf("%x", sha256.Sum256(llm.JSON(terms)))
 }
 
-func hasDiff(action *tools.Action) bool { return action.Path.Real != "" && action.Writes }
+func hasDiff(action *tools.Action) bool { return len(action.Paths()) > 0 && action.Writes }
 
 // changedLines leaves out a diff's context and line numbers, which an earlier edit of the same reply may have changed.
 func changedLines(diff string) []string {

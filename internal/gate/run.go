@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -54,6 +55,7 @@ func (g *Gate) conclude(ctx context.Context, pending *pendingCall, result tools.
 	outcome.End.IsError = result.IsError
 	outcome.End.Diff = result.Diff
 	outcome.End.Change = result.Change
+	outcome.End.OtherChanges = result.OtherChanges
 	outcome.End.Data = result.Data
 
 	if journal := pending.turn.Journal; journal != nil {
@@ -71,6 +73,9 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 		return tools.Result{}, pending.rejection
 	}
 	g.findSecretsBefore(pending.action)
+	if reviewed := pending.earlier.files; reviewed != nil && pending.action.Reviewed != nil {
+		pending.action.Reviewed(reviewed.Sums())
+	}
 	if err := g.questionMask(pending); err != nil {
 		return tools.Result{}, err
 	}
@@ -120,13 +125,20 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 // Call end afterwards, even if there is an error.
 func announce(ctx context.Context, pending *pendingCall) (end func(), err error) {
 	turn := pending.turn
-	end = func() {}
-	if turn.Recorder != nil {
-		endCall, err := turn.Recorder.BeginCall(ctx, pending.action)
-		if err != nil {
-			return end, err
+	var begun []func()
+	end = func() {
+		for _, endCall := range slices.Backward(begun) {
+			endCall()
 		}
-		end = endCall
+	}
+	if turn.Recorder != nil {
+		for _, action := range pending.action.PerFile() {
+			endCall, err := turn.Recorder.BeginCall(ctx, action)
+			if err != nil {
+				return end, err
+			}
+			begun = append(begun, endCall)
+		}
 	}
 	// A call whose sub-agent goes on has been journaled already. Left so, it can still go on after a kill.
 	if turn.Journal == nil || pending.earlier.SubAgent != nil {
@@ -154,10 +166,11 @@ func (g *Gate) firePostHooks(ctx context.Context, pending *pendingCall, result t
 	}
 	if replacement := outcome.Output.Output; replacement != nil {
 		result = tools.Result{
-			Text:    *replacement,
-			IsError: result.IsError,
-			Diff:    result.Diff,
-			Change:  result.Change,
+			Text:         *replacement,
+			IsError:      result.IsError,
+			Diff:         result.Diff,
+			Change:       result.Change,
+			OtherChanges: result.OtherChanges,
 		}
 	}
 	if outcome.Context != "" {

@@ -40,9 +40,11 @@ func (g *Gate) findSecretsBefore(action *tools.Action) {
 	if action.Command != nil {
 		g.Finder.ReadNamedIn(action.Command.Dir.Real, action.Command.Line)
 	}
-	if namesSecretFile(action) {
-		g.Finder.Read(action.Path.Named)
-		g.Finder.Read(action.Path.Real)
+	for _, part := range action.PerFile() {
+		if namesSecretFile(part) {
+			g.Finder.Read(part.Path.Named)
+			g.Finder.Read(part.Path.Real)
+		}
 	}
 }
 
@@ -54,7 +56,7 @@ func (g *Gate) findSecretsAfter(action *tools.Action, result tools.Result) {
 	g.Finder.Refresh()
 	if action.Command != nil {
 		g.Finder.ReadQuotedIn(action.Command.Dir.Real, result.Text)
-	} else if action.Path.Real == "" && len(g.Policy.Workspaces) > 0 { // It may have read a job's output.
+	} else if len(action.Paths()) == 0 && len(g.Policy.Workspaces) > 0 { // It may have read a job's output.
 		g.Finder.ReadQuotedIn(g.Policy.Workspaces[0], result.Text)
 	}
 }

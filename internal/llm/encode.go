@@ -66,7 +66,7 @@ func (f Form) Parts(m *Message) []Part {
 	parts := slices.Clone(m.Parts)
 	for i, part := range parts {
 		if part.Image != nil && f.TextOnly {
-			parts[i] = Part{Text: "[An image was left out: this model reads only text.]"}
+			parts[i] = Part{Text: text.ImageLeftOut.With()}
 		}
 	}
 	return parts

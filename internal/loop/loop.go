@@ -205,6 +205,7 @@ func (t *Turn) dispatch(ctx context.Context, calls []llm.Call, reopened gate.Reo
 	return t.Loop.Gate.Dispatch(ctx, gate.Turn{
 		Journal:  t.History.Journal,
 		Recorder: t.Recorder,
+		History:  t.History.Messages,
 		Planning: t.Planning,
 		Pausing:  t.Pausing,
 		Reopened: reopened,

@@ -29,6 +29,8 @@ type Tool struct {
 type Action struct {
 	// Path is the file or folder that the call reads or changes.
 	Path Path
+	// Files is set in place of Path if the call may change several. Each is judged, and the strictest verdict stands.
+	Files []File
 	// Command is set if the call runs a program.
 	Command *Command
 	// Host is where the call sends a request, as HOST:PORT.
@@ -53,6 +55,9 @@ type Action struct {
 	MaxOutput int
 	// Preview, if set, shows a person who is asked what the call would do. It changes nothing.
 	Preview func() (string, error)
+	// Reviewed, if set, is told the SHA-256 of each file, by real path, as it is in the preview that a person answers.
+	// The call may replace that content though the model has not seen it.
+	Reviewed func(sums map[string]string)
 	// Bindings, if set, returns what the call's names stand for in this process, such as a database's address or the
 	// value of a variable. An approval given in another process holds only if they are the same. They may be secret.
 	Bindings func() []string
@@ -114,6 +119,8 @@ type Result struct {
 	// Diff and Change show people what changed. The model gets neither.
 	Diff   string
 	Change *event.FileChange
+	// OtherChanges follow Change if the call has changed several files.
+	OtherChanges []event.FileChange
 	// Data is the result as JSON, for a command that makes the call itself.
 	Data json.RawMessage
 }

@@ -13,6 +13,9 @@ import (
 // errRelinked reports that a path no longer leads where it did when the call was judged.
 var errRelinked = errors.New("a symbolic link on its path loops or has just changed")
 
+// errReplaced reports that another file took a name while it was being opened.
+var errReplaced = errors.New("it has just been replaced; try again")
+
 // openFolder opens a folder by its real path, following no link on the way. A command running at
 // the same time therefore cannot redirect a call after the gate has judged its path. With create, it
 // makes the folders that are missing.
@@ -85,6 +88,15 @@ func (f *Files) open(path tools.Path, flag int) (*os.File, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	defer dir.Close()
+
+	// Others who edit the file replace it, and may do so at any moment.
+	const attempts = 5
+	for range attempts - 1 {
+		file, info, err := openRegular(dir, filepath.Base(path.Real), flag)
+		if !errors.Is(err, errReplaced) {
+			return file, info, err
+		}
+	}
 	return openRegular(dir, filepath.Base(path.Real), flag)
 }
 
@@ -112,7 +124,7 @@ func openRegular(dir *os.Root, name string, flag int) (*os.File, fs.FileInfo, er
 	}
 	opened, err := file.Stat()
 	if err != nil || !os.SameFile(entry, opened) {
-		return nil, nil, errors.Join(errRelinked, file.Close())
+		return nil, nil, errors.Join(errReplaced, file.Close())
 	}
 	return file, opened, nil
 }

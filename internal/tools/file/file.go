@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 
@@ -15,8 +14,13 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// maxEditSize is the largest file that is written or edited, which happens in memory.
-const maxEditSize = 20_000_000
+const (
+	// maxEditSize is the largest file that is written or edited, which happens in memory.
+	maxEditSize = 20_000_000
+	// maxPatchedSize is the most that the files of one call may hold between them, and maxDiffSize that of its diff.
+	maxPatchedSize = 100_000_000
+	maxDiffSize    = 100_000
+)
 
 const (
 	readDescription = "Read a text file, with line numbers, or view an image."
@@ -145,21 +149,36 @@ func (f *Files) Restore(known map[string]string) {
 			f.remember(tools.Path{Real: path}, digest(sum))
 			continue
 		}
-		f.mu.Lock()
-		delete(f.seen, path)
-		f.mu.Unlock()
+		f.forget(tools.Path{Real: path})
 	}
 }
 
-// hasRead reports whether the agent has read the file. It is an error if the file has since become
-// something other than what was read. Only content counts, not timestamps.
-func (f *Files) hasRead(path tools.Path, content []byte) (bool, error) {
+func (f *Files) forget(path tools.Path) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.seen, path.Real)
+}
+
+// knowledge is how well the agent knows a file.
+type knowledge int
+
+const (
+	unread  knowledge = iota
+	stale             // It has become something other than what was read.
+	current           // The agent has read or written just this content.
+)
+
+// knowledgeOf goes by content alone, and not by timestamps.
+func (f *Files) knowledgeOf(path tools.Path, sum digest) knowledge {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
-	sum, wasRead := f.seen[path.Real]
-	if wasRead && sum != sha256.Sum256(content) {
-		return true, fmt.Errorf("%s has changed since you read it; read it again first", f.show(path))
+	known, wasRead := f.seen[path.Real]
+	switch {
+	case !wasRead:
+		return unread
+	case known != sum:
+		return stale
 	}
-	return wasRead, nil
+	return current
 }

@@ -105,7 +105,14 @@ func TestWriteNeedsAFreshRead(t *testing.T) {
 	contains(t, w.call("file_read", readArgs{Path: "f"}), "1\t1\n")
 	w.put("f", "\ufefftheirs\r\n")
 	contains(t, w.call("file_write", write), "changed since you read it")
-	contains(t, w.call("file_edit", editArgs{Path: "f", Old: "theirs", New: "x"}), "changed since you read it")
+
+	// An edit that fits is made all the same, and does not count as a read of what others have written.
+	edited := w.call("file_edit", editArgs{Path: "f", Old: "theirs", New: "theirs, theirs2"})
+	contains(t, edited, "Edited f at line 1; it had changed since you read it")
+	contains(t, w.call("file_write", write), "error: f has changed since you read it")
+	contains(t, w.call("file_edit", editArgs{Path: "f", Old: "theirs", New: "x", All: true}), "error: f has changed")
+	contains(t, w.call("file_edit", editArgs{Path: "f", Old: "gone", New: "x"}), "changed since you read it, and old")
+	w.put("f", "\ufefftheirs\r\n")
 
 	// It stays fresh through a new timestamp and the agent's own edit.
 	w.call("file_read", readArgs{Path: "f"})

@@ -83,7 +83,7 @@ func (r *response) content(page *url.URL) (string, []llm.Part) {
 	if image, err := llm.NewImage(r.body); err == nil {
 		return "[an image; it follows these results]", []llm.Part{{Image: image}}
 	}
-	return fmt.Sprintf("[%s of binary data]", text.Size(len(r.body))), nil
+	return text.BinaryData.With(text.Size(len(r.body))), nil
 }
 
 // BodyText decodes a body from its character set, and turns HTML into Markdown.
