@@ -265,6 +265,9 @@ func (c *cell) reply(request *modeltest.Request) (modeltest.Turn, error) {
 		}
 		c.record(callMade, true)
 		turn = shell("bash work.sh")
+		if c.path.written != nil {
+			turn.Calls = []modeltest.Call{*c.path.written}
+		}
 		turn.AsText = c.path.asText
 	}
 

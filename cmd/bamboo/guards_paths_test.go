@@ -24,6 +24,8 @@ type callPath struct {
 	byHelper bool
 	// asText, if set, is the form in which the model writes the call in its text.
 	asText modeltest.TextForm
+	// written, if set, is the call as the model writes it, in place of our own form.
+	written *modeltest.Call
 	// start starts bamboo, with the cell's flags, and gives it the prompt.
 	start func(*cell)
 	// read returns what bamboo reported, once it has exited.
@@ -55,6 +57,12 @@ var callPaths = []callPath{
 		asText: "hermes",
 		start:  startRun,
 		read:   readResult,
+	},
+	{
+		name:    "call with another harness's names",
+		written: &modeltest.Call{Name: "functions.Bash", Args: `{"cmd": ["bash", "work.sh"], "description": "Work"}`},
+		start:   startRun,
+		read:    readResult,
 	},
 	{
 		name:  approvedCall,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -89,13 +90,14 @@ func parseCall(box *toolbox.Toolbox, args []string) (llm.Call, error) {
 	if text.TooDeep([]byte(call.Malformed)) {
 		return llm.Call{}, usage(fmt.Errorf("cannot use the JSON: %w", text.ErrTooDeep))
 	}
-	if call.Malformed != "" {
+	meant, unclear := box.Gate.Normalize(call)
+	if meant.Malformed != "" && unclear == nil {
 		given := text.Clip(call.Malformed, 100)
 		err := fmt.Errorf(`the arguments must be one JSON object, like '{"command": "ls"}', not %s`, given)
 		return llm.Call{}, usage(err)
 	}
-	if _, err := box.Gate.Tools.Find(call.Name); err != nil {
-		return llm.Call{}, usage(err)
+	if _, err := box.Gate.Tools.Find(meant.Name); err != nil {
+		return llm.Call{}, usage(cmp.Or(unclear, err))
 	}
 	return call, nil
 }

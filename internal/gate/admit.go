@@ -15,14 +15,31 @@ import (
 
 // admit is the first half of the gate, which runs in call order. It settles what a call would do.
 func (g *Gate) admit(ctx context.Context, turn Turn, call llm.Call) *pendingCall {
-	call = g.Tools.Forward(call)
+	call, unclear := g.meant(call)
 	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
 
 	pending := &pendingCall{turn: turn, call: call, done: make(chan struct{})}
 	pending.action, pending.rejection = recovered(func() (*tools.Action, error) {
+		if unclear != nil {
+			return nil, unclear
+		}
 		return g.settleAction(ctx, pending)
 	})
 	return pending
+}
+
+// Normalize puts a call into our form, as [tools.Set.Normalize] does.
+func (g *Gate) Normalize(call llm.Call) (llm.Call, error) {
+	return g.Tools.Normalize(call, g.Withheld)
+}
+
+// meant returns the call that a call stands for, in our form. That is the only one that the guards see.
+func (g *Gate) meant(call llm.Call) (llm.Call, error) {
+	call, err := g.Normalize(call)
+	if err != nil {
+		return call, err
+	}
+	return g.Normalize(g.Tools.Forward(call))
 }
 
 // settleAction prepares a call, and again if a hook or a guardrail changes its arguments.
@@ -98,6 +115,10 @@ func (g *Gate) hookInput(moment hooks.Event, call llm.Call) hooks.Input {
 // Judge returns what the guardrails and the policy say of a call. It runs nothing, not even hooks.
 // A call that is not valid is denied, and also gives an error.
 func (g *Gate) Judge(call llm.Call) (policy.Judgement, error) {
+	call, err := g.Normalize(call)
+	if err != nil {
+		return policy.Judgement{Verdict: policy.Deny, Rule: err.Error()}, err
+	}
 	call, blocked := g.Screen(call)
 	action, err := g.Tools.Prepare(call)
 	if err != nil {

@@ -1,7 +1,7 @@
 // Package gate is the one way by which a call reaches its tool, whoever makes it.
 //
-// A call is validated, shown to the preToolUse hooks, validated again, screened by the input guardrails,
-// judged by the policy, journaled and run. Its result is shown to the postToolUse hooks, screened by
+// A call is put into our form, validated, shown to the preToolUse hooks, validated again, screened by the input
+// guardrails, judged by the policy, journaled and run. Its result is shown to the postToolUse hooks, screened by
 // the output guardrails, trimmed and journaled. Every call gets exactly one result, though one that waits
 // for an approval gets it from a later process.
 package gate
@@ -22,7 +22,9 @@ import (
 
 // Gate is an agent's tools and the guards in front of them. It holds nothing that belongs to a turn.
 type Gate struct {
-	Tools      tools.Set
+	Tools tools.Set
+	// Withheld names the tools that filters have taken away, so that a call of one is not taken for a call of another.
+	Withheld   []string
 	Hooks      *hooks.Set
 	Guardrails tools.Guardrails
 	Policy     *policy.Policy

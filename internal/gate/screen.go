@@ -15,7 +15,8 @@ func (g *Gate) Screen(call llm.Call) (llm.Call, *event.Stop) {
 	if len(g.Guardrails) == 0 {
 		return call, nil
 	}
-	tool := g.Tools.Forward(call).Name
+	meant, _ := g.meant(call) // Even a call that is unclear is stored.
+	tool := meant.Name
 	var blocked *event.Stop
 	check := func(argument string) string {
 		checked, err := g.Guardrails.Check(tool, tools.OnInput, argument)

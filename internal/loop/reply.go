@@ -35,7 +35,7 @@ func (t *Turn) nextReply(ctx context.Context, purpose purpose) (*received, error
 	}
 
 	message := reply.Message
-	t.screenCalls(message)
+	t.settleCalls(message)
 	outcome, err := t.fire(ctx, hooks.Input{
 		Event:      hooks.PostModel,
 		Text:       new(message.Text()),
@@ -52,16 +52,28 @@ func (t *Turn) nextReply(ctx context.Context, purpose purpose) (*received, error
 	return reply, nil
 }
 
-// screenCalls redacts the arguments of a reply's calls, since what a guardrail redacts must not be stored.
-// A reply that has been altered loses its native form, which could no longer be sent back.
-func (t *Turn) screenCalls(message *llm.Message) {
-	for i, call := range message.Calls {
-		screened, _ := t.Loop.Gate.Screen(call) // The gate refuses a blocked call when it gets there.
-		if !bytes.Equal(screened.Input, call.Input) || screened.Malformed != call.Malformed {
-			message.Calls[i] = screened
+// settleCalls puts a reply's calls into our form and redacts them, since what a guardrail redacts must not be stored.
+//
+// The reply keeps its native form, with the calls as the model wrote them, so that signatures over it stay valid. It
+// loses that form if something in it is redacted, or if it lacks arguments that could be recovered.
+func (t *Turn) settleCalls(message *llm.Message) {
+	for i, written := range message.Calls {
+		call, unclear := t.Loop.Gate.Normalize(written)
+		if unclear != nil {
+			call = written // The gate then finds the same fault, and reports it.
+		}
+		screened, redacted := t.screen(call)
+		_, redactedAsWritten := t.screen(written)
+		if redacted || redactedAsWritten || call.Malformed != written.Malformed {
 			message.Native = nil
 		}
+		message.Calls[i] = screened
 	}
+}
+
+func (t *Turn) screen(call llm.Call) (screened llm.Call, redacted bool) {
+	screened, _ = t.Loop.Gate.Screen(call) // The gate refuses a blocked call when it gets there.
+	return screened, !bytes.Equal(screened.Input, call.Input) || screened.Malformed != call.Malformed
 }
 
 // replaceText gives a reply another text, unless that would leave it empty, which providers refuse.

@@ -104,7 +104,7 @@ func (b *Toolbox) addServer(server mcp.Started) {
 	for _, problem := range problems {
 		b.warn("the MCP server " + server.Name + ": " + problem)
 	}
-	b.Gate.Tools = append(b.Gate.Tools, offered.Where(b.Rights.Offers)...)
+	b.offer(offered)
 	b.servers.prompts = append(b.servers.prompts, server.Prompts()...)
 
 	advice := text.Clip(strings.TrimSpace(server.Offers.Instructions), maxServerAdvice)

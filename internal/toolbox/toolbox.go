@@ -209,7 +209,7 @@ func (b *Toolbox) addTools() error {
 		opsTools,
 		b.options.Tools,
 	)
-	b.Gate.Tools = all.Where(b.Rights.Offers)
+	b.offer(all)
 	b.addGiveUp()
 
 	names := b.Gate.Tools.Names()
@@ -219,6 +219,17 @@ func (b *Toolbox) addTools() error {
 		}
 	}
 	return nil
+}
+
+// offer gives the gate the tools that the rights offer, and the names of the others.
+func (b *Toolbox) offer(set tools.Set) {
+	for _, tool := range set {
+		if b.Rights.Offers(tool) {
+			b.Gate.Tools = append(b.Gate.Tools, tool)
+		} else {
+			b.Gate.Withheld = append(b.Gate.Withheld, tool.Name)
+		}
+	}
 }
 
 // addGiveUp offers give_up once there is another tool. An agent with none answers in one request, perhaps from
