@@ -59,7 +59,7 @@ func (b *brief) quote(heading, tag, content string) {
 // briefJudge returns the request for a judge with a context window of so many tokens.
 func (a *Agent) briefJudge(ctx context.Context, goal goal, contextWindow int) (string, error) {
 	t := a.turn
-	work, err := t.recorder.Work(ctx)
+	work, err := t.recorder.Work()
 	if err != nil {
 		return "", err
 	}

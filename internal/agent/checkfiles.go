@@ -126,7 +126,7 @@ func (a *Agent) changedCheckFiles(ctx context.Context, line string) ([]string, e
 	if a.role.toolbox.Rights.Policy.Harmless(command) {
 		return nil, nil // It runs none of the project's files. Those that it reads are the work that it checks.
 	}
-	work, err := a.turn.recorder.Work(ctx)
+	work, err := a.turn.recorder.Work()
 	if err != nil {
 		return nil, err
 	}

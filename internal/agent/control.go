@@ -80,14 +80,14 @@ func (a *Agent) Reconfigure(ctx context.Context, first *config.Config) error {
 }
 
 // Undo takes back the last turn that changed files. Background jobs end first, so that none writes meanwhile.
-func (a *Agent) Undo(ctx context.Context, options undo.Options) (*undo.Report, error) {
+func (a *Agent) Undo(options undo.Options) (*undo.Report, error) {
 	if a.session.journal == nil {
 		return nil, errors.New("nothing has been saved in this session")
 	}
 	a.role.toolbox.Restart()
 	a.session.toolsRestarted = true
 
-	report, err := undo.Open(ctx, a.session.id, a.session.journal, options)
+	report, err := undo.Open(a.session.id, a.session.journal, options)
 	if err != nil {
 		return nil, err
 	}
@@ -98,9 +98,9 @@ func (a *Agent) Undo(ctx context.Context, options undo.Options) (*undo.Report, e
 }
 
 // LastChanges returns the diff of the latest turn that changed files and has not been undone.
-func (a *Agent) LastChanges(ctx context.Context) (string, error) {
+func (a *Agent) LastChanges() (string, error) {
 	if a.session.journal == nil {
 		return "", nil
 	}
-	return undo.Diff(ctx, a.session.id, a.role.config.Workspace)
+	return undo.Diff(a.session.id, a.role.config.Workspace)
 }

@@ -84,6 +84,7 @@ func (a *Agent) newRole(c *config.Config) (*role, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.hooks().BeginCommand = a.beginHook
 	return r, nil
 }
 

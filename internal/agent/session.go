@@ -55,6 +55,9 @@ func (a *Agent) resume() error {
 		a.Warn("this session waits for an approval, which a new request withdraws; see `bamboo approvals list`")
 	}
 	a.noteOtherProfile(saved)
+	if !saved.Finished {
+		undo.ClearAfterKill(a.session.id)
+	}
 	return nil
 }
 
@@ -206,6 +209,14 @@ func (a *Agent) newRecorder() *undo.Recorder {
 		Authorship:      &a.authorship,
 		Warn:            a.Warn,
 	}
+}
+
+// beginHook lets the turn's recorder know what a hook does to files.
+func (a *Agent) beginHook() (end func()) {
+	if a.turn == nil || a.turn.recorder == nil {
+		return func() {}
+	}
+	return a.turn.recorder.BeginHook()
 }
 
 func (a *Agent) finishRecording() error {

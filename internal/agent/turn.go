@@ -317,7 +317,7 @@ func (a *Agent) listChanged(result *event.Result) {
 	if a.inParentTurn() {
 		return
 	}
-	work, err := a.turn.recorder.Work(context.Background())
+	work, err := a.turn.recorder.Work()
 	if err != nil || !work.Certain {
 		return
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,8 +20,9 @@ func (a *app) undoCommand() *cobra.Command {
 		Use:   "undo [ID]",
 		Short: "Take back the file changes of a session's last turn",
 		Long: `Take back the file changes of the last turn of this folder's latest session, or of session ID.
-Run it again for the turn before. A file that has been changed since is never overwritten:
-nothing is done and the exit code is 4, unless --force is given to undo the rest.`,
+Run it again for the turn before. What you changed between the turn's calls is spared, and all that stays is listed.
+A file that has been changed since is never overwritten: nothing is done and the exit code is 4,
+unless --force is given to undo the rest.`,
 		Example: `  bamboo undo --dry-run
   bamboo undo 3f2a`,
 		Args: cobra.MaximumNArgs(1),
@@ -33,13 +33,13 @@ nothing is done and the exit code is 4, unless --force is given to undo the rest
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the diff and change nothing")
 	flags.BoolVar(&f.force, "force", false, "go on around conflicts, or after a turn that was killed")
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.undoLastTurn(cmd.Context(), f, args)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return a.undoLastTurn(f, args)
 	}
 	return cmd
 }
 
-func (a *app) undoLastTurn(ctx context.Context, f *undoFlags, args []string) error {
+func (a *app) undoLastTurn(f *undoFlags, args []string) error {
 	id, err := namedOrLatestSession(f.profile, args)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (a *app) undoLastTurn(ctx context.Context, f *undoFlags, args []string) err
 		return err
 	}
 
-	report, err := undo.Saved(ctx, id, undo.Options{
+	report, err := undo.Saved(id, undo.Options{
 		Here:       workspace,
 		DryRun:     f.dryRun,
 		Force:      f.force,

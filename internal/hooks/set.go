@@ -65,6 +65,8 @@ type Set struct {
 	Warn func(string)
 	// Hide, if set, masks secrets in what hooks say.
 	Hide func(string) string
+	// BeginCommand, if set, is told of each command hook that runs in the course of a turn, and end when it is over.
+	BeginCommand func() (end func())
 
 	entries map[Event][]Entry
 }
@@ -128,7 +130,9 @@ func (s *Set) Fire(ctx context.Context, in Input) Outcome {
 			continue
 		}
 
+		end := s.announce(entry)
 		out, err := entry.handle(ctx, &in)
+		end()
 		if err != nil {
 			out = s.answerForFailure(ctx, entry, err)
 		}
@@ -138,6 +142,18 @@ func (s *Set) Fire(ctx context.Context, in Input) Outcome {
 		in.applyRewrites(out)
 	}
 	return outcome
+}
+
+// announce leaves out the hooks that wait for a person, and those that come after a turn.
+func (s *Set) announce(entry Entry) (end func()) {
+	_, isCommand := entry.Hook.(*Command)
+	claude, isClaude := entry.Hook.(*Claude)
+	isAwaited := isCommand || isClaude && !claude.Async
+	isInTurn := !slices.Contains([]Event{Asking, OnPause, OnError, PostRun, Closing}, entry.Event)
+	if s.BeginCommand == nil || !isAwaited || !isInTurn {
+		return func() {}
+	}
+	return s.BeginCommand()
 }
 
 func (s *Set) hide(said string) string {

@@ -76,6 +76,16 @@ func Resume(id string) (*Writer, *Session, error) {
 	return w, session, nil
 }
 
+// Lock keeps other processes from a session that cannot be resumed. Every write to it fails with the cause.
+func Lock(id string, cause error) (*Writer, error) {
+	w, err := open(Path(id), 0)
+	if err != nil {
+		return nil, err
+	}
+	w.failed = cause
+	return w, nil
+}
+
 // load reads in two passes, since the messages before the last compaction need not be decoded.
 func (w *Writer) load() (*Session, error) {
 	session := &Session{}

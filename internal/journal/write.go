@@ -114,8 +114,11 @@ func (w *Writer) write(data []byte) error {
 	return nil
 }
 
+// ErrCannotSave reports a journal that cannot be written to, as on a full disk.
+var ErrCannotSave = errors.New("cannot save the session")
+
 func cannotSave(err error) error {
-	return fmt.Errorf("cannot save the session: %w; make room in %s, or pass --no-session", err, paths.Data())
+	return fmt.Errorf("%w: %w; make room in %s, or pass --no-session", ErrCannotSave, err, paths.Data())
 }
 
 // Message records a message. Tokens is the reported size of what came before it, or zero.

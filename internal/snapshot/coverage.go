@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -23,7 +24,7 @@ const (
 // Coverage says what the snapshot of the workspace has of a file or a link.
 func (t *Turn) Coverage(path string) Coverage {
 	info, err := os.Lstat(path)
-	was := t.tree[path]
+	was := t.start[path]
 	if err != nil || t.root == "" || was.unrecorded() {
 		return NotCovered
 	}
@@ -49,7 +50,7 @@ func (t *Turn) Coverage(path string) Coverage {
 func (t *Turn) hasVanished(content string) bool {
 	if t.byContent == nil {
 		t.byContent = map[string][]string{}
-		for path, entry := range t.tree {
+		for path, entry := range t.start {
 			t.byContent[entry.Content] = append(t.byContent[entry.Content], path)
 		}
 	}
@@ -63,8 +64,8 @@ func (t *Turn) Unrecorded(workspace string) []string {
 		return []string{workspace}
 	}
 	var unrecorded []string
-	for path, entry := range t.tree {
-		if entry.unrecorded() {
+	for path, entry := range t.start {
+		if entry.unrecorded() && filepath.Base(path) != gitName {
 			unrecorded = append(unrecorded, path)
 		}
 	}
@@ -74,12 +75,13 @@ func (t *Turn) Unrecorded(workspace string) []string {
 
 // Forecast returns a test of whether a snapshot of a workspace, if taken now, would store a file. It stores nothing.
 func Forecast(ctx context.Context, root string) (wouldStore func(path string) bool, err error) {
-	walk, err := listTree(ctx, scanOptions{root: root})
+	turn := Open().Begin(&History{})
+	turn.setRoot(root)
+	walk, err := turn.listWorkspace(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	listed := slices.Concat(walk.toCapture, trackedButIgnored(ctx, root))
-	slices.Sort(listed)
+	listed := slices.Sorted(slices.Values(walk.files))
 
 	return func(path string) bool {
 		_, isListed := slices.BinarySearch(listed, path)

@@ -2,9 +2,11 @@ package snapshot
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -15,6 +17,8 @@ const (
 	// settleTime is how old a file must be before its timestamps prove that it is unchanged. A
 	// younger one could change again within the same tick of the file system's clock.
 	settleTime = 2 * time.Second
+	// movedStamp starts the stamp of ignored data under a new name, which stays opaque. Its identity follows.
+	movedStamp = "moved."
 )
 
 // Kind is what is at a path.
@@ -41,8 +45,8 @@ type Entry struct {
 	Mode fs.FileMode `json:"mode,omitempty"`
 	// Content refers to the object that holds a file's bytes or a link's target.
 	Content string `json:"content,omitempty"`
-	// Stamp is the file's size, inode and times, if those can stand for its content. For an ignored path,
-	// it is just enough to recognise it under another name.
+	// Stamp is the size, inode and times, if those can stand for a file's content or a folder's names. For an
+	// ignored path, it is just enough to recognise it under another name.
 	Stamp string `json:"stamp,omitempty"`
 }
 
@@ -53,6 +57,27 @@ func (e Entry) exists() bool {
 // unrecorded reports whether something is there whose content the store does not hold.
 func (e Entry) unrecorded() bool {
 	return e.Kind == Opaque || e.Kind == Ignored
+}
+
+// Identity tells ignored data under any name. It is empty for anything else.
+func (e Entry) Identity() string {
+	if identity, moved := strings.CutPrefix(e.Stamp, movedStamp); moved || e.Kind == Ignored {
+		return identity
+	}
+	return ""
+}
+
+// isCurrent reports whether the stamp proves that a path is still as the entry has it.
+func (e Entry) isCurrent(path string) bool {
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil:
+		return !e.exists()
+	case e.Kind == Ignored:
+		return e.Stamp == identityOf(info)
+	}
+	stamp, _ := stampOf(info)
+	return e.Stamp == stamp
 }
 
 // same reports whether two entries show the same thing. Opaque ones have only their stamps to go by.
@@ -83,7 +108,8 @@ func (n *Name) UnmarshalText(data []byte) error {
 }
 
 // capture stores what is at a path now, and returns its entry. A file that still has the stamp of cached is not
-// read again. Any error is the store's own, since a file that cannot be read is merely opaque.
+// read again. Any error is the store's own, since a file that cannot be read is merely opaque. The entry is right
+// even then, and has no stamp, so that the file is stored another time.
 func (s Store) capture(path string, cached Entry) (Entry, error) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrPermission) {
@@ -93,22 +119,64 @@ func (s Store) capture(path string, cached Entry) (Entry, error) {
 		return Entry{Kind: absent}, nil
 	}
 	if info.IsDir() {
-		return Entry{Kind: Folder, Mode: info.Mode().Perm()}, nil
+		return folderEntry(info), nil
 	}
 
 	stamp, changedAt := stampOf(info)
 	if stamp == cached.Stamp {
 		return cached, nil
 	}
+	settled := time.Since(changedAt) > settleTime
 	entry, content, ok := readContent(path, info)
 	if !ok {
 		return Entry{Kind: Opaque, Stamp: stamp}, nil
 	}
-	if time.Since(changedAt) > settleTime {
+	entry.Content, err = s.put(content)
+	if settled && err == nil {
 		entry.Stamp = stamp
 	}
-	entry.Content, err = s.put(content)
 	return entry, err
+}
+
+// recapture is [Store.capture] for a path that was seen before. What was left out as a whole stays so: otherwise a
+// turn that deleted .gitignore would seem to have created those files. A path behind a link counts as absent.
+func (s Store) recapture(path string, was Entry) (Entry, error) {
+	if isBehindLink(path) {
+		return Entry{Kind: absent}, nil
+	}
+	if was.unrecorded() {
+		now := identity(path)
+		wasUnreadableFolder := was.Stamp == "" && isFolder(path)
+		switch {
+		case now != "" && was.Kind == Ignored:
+			return Entry{Kind: Ignored, Stamp: now}, nil
+		case now != "" && was.Identity() != "", wasUnreadableFolder:
+			return was, nil
+		}
+	}
+	return s.capture(path, was)
+}
+
+// folderEntry must be given what was known of a folder before it was listed.
+func folderEntry(info fs.FileInfo) Entry {
+	entry := Entry{Kind: Folder, Mode: info.Mode().Perm()}
+	if stamp, changedAt := stampOf(info); time.Since(changedAt) > settleTime {
+		entry.Stamp = stamp
+	}
+	return entry
+}
+
+// identity returns a stamp that a rename leaves as it was, or "" if nothing is at the path.
+func identity(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return ""
+	}
+	return identityOf(info)
+}
+
+func identityOf(info fs.FileInfo) string {
+	return fmt.Sprintf("%x.%x", inode(info), info.ModTime().UnixNano())
 }
 
 // readContent returns a file's bytes or a link's target, with an entry that has its kind and mode. It reports

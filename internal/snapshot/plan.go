@@ -21,14 +21,16 @@ type Plan struct {
 
 // Plan looks at each changed path. The changes must be in path order. A path that is already as it was needs
 // nothing, so an undo that was itself cut short can be run again.
-func (s Store) Plan(changes []Change) (Plan, error) {
-	p := &planner{restorable: map[Name]Change{}}
-	for _, change := range changes {
-		now, err := s.captureUnlessBehindLink(string(change.Path), change.After)
-		if err != nil {
-			return Plan{}, err
-		}
-		p.classify(change, now)
+func (s Store) Plan(changes []Change) Plan {
+	present := make([]Entry, len(changes))
+	_ = inParallel(len(changes), func(i int) (err error) { // Undo goes on without copies if the disk is full.
+		present[i], err = s.recapture(string(changes[i].Path), changes[i].After)
+		return err
+	})
+
+	p := &planner{store: s, restorable: map[Name]Change{}}
+	for i, change := range changes {
+		p.classify(change, present[i])
 	}
 
 	// Going backward settles what is in a folder before the folder itself.
@@ -38,11 +40,12 @@ func (s Store) Plan(changes []Change) (Plan, error) {
 
 	plan := Plan{Conflicts: p.conflicts, Kept: p.kept}
 	plan.Restore = slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return !p.willRestore(c.Path) })
-	return plan, nil
+	return plan
 }
 
 // planner is the state of one call of [Store.Plan].
 type planner struct {
+	store      Store
 	restorable map[Name]Change
 	conflicts  []Change
 	kept       []Change
@@ -56,19 +59,31 @@ func (p *planner) willRestore(path Name) bool {
 // classify decides about one change, given what is at its path now.
 func (p *planner) classify(change Change, now Entry) {
 	alwaysFolder := change.Before.Kind == Folder && change.After.Kind == Folder && now.Kind == Folder
-	changedSince := !now.same(change.After)
+	changedSince := !now.same(change.After) && !change.isHalfUndone(now)
+	copyIsLost := change.Before.Content != "" && !p.store.Has(change.Before.Content)
 	switch {
 	case now.same(change.Before):
 		// There is nothing to undo.
 	case alwaysFolder && changedSince:
 		// Only its mode has changed again, which is not worth a conflict.
-	case change.Before.unrecorded() || change.After.Kind == Opaque:
+	case change.Before.unrecorded() || change.After.Kind == Opaque || copyIsLost:
 		p.kept = append(p.kept, change)
 	case changedSince || !p.willHaveFolder(string(change.Path)):
 		p.conflicts = append(p.conflicts, change)
 	default:
 		p.restorable[change.Path] = change
 	}
+}
+
+// isHalfUndone reports whether a path is in one of the states that [Store.Restore] takes it through.
+func (c Change) isHalfUndone(now Entry) bool {
+	if now.Kind != Folder {
+		return !now.exists() && c.undoNeedsRemoval()
+	}
+	if c.After.Kind != Folder {
+		return c.Before.Kind == Folder // It has been made again, and may lack its mode.
+	}
+	return now.Mode == c.After.Mode|ownerAccess
 }
 
 // willHaveFolder reports whether the folder that holds path is going to be restored, or is there already.

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,29 +8,39 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/tempname"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// Restore puts back what was there before each change. It changes nothing unless all the content is at hand.
-// After that, a path that fails does not stop the others.
+// ownerAccess is what a folder must allow while undo works in it.
+const ownerAccess = 0o700
+
+// maxFailures is how many of its failures [Store.Restore] tells in full.
+const maxFailures = 10
+
+// Restore puts back what was there before each change. A path that fails does not stop the others. If it is cut
+// short, [Store.Plan] finds what is still to do.
 func (s Store) Restore(changes []Change) error {
-	for _, change := range changes {
-		if change.Before.Content == "" {
-			continue
-		}
-		if _, err := s.get(change.Before.Content); err != nil {
-			return err
+	var failures []error
+	attempt := func(err error) {
+		if err != nil {
+			failures = append(failures, err)
 		}
 	}
 
-	var failures []error
-	// Going backward removes what is in a folder before the folder itself.
+	for _, change := range changes {
+		if change.After.Kind == Folder && change.After.Mode&ownerAccess != ownerAccess {
+			attempt(setFolderMode(string(change.Path), change.After.Mode|ownerAccess))
+		}
+	}
+	// Going backward deals with what is in a folder before the folder itself.
 	for _, change := range slices.Backward(changes) {
-		if !change.undoNeedsRemoval() {
+		if !change.undoNeedsRemoval() || change.Before.Kind == Folder && isFolder(string(change.Path)) {
 			continue
 		}
-		if err := os.Remove(string(change.Path)); err != nil {
-			failures = append(failures, err)
+		if err := os.Remove(string(change.Path)); !errors.Is(err, fs.ErrNotExist) {
+			attempt(err)
 		}
 	}
 	for _, change := range changes {
@@ -39,10 +48,28 @@ func (s Store) Restore(changes []Change) error {
 			continue
 		}
 		if err := s.recreate(string(change.Path), change.Before); err != nil {
-			failures = append(failures, err)
+			attempt(fmt.Errorf("%s: %w", change.Path, err))
 		}
 	}
+	for _, change := range slices.Backward(changes) {
+		if change.Before.Kind == Folder {
+			attempt(setFolderMode(string(change.Path), change.Before.Mode))
+		}
+	}
+
+	if more := len(failures) - maxFailures; more > 0 {
+		failures = append(failures[:maxFailures], fmt.Errorf("and %d more", more))
+	}
 	return errors.Join(failures...)
+}
+
+// setFolderMode leaves anything but a folder alone, and keeps a folder's setgid and sticky bits.
+func setFolderMode(path string, mode fs.FileMode) error {
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() || info.Mode().Perm() == mode || isBehindLink(path) {
+		return nil
+	}
+	return os.Chmod(path, info.Mode()&^fs.ModePerm|mode)
 }
 
 // undoNeedsRemoval reports whether what the change left must first be removed. That is so if nothing is to take
@@ -59,7 +86,7 @@ func (c Change) undoNeedsRemoval() bool {
 // recreate makes path what entry describes. The owner is that of what is there now, or else that of its folder.
 func (s Store) recreate(path string, entry Entry) error {
 	if isBehindLink(path) {
-		return fmt.Errorf("a folder above %s is now a symbolic link", path)
+		return errors.New("a folder above it is now a symbolic link")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
@@ -82,19 +109,21 @@ func (s Store) recreate(path string, entry Entry) error {
 	return replaceFile(path, entry, content, owner)
 }
 
+// recreateFolder leaves a folder that is there already as it is.
 func recreateFolder(path string, mode fs.FileMode, owner fs.FileInfo) error {
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if isFolder(path) {
+		return nil
+	}
+	if err := os.Mkdir(path, mode|ownerAccess); err != nil {
 		return err
 	}
-	const ownerWrite = 0o200 // The folder must be writable, for what is restored into it.
-	err := os.Chmod(path, mode|ownerWrite)
 	copyOwner(path, owner)
-	return err
+	return setFolderMode(path, mode|ownerAccess) // The umask may have taken some away.
 }
 
 // replaceFile makes a file or a link beside path, and then renames it, so that path is never half written.
 func replaceFile(path string, entry Entry, content []byte, owner fs.FileInfo) error {
-	temporary := filepath.Join(filepath.Dir(path), ".bamboo-"+rand.Text())
+	temporary := filepath.Join(filepath.Dir(path), tempname.New())
 	if err := createFile(temporary, entry, content); err != nil {
 		_ = os.Remove(temporary)
 		return err
@@ -119,11 +148,11 @@ func createFile(path string, entry Entry, content []byte) error {
 
 // Diff shows what taking a change back would do to the file called name.
 func (s Store) Diff(change Change, name string) (string, error) {
-	current, err := s.textOf(change.After)
+	current, err := s.textOf(change.Path, change.After)
 	if err != nil {
 		return "", err
 	}
-	restored, err := s.textOf(change.Before)
+	restored, err := s.textOf(change.Path, change.Before)
 	if err != nil {
 		return "", err
 	}
@@ -131,13 +160,16 @@ func (s Store) Diff(change Change, name string) (string, error) {
 }
 
 // textOf returns an entry's content for a diff. For binary data, that is one line with its size and hash.
-func (s Store) textOf(entry Entry) (string, error) {
+func (s Store) textOf(path Name, entry Entry) (string, error) {
 	if entry.Content == "" {
 		return "", nil
 	}
 	content, err := s.get(entry.Content)
-	if err != nil {
-		return "", err
+	if err != nil { // What could not be stored may still be in the file.
+		content, _ = paths.ReadFile(string(path), maxFileBytes)
+		if hash(content) != entry.Content {
+			return "", err
+		}
 	}
 	decoded, _, err := text.Decode(content)
 	if err != nil {

@@ -5,172 +5,277 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/ignore"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/tempname"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
+const gitName = ".git"
+
+// allowance is how much more a walk may take in.
+type allowance struct {
+	paths int
+	bytes int64
+}
+
+func (a allowance) isSpent() bool { return a.paths < 0 || a.bytes < 0 }
+
+var (
+	workspaceAllowance = allowance{paths: 200_000, bytes: 2_000_000_000}
+	// outlyingAllowance is for all the repositories in ignored folders, or in a workspace that is no repository.
+	outlyingAllowance = allowance{paths: 50_000, bytes: 500_000_000}
+	// growthAllowance is for what appears during one call.
+	growthAllowance = allowance{paths: 1_000_000, bytes: 2_000_000_000}
+)
+
+// The search for repositories in ignored folders goes so deep, and looks at so many folders.
 const (
-	maxPaths     = 200_000
-	maxTreeBytes = 2_000_000_000
+	maxSearchDepth   = 3
+	maxSearchFolders = 1000
 )
 
 // ErrTooLarge reports a workspace that is not worth copying.
 var ErrTooLarge = fmt.Errorf("the workspace holds over %d files or %s that git does not ignore",
-	maxPaths, text.Size(maxTreeBytes))
+	workspaceAllowance.paths, text.Size(int(workspaceAllowance.bytes)))
 
-// scanOptions say what [Store.scan] records.
-type scanOptions struct {
-	root string
-	// extraPaths are recorded even if git ignores them.
-	extraPaths []string
-	// baseline, if not nil, is the scan that this one will be compared with. What it ignored stays ignored.
-	// Otherwise a turn that deleted .gitignore would seem to have created those files, and undoing the turn
-	// would delete them.
-	baseline state
-	// cache spares reading the files whose stamps have not changed.
+// walk lists the paths that a turn does not yet follow. It reads no files.
+type walk struct {
+	ctx  context.Context
+	turn *Turn
+	// isFirst is true for the first snapshot, which stops once its allowance is spent. A later walk goes on, and
+	// takes the rest for ignored.
+	isFirst bool
+	left    allowance
+	// cache has the files that are stored already, and so cost nothing.
 	cache state
+	// vanished has the [identity] of each ignored path that has just gone.
+	vanished map[string]bool
+	dataDir  string
+
+	// found has the entries that need no reading, and files lists the rest.
+	found state
+	files []string
+	// temporaries are bamboo's own files, which are never recorded.
+	temporaries []string
 }
 
-// scan records everything under a root that git does not ignore.
-func (s Store) scan(ctx context.Context, options scanOptions) (state, error) {
-	walk, err := listTree(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-
-	// A folder is visited before it turns out that it cannot be read, and it must stay opaque.
-	found := walk.found
-	walked := slices.DeleteFunc(walk.toCapture, func(path string) bool { return found[path].Kind == Opaque })
-	if err := s.captureAll(ctx, found, walked, options.extraPaths, options.cache); err != nil {
-		return nil, err
-	}
-	return found, nil
+func (t *Turn) newWalk(ctx context.Context, left allowance) *walk {
+	return &walk{ctx: ctx, turn: t, left: left, dataDir: paths.Data(), found: state{}}
 }
 
-func listTree(ctx context.Context, options scanOptions) (*treeWalk, error) {
-	walk := &treeWalk{options: options, found: state{}}
-	ignore.Walk(options.root, func(path string, entry fs.DirEntry, ignored bool, err error) ignore.Next {
-		if ctx.Err() != nil || walk.tooLarge() {
-			return ignore.Stop
-		}
-		return walk.visit(path, entry, ignored, err)
-	})
-	if walk.tooLarge() {
+// listWorkspace walks all of a workspace, with the repositories that lie in what it ignores.
+func (t *Turn) listWorkspace(ctx context.Context, cache state) (*walk, error) {
+	firstWalk := func(folder string, left allowance) *walk {
+		w := t.newWalk(ctx, left)
+		w.isFirst = true
+		w.cache = cache
+		w.enter(folder)
+		return w
+	}
+	whole := firstWalk(t.root, workspaceAllowance)
+	if whole.left.isSpent() {
 		return nil, ErrTooLarge
 	}
-	return walk, nil
-}
 
-// treeWalk is the first part of a scan, which lists paths and reads no files.
-type treeWalk struct {
-	options scanOptions
-	// found holds the paths that are ignored or opaque, and toCapture holds the rest.
-	found     state
-	toCapture []string
-	// newBytes is the size of the files that are not in the cache. It is counted only in a scan with no baseline.
-	newBytes int64
-}
-
-func (w *treeWalk) tooLarge() bool {
-	return len(w.toCapture) > maxPaths || w.newBytes > maxTreeBytes
-}
-
-func (w *treeWalk) visit(path string, entry fs.DirEntry, ignoredByGit bool, err error) ignore.Next {
-	if err != nil {
-		w.found[path] = Entry{Kind: Opaque}
-		return ignore.Enter
+	left := outlyingAllowance
+	for _, repository := range whole.outlyingRepositories() {
+		info, err := os.Lstat(repository)
+		if err != nil {
+			continue
+		}
+		part := firstWalk(repository, left)
+		if part.left.isSpent() {
+			break // The rest stay ignored, and undo says so if they change.
+		}
+		left = part.left
+		whole.found[repository] = folderEntry(info)
+		maps.Copy(whole.found, part.found)
+		whole.files = append(whole.files, part.files...)
+		whole.temporaries = append(whole.temporaries, part.temporaries...)
 	}
-	if w.leavesOut(path, ignoredByGit) {
-		w.found[path] = Entry{Kind: Ignored, Stamp: identity(path)}
+
+	for _, repository := range t.repositoriesIn(whole.found) {
+		if !paths.Within(t.root, repository) {
+			repository = t.root // Only its part of the repository that holds it is covered.
+		}
+		tracked := slices.DeleteFunc(trackedButIgnored(ctx, repository), isBehindLink)
+		whole.files = append(whole.files, slices.DeleteFunc(tracked, isFolder)...)
+	}
+	return whole, context.Cause(ctx)
+}
+
+// outlyingRepositories finds the repositories at and below the ignored folders, the shallowest first.
+func (w *walk) outlyingRepositories() []string {
+	if w.turn.outsideGit && w.turn.root == paths.Home() {
+		return nil
+	}
+	var level, repositories []string
+	for path, entry := range w.found {
+		if entry.Kind == Ignored {
+			level = append(level, path)
+		}
+	}
+	slices.Sort(level)
+
+	searched := 0
+	for range maxSearchDepth {
+		var below []string
+		for _, folder := range level {
+			name := filepath.Base(folder)
+			if name[0] == '.' || name == "node_modules" || paths.Within(w.dataDir, folder) || !isFolder(folder) {
+				continue
+			}
+			searched++
+			if searched > maxSearchFolders {
+				return repositories
+			}
+			if isRepository(folder) {
+				repositories = append(repositories, folder)
+				continue
+			}
+			for _, entry := range ListAtMost(folder, maxSearchFolders) {
+				if entry.IsDir() {
+					below = append(below, filepath.Join(folder, entry.Name()))
+				}
+			}
+		}
+		level = below
+	}
+	return repositories
+}
+
+// enter lists a folder under the ignore rules of the repository that it is in, or is.
+func (w *walk) enter(folder string) {
+	git := filepath.Join(folder, gitName)
+	if info, err := os.Lstat(git); err == nil && !w.turn.follows(git) {
+		if info.Mode().IsRegular() && folder != w.turn.root {
+			w.found[git] = Entry{Kind: File} // It only says where a submodule's history is, and can be stored.
+			w.files = append(w.files, git)
+		} else {
+			w.found[git] = Entry{Kind: Ignored, Stamp: identityOf(info)}
+		}
+	}
+	ignore.Walk(folder, w.visit)
+}
+
+func (w *walk) visit(path string, entry fs.DirEntry, ignored bool, err error) ignore.Next {
+	switch {
+	case w.ctx.Err() != nil || w.isFirst && w.left.isSpent():
+		return ignore.Stop
+	case w.turn.follows(path) || path == w.turn.root:
+		return ignore.Skip
+	case err != nil:
+		w.found[path] = Entry{Kind: Opaque}
+		return ignore.Skip
+	case tempname.Is(entry.Name()):
+		w.temporaries = append(w.temporaries, path)
+		return ignore.Skip
+	}
+	info, err := entry.Info()
+	if err != nil {
+		w.files = append(w.files, path) // Reading it will tell whether it is gone or opaque.
 		return ignore.Skip
 	}
 
-	w.toCapture = append(w.toCapture, path)
-	if _, cached := w.options.cache[path]; !cached && w.options.baseline == nil {
-		if info, err := entry.Info(); err == nil && info.Size() <= maxFileBytes {
-			w.newBytes += info.Size()
+	w.left.paths--
+	nested := info.IsDir() && isRepository(path)
+	ignored = ignored || w.turn.outsideGit && filepath.Dir(path) == w.turn.root
+	isNewRepository := nested && !w.isFirst
+	switch {
+	case ignored && !isNewRepository, w.left.isSpent(), paths.Within(w.dataDir, path):
+		w.found[path] = Entry{Kind: Ignored, Stamp: identityOf(info)}
+	case len(w.vanished) > 0 && w.vanished[identityOf(info)]:
+		// Ignored data under a new name looks new. Undoing that would delete it, with nothing to put back.
+		w.found[path] = Entry{Kind: Opaque, Stamp: movedStamp + identityOf(info)}
+	case nested:
+		w.found[path] = folderEntry(info)
+		w.enter(path)
+	case info.IsDir():
+		w.found[path] = folderEntry(info)
+		return ignore.Enter
+	default:
+		w.files = append(w.files, path)
+		if _, cached := w.cache[path]; !cached && info.Size() <= maxFileBytes {
+			w.left.bytes -= info.Size()
 		}
 	}
-	return ignore.Enter
+	return ignore.Skip
 }
 
-// leavesOut reports whether a path counts as ignored. The baseline decides for the paths that it has, and git's
-// rules decide for the others. Bamboo's own data is always left out.
-func (w *treeWalk) leavesOut(path string, ignoredByGit bool) bool {
-	ignored := ignoredByGit
-	if earlier := w.options.baseline[path]; earlier.exists() {
-		ignored = earlier.Kind == Ignored
+// store reads and stores the files that the walk has listed, and returns the entries of all that it found. Those are
+// whole even if there is an error, unless the walk was cancelled.
+func (w *walk) store() (state, error) {
+	for _, path := range w.temporaries {
+		tempname.RemoveIfAbandoned(path)
 	}
-	return ignored || paths.Within(paths.Data(), path)
-}
-
-// captureAll captures paths on every core, and puts their entries in found. The walked paths are known to have
-// no link above them. The others are checked for one.
-func (s Store) captureAll(ctx context.Context, found state, walked, others []string, cache state) error {
-	all := slices.Concat(walked, others)
-	captureAt := func(i int) (Entry, error) {
-		path := all[i]
-		if i < len(walked) {
-			return s.capture(path, cache[path])
+	entries := make([]Entry, len(w.files))
+	err := inParallel(len(w.files), func(i int) (err error) {
+		if w.ctx.Err() == nil {
+			entries[i], err = w.turn.store.capture(w.files[i], w.cache[w.files[i]])
 		}
-		return s.captureUnlessBehindLink(path, cache[path])
+		return err
+	})
+	for i, path := range w.files {
+		w.found[path] = entries[i]
 	}
+	return w.found, errors.Join(err, context.Cause(w.ctx))
+}
 
-	// Each worker takes every nth path, so no two write to the same element of entries or failures.
-	workers := runtime.GOMAXPROCS(0)
-	entries := make([]Entry, len(all))
+// inParallel does each of n jobs, on every core, and returns the error of one that failed.
+func inParallel(n int, do func(i int) error) error {
+	workers := min(n, runtime.GOMAXPROCS(0))
 	failures := make([]error, workers)
 	var running sync.WaitGroup
 	for worker := range workers {
 		running.Go(func() {
-			for i := worker; i < len(all) && ctx.Err() == nil; i += workers {
-				entry, err := captureAt(i)
-				if err != nil {
+			for i := worker; i < n; i += workers {
+				if err := do(i); err != nil {
 					failures[worker] = err
-					return
 				}
-				entries[i] = entry
 			}
 		})
 	}
 	running.Wait()
 
-	failures = append(failures, context.Cause(ctx))
-	if err := errors.Join(failures...); err != nil {
-		return err
-	}
-	for i, path := range all {
-		found[path] = entries[i]
+	for _, err := range failures {
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// captureUnlessBehindLink is [Store.capture], except that a path behind a link counts as absent.
-func (s Store) captureUnlessBehindLink(path string, cached Entry) (Entry, error) {
-	if isBehindLink(path) {
-		return Entry{Kind: absent}, nil
+// ListAtMost returns some entries of a folder in name order, and none for anything else.
+func ListAtMost(path string, limit int) []os.DirEntry {
+	if !isFolder(path) {
+		return nil
 	}
-	return s.capture(path, cached)
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	entries, _ := folder.ReadDir(limit)
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries
+}
+
+func isRepository(folder string) bool {
+	_, err := os.Lstat(filepath.Join(folder, gitName))
+	return err == nil
 }
 
 // isBehindLink reports whether some folder above a path is a symbolic link.
 func isBehindLink(path string) bool {
 	parent := filepath.Dir(path)
 	return paths.Real("", parent) != parent
-}
-
-// identity returns a stamp that a rename leaves as it was, or "" if nothing is at the path.
-func identity(path string) string {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintf("%x.%x", inode(info), info.ModTime().UnixNano())
 }

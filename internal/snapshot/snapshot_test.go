@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,6 +26,12 @@ func must(t rapid.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func newRepository(t *testing.T) string {
+	dir := paths.Real("", t.TempDir())
+	must(t, os.Mkdir(filepath.Join(dir, gitName), 0o700))
+	return dir
 }
 
 // scramble makes random changes to a tree, without caring which of them fail. No link leads out of the tree.
@@ -69,29 +76,45 @@ func describe(root string) string {
 
 func TestUndoRestoresAnyTree(t *testing.T) {
 	store := Store{dir: t.TempDir()}
-	base := paths.Real("", t.TempDir())
+	base := newRepository(t)
 	rapid.Check(t, func(t *rapid.T) {
 		root, err := os.MkdirTemp(base, "")
 		must(t, err)
 		scramble(t, root)
 		want := describe(root)
-		ref, err := store.Begin().CoverTree(t.Context(), root)
+		history := &History{}
+		turn := store.Begin(history)
+		ref, err := turn.CoverTree(t.Context(), root)
 		must(t, err)
-		scramble(t, root)
+		for range 3 {
+			scramble(t, root)
+			seen, err := turn.Look()
+			must(t, err)
+			turn.Record(seen)
+		}
+		if rapid.Bool().Draw(t, "killed") {
+			history, err = store.Recover([]string{ref})
+			must(t, err)
+		}
+		changes, _ := history.Split()
 
-		turn, err := store.Reopen([]string{ref})
-		must(t, err)
-		changes, err := turn.Changes(t.Context())
-		must(t, err)
-		plan, err := store.Plan(changes)
-		must(t, err)
+		// An earlier undo was killed when it had removed some paths, and made a folder without its mode.
+		for _, change := range slices.Backward(changes) {
+			if change.undoNeedsRemoval() && rapid.Bool().Draw(t, "removed") {
+				_ = os.Remove(string(change.Path))
+			}
+			if change.Before.Kind == Folder && !isBehindLink(string(change.Path)) && rapid.Bool().Draw(t, "made") {
+				_ = os.Mkdir(string(change.Path), 0o700)
+			}
+		}
+
+		plan := store.Plan(changes)
 		must(t, store.Restore(plan.Restore))
 		if got := describe(root); got != want || len(plan.Conflicts) > 0 {
 			t.Fatalf("got\n%swant\n%sconflicts: %v", got, want, plan.Conflicts)
 		}
 
-		again, err := store.Plan(changes)
-		must(t, err)
+		again := store.Plan(changes)
 		if len(again.Restore) > 0 || len(again.Conflicts) > 0 {
 			t.Fatalf("a second undo would do %+v", again)
 		}
@@ -101,9 +124,9 @@ func TestUndoRestoresAnyTree(t *testing.T) {
 func TestSweepKeepsWhatIsReferredTo(t *testing.T) {
 	store := Store{dir: t.TempDir()}
 	coverTreeHolding := func(content string) string {
-		root := paths.Real("", t.TempDir())
+		root := newRepository(t)
 		must(t, os.WriteFile(filepath.Join(root, "f"), []byte(content), 0o600))
-		ref, err := store.Begin().CoverTree(t.Context(), root)
+		ref, err := store.Begin(&History{}).CoverTree(t.Context(), root)
 		must(t, err)
 		return ref
 	}

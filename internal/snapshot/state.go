@@ -42,7 +42,7 @@ func (s state) sortedPaths() []string {
 // about what was there.
 func (s state) hides(path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if entry, ok := s[path]; ok {
+		if entry := s[path]; entry.exists() {
 			return entry.unrecorded()
 		}
 	}

@@ -1,5 +1,5 @@
 // Package snapshot records the files of a workspace around a turn, so that the turn can be undone.
-// It has a store of its own, and reads nothing of git's but the names of files.
+// It has a store of its own, and writes nothing of git's.
 package snapshot
 
 import (
@@ -62,26 +62,28 @@ func hash(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// put stores an object, unless the store has it already, and returns its reference.
+// put stores an object, unless the store has it already, and returns its reference even with an error.
 func (s Store) put(content []byte) (string, error) {
 	ref := hash(content)
 	if s.memory != nil {
 		s.memory.put(ref, content)
 		return ref, nil
 	}
-	path := s.Path(ref)
-	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+	if s.Has(ref) {
 		return ref, nil
 	}
 
 	compressed, err := compress(content)
 	if err != nil {
-		return "", err
+		return ref, err
 	}
-	if err := paths.WriteFile(path, compressed); err != nil {
-		return "", err
-	}
-	return ref, nil
+	return ref, paths.WriteFile(s.Path(ref), compressed)
+}
+
+// Has reports whether an object is on disk.
+func (s Store) Has(ref string) bool {
+	info, err := os.Stat(s.Path(ref))
+	return ref != "" && err == nil && info.Size() > 0
 }
 
 // get returns the content of an object, after checking it against its reference.
@@ -136,15 +138,27 @@ func decompress(compressed io.Reader) ([]byte, error) {
 	return io.ReadAll(decompressor)
 }
 
-// pathList is the stored form of the state of some paths at one moment, or of their changes over a turn.
+// pathList is the stored form of a workspace at one moment, of one step of a turn, or of a whole turn's history.
 type pathList struct {
 	Version int `json:"version"`
 	// Root, if set, is a folder. Entries is then everything in that folder, with paths that are relative to it.
-	Root    string   `json:"root,omitempty"`
-	Entries []Entry  `json:"entries,omitempty"`
+	// Otherwise they are the paths that a step begins to follow.
+	Root    string  `json:"root,omitempty"`
+	Entries []Entry `json:"entries,omitempty"`
+	// Changes are all that a step has seen, or those of a whole turn that undo takes back.
 	Changes []Change `json:"changes,omitempty"`
-	// Uncertain is [Changes.Uncertain].
-	Uncertain bool `json:"uncertain,omitempty"`
+
+	// Histories has, for a whole turn, every change to each path for which Changes does not tell all.
+	Histories []Change `json:"histories,omitempty"`
+	Uncertain bool     `json:"uncertain,omitempty"`
+	Traces    []Trace  `json:"traces,omitempty"`
+
+	// Restarts is true for the first step of a process. Its Changes and Traces are the history so far.
+	Restarts bool `json:"restarts,omitempty"`
+	// Quiet is true if the turn will change nothing but Writing before its next step.
+	Quiet        bool         `json:"quiet,omitempty"`
+	Writing      []Name       `json:"writing,omitempty"`
+	Repositories []repository `json:"repositories,omitempty"`
 }
 
 func (s Store) putList(list pathList) (string, error) {
@@ -171,15 +185,4 @@ func (s Store) getList(ref string) (pathList, error) {
 			s.Path(ref), list.Version, Version)
 	}
 	return list, err
-}
-
-// Save stores changes and returns their reference.
-func (s Store) Save(changes Changes) (string, error) {
-	return s.putList(pathList{Changes: changes.List, Uncertain: changes.Uncertain})
-}
-
-// Load is the inverse of [Store.Save].
-func (s Store) Load(ref string) (Changes, error) {
-	list, err := s.getList(ref)
-	return Changes{List: list.Changes, Uncertain: list.Uncertain}, err
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -85,9 +86,15 @@ func (s Store) liveObjects(listRefs []string) (map[string]bool, error) {
 		for _, entry := range list.Entries {
 			live[entry.Content] = true
 		}
-		for _, change := range list.Changes {
+		for _, change := range slices.Concat(list.Changes, list.Histories) {
 			live[change.Before.Content] = true
 			live[change.After.Content] = true
+		}
+		for _, repo := range list.Repositories {
+			live[repo.Index] = true
+		}
+		for _, trace := range list.Traces {
+			live[trace.Content] = true
 		}
 	}
 	return live, nil

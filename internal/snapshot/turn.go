@@ -10,270 +10,255 @@ import (
 
 	"github.com/bamboo/bamboo/internal/ignore"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/tempname"
 )
 
-// Turn gathers how things stood before a turn changed them. Each method that adds to that returns
-// a reference for the journal, from which [Store.Reopen] can rebuild the Turn after a kill.
+// Turn follows the files that a turn may change, and keeps their history. [Turn.CoverTree] and [Turn.SaveStep] return
+// references for the journal, from which [Store.Recover] rebuilds that history after a kill.
 type Turn struct {
 	store Store
-	// root is the workspace, and tree is how it stood. Both are empty if only single files are covered.
+	// root is the workspace. It is empty if only single files are followed.
 	root string
-	tree state
-	// files is how the paths stood that file tools changed, where tree does not say.
+	// outsideGit is true if the workspace is in no repository. All but the repositories in it then counts as ignored.
+	outsideGit bool
+	// start is how the workspace stood at first, and tree is how it stood at the last look.
+	start state
+	tree  state
+	// files is how the paths stood at the last look that file tools have named, and that tree leaves out.
 	files state
-	// end is how the workspace stood after the turn. It is nil unless [Turn.EndAt] has set it.
-	end state
-	// byContent lists the paths in tree that have each content. It is nil until it is needed.
+	// byContent lists the paths in start that have each content. It is nil until it is needed.
 	byContent map[string][]string
+	// repositories is how git's data stood before the first command. It is nil until then.
+	repositories []repository
+
+	history *History
+	// unsaved is what the next step will hold.
+	unsaved pathList
 }
 
-// Begin returns a turn that covers nothing yet.
-func (s Store) Begin() *Turn {
-	return &Turn{store: s, files: state{}}
+// Begin returns a turn that follows nothing yet. Its history goes on from one before a pause, which may be empty.
+func (s Store) Begin(earlier *History) *Turn {
+	return &Turn{
+		store:   s,
+		tree:    state{},
+		files:   state{},
+		history: earlier,
+		unsaved: pathList{Restarts: true, Changes: earlier.All(), Traces: earlier.Traces},
+	}
 }
 
-// Reopen rebuilds a turn from its references.
-func (s Store) Reopen(refs []string) (*Turn, error) {
-	turn := s.Begin()
+// Record adds to the history the changes that a look has found, once it is known whose they are.
+func (t *Turn) Record(changes []Change) {
+	t.history.Add(changes...)
+	t.unsaved.Changes = append(t.unsaved.Changes, changes...)
+}
+
+// SaveStep stores what the turn has learnt since its last step, and what may change before its next: some files, and
+// anything else unless it is quiet. Call saved once the journal has the reference.
+func (t *Turn) SaveStep(quiet bool, writing []string) (ref string, saved func(), err error) {
+	step := t.unsaved
+	step.Quiet = quiet
+	for _, path := range writing {
+		step.Writing = append(step.Writing, Name(path))
+	}
+	ref, err = t.store.putList(step)
+	return ref, func() { t.unsaved = pathList{} }, err
+}
+
+// Recover returns the history of a turn that was killed. What changed after its last step, where a call was then at
+// work, is taken for the turn's. The end of that is the start of the first later turn that has a snapshot of the same
+// workspace, or else now.
+func (s Store) Recover(refs []string, later ...[]string) (*History, error) {
+	t := s.Begin(&History{})
+	last := pathList{Quiet: true}
 	for _, ref := range refs {
-		list, err := s.getList(ref)
+		var err error
+		last, err = s.getList(ref)
 		if err != nil {
 			return nil, err
 		}
-		if list.Root != "" {
-			turn.root = list.Root
-			turn.tree = list.toState()
-		} else {
-			maps.Copy(turn.files, list.toState())
-		}
+		t.replay(last)
 	}
-	return turn, nil
+
+	// Undo needs no copy of what it takes away, so these looks do without one if the disk is full.
+	var since []Change
+	if last.Quiet {
+		for _, path := range last.Writing {
+			changes, _ := t.LookAt(string(path))
+			since = append(since, changes...)
+		}
+	} else if end := s.firstTree(t.root, later); end != nil {
+		since = t.lookBack(end)
+	} else {
+		since, _ = t.Look()
+	}
+	t.history.Add(since...)
+	t.history.Uncertain = true
+	t.TraceRepositories()
+	return t.history, nil
 }
 
-// CoverTree records a whole workspace.
+// ClearAfter removes the temporary files of the writes that were under way at a turn's last step.
+func (s Store) ClearAfter(step string) {
+	list, _ := s.getList(step)
+	for _, file := range list.Writing {
+		tempname.Clear(filepath.Dir(string(file)))
+	}
+}
+
+func (t *Turn) replay(list pathList) {
+	if list.Root != "" {
+		t.setRoot(list.Root)
+		t.start = list.toState()
+		t.tree = maps.Clone(t.start)
+		t.files = state{}
+		return
+	}
+	if list.Restarts {
+		t.history = &History{Traces: list.Traces}
+		t.history.Add(list.Changes...)
+		t.repositories = nil
+		return
+	}
+
+	for path, entry := range list.toState() {
+		if !entry.exists() && t.treeWouldShow(path) {
+			t.tree[path] = entry
+		} else {
+			t.files[path] = entry
+		}
+	}
+	t.repositories = append(t.repositories, list.Repositories...)
+	t.history.Add(list.Changes...)
+	for _, change := range list.Changes {
+		if change.After.Kind == Folder {
+			change.After.Stamp = "" // It may not have been listed.
+		}
+		t.tree[string(change.Path)] = change.After
+		if _, named := t.files[string(change.Path)]; named {
+			delete(t.tree, string(change.Path))
+			t.files[string(change.Path)] = change.After
+		}
+	}
+}
+
+// firstTree returns how the first of some turns that covers a workspace found it, or nil.
+func (s Store) firstTree(root string, turns [][]string) state {
+	for _, refs := range turns {
+		if root == "" || len(refs) == 0 {
+			continue
+		}
+		if list, err := s.getList(refs[0]); err == nil && list.Root == root {
+			return list.toState()
+		}
+	}
+	return nil
+}
+
+func (t *Turn) setRoot(root string) {
+	_, inRepository := paths.RepoRoot(root)
+	t.root = root
+	t.outsideGit = !inRepository
+}
+
+// CoverTree records a whole workspace, and follows it from then on. It must come before anything else is followed.
 func (t *Turn) CoverTree(ctx context.Context, root string) (ref string, err error) {
 	// If there is no earlier list of this workspace, every file is read.
 	pointer := t.store.pointerPath(root)
 	latestRef, _ := os.ReadFile(pointer)
 	latest, _ := t.store.getList(string(latestRef))
 
-	tree, err := t.store.scan(ctx, scanOptions{
-		root:       root,
-		extraPaths: trackedButIgnored(ctx, root),
-		cache:      latest.toState(),
-	})
+	t.setRoot(root)
+	walk, err := t.listWorkspace(ctx, latest.toState())
+	if err != nil {
+		t.root = ""
+		return "", err
+	}
+	t.start, err = walk.store()
 	if err != nil {
 		return "", err
 	}
-	ref, err = t.store.putList(tree.toList(root))
-	if err != nil {
-		return "", err
-	}
-	t.root = root
-	t.tree = tree
+	t.tree = maps.Clone(t.start)
 
-	if ref == string(latestRef) {
-		return ref, nil
+	ref, err = t.store.putList(t.start.toList(root))
+	if err != nil || ref == string(latestRef) {
+		return ref, err
 	}
 	return ref, paths.WriteFile(pointer, []byte(ref))
 }
 
-// CoversTree reports whether the whole workspace has been recorded.
-func (t *Turn) CoversTree() bool { return t.root != "" }
+// CoversTree reports whether all in the workspace that git does not ignore is followed.
+func (t *Turn) CoversTree() bool { return t.root != "" && !t.outsideGit }
 
-// CoverFiles records files that are about to be written, and the folders that this would create.
-// The reference is empty if they are covered already.
-func (t *Turn) CoverFiles(files ...string) (ref string, err error) {
-	added := state{}
-	for _, file := range files {
-		if err := t.addUncovered(added, file); err != nil {
-			return "", err
-		}
-	}
-	return t.cover(added)
-}
+// HoldsRepositories reports whether the workspace is in a repository, or has some in it.
+func (t *Turn) HoldsRepositories() bool { return len(t.repositoriesIn(t.start)) > 0 }
 
-func (t *Turn) addUncovered(added state, file string) error {
+// CoverFile follows a file that is about to be written, and the folders that this would create.
+func (t *Turn) CoverFile(file string) error {
 	for path := file; path != t.root; path = filepath.Dir(path) {
-		if t.covers(path, file) {
+		entry := t.lastSeen(path)
+		// The tree lacks an ignored file's content. Of a folder, it is enough to know that it was there.
+		if entry.exists() && (entry.Kind != Ignored || path != file) {
 			break
 		}
-		entry, err := t.entryBeforeTurn(path)
-		if err != nil {
-			return err
+		if _, named := t.files[path]; named {
+			continue
 		}
-		if entry.Kind == Folder {
-			break
+
+		entry = Entry{Kind: absent}
+		if t.treeWouldShow(path) {
+			t.tree[path] = entry // Had it been there at the last look, the tree would have it.
+		} else {
+			var err error
+			entry, err = t.store.capture(path, Entry{})
+			if err != nil || entry.Kind == Folder {
+				return err
+			}
+			t.files[path] = entry
 		}
-		added[path] = entry
+		entry.Path = Name(path)
+		t.unsaved.Entries = append(t.unsaved.Entries, entry)
 	}
 	return nil
 }
 
-// Continue takes up the changes that the same turn made before a pause. A path that is still as the turn left it
-// is compared with how it was before those. The others have been overtaken by someone else's edit, and are compared
-// with how they are now.
-func (t *Turn) Continue(earlier []Change) (continued, overtaken []Change, ref string, err error) {
-	added := state{}
-	for _, change := range earlier {
-		path := string(change.Path)
-		now, err := t.store.captureUnlessBehindLink(path, change.After)
-		if err != nil {
-			return nil, nil, "", err
-		}
-		if now.same(change.After) {
-			continued = append(continued, change)
-			added[path] = change.Before
-		} else {
-			overtaken = append(overtaken, change)
-			added[path] = now
-		}
-	}
-	ref, err = t.cover(added)
-	return continued, overtaken, ref, err
-}
-
-func (t *Turn) cover(added state) (ref string, err error) {
-	if len(added) == 0 {
-		return "", nil
-	}
-	maps.Copy(t.files, added)
-	return t.store.putList(added.toList(""))
-}
-
-// covers reports whether the turn knows enough about path, which is file or a folder above it, to undo a write
-// to file.
-func (t *Turn) covers(path, file string) bool {
-	if _, ok := t.files[path]; ok {
-		return true
-	}
-	entry := t.tree[path]
-	if entry.Kind == Ignored {
-		// The tree lacks an ignored file's content. Of a folder, it is enough to know that it was there.
-		return path != file
-	}
-	return entry.exists()
-}
-
-// entryBeforeTurn returns the entry of a path that is not yet covered. If the tree would have shown the path
-// and does not, then nothing was there.
-func (t *Turn) entryBeforeTurn(path string) (Entry, error) {
-	if t.treeWouldShow(path) {
-		return Entry{Kind: absent}, nil
-	}
-	return t.store.capture(path, Entry{})
-}
-
 func (t *Turn) treeWouldShow(path string) bool {
-	if t.root == "" || !paths.Within(t.root, path) {
+	if t.root == "" || !paths.Within(t.root, path) || t.tree.hides(path) {
 		return false
 	}
-	if t.tree.hides(path) || ignore.Ignored(t.root, path) {
+	if slices.Contains(strings.Split(path[len(t.root):], string(filepath.Separator)), gitName) {
 		return false
 	}
-	names := strings.Split(path[len(t.root):], string(filepath.Separator))
-	return !slices.Contains(names, ".git")
+	top, inRepository := paths.RepoRoot(filepath.Dir(path))
+	if !paths.Within(t.root, top) {
+		top = t.root
+	}
+	return inRepository && !ignore.Ignored(top, path)
 }
 
-// EndAt takes the start of a later turn for the end of this one, which was killed.
-func (t *Turn) EndAt(later *Turn) {
-	if t.end == nil && later.root == t.root {
-		t.end = later.tree
-	}
+func (t *Turn) follows(path string) bool {
+	_, named := t.files[path]
+	_, inTree := t.tree[path]
+	return named || inTree
 }
 
-// Changes compares all that is covered with how it is now, and returns the differences in path order.
-func (t *Turn) Changes(ctx context.Context) ([]Change, error) {
-	before := state{}
-	maps.Copy(before, t.tree)
-	maps.Copy(before, t.files)
-
-	after, err := t.treeAfterTurn(ctx)
-	if err != nil {
-		return nil, err
+func (t *Turn) lastSeen(path string) Entry {
+	if entry, named := t.files[path]; named {
+		return entry
 	}
-	if err := t.fillGaps(ctx, before, after); err != nil {
-		return nil, err
-	}
-	return t.compare(before, after), nil
+	return t.tree[path]
 }
 
-// treeAfterTurn returns the workspace as the turn left it, in a map that the caller may change.
-func (t *Turn) treeAfterTurn(ctx context.Context) (state, error) {
+// note updates the entry of a path that is followed. A file that was stored is followed even while it is missing,
+// whatever the ignore rules have come to say.
+func (t *Turn) note(path string, entry Entry) {
+	_, named := t.files[path]
 	switch {
-	case t.end != nil:
-		return maps.Clone(t.end), nil
-	case t.root == "":
-		return state{}, nil
+	case named:
+		t.files[path] = entry
+	case !entry.exists() && (t.tree[path].unrecorded() || t.tree[path].Kind == Folder):
+		delete(t.tree, path)
 	default:
-		return t.store.scan(ctx, scanOptions{
-			root:     t.root,
-			baseline: t.tree,
-			cache:    t.tree,
-		})
+		t.tree[path] = entry
 	}
-}
-
-// fillGaps gives after an entry for every path in before. A scan does not list what has been deleted, nor what
-// lies outside the workspace, and it does not read what is ignored.
-func (t *Turn) fillGaps(ctx context.Context, before, after state) error {
-	var toCapture []string
-	for path, was := range before {
-		is := after[path]
-		switch {
-		case was.Kind == Ignored:
-			if !is.exists() {
-				after[path] = Entry{Kind: absent}
-			}
-		case !is.exists() && t.endWouldShow(path):
-			after[path] = Entry{Kind: absent}
-		case !is.exists() || is.Kind == Ignored:
-			toCapture = append(toCapture, path)
-		}
-	}
-	return t.store.captureAll(ctx, after, nil, toCapture, before)
-}
-
-// endWouldShow reports whether the tree that [Turn.EndAt] set would list a path, had it still been there.
-func (t *Turn) endWouldShow(path string) bool {
-	return t.end != nil && t.tree[path].exists() && !t.end.hides(path)
-}
-
-// compare returns the changes from before to after, in path order.
-func (t *Turn) compare(before, after state) []Change {
-	vanished := vanishedIdentities(before, after)
-	renamed := state{} // the new names of ignored paths
-
-	var changes []Change
-	for _, path := range after.sortedPaths() {
-		was, covered := before[path]
-		is := after[path]
-		if is.same(was) {
-			continue
-		}
-		ignored := is.Kind == Ignored || was.Kind == Ignored && is.exists()
-		unknownBefore := !covered && t.tree.hides(path)
-		if ignored || unknownBefore || renamed.hides(path) {
-			continue
-		}
-
-		// Ignored data under a new name looks new. Undoing that would delete it, with nothing to put back.
-		if !was.exists() && len(vanished) > 0 && vanished[identity(path)] {
-			is = Entry{Kind: Opaque}
-			renamed[path] = is
-		}
-		changes = append(changes, Change{Path: Name(path), Before: was, After: is})
-	}
-	return changes
-}
-
-// vanishedIdentities returns the [identity] of each ignored path that is no longer there.
-func vanishedIdentities(before, after state) map[string]bool {
-	vanished := map[string]bool{}
-	for path, was := range before {
-		if was.Kind == Ignored && !after[path].exists() {
-			vanished[was.Stamp] = true
-		}
-	}
-	return vanished
 }

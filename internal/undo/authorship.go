@@ -1,13 +1,13 @@
 package undo
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/snapshot"
 )
 
 // maxInventory is how many names outside the first snapshot are noted as older than the run.
@@ -25,6 +25,10 @@ type fileTimes struct {
 type period struct {
 	start time.Time
 	end   time.Time
+}
+
+func (p *period) includes(moment time.Time) bool {
+	return !moment.Before(p.start) && (p.end.IsZero() || !moment.After(p.end))
 }
 
 // Authorship tells the files that a run has made from anyone else's, over all its turns. It goes by their times: what
@@ -81,7 +85,7 @@ func (a *Authorship) takeInventory(workspace string, roots []string) {
 	}
 	budget := maxInventory
 	for folders := roots; len(folders) > 0; folders = folders[1:] {
-		for _, entry := range listAtMost(folders[0], budget) {
+		for _, entry := range snapshot.ListAtMost(folders[0], budget) {
 			budget--
 			path := filepath.Join(folders[0], entry.Name())
 			a.older[path] = true
@@ -94,20 +98,6 @@ func (a *Authorship) takeInventory(workspace string, roots []string) {
 		}
 	}
 	a.inventoried = workspace
-}
-
-// listAtMost returns some entries of a folder, and none for anything else.
-func listAtMost(path string, limit int) []os.DirEntry {
-	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	entries, _ := folder.ReadDir(limit)
-	return entries
 }
 
 // made reports whether the run created a file, and nobody else has changed it since.
@@ -148,7 +138,5 @@ func (a *Authorship) isDisplaced(path string) bool {
 
 // isDuringCall needs a.mu to be held.
 func (a *Authorship) isDuringCall(moment time.Time) bool {
-	return slices.ContainsFunc(a.periods, func(p *period) bool {
-		return !moment.Before(p.start) && (p.end.IsZero() || !moment.After(p.end))
-	})
+	return slices.ContainsFunc(a.periods, func(p *period) bool { return p.includes(moment) })
 }

@@ -2,8 +2,6 @@ package undo
 
 import (
 	"maps"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -35,12 +33,6 @@ type doings struct {
 	wroteUnnamed bool
 }
 
-// explain reports whether the others' file tools account for a path. One that is at work has a temporary file too.
-func (d doings) explain(path string) bool {
-	isTemporary := strings.HasPrefix(filepath.Base(path), ".bamboo-")
-	return d.written[path] || isTemporary && len(d.written) > 0
-}
-
 // join must come before the turn's first snapshot, so that nothing is missed between the two.
 func (n *neighbours) join(workspace string) {
 	turnsAtWork.mu.Lock()
@@ -51,15 +43,7 @@ func (n *neighbours) join(workspace string) {
 
 	n.workspace = workspace
 	n.writingFiles = map[string]int{}
-	n.theirs.written = map[string]bool{}
-	for other := range turnsAtWork.all {
-		for path := range other.writingFiles {
-			n.theirs.written[path] = true
-		}
-		if other.writingUnnamed > 0 && n.sharesFolderWith(other) {
-			n.theirs.wroteUnnamed = true
-		}
-	}
+	n.forget()
 	if turnsAtWork.all == nil {
 		turnsAtWork.all = map[*neighbours]bool{}
 	}
@@ -115,9 +99,34 @@ func (n *neighbours) beginUnnamed() (end func()) {
 	}
 }
 
-// doings returns what the others have done since the turn joined them.
-func (n *neighbours) doings() doings {
+// during returns what the others have done from the start of the last such call until look has ended.
+func (n *neighbours) during(look func()) doings {
+	turnsAtWork.mu.Lock()
+	earlier := n.theirs
+	n.forget()
+	turnsAtWork.mu.Unlock()
+
+	look()
+
 	turnsAtWork.mu.Lock()
 	defer turnsAtWork.mu.Unlock()
-	return doings{written: maps.Clone(n.theirs.written), wroteUnnamed: n.theirs.wroteUnnamed}
+	maps.Copy(earlier.written, n.theirs.written)
+	earlier.wroteUnnamed = earlier.wroteUnnamed || n.theirs.wroteUnnamed
+	return earlier
+}
+
+// forget keeps only what the others are still doing. It needs the lock of turnsAtWork to be held.
+func (n *neighbours) forget() {
+	n.theirs = doings{written: map[string]bool{}}
+	for other := range turnsAtWork.all {
+		if other == n {
+			continue
+		}
+		for path := range other.writingFiles {
+			n.theirs.written[path] = true
+		}
+		if other.writingUnnamed > 0 && n.sharesFolderWith(other) {
+			n.theirs.wroteUnnamed = true
+		}
+	}
 }

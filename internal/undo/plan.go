@@ -1,7 +1,7 @@
 package undo
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,61 +23,78 @@ type plan struct {
 	killed bool
 	// partial says why only the file tools' changes are covered, if so.
 	partial string
+	// left is what stays of the turn, and of the later ones that have nothing to take back. Traces are behind some
+	// of it.
+	left   []Leftover
+	traces []snapshot.Trace
 }
 
-// newPlan changes no file.
-func newPlan(ctx context.Context, session string) (plan, error) {
+// newPlan changes none of the user's files. Paths are shown from here.
+func newPlan(session, here string) (plan, error) {
 	story, err := journal.ReadTurns(journal.Path(session), journal.FilesOnly)
 	if err != nil {
 		return plan{}, err
 	}
-	var planned plan
+	store := snapshot.Open()
+	planned := plan{left: []Leftover{}}
 	for i, turn := range slices.Backward(story.Turns) {
 		if turn.Undone {
 			continue
 		}
-		planned.partial = turn.Files.Partial
-		changes, err := changesOf(ctx, turn, story.Turns[i+1:])
+		planned.partial = cmp.Or(turn.Files.Partial, planned.partial)
+		history, err := historyOf(store, turn.Files, story.Turns[i+1:])
 		if err != nil {
 			return plan{}, err
 		}
-		if len(changes) == 0 {
-			continue
+		changes, _ := history.Split()
+		planned.files = store.Plan(changes)
+		planned.left = append(planned.left, leftOf(turn.Number, history, planned.files.Kept, here)...)
+		planned.traces = append(planned.traces, history.Traces...)
+		if len(changes) > 0 {
+			planned.turn = turn.Number
+			planned.cwd = turn.Cwd
+			planned.killed = wasKilled(turn.Files)
+			break
 		}
-		planned.turn = turn.Number
-		planned.cwd = turn.Cwd
-		planned.killed = turn.Files.Change == ""
-		planned.files, err = snapshot.Open().Plan(changes)
-		return planned, err
 	}
 	return planned, nil
 }
 
-// changesOf returns what a turn changed. For one that was killed, that is all that differs by the time
-// a later turn began, or else by now.
-func changesOf(ctx context.Context, turn *journal.Turn, later []*journal.Turn) ([]snapshot.Change, error) {
-	store := snapshot.Open()
-	if turn.Files.Change != "" {
-		changes, err := store.Load(turn.Files.Change)
-		return changes.List, err
+// historyOf returns what happened to files during a turn. Later turns may show how one that was killed left them.
+func historyOf(store snapshot.Store, files journal.Files, later []*journal.Turn) (*snapshot.History, error) {
+	if files.Change != "" {
+		return store.Load(files.Change)
 	}
-	killed, err := store.Reopen(turn.Files.Before)
-	if err != nil {
-		return nil, err
+	if !wasKilled(files) {
+		return &snapshot.History{}, nil
 	}
+	var starts [][]string
 	for _, next := range later {
-		start, err := store.Reopen(next.Files.Before)
-		if err != nil {
-			return nil, err
-		}
-		killed.EndAt(start)
+		starts = append(starts, next.Files.Before)
 	}
-	return killed.Changes(ctx)
+	return store.Recover(files.Before, starts...)
+}
+
+// wasKilled reports whether a turn began to write, and never recorded what it had changed.
+func wasKilled(files journal.Files) bool {
+	began := len(files.Before) > 0 || files.Partial != ""
+	return began && files.Change == ""
+}
+
+// ClearAfterKill removes the temporary files that a session's last turn has left, if it was killed.
+func ClearAfterKill(session string) {
+	story, err := journal.ReadTurns(journal.Path(session), journal.FilesOnly)
+	if err != nil || len(story.Turns) == 0 {
+		return
+	}
+	if files := story.Turns[len(story.Turns)-1].Files; wasKilled(files) && len(files.Before) > 0 {
+		snapshot.Open().ClearAfter(files.Before[len(files.Before)-1])
+	}
 }
 
 // Diff shows what a session's latest turn that has not been undone changed. Paths are shown from here.
-func Diff(ctx context.Context, session, here string) (string, error) {
-	planned, err := newPlan(ctx, session)
+func Diff(session, here string) (string, error) {
+	planned, err := newPlan(session, here)
 	if err != nil {
 		return "", err
 	}

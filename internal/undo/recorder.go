@@ -4,16 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/snapshot"
-	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// Recorder takes the snapshots of one turn: before its first call that may write, and at its end.
+// These are reasons why only the file tools are covered. The second leaves repositories in the workspace covered.
+const (
+	notInGit          = "the workspace is not in a git work tree"
+	holdsRepositories = "the workspace only holds git work trees"
+)
+
+// Recorder keeps the history of one turn's files. It takes a snapshot before the first call that may write, and looks
+// for changes as each such call starts and ends, so that it can tell the turn's from anyone else's.
 // It is safe for concurrent use, so the turn's sub-agents can share it.
 type Recorder struct {
 	// Journal is nil if the session is not saved. Only single files are then followed, and only in memory.
@@ -31,112 +40,25 @@ type Recorder struct {
 
 	neighbours neighbours
 
-	// mu is held through a snapshot, so that no other call writes meanwhile.
+	// mu is held through a snapshot or a look, so that no other call starts meanwhile.
 	mu    sync.Mutex
 	store snapshot.Store
-	turn  *snapshot.Turn
-	// separate are the changes from before a pause that turn does not continue.
-	separate []snapshot.Change
+	// history is nil until [Recorder.loadEarlier] has run, and turn until the workspace has been covered.
+	history *snapshot.History
+	turn    *snapshot.Turn
 
-	// written has the files that calls have named and written. It is nil until [Recorder.loadEarlier] has run.
-	written map[string]bool
-	// byOthers has the changes that are known not to be the work of a call.
-	byOthers map[snapshot.Name]snapshot.Change
-	// unnamedBegun and unnamedEnded count the calls that may write files which they do not name, as commands do.
-	unnamedBegun int
-	unnamedEnded int
-	// lingers is true if one of those has left something running.
+	// writing counts the calls that are writing each named file. Commands counts those that may be writing any, and
+	// checks counts the user's own commands that are running for the turn.
+	writing  map[string]int
+	commands int
+	checks   int
+	// periods are when commands and checks have run.
+	periods []*period
+	// lingers is true if a command may have left something running.
 	lingers bool
-	// uncertain is true if one ran with no snapshot of the workspace.
-	uncertain bool
-
-	// finished is nil until the turn has ended.
-	finished *Work
-}
-
-// BeginCall makes sure that whatever an action may change can be put back. What happens to files counts as the
-// run's doing until end is called.
-func (r *Recorder) BeginCall(ctx context.Context, action *tools.Action) (end func(), err error) {
-	endWriting := func() {}
-	switch {
-	case action.Path.Real != "" && action.Writes:
-		endWriting, err = r.beginFile(ctx, action.Path.Real)
-	case action.Command != nil && !r.Policy.Harmless(action):
-		endWriting, err = r.beginCommand(ctx)
-	case action.Writes && action.Host == "" && action.Endpoint == "": // An MCP server or a database may be local.
-		endWriting, err = r.beginUnnamed(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-
-	// The call that starts a sub-agent writes nothing itself, and the sub-agent's own calls come here too.
-	onlyLooks := !action.Writes && (action.Subject != "" || action.Path.Real != "")
-	if !r.begun() || onlyLooks {
-		return endWriting, nil
-	}
-	effects := r.Policy.Effects(action, r.Undo(ctx))
-	r.Authorship.note(effects.Displaces, effects.Lingers)
-	if effects.Lingers {
-		r.noteLingering()
-	}
-
-	endPeriod := r.Authorship.begin()
-	return func() {
-		endPeriod()
-		endWriting()
-	}, nil
-}
-
-// beginFile also covers a file that the workspace's snapshot leaves out, such as an ignored one.
-func (r *Recorder) beginFile(ctx context.Context, path string) (end func(), err error) {
-	if err := r.CoverWorkspace(ctx); err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err := r.coverFiles(path); err != nil {
-		return nil, err
-	}
-	r.written[path] = true
-	return r.neighbours.beginFile(path), nil
-}
-
-func (r *Recorder) beginCommand(ctx context.Context) (end func(), err error) {
-	if err := r.CoverWorkspace(ctx); err != nil {
-		return nil, err
-	}
-	return r.beginUnnamed(ctx)
-}
-
-// beginUnnamed notes a call that may write files which it does not name. It takes no snapshot.
-func (r *Recorder) beginUnnamed(ctx context.Context) (end func(), err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err := r.loadEarlier(ctx); err != nil {
-		return nil, cannotSnapshot(err)
-	}
-	if r.turn == nil || !r.turn.CoversTree() {
-		r.uncertain = true
-	}
-	r.unnamedBegun++
-	r.neighbours.join(r.Workspace)
-	endWriting := r.neighbours.beginUnnamed()
-
-	return func() {
-		endWriting()
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.unnamedEnded++
-	}, nil
-}
-
-// noteLingering has the turn count as writing until it ends.
-func (r *Recorder) noteLingering() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.lingers = true
-	r.neighbours.beginUnnamed()
+	// cleared has the folders in which abandoned temporary files have been looked for.
+	cleared  map[string]bool
+	finished bool
 }
 
 // CoverWorkspace makes sure that the workspace can be put back.
@@ -146,19 +68,24 @@ func (r *Recorder) CoverWorkspace(ctx context.Context) error {
 	if r.turn != nil {
 		return nil
 	}
-	if err := r.loadEarlier(ctx); err != nil {
-		return cannotSnapshot(err)
+	if err := r.loadEarlier(); err != nil {
+		return err
 	}
 	r.neighbours.join(r.Workspace)
-	turn := r.store.Begin()
+	turn := r.store.Begin(r.history)
 	if r.Journal == nil {
 		r.turn = turn
 		return nil
 	}
 
-	snapshotTree := func() (journal.Record, error) { return r.snapshotTree(ctx, turn) }
-	continueEarlier := func() (journal.Record, error) { return r.continueEarlier(turn) }
-	if err := r.record(snapshotTree, continueEarlier); err != nil {
+	err := r.holdingStore(func() error {
+		records, err := r.snapshotTree(ctx, turn)
+		if err != nil {
+			return cannotSnapshot(err)
+		}
+		return r.saveStep(turn, records...)
+	})
+	if err != nil {
 		return err
 	}
 	r.turn = turn
@@ -166,58 +93,54 @@ func (r *Recorder) CoverWorkspace(ctx context.Context) error {
 	return nil
 }
 
-// coverFiles needs r.mu to be held, and the workspace to have been covered.
-func (r *Recorder) coverFiles(files ...string) error {
-	return r.record(func() (journal.Record, error) {
-		before, err := r.turn.CoverFiles(files...)
-		return journal.Record{Before: before}, err
-	})
-}
-
-func (r *Recorder) snapshotTree(ctx context.Context, turn *snapshot.Turn) (journal.Record, error) {
-	if _, inRepository := paths.RepoRoot(r.Workspace); !inRepository {
-		return journal.Record{Partial: "the workspace is not in a git work tree"}, nil
-	}
+func (r *Recorder) snapshotTree(ctx context.Context, turn *snapshot.Turn) ([]journal.Record, error) {
+	_, inRepository := paths.RepoRoot(r.Workspace)
 	before, err := turn.CoverTree(ctx, r.Workspace)
-	if errors.Is(err, snapshot.ErrTooLarge) {
-		r.Warn(fmt.Sprintf("undo will cover only the file tools, and not what commands change: %v", err))
-		return journal.Record{Partial: err.Error()}, nil
+	tree := journal.Record{Type: journal.TypeFiles, Before: before}
+	partial := journal.Record{Type: journal.TypeFiles, Partial: notInGit}
+
+	switch {
+	case errors.Is(err, snapshot.ErrTooLarge):
+		if inRepository {
+			r.Warn(fmt.Sprintf("undo will cover only the file tools, and not what commands change: %v", err))
+			partial.Partial = err.Error()
+		}
+		return []journal.Record{partial}, nil
+	case err != nil || inRepository:
+		return []journal.Record{tree}, err
+	case turn.HoldsRepositories():
+		partial.Partial = holdsRepositories
 	}
-	return journal.Record{Before: before}, err
+	return []journal.Record{tree, partial}, nil
 }
 
 // Finish records what the turn changed. It is not cancelled with the turn, since a turn that was stopped
 // is the likeliest to be undone.
 func (r *Recorder) Finish() error {
-	ctx := context.Background()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	defer r.neighbours.leave()
-
-	r.finished = &Work{}
-	if err := r.loadEarlier(ctx); err != nil {
-		return cannotSnapshot(err)
-	}
-	if r.turn == nil && r.unnamedBegun == 0 { // Whatever was recorded before a pause is still the whole.
-		r.finished = new(r.workOf(snapshot.Changes{Uncertain: r.uncertain}))
+	r.finished = true
+	if r.turn == nil && len(r.periods) == 0 { // Whatever was recorded before a pause is still the whole.
 		return nil
 	}
 
-	return r.record(func() (journal.Record, error) {
-		changes, err := r.changes(ctx)
-		if errors.Is(err, snapshot.ErrTooLarge) {
-			r.Warn(fmt.Sprintf("this turn cannot be undone: %v", err))
-			return journal.Record{}, nil
+	return r.holdingStore(func() error {
+		if r.turn != nil {
+			_ = r.lookAround() // What matters is that the history is saved, even if some content could not be.
+			if len(r.periods) > 0 {
+				r.turn.TraceRepositories()
+				r.turn.TraceIgnored(r.wasRunning)
+			}
 		}
+		if wasKilled(r.Earlier) { // Its changes still cannot all be told from others, and undo must go on saying so.
+			return nil
+		}
+		change, err := r.store.Save(r.history)
 		if err != nil {
-			return journal.Record{}, err
+			return cannotSnapshot(err)
 		}
-		r.finished = new(r.workOf(changes))
-		if r.wasKilled() { // Its changes still cannot be told from later ones, and undo must go on saying so.
-			return journal.Record{}, nil
-		}
-		change, err := r.store.Save(r.withEarlier(changes))
-		return journal.Record{Change: change}, err
+		return r.Journal.Append(journal.Record{Type: journal.TypeFiles, Change: change})
 	})
 }
 
@@ -228,30 +151,66 @@ func (r *Recorder) begun() bool {
 	return r.Journal != nil && r.turn != nil
 }
 
-// record takes snapshots and journals them in one write. The store is held until then, so that no sweep frees
-// them in between.
-func (r *Recorder) record(takes ...func() (journal.Record, error)) error {
+// The methods below need r.mu to be held.
+
+// loadEarlier readies the recorder, with what the turn had changed before it paused. Only its first success counts.
+func (r *Recorder) loadEarlier() error {
+	if r.history != nil {
+		return nil
+	}
+	r.store = snapshot.Open()
+	if r.Journal == nil {
+		r.store = snapshot.InMemory()
+	}
+
+	history, err := historyOf(r.store, r.Earlier, nil)
+	if err != nil {
+		return cannotSnapshot(err)
+	}
+	r.history = history
+	r.writing = map[string]int{}
+	r.cleared = map[string]bool{}
+	return nil
+}
+
+// step learns something of the turn's files, and journals it with what is now at work, for use after a kill.
+func (r *Recorder) step(learn func() error) error {
+	return r.holdingStore(func() error {
+		if err := learn(); err != nil {
+			return cannotSnapshot(err)
+		}
+		return r.saveStep(r.turn)
+	})
+}
+
+func (r *Recorder) saveStep(turn *snapshot.Turn, first ...journal.Record) error {
+	if r.Journal == nil {
+		return nil
+	}
+	step, saved, err := turn.SaveStep(r.commands+r.checks == 0, slices.Sorted(maps.Keys(r.writing)))
+	if err != nil {
+		return cannotSnapshot(err)
+	}
+	if err := r.Journal.Append(append(first, journal.Record{Type: journal.TypeFiles, Before: step})...); err != nil {
+		return err
+	}
+	saved()
+	return nil
+}
+
+// holdingStore keeps any sweep from freeing what record stores before the journal refers to it.
+func (r *Recorder) holdingStore(record func() error) error {
 	release, err := r.store.Hold()
 	if err != nil {
 		return cannotSnapshot(err)
 	}
 	defer release()
+	return record()
+}
 
-	var records []journal.Record
-	for _, take := range takes {
-		record, err := take()
-		if err != nil {
-			return cannotSnapshot(err)
-		}
-		if record.Before != "" || record.Change != "" || record.Partial != "" {
-			record.Type = journal.TypeFiles
-			records = append(records, record)
-		}
-	}
-	if len(records) == 0 {
-		return nil
-	}
-	return r.Journal.Append(records...)
+// wasRunning reports whether a command or a check was running at some moment.
+func (r *Recorder) wasRunning(moment time.Time) bool {
+	return slices.ContainsFunc(r.periods, func(p *period) bool { return p.includes(moment) })
 }
 
 func cannotSnapshot(err error) error {

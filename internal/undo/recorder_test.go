@@ -104,7 +104,7 @@ func (u *testTurn) check(name, content string) {
 // expectWork returns the diff of the files.
 func (u *testTurn) expectWork(want ...string) string {
 	u.t.Helper()
-	work, err := u.recorder.Work(u.t.Context())
+	work, err := u.recorder.Work()
 	must(u.t, err)
 
 	var names []string
@@ -124,7 +124,7 @@ func (u *testTurn) expectWork(want ...string) string {
 
 func (u *testTurn) expectUncertain() {
 	u.t.Helper()
-	work, err := u.recorder.Work(u.t.Context())
+	work, err := u.recorder.Work()
 	must(u.t, err)
 	if work.Certain {
 		u.t.Error("the work is said to be certain")
@@ -133,7 +133,7 @@ func (u *testTurn) expectUncertain() {
 
 func (u *testTurn) undo(force bool, want Status) {
 	u.t.Helper()
-	report, err := Open(u.t.Context(), u.session, u.writer, Options{Here: u.dir, Force: force})
+	report, err := Open(u.session, u.writer, Options{Here: u.dir, Force: force})
 	must(u.t, err)
 	if report.Status != want {
 		u.t.Fatalf("the undo is %s, want %s: %s", report.Status, want, report.Message)
@@ -302,6 +302,20 @@ func TestTurnsThatShareFolder(t *testing.T) {
 		turn.finish()
 	}
 	editor.expectWork("a", "c")
-	builder.expectUncertain()
+	builder.expectWork("b")
 	rival.expectWork("d")
+}
+
+func TestCommandsOfTwoTurnsAtOnce(t *testing.T) {
+	dir := newWorkspace(t, true)
+	first := beginTurn(t, dir)
+	second := beginTurn(t, dir)
+	end, err := first.recorder.BeginCall(t.Context(), &tools.Action{Command: &tools.Command{Line: "make"}})
+	must(t, err)
+	second.command("a", "second")
+	end()
+	first.finish()
+	second.finish()
+	first.expectUncertain()
+	second.expectUncertain()
 }

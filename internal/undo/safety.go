@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/snapshot"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -54,9 +53,6 @@ func (r *Recorder) coverage(path string) snapshot.Coverage {
 func Forecast(ctx context.Context, workspace string) tools.Undo {
 	forecast := sync.OnceValues(func() (func(string) bool, error) { return snapshot.Forecast(ctx, workspace) })
 	return outsideTurn{stored: func(path string) bool {
-		if _, inRepository := paths.RepoRoot(workspace); !inRepository {
-			return false
-		}
 		wouldStore, err := forecast()
 		return err == nil && wouldStore(path)
 	}}

@@ -2,8 +2,9 @@
 package undo
 
 import (
-	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -11,6 +12,7 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/snapshot"
+	"github.com/bamboo/bamboo/internal/tempname"
 )
 
 // Options says how to undo.
@@ -46,6 +48,10 @@ type Report struct {
 	// Conflicts have been changed since the turn, and Kept were never stored. Both are left as they are.
 	Conflicts []string `json:"conflicts"`
 	Kept      []string `json:"kept"`
+	// Left tells of all else that stays, and more of what is in Kept.
+	Left []Leftover `json:"left"`
+	// ReplacedList is the gzip file of a JSON list that names the copy of each file that was replaced.
+	ReplacedList string `json:"replaced_list,omitempty"`
 
 	// Note is the message that was added to the session for the model, if anything was undone.
 	Note *llm.Message `json:"-"`
@@ -60,26 +66,34 @@ type File struct {
 	Diff string `json:"diff,omitempty"`
 	// Replaced is the gzip file that keeps the content that the undo replaces.
 	Replaced string `json:"replaced,omitempty"`
+	// NoCopy is true if there was no room to keep that content.
+	NoCopy bool `json:"no_copy,omitempty"`
 }
 
 // Saved takes back the last turn that changed files in a session that no run has open.
-func Saved(ctx context.Context, session string, options Options) (*Report, error) {
+func Saved(session string, options Options) (*Report, error) {
 	writer, _, err := journal.Resume(session)
+	if errors.Is(err, journal.ErrCannotSave) { // Files can be put back even so.
+		writer, err = journal.Lock(session, err)
+	}
 	if err != nil {
 		return nil, event.UsageError{Err: err}
 	}
 	defer writer.Close()
-	return Open(ctx, session, writer, options)
+	return Open(session, writer, options)
 }
 
 // Open is [Saved] for a session whose journal the caller has open.
-func Open(ctx context.Context, session string, writer *journal.Writer, options Options) (*Report, error) {
+func Open(session string, writer *journal.Writer, options Options) (*Report, error) {
 	release, err := snapshot.Open().Hold()
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	planned, err := newPlan(ctx, session)
+	if !options.DryRun {
+		ClearAfterKill(session)
+	}
+	planned, err := newPlan(session, options.Here)
 	if err != nil {
 		return nil, err
 	}
@@ -89,20 +103,21 @@ func Open(ctx context.Context, session string, writer *journal.Writer, options O
 		Turn:      planned.turn,
 		Conflicts: showPaths(options.Here, planned.files.Conflicts),
 		Kept:      showPaths(options.Here, planned.files.Kept),
+		Left:      planned.left,
 	}
 	report.Status, report.Message = decide(planned, options)
-	if planned.partial != "" {
+	switch planned.partial {
+	case "":
+	case holdsRepositories:
+		report.Message += "; outside the repositories in the workspace, only changes made by the file tools are covered"
+	default:
 		report.Message += "; only changes made by the file tools are covered, since " + planned.partial
 	}
-	report.Files, err = describeFiles(planned, options.Here, report.Status != Undone)
-	if err != nil {
-		return nil, err
+	report.Files = describeFiles(planned, options.Here, report.Status != Undone)
+	if report.Status != Undone {
+		return report, nil
 	}
-
-	if report.Status == Undone {
-		report.Note, err = apply(planned, writer)
-	}
-	return report, err
+	return report, apply(planned, writer, report)
 }
 
 func decide(planned plan, options Options) (status Status, message string) {
@@ -123,21 +138,27 @@ func decide(planned plan, options Options) (status Status, message string) {
 	return Undone, fmt.Sprintf("undid turn %d", planned.turn)
 }
 
-// apply restores what can be restored, and returns the note that it leaves for the model. What it
-// replaces stays in the snapshot store for as long as the session does.
-func apply(planned plan, writer *journal.Writer) (*llm.Message, error) {
+// apply restores what can be restored, and leaves a note for the model. What it replaces stays in the snapshot store
+// for as long as the session does. A full data disk stops none of the restoring, and the report tells of it.
+func apply(planned plan, writer *journal.Writer, report *Report) error {
 	store := snapshot.Open()
-	replaced, err := store.Save(snapshot.Changes{List: planned.files.Restore})
-	if err != nil {
-		return nil, err
+	taken := &snapshot.History{Traces: planned.traces}
+	taken.Add(planned.files.Restore...)
+	replaced, saveErr := store.Save(taken)
+	if saveErr == nil {
+		report.ReplacedList = store.Path(replaced)
+	} else {
+		replaced = ""
 	}
+
+	clearTemporaries(planned.files.Restore)
 	if err := store.Restore(planned.files.Restore); err != nil {
-		return nil, err
+		return fmt.Errorf("turn %d was undone only in part; mend this and undo again: %w", planned.turn, err)
 	}
 
 	note := llm.Say(llm.User, fmt.Sprintf("(The user has undone the file changes that you made for request %d. "+
 		"Read files again before relying on them.)", planned.turn))
-	return note, writer.Append(
+	err := writer.Append(
 		journal.Record{Type: journal.TypeMessage, Message: note},
 		journal.Record{
 			Type:          journal.TypeUndo,
@@ -146,29 +167,49 @@ func apply(planned plan, writer *journal.Writer) (*llm.Message, error) {
 			Change:        replaced,
 		},
 	)
+	if err != nil {
+		report.Message += fmt.Sprintf("; the session does not know of it, since nothing can be written in %s",
+			paths.Data())
+		return nil
+	}
+	report.Note = note
+	return nil
 }
 
-func describeFiles(planned plan, here string, withDiffs bool) ([]File, error) {
+// clearTemporaries removes what an earlier undo of some changes has left, if it was killed.
+func clearTemporaries(changes []snapshot.Change) {
+	cleared := map[string]bool{}
+	for _, change := range changes {
+		if folder := filepath.Dir(string(change.Path)); !cleared[folder] {
+			cleared[folder] = true
+			tempname.Clear(folder)
+		}
+	}
+}
+
+func describeFiles(planned plan, here string, withDiffs bool) []File {
 	store := snapshot.Open()
 	files := []File{}
 	for _, change := range planned.files.Restore {
 		file := File{Path: paths.Show(here, string(change.Path)), Action: "restore"}
-		if change.Before.Kind == "" {
+		if change.Creates() {
 			file.Action = "remove"
 		}
-		if change.After.Content != "" {
+		if store.Has(change.After.Content) {
 			file.Replaced = store.Path(change.After.Content)
+		} else if change.After.Content != "" {
+			file.NoCopy = true
 		}
 		if withDiffs {
-			diff, err := store.Diff(change, file.Path)
+			var err error
+			file.Diff, err = store.Diff(change, file.Path)
 			if err != nil {
-				return nil, err
+				file.Diff = fmt.Sprintf("[%v]\n", err)
 			}
-			file.Diff = diff
 		}
 		files = append(files, file)
 	}
-	return files, nil
+	return files
 }
 
 func showPaths(here string, changes []snapshot.Change) []string {

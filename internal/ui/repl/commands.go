@@ -182,8 +182,8 @@ func (c *conversation) compact(ctx context.Context, _ string) error {
 	return err
 }
 
-func (c *conversation) undo(ctx context.Context, argument string) error {
-	report, err := c.agent.Undo(ctx, undo.Options{
+func (c *conversation) undo(_ context.Context, argument string) error {
+	report, err := c.agent.Undo(undo.Options{
 		Here:       c.workspace,
 		Force:      strings.TrimLeft(argument, "-") == "force",
 		HowToForce: "type /undo force",
@@ -195,8 +195,8 @@ func (c *conversation) undo(ctx context.Context, argument string) error {
 	return nil
 }
 
-func (c *conversation) diff(ctx context.Context, _ string) error {
-	diff, err := c.agent.LastChanges(ctx)
+func (c *conversation) diff(_ context.Context, _ string) error {
+	diff, err := c.agent.LastChanges()
 	if err != nil {
 		return err
 	}
