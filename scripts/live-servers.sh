@@ -11,7 +11,8 @@ if ! "$MCP_PYTHON" -c 'import mcp' 2>/dev/null; then
   "$MCP_PYTHON" -m pip install --quiet mcp==2.4.1 >&2
 fi
 TEMPORAL=$("$here/conda-tool.sh" temporal temporalio-cli --print-path)
-export MCP_PYTHON TEMPORAL
+GOPLS=$("$here/conda-tool.sh" gopls gopls --print-path)
+export MCP_PYTHON TEMPORAL GOPLS
 
 # Debian keeps its database servers off the PATH.
 for dir in /usr/lib/postgresql/*/bin /usr/sbin; do

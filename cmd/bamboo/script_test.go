@@ -25,6 +25,7 @@ var programs = map[string]func(){
 	"bamboo":              main,
 	"leak-checked-bamboo": leakChecked,
 	"fake-mcp":            fakeMCP,
+	"fake-lsp":            fakeLSP,
 }
 
 func TestMain(m *testing.M) {

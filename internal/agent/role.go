@@ -76,6 +76,8 @@ func (a *Agent) newRole(c *config.Config) (*role, error) {
 		Secrets:    &a.shared.secrets,
 		Servers:    &a.shared.servers,
 		Reminders:  a.reminders,
+
+		LanguageServers: &a.shared.languageServers,
 	}
 	if parent := a.options.Parent; parent != nil {
 		options.Caller = parent.role.toolbox
@@ -204,6 +206,7 @@ func (a *Agent) newLoop(r *role, models []*llm.Model) *loop.Loop {
 		Emit:          emit,
 		Stages:        slices.Concat(a.options.Extensions.Stages, compact.Stages()),
 		Restore:       r.toolbox.Remind,
+		LateErrors:    r.toolbox.LateErrors,
 		MaxIterations: r.toolbox.Rights.Limits.Iterations,
 	}
 }

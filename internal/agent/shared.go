@@ -7,6 +7,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/lsp"
 	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/provider"
 	"github.com/bamboo/bamboo/internal/secret"
@@ -14,13 +15,15 @@ import (
 )
 
 // Shared is what the agents of one run have in common, so that the thousandth costs no more than it
-// must: MCP servers, connections to models, secrets, the pause after a rate limit, and which required
-// servers have answered.
+// must: MCP and language servers, connections to models, secrets, the pause after a rate limit, and which
+// required servers have answered.
 type Shared struct {
 	servers  mcp.Pool
 	secrets  secret.Set
 	throttle loop.Throttle
 	reached  toolbox.Reached
+
+	languageServers lsp.Pool
 
 	mu     sync.Mutex
 	models map[string][]*llm.Model
@@ -34,6 +37,7 @@ func NewShared(workspace string) *Shared {
 // Close ends the servers and the connections.
 func (s *Shared) Close() {
 	s.servers.Close()
+	s.languageServers.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, models := range s.models {

@@ -27,8 +27,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the set-up",
 		Long: `Check the profile, the model's key and server, the machine, and what was found of
-other agents' files. It starts the MCP servers, and tries each database, endpoint and knowledge source.
-It spends no tokens. The exit code is 1 if a check fails.
+other agents' files. It starts the MCP and language servers, and tries each database, endpoint and
+knowledge source. It spends no tokens. The exit code is 1 if a check fails.
 
 It lists the hosts that --allow-host registries opens, by package tool. It contacts them only
 if a rule allows registries and a tool has yet to be tried, or with --relearn-registries.`,
@@ -131,6 +131,7 @@ func (d *doctor) checkAll(ctx context.Context, f *profileFlags) {
 		d.warn("profile", warning)
 	}
 	d.checkMCPServers(ctx, c)
+	d.checkLanguageServers(ctx, box)
 	d.checkDependencies(ctx, box)
 	d.checkModel(ctx, c)
 	d.checkSandbox(box)

@@ -120,7 +120,11 @@ func CheckPortable(c *config.Config, warn func(string)) error {
 		"guardrails":  len(settings.Guardrails),
 		"handoffs":    len(settings.Handoffs),
 		"hooks":       len(settings.Hooks),
+		"lsp":         len(settings.LSP.Servers),
 		"mcp_servers": len(settings.MCPServers),
+	}
+	if settings.LSP.Auto {
+		entriesByKey["lsp"] = 1
 	}
 	var leftBehind []string
 	for key, entries := range entriesByKey {

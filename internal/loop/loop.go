@@ -24,6 +24,8 @@ type Loop struct {
 	Stages []compact.Stage
 	// Restore returns what must be said again because the messages have lost it, in so many tokens.
 	Restore func(messages []*llm.Message, tokens int) []string
+	// LateErrors, if set, returns what has been found wrong with earlier edits since their results were given.
+	LateErrors func(context.Context) (string, error)
 	// MaxIterations bounds the steps of one turn.
 	MaxIterations int
 }

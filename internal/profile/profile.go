@@ -73,6 +73,8 @@ type Profile struct {
 
 	// Servers of further tools, by name
 	MCPServers map[string]MCPServer `json:"mcp_servers,omitempty"`
+	// Language servers that check edits: auto, none, or servers by name
+	LSP LSP `json:"lsp,omitzero"`
 	// What database_execute can query, by name
 	Databases map[string]Database `json:"databases,omitempty"`
 	// Switches on the knowledge tools

@@ -113,6 +113,10 @@ func (b schemaBuilder) forType(typ reflect.Type, tag reflect.StructTag) *jsonsch
 		schema.Type = ""
 		schema.Types = []string{"string", "object"}
 		return schema
+	case reflect.TypeFor[LSP]():
+		word := &jsonschema.Schema{Type: "string", Enum: []any{"auto", "none"}}
+		servers := b.forType(reflect.TypeFor[map[string]LanguageServer](), "")
+		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{word, servers}}
 	case reflect.TypeFor[Expanded]():
 		return &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}
 	}

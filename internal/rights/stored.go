@@ -189,6 +189,9 @@ func unjudgedDigests(c *config.Config) []string {
 	for name, server := range c.Profile.MCPServers {
 		add("the MCP server "+name, server.Command, server.Args, server.URL)
 	}
+	if !c.Profile.LSP.IsZero() {
+		add("the setting lsp", c.Profile.LSP)
+	}
 	for name, provider := range c.Profile.Providers {
 		add("the provider "+name, provider.APIKeyCommand, provider.APIKeyEnv, provider.BaseURL)
 	}

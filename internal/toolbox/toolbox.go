@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/guards"
 	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/lsp"
 	"github.com/bamboo/bamboo/internal/mcp"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
@@ -67,6 +68,8 @@ type Options struct {
 	Secrets   *secret.Set
 	Servers   *mcp.Pool
 	Reminders *Reminders
+	// LanguageServers belongs to the run too.
+	LanguageServers *lsp.Pool
 }
 
 // Toolbox is an agent's tools, behind its gate. Close it when done.
@@ -77,6 +80,8 @@ type Toolbox struct {
 	Gate *gate.Gate
 	// Knowledge is nil unless the profile has it.
 	Knowledge *knowledge.Base
+	// LanguageServers has no definitions unless the profile asks for some.
+	LanguageServers *lsp.Client
 
 	options Options
 	// toolNames are those that rules, filters and hooks may use.
@@ -110,6 +115,8 @@ func (b *Toolbox) build() error {
 
 	granted, rightsErr := rights.For(b.Config, b.toolNames, b.options.Within)
 	configured, serversErr := Servers(b.Config, b.options.Secrets)
+	languageServers, languageErr := lsp.Definitions(b.Config.Profile.LSP)
+	serversErr = errors.Join(serversErr, languageErr)
 	if rightsErr != nil || serversErr != nil { // A profile's faults are reported together.
 		return errors.Join(serversErr, rightsErr, guards.CheckGuardrails(b.Config, b.toolNames))
 	}
@@ -127,6 +134,7 @@ func (b *Toolbox) build() error {
 	b.Rights.Protect(slices.Concat(b.guards.Scripts, b.options.Protect))
 	b.Rights.KeepSpillsIn(tools.SpillDir(b.Config.LastingWorkspace()))
 	b.Gate = b.newGate()
+	b.LanguageServers = b.newLanguageServers(languageServers)
 	b.guards.Hooks.Hide = b.Gate.Hide
 	if err := b.addTools(); err != nil {
 		b.guards.Close()
@@ -253,6 +261,7 @@ func (b *Toolbox) newFiles() *file.Files {
 		MayList:       func(path tools.Path) bool { return b.Rights.Policy.MayList("file_search", path) },
 		Screen:        b.Gate.Redact,
 		ScreenAllowed: b.Gate.RedactDeclared,
+		AfterChange:   b.feedback,
 	}
 }
 
@@ -326,6 +335,7 @@ func (b *Toolbox) Close() {
 	b.shell.ReportSettled()
 	b.Knowledge.Close()
 	b.servers.release()
+	b.LanguageServers.Close()
 	b.guards.Close()
 }
 
