@@ -89,7 +89,7 @@ func TestServersLearnWhatCommandsChange(t *testing.T) {
 
 	told, _ := r.takeSteps(
 		modeltest.Step{Turn: fileWrite("c.x", "bad one\n"), Await: "c.x:1: one"},
-		modeltest.Step{Turn: shell("echo def f > d.x; echo def g >> c.x; rm b.x; echo bad theirs >> a.x")},
+		modeltest.Step{Turn: shell("echo def f > d.x; echo def g >> c.x; mv b.x b.txt; echo bad theirs >> a.x")},
 		modeltest.Step{Turn: fileEdit("a.x", "start", "use f\nuse g\nuse gone"), Await: "undefined: gone"},
 	)
 	if got := errorsIn(told); got != "c.x:1: one, a.x:3: undefined: gone" {

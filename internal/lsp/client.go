@@ -77,7 +77,7 @@ func (c *Client) Check(ctx context.Context, changes []Change) []Error {
 	return c.collect(rounds)
 }
 
-// submit returns the round to wait for, if there is one.
+// submit returns the round to wait for, unless the server is so far behind that waiting is of no use.
 func (c *Client) submit(definition Definition, changes []Change) []*round {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -99,12 +99,11 @@ func (c *Client) submit(definition Definition, changes []Change) []*round {
 		c.uses[definition.Name] = used
 	}
 
-	asked, isBehind := used.submit(c, changes)
-	used.latest = asked
-	if isBehind {
+	used.latest = used.submit(c, changes)
+	if used.isBehind() {
 		return nil
 	}
-	return []*round{asked}
+	return []*round{used.latest}
 }
 
 // Late returns the new errors that have come since they were last asked for. If there are any, it first has the
@@ -114,7 +113,7 @@ func (c *Client) Late(ctx context.Context) []Error {
 	c.mu.Lock()
 	for _, used := range c.uses {
 		if used.latest.isDone() && used.mayOwe(c) {
-			used.latest, _ = used.submit(c, nil)
+			used.latest = used.submit(c, nil)
 			rounds = append(rounds, used.latest)
 		}
 	}
@@ -166,7 +165,7 @@ func (c *Client) Close() {
 	for _, used := range c.uses {
 		if err := used.failed(); err != nil {
 			c.warn(used.definition, err)
-		} else if !used.latest.isDone() && time.Since(used.latest.asked) >= holdTime {
+		} else if !used.latest.isDone() && used.isBehind() {
 			c.warn(used.definition, errUnanswered)
 		}
 		c.Pool.release(used.sharedServer, c.Temporary)
@@ -183,7 +182,7 @@ func (c *Client) Probe(ctx context.Context, definition Definition) (string, erro
 	s := startServer(definition, c.Setting)
 	defer s.close()
 
-	asked, _ := s.submit(c, nil)
+	asked := s.submit(c, nil)
 	select {
 	case <-asked.done:
 		return argv[0], s.failed()

@@ -166,15 +166,14 @@ func (s *server) initialize() error {
 	return nil
 }
 
-// submit asks for a round with a client's changes, of which there may be none. It also reports whether the server
-// is so far behind that the round is not worth waiting for.
-func (s *server) submit(client *Client, changes []Change) (asked *round, isBehind bool) {
+// submit asks for a round with a client's changes, of which there may be none.
+func (s *server) submit(client *Client, changes []Change) *round {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.failure != nil {
 		ended := &round{done: make(chan struct{})}
 		close(ended.done)
-		return ended, false
+		return ended
 	}
 
 	for _, change := range changes {
@@ -186,11 +185,13 @@ func (s *server) submit(client *Client, changes []Change) (asked *round, isBehin
 		s.next = &round{asked: time.Now(), done: make(chan struct{})}
 		s.wake <- struct{}{}
 	}
-	return s.next, s.isOverdue()
+	return s.next
 }
 
-// isOverdue reports whether a round has outlasted the time for which an edit waits. The caller holds s.mu.
-func (s *server) isOverdue() bool {
+// isBehind reports whether a round has outlasted the time for which an edit waits.
+func (s *server) isBehind() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	oldest := s.current
 	if oldest == nil {
 		oldest = s.next

@@ -8,7 +8,7 @@ import (
 )
 
 // patience is how long a [PatientScript] waits for one text.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // Step is a turn, and a text that the model must have been told before it takes the next.
 type Step struct {

@@ -149,13 +149,13 @@ func (b *Toolbox) hasClosedFiles() bool {
 	return false
 }
 
-// languageServerEnviron is that of commands, less even the secrets that the profile gives those.
+// languageServerEnviron is that of commands, less even the credentials that those are given.
 func (b *Toolbox) languageServerEnviron() []string {
-	given := slices.DeleteFunc(profile.Assignments(b.Config.Profile.Tools.Shell.Env), func(assignment string) bool {
+	env := proc.SetVariables(b.options.Secrets.Environ(), profile.Assignments(b.Config.Profile.Tools.Shell.Env)...)
+	return slices.DeleteFunc(env, func(assignment string) bool {
 		name, _, _ := strings.Cut(assignment, "=")
 		return secret.IsCredentialName(name) || b.options.Secrets.Hide(assignment) != assignment
 	})
-	return proc.SetVariables(b.options.Secrets.Environ(), given...)
 }
 
 // languageServerSandbox is that of commands with the workspace read-only, since nobody approves what a server does,
