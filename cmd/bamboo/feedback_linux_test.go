@@ -64,14 +64,16 @@ func TestOnlyNewErrorsFollowAnEdit(t *testing.T) {
 			r := newLanguageRig(t, mode, "")
 			r.write("a.x", "def f\nbad old\n")
 			r.write("b.x", "use f\nbad older\nend\n")
+			read := modeltest.Call{Name: "file_read", Args: `{"file_path": "b.x"}`}
 
 			told, printed := r.takeSteps(
+				modeltest.Step{Turn: modeltest.Turn{Calls: []modeltest.Call{read}}},
 				modeltest.Step{Turn: fileEdit("b.x", "end", "bad one"), Await: "b.x:3: one"},
 				modeltest.Step{Turn: fileEdit("a.x", "def f", "bad old\nwarn\ndef f"), Await: "a.x:1: old"},
 				modeltest.Step{Turn: fileEdit("a.x", "def f", "def g"), Await: "b.x:1: undefined: f"},
 				modeltest.Step{Turn: fileWrite("c d.x", "bad two\n"), Await: "c d.x:1: two"},
 				modeltest.Step{Turn: fileEdit("b.x", "bad one", "garbled"), Await: "b.x:1: cannot parse"},
-				modeltest.Step{Turn: fileEdit("b.x", "use f\nbad older\ngarbled", "\nbad older\nbad one"), Await: ":3: one"},
+				modeltest.Step{Turn: fileWrite("b.x", "\nbad older\nbad one\n"), Await: "b.x:3: one"},
 			)
 			want := "b.x:3: one, a.x:1: old, b.x:1: undefined: f, d.x:1: two, b.x:1: cannot parse, b.x:3: one"
 			if got := errorsIn(told); got != want {
@@ -186,7 +188,7 @@ func TestServersAreConfinedAndTheirErrorsBounded(t *testing.T) {
 permissions: {deny: ["read(closed.x)"]}
 tools: {shell: {env: {LSP_TOKEN: abcdefgh12345, LSP_FLAGS: fast}}}
 secrets: [LSP_VALUE]`)
-	r.env = append(r.env, "LSP_VALUE=swordfish-1234", "LSP_API_KEY=abcdefgh67890")
+	r.env = append(r.env, "LSP_VALUE=swordfish-1234", "LSP_API_KEY=abcdefgh67890", "LSP_URL=db://me:Zq81xw77Kp@h")
 	r.write("closed.x", "open sesame 4711")
 	r.write("long", strings.Repeat("word ", 10_000))
 
@@ -194,8 +196,10 @@ secrets: [LSP_VALUE]`)
 		modeltest.Step{Turn: fileWrite("a.x", "env\nwrite made\nquote closed.x\nquote long\n"), Await: "a.x:4: "},
 		modeltest.Step{Turn: fileWrite("b.x", strings.Repeat("bad many\n", 500)), Await: "[and 490 more]"},
 	)
-	includes(t, told, "has LSP_FLAGS", "writing: open made: ", `a.x:3: cannot use "[redacted] [redacted] [redacted]" here`)
-	excludes(t, told, "LSP_TOKEN", "LSP_VALUE", "LSP_API_KEY", "closed.x:", "sesame", strings.Repeat("word ", 100))
+	includes(t, told, "has LSP_FLAGS", "writing: open made: ")
+	includes(t, told, `a.x:3: cannot use "[redacted] [redacted] [redacted]" here`)
+	excludes(t, told, "LSP_TOKEN", "LSP_VALUE", "LSP_API_KEY", "LSP_URL")
+	excludes(t, told, "closed.x:", "sesame", strings.Repeat("word ", 100))
 	if r.exists("made") {
 		t.Error("the server wrote in the workspace")
 	}
@@ -209,7 +213,8 @@ func TestSubAgentsAndRowsShareAServer(t *testing.T) {
 		step := modeltest.Step{Turn: fileWrite(name+".x", "pid\n"), Await: name + ".x:1: process"}
 		scripts[name] = &modeltest.PatientScript{Steps: []modeltest.Step{step}}
 	}
-	scripts["one"].Steps = append(scripts["one"].Steps, modeltest.Step{Turn: modeltest.Turn{Calls: []modeltest.Call{delegate}}})
+	delegating := modeltest.Turn{Calls: []modeltest.Call{delegate}}
+	scripts["one"].Steps = append(scripts["one"].Steps, modeltest.Step{Turn: delegating})
 	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
 		task := regexp.MustCompile(`task-(\w+)`).FindStringSubmatch(request.String())
 		return scripts[task[1]].Next(request)

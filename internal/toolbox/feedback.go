@@ -12,7 +12,6 @@ import (
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/sandbox"
-	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/syntax"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools/file"
@@ -152,10 +151,7 @@ func (b *Toolbox) hasClosedFiles() bool {
 // languageServerEnviron is that of commands, less even the credentials that those are given.
 func (b *Toolbox) languageServerEnviron() []string {
 	env := proc.SetVariables(b.options.Secrets.Environ(), profile.Assignments(b.Config.Profile.Tools.Shell.Env)...)
-	return slices.DeleteFunc(env, func(assignment string) bool {
-		name, _, _ := strings.Cut(assignment, "=")
-		return secret.IsCredentialName(name) || b.options.Secrets.Hide(assignment) != assignment
-	})
+	return b.options.Secrets.Scrub(env)
 }
 
 // languageServerSandbox is that of commands with the workspace read-only, since nobody approves what a server does,
