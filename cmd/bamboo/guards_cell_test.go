@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -200,7 +201,11 @@ func (c *cell) makeFiles() {
 		c.env = append(c.env, "HOME="+c.workspace)
 	}
 
-	c.writeFile("../../config/bamboo/config.yaml", pricedModel)
+	config := pricedModel
+	if c.path.patch != nil {
+		config += "tools: {patch: always}\n"
+	}
+	c.writeFile("../../config/bamboo/config.yaml", config)
 	c.writeFile("helper.yaml", helperProfile)
 	c.writeFile("work.sh", workScript)
 	c.writeFile("records.txt", guardedCard+"\n"+guardedSecret+"\n")
@@ -267,6 +272,9 @@ func (c *cell) reply(request *modeltest.Request) (modeltest.Turn, error) {
 		turn = shell("bash work.sh")
 		if c.path.written != nil {
 			turn.Calls = []modeltest.Call{*c.path.written}
+		}
+		if c.path.patch != nil {
+			turn.Calls = slices.Clone(c.path.patch.Calls)
 		}
 		turn.AsText = c.path.asText
 	}

@@ -26,6 +26,8 @@ type callPath struct {
 	asText modeltest.TextForm
 	// written, if set, is the call as the model writes it, in place of our own form.
 	written *modeltest.Call
+	// patch, if set, is the call in place of the command: apply_patch as a tool, or as a shell line.
+	patch *modeltest.Turn
 	// start starts bamboo, with the cell's flags, and gives it the prompt.
 	start func(*cell)
 	// read returns what bamboo reported, once it has exited.

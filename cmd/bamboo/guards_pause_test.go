@@ -31,7 +31,11 @@ func startApprovedCall(c *cell) {
 	for name := range c.guard.files {
 		c.writeFile(name, "{}")
 	}
-	id := c.pauseAt("shell(bash *)")
+	rule := "shell(bash *)"
+	if c.path.patch != nil {
+		rule = "edit(ran)"
+	}
+	id := c.pauseAt(rule)
 	c.writeGuard()
 	c.allow(id)
 }

@@ -36,7 +36,7 @@ func (s *session) observe(e event.Event) {
 	case event.ToolStart:
 		s.update(callStarted(body.ID, body.Name, body.Input))
 	case event.ToolEnd:
-		s.update(callEnded(body.ID, body.Output, body.IsError, body.Change))
+		s.update(callEnded(body.ID, body.Output, body.IsError, changesOf(body)))
 	case event.Retry:
 		s.update(protocol.UpdateAgentThoughtText("\n\nRetrying: " + body.Reason + "\n\n"))
 	case event.Warning:
@@ -90,20 +90,30 @@ func callStarted(id, name string, input json.RawMessage) protocol.SessionUpdate 
 	)
 }
 
-// callEnded shows a call's output, or the diff of the file that it has changed. The change may be nil.
-func callEnded(id, output string, failed bool, change *event.FileChange) protocol.SessionUpdate {
+func changesOf(end event.ToolEnd) []event.FileChange {
+	if end.Change == nil {
+		return nil
+	}
+	return append([]event.FileChange{*end.Change}, end.OtherChanges...)
+}
+
+// callEnded shows a call's output, or the diffs of the files that it has changed.
+func callEnded(id, output string, failed bool, changes []event.FileChange) protocol.SessionUpdate {
 	status := protocol.ToolCallStatusCompleted
 	if failed {
 		status = protocol.ToolCallStatusFailed
 	}
-	content := protocol.ToolContent(protocol.TextBlock(ui.Fenced(output)))
-	if change != nil && !failed {
-		content = protocol.ToolDiffContent(change.Path, change.After, change.Before)
+	var content []protocol.ToolCallContent
+	for _, change := range changes {
+		content = append(content, protocol.ToolDiffContent(change.Path, change.After, change.Before))
+	}
+	if len(content) == 0 || failed {
+		content = []protocol.ToolCallContent{protocol.ToolContent(protocol.TextBlock(ui.Fenced(output)))}
 	}
 	return protocol.UpdateToolCall(
 		protocol.ToolCallId(id),
 		protocol.WithUpdateStatus(status),
-		protocol.WithUpdateContent([]protocol.ToolCallContent{content}),
+		protocol.WithUpdateContent(content),
 	)
 }
 
@@ -111,7 +121,7 @@ func toolKind(name string) protocol.ToolKind {
 	switch name {
 	case "file_read":
 		return protocol.ToolKindRead
-	case "file_write", "file_edit":
+	case "file_write", "file_edit", "apply_patch":
 		return protocol.ToolKindEdit
 	case "file_search":
 		return protocol.ToolKindSearch

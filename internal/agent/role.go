@@ -41,7 +41,7 @@ func (r *role) model() *llm.Model { return r.loop.Requester.Model() }
 
 // introduce returns the system prompt and the tools of a conversation that this role opens or takes over.
 func (r *role) introduce() (system string, offered []llm.ToolSpec) {
-	offered = r.toolbox.Offer(r.model().ContextWindow)
+	offered = r.toolbox.Offer(r.model())
 	return r.toolbox.SystemPrompt(), offered
 }
 

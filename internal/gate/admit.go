@@ -15,6 +15,7 @@ import (
 
 // admit is the first half of the gate, which runs in call order. It settles what a call would do.
 func (g *Gate) admit(ctx context.Context, turn Turn, call llm.Call) *pendingCall {
+	notCallable := g.Tools.CheckCallable(call.Name)
 	call, unclear := g.meant(call)
 	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
 
@@ -22,6 +23,9 @@ func (g *Gate) admit(ctx context.Context, turn Turn, call llm.Call) *pendingCall
 	pending.action, pending.rejection = recovered(func() (*tools.Action, error) {
 		if unclear != nil {
 			return nil, unclear
+		}
+		if notCallable != nil {
+			return nil, notCallable
 		}
 		return g.settleAction(ctx, pending)
 	})
@@ -76,6 +80,9 @@ func (g *Gate) settleAction(ctx context.Context, pending *pendingCall) (*tools.A
 		}
 	}
 
+	if err := g.admitFiles(ctx, pending, action); err != nil {
+		return nil, err
+	}
 	if err := g.refuseStandIns(pending, action); err != nil {
 		return nil, err
 	}
@@ -88,18 +95,26 @@ func (g *Gate) settleAction(ctx context.Context, pending *pendingCall) (*tools.A
 // firePreHooks lets the preToolUse hooks block or rewrite a call.
 func (g *Gate) firePreHooks(ctx context.Context, pending *pendingCall) error {
 	outcome := g.Hooks.Fire(ctx, g.hookInput(hooks.PreToolUse, pending.call))
-	pending.preHooks = outcome
-	if outcome.Blocked() {
-		pending.ruling = event.Ruling{Decision: event.Refused, Rule: outcome.By}
-		if outcome.Decision == hooks.Halt {
-			pending.stop = Objection(outcome)
-		}
-		return Objection(outcome)
+	if err := pending.notePreHooks(outcome); err != nil {
+		return err
 	}
 	if outcome.Input != nil {
 		pending.call = llm.NewCall(pending.call.ID, pending.call.Name, string(outcome.Input))
 	}
 	return nil
+}
+
+// notePreHooks keeps what the preToolUse hooks have said, and returns the error for the model if they object.
+func (p *pendingCall) notePreHooks(outcome hooks.Outcome) error {
+	p.preHooks = outcome
+	if !outcome.Blocked() {
+		return nil
+	}
+	p.ruling = event.Ruling{Decision: event.Refused, Rule: outcome.By}
+	if outcome.Decision == hooks.Halt {
+		p.stop = Objection(outcome)
+	}
+	return Objection(outcome)
 }
 
 func (g *Gate) hookInput(moment hooks.Event, call llm.Call) hooks.Input {

@@ -21,7 +21,7 @@ func (g *Gate) AskAboutConnection(ctx context.Context, question event.Permission
 	if ctx.Err() == nil {
 		question.Preview = g.Secrets.Hide(question.Preview)
 		g.Emit(question)
-		answer = g.answer(ctx, question)
+		answer = g.answer(ctx, question, nil)
 	}
 	switch {
 	case answer.Unanswered || ctx.Err() != nil:

@@ -125,7 +125,7 @@ func (g *Gate) seekApproval(
 	var answer Approval
 	if ctx.Err() == nil {
 		g.Emit(question)
-		answer = g.answer(ctx, question)
+		answer = g.answer(ctx, question, action.Files)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -187,14 +187,16 @@ func (g *Gate) question(
 }
 
 // answer lets hooks settle a question, or announce it, before a person gets it.
-func (g *Gate) answer(ctx context.Context, question event.PermissionRequest) Approval {
-	outcome := g.Hooks.Fire(ctx, hooks.Input{
+func (g *Gate) answer(ctx context.Context, question event.PermissionRequest, files []tools.File) Approval {
+	input := hooks.Input{
 		Event:     hooks.Asking,
 		ToolName:  question.Name,
 		ToolUseID: question.ID,
 		ToolInput: question.Input,
 		Attended:  g.Approver != nil,
-	})
+	}
+	outcome := g.Hooks.Fire(ctx, input)
+	outcome = g.fireForFiles(ctx, input, files, outcome)
 	// Always is empty when only a person may approve.
 	hookMayApprove := len(question.Always) > 0
 	switch {

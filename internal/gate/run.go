@@ -154,6 +154,7 @@ func (g *Gate) firePostHooks(ctx context.Context, pending *pendingCall, result t
 	input.IsError = &result.IsError
 	input.DurationMS = new(pending.outcome.End.DurationMS)
 	outcome := g.Hooks.Fire(ctx, input)
+	outcome = g.fireForFiles(ctx, input, pending.action.Files, outcome)
 
 	if outcome.Blocked() {
 		if outcome.Decision == hooks.Halt {

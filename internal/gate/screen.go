@@ -17,6 +17,10 @@ func (g *Gate) Screen(call llm.Call) (llm.Call, *event.Stop) {
 	}
 	meant, _ := g.meant(call) // Even a call that is unclear is stored.
 	tool := meant.Name
+	return g.screenAs(tool, call)
+}
+
+func (g *Gate) screenAs(tool string, call llm.Call) (llm.Call, *event.Stop) {
 	var blocked *event.Stop
 	check := func(argument string) string {
 		checked, err := g.Guardrails.Check(tool, tools.OnInput, argument)

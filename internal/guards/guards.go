@@ -95,7 +95,9 @@ func (g *Guards) addGuardrails() error {
 		}
 		g.Guardrails = append(g.Guardrails, guardrail)
 	}
-	g.Guardrails = append(g.Guardrails, g.options.Guardrails...)
+	for _, guardrail := range g.options.Guardrails {
+		g.Guardrails = append(g.Guardrails, underEveryName(guardrail))
+	}
 	if caller := g.options.Caller; caller != nil {
 		g.Guardrails = append(g.Guardrails, caller.Guardrails...)
 	}
@@ -125,9 +127,27 @@ func (g *Guards) compileGuardrail(written profile.Guardrail) (tools.Guardrail, e
 	}
 	// A guardrail may know a tool by the full name that had to be shortened for the model.
 	return func(tool string, stage tools.Stage, content string) (string, error) {
+		for _, other := range tools.GuardedAs(tool) {
+			if tools.MatchesAny(globs, other) {
+				return guardrail(other, stage, content)
+			}
+		}
 		if !tools.MatchesAny(globs, tool) {
 			tool = g.options.Tools().Alias(tool)
 		}
 		return guardrail(tool, stage, content)
 	}, nil
+}
+
+// underEveryName also asks a guardrail written in Go about the tools whose guards bind a call's own.
+func underEveryName(guardrail tools.Guardrail) tools.Guardrail {
+	return func(tool string, stage tools.Stage, content string) (string, error) {
+		content, err := guardrail(tool, stage, content)
+		for _, other := range tools.GuardedAs(tool) {
+			if err == nil {
+				content, err = guardrail(other, stage, content)
+			}
+		}
+		return content, err
+	}
 }

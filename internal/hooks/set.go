@@ -130,14 +130,7 @@ func (s *Set) Fire(ctx context.Context, in Input) Outcome {
 			continue
 		}
 
-		end := s.announce(entry)
-		out, err := entry.handle(ctx, &in)
-		end()
-		if err != nil {
-			out = s.answerForFailure(ctx, entry, err)
-		}
-		out.Reason = s.hide(out.Reason)
-		out.Context = s.hide(out.Context)
+		out := s.ask(ctx, entry, &in)
 		outcome.merge(entry, out)
 		in.applyRewrites(out)
 	}
@@ -154,6 +147,19 @@ func (s *Set) announce(entry Entry) (end func()) {
 		return func() {}
 	}
 	return s.BeginCommand()
+}
+
+// ask returns one hook's answer, with secrets masked.
+func (s *Set) ask(ctx context.Context, entry Entry, in *Input) Output {
+	end := s.announce(entry)
+	out, err := entry.handle(ctx, in)
+	end()
+	if err != nil {
+		out = s.answerForFailure(ctx, entry, err)
+	}
+	out.Reason = s.hide(out.Reason)
+	out.Context = s.hide(out.Context)
+	return out
 }
 
 func (s *Set) hide(said string) string {

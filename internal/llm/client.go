@@ -40,6 +40,8 @@ type ToolSpec struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"schema"`
+	// Freeform names the tool's only argument, if that is text which a model may send with no JSON around it.
+	Freeform string `json:"freeform,omitempty"`
 }
 
 // Level is how hard a model should think. The empty level leaves it to the model.

@@ -1,6 +1,10 @@
 package llm
 
-import "math"
+import (
+	"math"
+	"strconv"
+	"strings"
+)
 
 // Model is a model that can be asked, with what is known of it.
 type Model struct {
@@ -86,3 +90,13 @@ func (p *Price) Cost(usage Usage, cache Cache) float64 {
 
 // RoundCost drops the noise that floating point adds to sums of prices.
 func RoundCost(usd float64) float64 { return math.Round(usd*1e10) / 1e10 }
+
+// KnowsPatches reports whether a model is one of those trained on apply_patch as a freeform tool: GPT-5 and later.
+func KnowsPatches(model string) bool {
+	name := strings.ToLower(model)
+	_, version, isGPT := strings.Cut(name, "gpt-")
+	digits := version[:len(version)-len(strings.TrimLeft(version, "0123456789"))]
+	generation, _ := strconv.Atoi(digits)
+	const azuresGPT35 = 35
+	return isGPT && generation >= 5 && generation != azuresGPT35 || strings.Contains(name, "codex")
+}

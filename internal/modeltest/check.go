@@ -48,7 +48,10 @@ func (r *Request) read() []string {
 func (c *checker) readTools(body *requestBody) {
 	c.require(body.ToolChoice == nil || len(body.Tools) > 0, "tool_choice needs tools")
 	for _, tool := range body.Tools {
-		if c.req.Protocol == Responses {
+		if tool.Type == "custom" && c.req.Protocol == Responses {
+			c.require(tool.Strict == nil && tool.Parameters == nil, "a freeform tool has no strict and no parameters")
+			c.req.Freeform = append(c.req.Freeform, tool.Name)
+		} else if c.req.Protocol == Responses {
 			c.require(tool.Strict != nil, "strict is not given, so it would be true")
 		}
 
@@ -104,11 +107,18 @@ func (c *checker) readMessagesBlock(role string, block node) {
 
 func (c *checker) readResponses(body *requestBody) {
 	c.require(body.Store != nil && !*body.Store, "store must be false")
+	callTypes := map[string]string{}
 	for i, item := range body.Input {
 		switch item.Type {
 		case "function_call":
+			callTypes[item.CallID] = item.Type
 			c.addCall(item.CallID, item.Name, c.unquote(item.Arguments))
-		case "function_call_output":
+		case "custom_tool_call":
+			callTypes[item.CallID] = item.Type
+			c.require(item.Arguments == nil, "a freeform call has no arguments")
+			c.addCall(item.CallID, item.Name, fmt.Appendf(nil, `{"patch":%s}`, quote(string(c.unquote(item.Input)))))
+		case "function_call_output", "custom_tool_call_output":
+			c.require(item.Type == callTypes[item.CallID]+"_output", "the result for "+item.CallID+" is of another type")
 			c.addResult(item.CallID, item.Output)
 		case "reasoning":
 			replyGoesOn := i+1 < len(body.Input) && body.Input[i+1].Role != "user"

@@ -14,11 +14,13 @@ type Request struct {
 	Header   http.Header
 	Body     []byte
 
-	Model   string
-	System  string
-	Tools   []string
-	NoTools bool
-	Items   []Item
+	Model  string
+	System string
+	Tools  []string
+	// Freeform are those of Tools that take text, where a function takes JSON.
+	Freeform []string
+	NoTools  bool
+	Items    []Item
 
 	chain   [sha256.Size]byte // a running hash of Items, for signatures
 	chained int               // how many of Items are in the hash
@@ -49,6 +51,9 @@ func (r *Request) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "model: %s\n", r.Model)
 	fmt.Fprintf(&b, "tools: %s\n", strings.Join(r.Tools, " "))
+	if len(r.Freeform) > 0 {
+		fmt.Fprintf(&b, "freeform: %s\n", strings.Join(r.Freeform, " "))
+	}
 	fmt.Fprintf(&b, "calls allowed: %t\n", !r.NoTools)
 	fmt.Fprintf(&b, "system: %s\n", r.System)
 	for _, item := range r.Items {

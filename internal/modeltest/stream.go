@@ -3,6 +3,7 @@ package modeltest
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -147,6 +148,10 @@ func (w *streamWriter) writeResponses(turn Turn) {
 		items = append(items, item)
 	}
 	for _, call := range turn.Calls {
+		if slices.Contains(w.req.Freeform, call.Name) {
+			items = append(items, w.writeFreeformCall(call))
+			continue
+		}
 		const format = `{"type":"function_call","id":"fc_%s","call_id":%q,"name":%q,"arguments":%s,` +
 			`"status":"completed"}`
 		item := fmt.Sprintf(format, call.ID, call.ID, call.Name, quote(call.Args))
@@ -167,6 +172,16 @@ func (w *streamWriter) writeResponses(turn Turn) {
 		turn.Input, turn.Output, turn.Cached)
 	w.event("response."+status, `"response":{"status":%q,"incomplete_details":%s,"output":[%s],"usage":%s}`,
 		status, details, strings.Join(items, ","), usage)
+}
+
+// writeFreeformCall sends the argument "patch" as the call's text, or else all of its arguments. It returns the item.
+func (w *streamWriter) writeFreeformCall(call Call) string {
+	args := struct{ Patch string }{Patch: call.Args}
+	_ = json.Unmarshal([]byte(call.Args), &args)
+	const format = `{"type":"custom_tool_call","id":"ctc_%s","call_id":%q,"name":%q,"input":%s,"status":"completed"}`
+	item := fmt.Sprintf(format, call.ID, call.ID, call.Name, quote(args.Patch))
+	w.writeItem("custom_tool_call_input", args.Patch, item)
+	return item
 }
 
 // writeItem writes one output item of a Responses stream: its content in deltas, and then the whole item.

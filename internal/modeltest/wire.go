@@ -32,6 +32,7 @@ type node struct {
 	ID         string          `json:"id"`
 	Name       string          `json:"name"`
 	Strict     *bool           `json:"strict"`
+	Parameters json.RawMessage `json:"parameters"`
 	Function   *node           `json:"function"`
 	Calls      []node          `json:"tool_calls"`
 	Input      json.RawMessage `json:"input"`

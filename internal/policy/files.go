@@ -29,6 +29,35 @@ func (p *Policy) fileNeed(tool string, path tools.Path, writes bool) need {
 	return n
 }
 
+// needsOfFiles are those of a tool that changes several files. A rule against any tool that could make a file's change
+// opposes it. An allow rule covers it if it is for file_write, which can make any change, or for the closest tool.
+func (p *Policy) needsOfFiles(tool string, files []tools.File) []need {
+	var needs []need
+	for _, file := range files {
+		own := p.fileNeed(tool, file.Path, true)
+		asOther := map[string]need{}
+		for _, call := range file.Calls {
+			asOther[call.Name] = p.fileNeed(call.Name, file.Path, true)
+		}
+
+		joint := own
+		joint.opposedBy = func(r Rule) certainty {
+			opposed := own.opposition(r, tool) == yes
+			for name, other := range asOther {
+				opposed = opposed || other.opposition(r, name) == yes
+			}
+			return certainIf(opposed)
+		}
+		joint.coveredBy = func(r Rule) bool {
+			closest := file.Calls[0].Name
+			return own.isCoveredBy(r, tool) || asOther[closest].isCoveredBy(r, closest) ||
+				asOther["file_write"].isCoveredBy(r, "file_write")
+		}
+		needs = append(needs, joint)
+	}
+	return needs
+}
+
 // pathNeed is a need to read or change a path that every mode allows, and only rules oppose.
 func (p *Policy) pathNeed(tool string, path tools.Path, writes bool) need {
 	kind := readRule

@@ -227,6 +227,8 @@ func (p *Policy) judgeWithoutCeiling(tool string, action *tools.Action) Judgemen
 	switch {
 	case action.Command != nil:
 		return p.judgeCommand(tool, action.Command)
+	case len(action.Files) > 0:
+		return p.decide(tool, p.needsOfFiles(tool, action.Files)...)
 	case action.Path.Real != "":
 		return p.decide(tool, p.fileNeed(tool, action.Path, action.Writes))
 	case action.Host != "" || action.Endpoint != "":

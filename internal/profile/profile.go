@@ -216,6 +216,8 @@ type Tools struct {
 	Allowed []string `json:"allowed"`
 	// Names or globs of the tools to leave out
 	Disallowed []string `json:"disallowed,omitempty"`
+	// Which models are offered apply_patch; auto, the default, is GPT-5 and later
+	Patch string `json:"patch,omitempty" enum:"auto,always,never"`
 	// The most that a model gets of one result
 	MaxOutputBytes int `json:"max_output_bytes" min:"200"`
 	// The shell tool

@@ -164,8 +164,14 @@ func toolFilter(settings profile.Tools) func(tools.Tool) bool {
 		listedIn := func(globs []string) bool {
 			return tools.MatchesAny(globs, tool.Name) || tool.Alias != "" && tools.MatchesAny(globs, tool.Alias)
 		}
-		allowed := settings.Allowed == nil || listedIn(settings.Allowed)
-		return allowed && !listedIn(settings.Disallowed)
+		// A tool that does the work of others comes with all of them, and goes with any.
+		others := tools.GuardedAs(tool.Name)
+		isLeftOut := func(name string) bool { return !tools.MatchesAny(settings.Allowed, name) }
+		isDisallowed := func(name string) bool { return tools.MatchesAny(settings.Disallowed, name) }
+		comesWithOthers := len(others) > 0 && !slices.ContainsFunc(others, isLeftOut)
+
+		allowed := settings.Allowed == nil || listedIn(settings.Allowed) || comesWithOthers
+		return allowed && !listedIn(settings.Disallowed) && !slices.ContainsFunc(others, isDisallowed)
 	}
 }
 

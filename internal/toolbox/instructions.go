@@ -36,6 +36,9 @@ func (b *Toolbox) Notes() []foreign.Note {
 // fileTools has each tool that opens one file bring along the instructions of the folders that it enters.
 func (b *Toolbox) fileTools() tools.Set {
 	all := b.files.Tools()
+	if b.hasPatch() {
+		all = append(all, b.files.PatchTool())
+	}
 	for i, tool := range all {
 		if tool.Name == "file_search" || b.options.ForJudge {
 			continue
@@ -59,9 +62,11 @@ func (b *Toolbox) bringInstructions(action *tools.Action) {
 		if err != nil {
 			return result, err
 		}
-		for _, section := range b.instructions.ForFile(action.Path.Real) {
-			b.options.Reminders.add(section)
-			result.After = append(result.After, llm.Part{Text: section})
+		for _, path := range action.Paths() {
+			for _, section := range b.instructions.ForFile(path.Real) {
+				b.options.Reminders.add(section)
+				result.After = append(result.After, llm.Part{Text: section})
+			}
 		}
 		return result, nil
 	}

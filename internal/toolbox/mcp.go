@@ -129,7 +129,7 @@ func (b *Toolbox) FoldServers() {
 		return
 	}
 	for i, tool := range b.Gate.Tools {
-		b.Gate.Tools[i].Unlisted = isMCP(tool)
+		b.Gate.Tools[i].Unlisted = tool.Unlisted || isMCP(tool)
 	}
 	b.Gate.Tools = append(b.Gate.Tools, mcp.SearchAndCallTools(b.Gate.Tools.Where(isMCP))...)
 }

@@ -18,8 +18,9 @@ const whenToGiveUp = "Any answer in words is reported as success. " +
 	"If the task cannot be done, after you have tried what could work, call give_up instead."
 
 // Offer settles the tools of a conversation that starts afresh, and returns them as the model is to see them.
-func (b *Toolbox) Offer(contextWindow int) []llm.ToolSpec {
-	if b.crowdedByServers(contextWindow) {
+func (b *Toolbox) Offer(model *llm.Model) []llm.ToolSpec {
+	b.settlePatch(b.suitsPatch(model.Name))
+	if b.crowdedByServers(model.ContextWindow) {
 		b.FoldServers()
 	}
 	return b.Gate.Tools.Specs()
@@ -33,6 +34,7 @@ func (b *Toolbox) Rejoin(offered []llm.ToolSpec) {
 	}
 	// The conversation's prompt has the opening instructions already, so this only marks them as given.
 	b.instructions.ForSystemPrompt()
+	b.settlePatch(wasOffered(tools.ApplyPatch))
 	if wasOffered(mcp.CallToolName) {
 		b.FoldServers()
 	}

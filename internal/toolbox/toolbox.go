@@ -218,6 +218,7 @@ func (b *Toolbox) addTools() error {
 		b.options.Tools,
 	)
 	b.offer(all)
+	b.connectPatch()
 	b.addGiveUp()
 
 	names := b.Gate.Tools.Names()

@@ -7,7 +7,7 @@ const GiveUp = "give_up"
 // so that one set of rules suits all profiles.
 func BuiltIn() []string {
 	return []string{
-		"file_read", "file_write", "file_edit", "file_search",
+		"file_read", "file_write", "file_edit", "file_search", ApplyPatch,
 		"shell", "http_request", "code_exec", "skill",
 		"database_execute", "knowledge_search", "knowledge_load", "knowledge_think", "cron",
 		"agent", "handoff", "message", GiveUp,

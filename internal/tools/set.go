@@ -24,18 +24,32 @@ func (s Set) Find(name string) (Tool, error) {
 			return tool, nil
 		}
 	}
+	return Tool{}, s.unknown(name)
+}
+
+// CheckCallable refuses the name of a tool that is only reached through another.
+func (s Set) CheckCallable(name string) error {
+	if slices.ContainsFunc(s, func(tool Tool) bool { return tool.Name == name && tool.OnlyForwarded }) {
+		return s.unknown(name)
+	}
+	return nil
+}
+
+func (s Set) unknown(name string) error {
 	if len(s) == 0 {
-		return Tool{}, fmt.Errorf("unknown tool %q: this agent has no tools", name)
+		return fmt.Errorf("unknown tool %q: this agent has no tools", name)
 	}
 	names := strings.Join(s.Names(), ", ")
-	return Tool{}, fmt.Errorf("unknown tool %q; the tools are %s", text.Clip(name, 100), text.Clip(names, 1000))
+	return fmt.Errorf("unknown tool %q; the tools are %s", text.Clip(name, 100), text.Clip(names, 1000))
 }
 
 // Names lists the tools' names.
 func (s Set) Names() []string {
-	names := make([]string, len(s))
-	for i, tool := range s {
-		names[i] = tool.Name
+	names := make([]string, 0, len(s))
+	for _, tool := range s {
+		if !tool.OnlyForwarded {
+			names = append(names, tool.Name)
+		}
 	}
 	return names
 }

@@ -19,6 +19,8 @@ type Tool struct {
 	Alias string
 	// Unlisted keeps the tool out of what the model is sent. It is reached through another tool's Forward.
 	Unlisted bool
+	// OnlyForwarded also keeps an unlisted tool from being called by its name, or named to anyone.
+	OnlyForwarded bool
 	// TakesAnyArguments has Prepare called, with an empty object, even if the call's arguments are not valid JSON.
 	TakesAnyArguments bool
 	// Forward, if set, turns a call into the call of another tool, which is what the gate then judges.

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/patch"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -166,6 +167,7 @@ type subjectArgs struct {
 	Code     string
 	Query    string
 	Source   string
+	Patch    string
 
 	Agent  string
 	Prompt string
@@ -183,6 +185,9 @@ func Subject(input json.RawMessage) string {
 		return fmt.Sprintf("job %d", args.Job)
 	}
 
+	if files := patch.Paths(args.Patch); len(files) > 0 {
+		args.File = strings.Join(files, ", ")
+	}
 	delegation := strings.TrimSpace(args.Agent + " " + args.Prompt)
 	search := strings.TrimSpace(args.Pattern + " " + args.Path + " " + args.Glob)
 	subject := cmp.Or(

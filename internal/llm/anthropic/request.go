@@ -98,7 +98,8 @@ func (c *Client) head(req *llm.Request, mark *cacheControl) request {
 	head.Thinking, head.OutputConfig = c.thinkingFields(req.Thinking, req.MaxTokens)
 
 	for _, spec := range req.Tools {
-		head.Tools = append(head.Tools, tool(spec))
+		declared := tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema}
+		head.Tools = append(head.Tools, declared)
 	}
 	if req.NoTools && len(req.Tools) > 0 {
 		head.ToolChoice = &toolChoice{Type: "none"}

@@ -132,7 +132,8 @@ func (c *Client) head(req *llm.Request, use workarounds) request {
 	}
 
 	for _, spec := range req.Tools {
-		head.Tools = append(head.Tools, tool{Type: "function", Function: function(spec)})
+		declared := function{Name: spec.Name, Description: spec.Description, Schema: spec.Schema}
+		head.Tools = append(head.Tools, tool{Type: "function", Function: declared})
 	}
 	if req.NoTools && len(req.Tools) > 0 {
 		head.ToolChoice = "none"

@@ -80,6 +80,8 @@ func (b *replyBuilder) add(output *sdk.ResponseOutputItemUnion) {
 		b.addMessage(output)
 	case "function_call":
 		b.addCall(output, fields)
+	case freeformCall:
+		b.addFreeformCall(output, fields)
 	case "reasoning":
 		encrypted := b.encryptedContent(output)
 		if encrypted == "" {
@@ -120,6 +122,24 @@ func (b *replyBuilder) addCall(output *sdk.ResponseOutputItemUnion, fields map[s
 	fields["call_id"] = llm.JSON(call.ID)
 	fields["name"] = llm.JSON(llm.WireToolName(call.Name))
 	fields["arguments"] = llm.JSON(arguments)
+}
+
+// addFreeformCall is [replyBuilder.addCall] for a call whose input is text.
+func (b *replyBuilder) addFreeformCall(output *sdk.ResponseOutputItemUnion, fields map[string]json.RawMessage) {
+	var input string
+	_ = json.Unmarshal(fields["input"], &input) // The tool refuses a call with none.
+	argument := "input"
+	for _, spec := range b.req.Tools {
+		if spec.Name == output.Name {
+			argument = cmp.Or(spec.Freeform, argument)
+		}
+	}
+
+	arguments := llm.JSON(map[string]string{argument: input})
+	call := b.req.AddCall(b.reply.Message, output.CallID, output.Name, string(arguments))
+	fields["call_id"] = llm.JSON(call.ID)
+	fields["name"] = llm.JSON(llm.WireToolName(call.Name))
+	fields["input"] = llm.JSON(input)
 }
 
 // encryptedContent finds a reasoning item's encrypted content. Azure may give it only in the terminal event.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
@@ -32,9 +34,10 @@ type tool struct {
 	Type        string          `json:"type"`
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
-	// Strict must be sent as false. It defaults to true, which makes the model fill in optional arguments.
-	Strict bool `json:"strict"`
+	Parameters  json.RawMessage `json:"parameters,omitempty"`
+	// Strict must be sent as false for a function. It defaults to true, which makes the model fill in optional
+	// arguments.
+	Strict *bool `json:"strict,omitempty"`
 }
 
 type item struct {
@@ -44,6 +47,7 @@ type item struct {
 	CallID    string  `json:"call_id,omitempty"`
 	Name      string  `json:"name,omitempty"`
 	Arguments string  `json:"arguments,omitempty"`
+	Input     *string `json:"input,omitempty"`
 	Output    *string `json:"output,omitempty"`
 }
 
@@ -55,6 +59,7 @@ type part struct {
 
 // body encodes a request.
 func (c *Client) body(req *llm.Request) llm.Body {
+	encode := func(m *llm.Message, form llm.Form) []json.RawMessage { return c.encode(req, m, form) }
 	items := req.Encode(c.origin, encode)
 
 	// The system prompt is not sent as "instructions", because the newest models place that after
@@ -87,12 +92,13 @@ func (c *Client) head(req *llm.Request) request {
 	}
 
 	for _, spec := range req.Tools {
-		head.Tools = append(head.Tools, tool{
-			Type:        "function",
-			Name:        spec.Name,
-			Description: spec.Description,
-			Parameters:  spec.Schema,
-		})
+		declared := tool{Type: freeformTool, Name: spec.Name, Description: spec.Description}
+		if spec.Freeform == "" || !llm.KnowsPatches(c.model) {
+			declared.Type = "function"
+			declared.Parameters = spec.Schema
+			declared.Strict = new(false)
+		}
+		head.Tools = append(head.Tools, declared)
 	}
 	if req.NoTools && len(req.Tools) > 0 {
 		head.ToolChoice = "none"
@@ -117,18 +123,18 @@ func (c *Client) reasoningField(level llm.Level) *reasoning {
 }
 
 // encode returns the input items that stand for one message: its results, its parts, then its calls.
-func encode(m *llm.Message, form llm.Form) []json.RawMessage {
+func (c *Client) encode(req *llm.Request, m *llm.Message, form llm.Form) []json.RawMessage {
 	if m.Role == llm.Assistant && form.Native {
 		return m.Native.Items
 	}
 
 	var items []json.RawMessage
 	for _, result := range m.Results {
-		items = append(items, llm.JSON(item{
-			Type:   "function_call_output",
-			CallID: form.ID(result.CallID),
-			Output: &result.Text,
-		}))
+		output := item{Type: "function_call_output", CallID: form.ID(result.CallID), Output: &result.Text}
+		if c.answersFreeform(req, result, form) {
+			output.Type = freeformOutput
+		}
+		items = append(items, llm.JSON(output))
 	}
 	if len(m.Parts) > 0 {
 		items = append(items, llm.JSON(item{
@@ -138,12 +144,14 @@ func encode(m *llm.Message, form llm.Form) []json.RawMessage {
 		}))
 	}
 	for _, call := range m.Calls {
-		items = append(items, llm.JSON(item{
-			Type:      "function_call",
-			CallID:    form.ID(call.ID),
-			Name:      llm.WireToolName(call.Name),
-			Arguments: string(call.Input),
-		}))
+		sent := item{Type: "function_call", CallID: form.ID(call.ID), Name: llm.WireToolName(call.Name)}
+		if argument := c.freeformArgument(req, call.Name); argument != "" {
+			sent.Type = freeformCall
+			sent.Input = new(gjson.GetBytes(call.Input, argument).Str)
+		} else {
+			sent.Arguments = string(call.Input)
+		}
+		items = append(items, llm.JSON(sent))
 	}
 	return items
 }

@@ -38,6 +38,8 @@ type draft struct {
 	after  fileState
 	// movedFrom is set if after is another file under a new name.
 	movedFrom *draft
+	// movedAway is true if what the file held lives on under another name.
+	movedAway bool
 }
 
 // setContent gives the file new content, in the encoding that it has.
@@ -165,18 +167,17 @@ func (c *change) preview() (string, error) {
 	return diffs.String(), nil
 }
 
-// diff also shows that a file of a patch comes or goes when it has no lines to show.
+// diff also shows that a file of a patch comes or goes, even if it has no lines to show.
 func (c *change) diff(d *draft, before, after string) string {
 	diff := text.Diff(d.name, before, after)
-	switch {
-	case diff != "" || c.tool != tools.ApplyPatch:
+	if c.tool != tools.ApplyPatch || d.before.exists == d.after.exists {
 		return diff
-	case !d.after.exists:
-		return fmt.Sprintf("--- a/%s\n+++ /dev/null\n", d.name)
-	case !d.before.exists:
-		return fmt.Sprintf("--- /dev/null\n+++ b/%s\n", d.name)
 	}
-	return ""
+	hunks := strings.TrimPrefix(diff, fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n", d.name))
+	if d.after.exists {
+		return fmt.Sprintf("--- /dev/null\n+++ b/%s\n%s", d.name, hunks)
+	}
+	return fmt.Sprintf("--- a/%s\n+++ /dev/null\n%s", d.name, hunks)
 }
 
 func (c *change) run(ctx context.Context, _ tools.Permit) (tools.Result, error) {
