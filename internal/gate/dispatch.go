@@ -89,6 +89,10 @@ func mustWait(action, earlier *tools.Action) bool {
 	if action == nil || earlier == nil {
 		return false
 	}
+	// Calls on one job keep their order too, and follow the call that may start it.
+	if action.Job != 0 && (earlier.Job == action.Job || earlier.Command != nil && earlier.Command.Background) {
+		return true
+	}
 	if len(earlier.Paths()) == 0 {
 		return action.ToOwnServer != nil && earlier.Command != nil && earlier.Command.Background
 	}

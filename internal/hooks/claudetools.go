@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -84,6 +85,11 @@ func toClaudeCall(name string, input json.RawMessage, cwd string) (string, json.
 		command := args.text("language") + " - <<'EOF'\n" + args.text("code") + "\nEOF"
 		return "Bash", llm.JSON(arguments{"command": llm.JSON(command)})
 	}
+	// So is typed input, after the command that gets it if the call starts one.
+	if name == "shell" && args.text("input") != "" {
+		command := strings.TrimPrefix(args.text("command")+"\n"+args.text("input"), "\n")
+		return "Bash", llm.JSON(arguments{"command": llm.JSON(command)})
+	}
 	tool, known := claudeTools[name]
 	if !known {
 		return name, input
@@ -117,6 +123,9 @@ func fromClaudeInput(name string, original, updated json.RawMessage) (json.RawMe
 	}
 	if name == "code_exec" {
 		return nil, errors.New("it rewrote the call as a command; use the shell tool")
+	}
+	if name == "shell" && gjson.GetBytes(original, "input").Str != "" {
+		return nil, errors.New("it rewrote typed input as a command; run that without input")
 	}
 	tool, known := claudeTools[name]
 	if !known {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/event"
@@ -26,6 +27,8 @@ type Loop struct {
 	Restore func(messages []*llm.Message, tokens int) []string
 	// LateErrors, if set, returns what has been found wrong with earlier edits since their results were given.
 	LateErrors func(context.Context) (string, error)
+	// News, if set, returns what has happened since the last step that the model should know. An error ends the turn.
+	News func(context.Context) ([]string, error)
 	// MaxIterations bounds the steps of one turn.
 	MaxIterations int
 }
@@ -100,6 +103,9 @@ func (t *Turn) Step(ctx context.Context) (done bool, err error) {
 	if err := t.takeInbox(ctx); err != nil {
 		return false, err
 	}
+	if err := t.takeNews(ctx); err != nil {
+		return false, err
+	}
 	t.Iterations++
 	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreIteration}); err != nil {
 		return false, err
@@ -143,6 +149,18 @@ func (t *Turn) takeInbox(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// takeNews adds the news at once, since it is given only once and a hook may yet end the turn.
+func (t *Turn) takeNews(ctx context.Context) error {
+	if t.Loop.News == nil || t.continuing {
+		return nil
+	}
+	news, err := t.Loop.News(ctx)
+	if err != nil || len(news) == 0 {
+		return err
+	}
+	return t.Tell(strings.Join(news, "\n"))
 }
 
 // actOn adds a reply to the history and runs its calls. It reports whether the reply is the answer.

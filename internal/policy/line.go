@@ -60,6 +60,13 @@ type line struct {
 	// evaluate an array index.
 	evaluates bool
 
+	// hasInput is true if the model can type into the line, and that input is judged too.
+	hasInput bool
+	// inputShellDirs is set if the line starts a shell that runs that input. It has the folders in which that may start.
+	inputShellDirs []string
+	// mayBeUnfinished is true if the line is such input, whose last statement a later call may finish.
+	mayBeUnfinished bool
+
 	// resolved caches [line.resolve].
 	resolved map[string][]tools.Path
 	// links caches [line.newLinks].
@@ -87,6 +94,8 @@ type reader struct {
 	defers bool
 	// entered are the folders to which the latest cd may have led.
 	entered []string
+	// inputReaders are the statements that have the input which the model types.
+	inputReaders []*syntax.Stmt
 	// piped is the command whose output the xargs being read is fed, if that is known.
 	piped *command
 
@@ -110,6 +119,12 @@ type reader struct {
 
 // readLine finds every command in source, however it is joined, nested or wrapped.
 func readLine(source, dir string) *line {
+	l := newLine(source, dir)
+	l.read(source)
+	return l
+}
+
+func newLine(source, dir string) *line {
 	l := &line{
 		source:         source,
 		dirs:           []string{dir},
@@ -117,6 +132,11 @@ func readLine(source, dir string) *line {
 		rulesMayChange: map[string]bool{},
 	}
 	l.scope = scope{here: []string{dir}, values: l.initialValues()}
+	return l
+}
+
+// read records what source, which is all or part of the line, does.
+func (l *line) read(source string) {
 	l.readScript(source)
 
 	// Where bash evaluates an array's index, it runs a command even out of a quoted string.
@@ -124,7 +144,6 @@ func readLine(source, dir string) *line {
 	if l.evaluates && commandInIndex {
 		l.markUnclear("it may run a command from inside an array index")
 	}
-	return l
 }
 
 // markUnclear records that the line runs shell source which cannot be seen. The first reason is the one kept.
@@ -185,6 +204,9 @@ func (l *line) readScript(source string) {
 	// its line has ended.
 	var stmts []*syntax.Stmt
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(source)) {
+		if l.mayBeUnfinished && l.depth == 1 && syntax.IsIncomplete(err) {
+			continue
+		}
 		if err != nil {
 			l.markUnclear("it does not parse: " + err.Error())
 			continue
@@ -192,6 +214,9 @@ func (l *line) readScript(source string) {
 		stmts = append(stmts, stmt)
 	}
 	for _, stmt := range stmts {
+		if l.hasInput && l.depth == 1 {
+			l.markInputReaders(stmt)
+		}
 		l.walk(stmt)
 	}
 }

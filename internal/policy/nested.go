@@ -205,6 +205,8 @@ func (l *line) addShellScript(args []string, stdin string) bool {
 	switch {
 	case fromArgument && len(args) > 0:
 		l.readInNewShell(args[0])
+	case (fromStdin || len(args) == 0) && stdin == typedInput:
+		l.inputShellDirs = l.scope.here
 	case fromStdin || len(args) == 0:
 		l.readInNewShell(stdin)
 	case isStream(args[0]):

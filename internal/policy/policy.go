@@ -268,5 +268,8 @@ func (p *Policy) Harmless(action *tools.Action) bool {
 	if call.Language != "" || call.Unsandboxed {
 		return false
 	}
+	if call.Input != nil && call.Input().Text != "" {
+		return false
+	}
 	return readLine(call.Line, call.Dir.Real).harmless()
 }

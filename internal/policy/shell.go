@@ -16,8 +16,16 @@ const maxPathLength = 4096
 
 // judgeCommand decides a call that runs a command line, or a program in some language.
 func (p *Policy) judgeCommand(tool string, call *tools.Command) Judgement {
+	if call.Input != nil {
+		return p.judgeWithInput(tool, call)
+	}
 	l := readLine(call.Line, call.Dir.Real)
 	l.undo = call.Undo
+	return p.judgeLine(tool, call, l, nil)
+}
+
+// judgeLine decides a call by its line, and by what its input needs.
+func (p *Policy) judgeLine(tool string, call *tools.Command, l *line, inputNeeds []need) Judgement {
 	excepted := call.Language == "" && p.exceptsLine(l)
 
 	var needs []need
@@ -26,12 +34,7 @@ func (p *Policy) judgeCommand(tool string, call *tools.Command) Judgement {
 	} else {
 		needs = p.lineNeeds(tool, l, excepted)
 	}
-	if answersApproval(l) {
-		needs = append(needs, p.ownApprovalNeed())
-	}
-	if unlisted := p.unlistedCommand(l); unlisted != "" {
-		needs = append(needs, p.unliftableNeed(Deny, "allowed_commands does not include "+unlisted, ""))
-	}
+	needs = slices.Concat(needs, inputNeeds, p.prohibitions(l))
 	if p.Mode != Full && !p.isOpen(call.Dir.Real) {
 		flag := "--add-dir " + shellword.Quote(call.Dir.Real)
 		needs = append(needs, p.unliftableNeed(Deny, "cwd is outside the workspace", flag))
@@ -48,6 +51,18 @@ func (p *Policy) judgeCommand(tool string, call *tools.Command) Judgement {
 	}
 	judgement.Unconfined = excepted || call.Unsandboxed || p.Sandbox != Confined
 	return judgement
+}
+
+// prohibitions lists the needs of a line that nothing can allow.
+func (p *Policy) prohibitions(l *line) []need {
+	var needs []need
+	if answersApproval(l) {
+		needs = append(needs, p.ownApprovalNeed())
+	}
+	if unlisted := p.unlistedCommand(l); unlisted != "" {
+		needs = append(needs, p.unliftableNeed(Deny, "allowed_commands does not include "+unlisted, ""))
+	}
+	return needs
 }
 
 // codeNeed is the need to run a program in a language. Rules match it by the name of the language.
@@ -196,7 +211,7 @@ func (p *Policy) RunsOutsideSandbox(source string) bool {
 // exceptsLine reports whether a line is nothing but commands that may run outside the sandbox. With no
 // sandbox behind the judgement, there must be nothing left to guess and no file redirected.
 func (p *Policy) exceptsLine(l *line) bool {
-	if p.Mode == ReadOnly || len(l.commands) == 0 {
+	if p.Mode == ReadOnly || len(l.commands) == 0 || l.inputShellDirs != nil {
 		return false
 	}
 	if !l.transparent() || len(l.reads) > 0 || len(l.writes) > 0 {

@@ -34,6 +34,9 @@ func (l *line) visit(node syntax.Node) {
 
 func (l *line) readStatement(stmt *syntax.Stmt) {
 	stdin := unknown
+	if slices.Contains(l.inputReaders, stmt) {
+		stdin = typedInput
+	}
 	for _, redirect := range stmt.Redirs {
 		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/screen"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -32,6 +33,7 @@ type Output struct {
 	tail    []byte // the last KeptBytes, which is a ring once it is full
 	oldest  int    // the index of the oldest byte in tail
 	dropped int64  // the number of bytes between head and tail
+	watcher func(string)
 }
 
 // NewOutput returns an Output and the pipe that feeds it. The caller closes the pipe once a
@@ -41,7 +43,11 @@ func NewOutput() (*Output, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return Collect(reader), writer, nil
+}
 
+// Collect returns an Output that reads a pipe or a terminal, and closes that when it is closed itself.
+func Collect(reader *os.File) *Output {
 	output := &Output{
 		pipe:   reader,
 		closed: make(chan struct{}),
@@ -49,10 +55,10 @@ func NewOutput() (*Output, *os.File, error) {
 	}
 	go func() {
 		defer close(output.closed)
-		// The copy ends with an error when Close closes the pipe from our side.
+		// The copy ends with an error when Close closes the pipe from our side, or a terminal has no users left.
 		_, _ = io.Copy(output, struct{ io.Reader }{reader})
 	}()
-	return output, writer, nil
+	return output
 }
 
 // Write adds to the output.
@@ -60,6 +66,9 @@ func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 
+	if o.watcher != nil {
+		o.watcher(string(p))
+	}
 	rest := p
 	o.head, rest = fillUp(o.head, rest)
 	o.tail, rest = fillUp(o.tail, rest)
@@ -108,16 +117,42 @@ func (o *Output) Drain() bool {
 	return false
 }
 
-// Take returns the output since it was last called.
-func (o *Output) Take() string {
+// Watch shows see each piece of output as it arrives, after what has not been taken if fromUnread is set. There is one
+// watcher at a time, and the writers wait for it.
+func (o *Output) Watch(see func(string), fromUnread bool) (stop func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 
-	head := string(o.head)
-	tail := string(o.tail[o.oldest:]) + string(o.tail[:o.oldest])
-	dropped := o.dropped
+	if fromUnread && len(o.head) > 0 {
+		see(o.unread(unchanged, 0))
+	}
+	o.watcher = see
+	return func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.watcher = nil
+	}
+}
 
-	o.head = nil
+// Take returns the output since it was last taken, exactly as it was written.
+func (o *Output) Take() string { return o.TakeAs(unchanged, false) }
+
+func unchanged(output string) string { return output }
+
+// TakeAs is [Output.Take] with the text passed through render, each end by itself if the middle has been dropped.
+// If more may come, half an escape sequence or character at the end is left for the next time.
+func (o *Output) TakeAs(render func(string) string, moreMayCome bool) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+
+	var left string
+	if moreMayCome && len(o.tail) == 0 {
+		head := string(o.head)
+		left = head[len(head)-screen.Unfinished(head):]
+	}
+	taken := o.unread(render, len(left))
+
+	o.head = []byte(left)
 	o.tail = nil
 	o.oldest = 0
 	o.dropped = 0
@@ -125,17 +160,30 @@ func (o *Output) Take() string {
 	case <-o.grew:
 	default:
 	}
+	return taken
+}
 
-	if dropped == 0 {
-		return head + tail
+// Peek returns what [Output.TakeAs] would, and leaves it there.
+func (o *Output) Peek(render func(string) string) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.unread(render, 0)
+}
+
+// unread leaves out so many bytes at the end of the head. The caller holds o.mu.
+func (o *Output) unread(render func(string) string, leftOut int) string {
+	head := string(o.head[:len(o.head)-leftOut])
+	tail := string(o.tail[o.oldest:]) + string(o.tail[:o.oldest])
+	if o.dropped == 0 {
+		return render(head + tail)
 	}
-	return joinAcrossGap(head, tail, dropped)
+	return joinAcrossGap(head, tail, o.dropped, render)
 }
 
 // joinAcrossGap joins the two ends of an output with a note of what is missing between them. It cuts
 // between lines where that loses less than half of an end, since half a secret would escape redaction.
 // Otherwise it cuts between characters.
-func joinAcrossGap(head, tail string, dropped int64) string {
+func joinAcrossGap(head, tail string, dropped int64, render func(string) string) string {
 	headEnd := strings.LastIndexByte(head, '\n') + 1
 	if headEnd < len(head)/2 {
 		headEnd = len(text.Head(head, len(head)-1))
@@ -148,7 +196,7 @@ func joinAcrossGap(head, tail string, dropped int64) string {
 
 	lost := dropped + int64(len(head)-headEnd) + int64(tailStart)
 	note := fmt.Sprintf("[%s of output not kept]\n", text.Size(lost))
-	return head[:headEnd] + note + tail[tailStart:]
+	return render(head[:headEnd]) + note + render(tail[tailStart:])
 }
 
 // Close stops collecting.

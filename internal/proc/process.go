@@ -13,12 +13,14 @@ import (
 // reportWait is how long a stopped command's runner is given to report the exit.
 const reportWait = time.Second
 
-// Command is a program to run. It gets a session of its own, so it has no terminal to prompt on,
+// Command is a program to run. It gets a session of its own, so it cannot prompt on this program's terminal,
 // and all that it starts can be found again.
 type Command struct {
 	Argv []string
 	Dir  string
 	Env  []string
+	// Terminal makes its standard input, a device from [OpenTerminal], its controlling terminal.
+	Terminal bool
 }
 
 // Shell returns the arguments that run a command line: in bash, which is what models write, or else sh.
@@ -77,11 +79,15 @@ func StartChild(c Command, files Files) (*Process, error) {
 	}
 	defer closeNull()
 
+	attr := OwnSession()
+	if c.Terminal {
+		takeTerminal(attr)
+	}
 	child, err := os.StartProcess(c.Argv[0], c.Argv, &os.ProcAttr{
 		Dir:   c.Dir,
 		Env:   c.Env,
 		Files: files[:],
-		Sys:   OwnSession(),
+		Sys:   attr,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the command: %w", err)

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// socketsFD is the launcher's descriptor on which bamboo asks it for sockets.
+// socketsFD is the launcher's descriptor on which bamboo asks it for sockets and terminals.
 const socketsFD = 3
 
 // CanSeeListeners is true where [MachineListeners] works.
@@ -113,35 +113,48 @@ func socketAddress(address netip.AddrPort) unix.Sockaddr {
 	return &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
 }
 
-// newSocket asks the launcher for a TCP socket of the address's family. The request is one byte, that family.
-// The answer is one byte, an error number, with the socket attached if that is zero.
+// newSocket asks the launcher for a TCP socket of the address's family.
 func (l *Loopback) newSocket(addr netip.Addr) (*os.File, error) {
 	family := byte(unix.AF_INET6)
 	if addr.Is4() {
 		family = unix.AF_INET
 	}
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if _, err := l.launcher.Write([]byte{family}); err != nil {
-		return nil, fmt.Errorf("the sandbox has stopped: %w", err)
-	}
-	errno, files := receiveDescriptors(l.launcher, 1)
-	switch {
-	case errno != 0:
-		return nil, os.NewSyscallError("socket", unix.Errno(errno))
-	case files == nil:
-		return nil, fmt.Errorf("the sandbox has stopped: %w", unix.EPIPE)
+	files, err := l.request(family, 1)
+	if err != nil {
+		return nil, fmt.Errorf("socket: %w", err)
 	}
 	return files[0], nil
 }
 
-// serveSockets is the launcher's side of [Loopback.newSocket]. It returns when bamboo has gone.
+// request asks the launcher to open some files. The request is one byte, a family of sockets or [terminalRequest].
+// The answer is one byte, an error number, with the files attached if that is zero.
+func (l *Loopback) request(kind byte, count int) ([]*os.File, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, err := l.launcher.Write([]byte{kind}); err != nil {
+		return nil, fmt.Errorf("the sandbox has stopped: %w", err)
+	}
+	errno, files := receiveDescriptors(l.launcher, count)
+	switch {
+	case errno != 0:
+		return nil, unix.Errno(errno)
+	case files == nil:
+		return nil, fmt.Errorf("the sandbox has stopped: %w", unix.EPIPE)
+	}
+	return files, nil
+}
+
+// serveSockets is the launcher's side of [Loopback.request]. It returns when bamboo has gone.
 func serveSockets(requests *os.File) {
 	family := make([]byte, 1)
 	for {
 		if _, err := requests.Read(family); err != nil {
 			return
+		}
+		if family[0] == terminalRequest {
+			sendTerminal(requests)
+			continue
 		}
 		fd, err := unix.Socket(int(family[0]), unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 		if errno, failed := err.(unix.Errno); failed { //nolint:errorlint // A system call's error is not wrapped.

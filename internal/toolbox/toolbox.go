@@ -276,6 +276,7 @@ func (b *Toolbox) newShell() *shell.Shell {
 		Timeout:       time.Duration(min(settings.Timeout, settings.MaxTimeout)),
 		MaxTimeout:    time.Duration(settings.MaxTimeout),
 		Limits:        b.Rights.CommandLimits,
+		Hide:          b.Gate.Hide,
 		Sandbox:       box,
 		Gateway:       b.newGateway(box),
 		PersonPresent: (b.options.Approver != nil || b.options.Pauses) && b.Rights.Mode() != policy.ReadOnly,

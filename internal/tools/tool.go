@@ -35,6 +35,8 @@ type Action struct {
 	Files []File
 	// Command is set if the call runs a program.
 	Command *Command
+	// Job is the number of the background job that the call reads, types into or stops.
+	Job int
 	// Host is where the call sends a request, as HOST:PORT.
 	Host string
 	// Endpoint is set in place of Host if the request goes to a named endpoint.
@@ -100,6 +102,20 @@ type Command struct {
 	Undo Undo
 	// Background is true if the call returns once the command has started.
 	Background bool
+	// Input is set if the model gives the command input, or may do so later. What a job has been typed is known only
+	// once the calls before this one have run.
+	Input func() Input
+}
+
+// Input is text for a command's standard input.
+type Input struct {
+	Text string
+	// Job is the command that gets the text, if an earlier call has started it. Line is then the text as well.
+	Job *Command
+	// Earlier is what that command has been given already, call by call.
+	Earlier []string
+	// Terminal is true if the text is typed on a terminal.
+	Terminal bool
 }
 
 // Undo knows which files could be deleted with nothing lost. Its paths have no link in them but as the last name.

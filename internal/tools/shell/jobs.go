@@ -4,32 +4,46 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-const (
-	// maxJobs is how many background jobs may be running at once.
-	maxJobs = 32
-	// startWait is how long a new job is watched, so that one that fails at once says so at once.
-	startWait = 200 * time.Millisecond
-	// outputWait is how long reading a silent job waits, which keeps a model from polling in a tight loop.
-	outputWait = 5 * time.Second
-)
+// maxJobs is how many background jobs may be running at once.
+const maxJobs = 32
 
-// runInBackground starts a job, and returns what it does in its first moments.
-func (s *Shell) runInBackground(ctx context.Context, program Program) (tools.Result, error) {
-	id, err := s.addJob(program)
+// runAsJob starts a job, and returns what it does until the wait is over.
+func (s *Shell) runAsJob(ctx context.Context, program Program, input string, w wait) (tools.Result, error) {
+	program.openInput = true
+	id, job, err := s.addJob(program)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return s.readJob(ctx, program.CallID, id, startWait)
+	if input != "" && program.terminal {
+		forPrompt := wait{limit: promptWait, atPrompt: shortSilence}
+		if _, err := s.awaitJob(ctx, program.CallID, job, "", forPrompt); err != nil {
+			return tools.Result{}, err
+		}
+	}
+	if job.Exited() || ctx.Err() != nil {
+		input = ""
+	}
+
+	note, err := s.awaitJob(ctx, program.CallID, job, input, w)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	if w.until == nil && input == "" {
+		job.greeting = text.Tail(job.output.Peek(s.renderer(job)), matchWindow)
+	}
+	return s.report(id, job, note), nil
 }
 
 // addJob starts a background job and returns its number.
-func (s *Shell) addJob(program Program) (int, error) {
+func (s *Shell) addJob(program Program) (int, *job, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -40,16 +54,16 @@ func (s *Shell) addJob(program Program) (int, error) {
 		}
 	}
 	if running >= maxJobs {
-		return 0, fmt.Errorf("%d jobs are running, which is the limit; stop one first", maxJobs)
+		return 0, nil, fmt.Errorf("%d jobs are running, which is the limit; stop one first", maxJobs)
 	}
 
 	job, err := s.start(program)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	s.jobs = append(s.jobs, job)
 	s.watchServers(job)
-	return len(s.jobs), nil
+	return len(s.jobs), job, nil
 }
 
 func (s *Shell) findJob(id int) (*job, error) {
@@ -69,7 +83,9 @@ func (s *Shell) stopJob(id int) (tools.Result, error) {
 	if err != nil {
 		return tools.Result{}, err
 	}
+	job.modelKnowsEnd.Store(true)
 	job.Stop()
+	job.keyboard.close()
 	job.output.Drain()
 	output, _ := s.takeOutput(job, false)
 	job.leaveGateway()
@@ -77,33 +93,54 @@ func (s *Shell) stopJob(id int) (tools.Result, error) {
 	return tools.Result{Text: withNote(output, fmt.Sprintf("job %d stopped", id))}, nil
 }
 
-// readJob returns a job's new output and its state. It first waits that long for the job to end or,
-// if wait is zero, briefly for any output.
-func (s *Shell) readJob(ctx context.Context, callID string, id int, wait time.Duration) (tools.Result, error) {
+// visitJob gives a job any input, waits, and returns its new output and its state.
+func (s *Shell) visitJob(ctx context.Context, callID string, id int, input string, w wait) (tools.Result, error) {
 	job, err := s.findJob(id)
 	if err != nil {
 		return tools.Result{}, err
 	}
-
-	var newOutput <-chan struct{}
-	if wait == 0 {
-		wait = outputWait
-		newOutput = job.output.Grew()
-	}
-	s.await(ctx, callID, job, wait, newOutput)
-
-	if !job.Exited() {
-		state := fmt.Sprintf("job %d is running, for %s so far", id, time.Since(job.started).Round(time.Second))
-		output, _ := s.takeOutput(job, false)
-		return tools.Result{Text: withNote(output, state)}, nil
+	if input != "" && job.Exited() {
+		result := s.report(id, job, "the input was not typed")
+		result.IsError = true
+		return result, nil
 	}
 
-	job.output.Drain()
-	code := job.Wait()
+	// A server may be ready before the call that starts it returns, and would then never say so again.
+	greeting := job.greeting
+	if input != "" || w.until != nil {
+		job.greeting = ""
+	}
+	if input == "" && w.until != nil && greeting != "" && w.until.MatchString(text.LF(greeting)) {
+		return s.report(id, job, "until matches what the job printed as it started; call again to wait for more"), nil
+	}
+
+	note, err := s.awaitJob(ctx, callID, job, input, w)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	if lacksEnter(input) && !job.Exited() {
+		note = strings.TrimPrefix(note+`; the input did not end with a newline, which most programs wait for`, "; ")
+	}
+	return s.report(id, job, note), nil
+}
+
+// report returns a job's new output, then a note if there is one, then its state.
+func (s *Shell) report(id int, job *job, note string) tools.Result {
+	code := 0
+	state := fmt.Sprintf("job %d is running, for %s so far", id, time.Since(job.started).Round(time.Second))
+	if job.Exited() {
+		job.modelKnowsEnd.Store(true)
+		job.output.Drain()
+		defer job.leaveGateway()
+		code = job.Wait()
+		state = fmt.Sprintf("job %d ended with exit code %d", id, code)
+	}
+
 	output, _ := s.takeOutput(job, code != 0)
-	job.leaveGateway()
-	state := fmt.Sprintf("job %d ended with exit code %d", id, code)
-	return tools.Result{Text: withNote(output, state), IsError: code != 0}, nil
+	if note != "" {
+		output = withNote(output, note)
+	}
+	return tools.Result{Text: withNote(output, state), IsError: code != 0}
 }
 
 // HasJobs reports whether any command has outlived its call.
@@ -118,6 +155,7 @@ func (s *Shell) Close() {
 	for _, job := range slices.Concat(s.jobs, s.lingering) {
 		stopping.Go(func() {
 			job.Stop()
+			job.keyboard.close()
 			job.output.Close()
 			job.leaveGateway()
 			close(job.stopped)

@@ -11,6 +11,7 @@ import (
 	"github.com/bamboo/bamboo/internal/gateway"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/screen"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -23,6 +24,13 @@ type Program struct {
 	Unconfined bool
 	// CallID is the call on whose behalf a person is asked about a host.
 	CallID string
+
+	// input is all of a foreground command's standard input. A job's is left open instead.
+	input     string
+	openInput bool
+	terminal  bool
+	// command is what the policy was told of a job, and is told again with each input.
+	command *tools.Command
 }
 
 // Exit is how a command ended.
@@ -57,6 +65,14 @@ type job struct {
 	line    string
 	dir     string
 	started time.Time
+	// keyboard is nil if it has no input.
+	keyboard *keyboard
+	terminal bool
+	command  *tools.Command
+	// greeting is what the call that started it returned, until a later call has waited or typed.
+	greeting string
+	// modelKnowsEnd is set once the model has been told that it has ended.
+	modelKnowsEnd atomic.Bool
 	// confined is nil for a job that runs outside the sandbox.
 	confined *gateway.Command
 	// stopped is closed once [Shell.Close] has stopped it.
@@ -73,6 +89,11 @@ func (s *Shell) Run(ctx context.Context, program Program, timeout time.Duration)
 	if err != nil {
 		s.foreground.Add(-1)
 		return Exit{}, err
+	}
+
+	if program.input != "" {
+		defer job.keyboard.close()
+		_ = job.keyboard.send(strings.TrimSuffix(program.input, ctrlD) + ctrlD) // A new pipe refuses nothing.
 	}
 
 	var exit Exit
@@ -98,55 +119,6 @@ func (s *Shell) Run(ctx context.Context, program Program, timeout time.Duration)
 	return exit, nil
 }
 
-// await returns when the job has exited, ctx has ended, the limit has passed, or wake, which may be nil, is ready.
-// Meanwhile it asks about the hosts that commands reach for. The time that a person takes does not count.
-func (s *Shell) await(ctx context.Context, callID string, job *job, limit time.Duration, wake <-chan struct{}) {
-	for {
-		started := time.Now()
-		select {
-		case question := <-s.Gateway.Questions():
-			limit -= time.Since(started)
-			question.Put(ctx, callID)
-			continue
-		case <-job.Done():
-		case <-ctx.Done():
-		case <-time.After(limit):
-		case <-wake:
-		}
-		return
-	}
-}
-
-// start starts a program with no input, and with its output and errors on one pipe.
-func (s *Shell) start(program Program) (*job, error) {
-	output, pipe, err := proc.NewOutput()
-	if err != nil {
-		return nil, err
-	}
-	defer pipe.Close()
-
-	started := &job{
-		output:  output,
-		line:    program.Line,
-		dir:     program.Dir,
-		started: time.Now(),
-		stopped: make(chan struct{}),
-	}
-	var runner proc.Runner = proc.Unconfined{}
-	if !program.Unconfined {
-		started.confined = s.Gateway.NewCommand(program.Line)
-		runner = started.confined
-	}
-	command := proc.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env}
-	started.Process, err = s.limited(runner).Start(command, proc.Files{nil, pipe, pipe})
-	if err != nil {
-		started.leaveGateway()
-		output.Close()
-		return nil, err
-	}
-	return started, nil
-}
-
 func (j *job) leaveGateway() {
 	if j.confined != nil {
 		j.confined.Release()
@@ -155,7 +127,7 @@ func (j *job) leaveGateway() {
 
 // takeOutput returns a job's new output, followed by notes on what the sandbox and the limits have had to do with it.
 func (s *Shell) takeOutput(job *job, failed bool) (string, Hindrance) {
-	output := job.output.Take()
+	output := job.output.TakeAs(s.renderer(job), !job.Exited())
 	var hindrance Hindrance
 	var notes []string
 	if job.confined != nil {
@@ -169,6 +141,20 @@ func (s *Shell) takeOutput(job *job, failed bool) (string, Hindrance) {
 		output = withNote(output, note)
 	}
 	return output, hindrance
+}
+
+// renderer returns what turns a job's output into the text that a terminal would show. Secrets are masked before that
+// as well as after it, since one that has been partly drawn over could no longer be found.
+func (s *Shell) renderer(job *job) func(string) string {
+	return func(output string) string {
+		if s.Hide != nil && !screen.IsPlain(output) {
+			output = s.Hide(output)
+		}
+		if job.terminal {
+			return screen.RenderTerminal(output)
+		}
+		return screen.Render(output)
+	}
 }
 
 func isAlive(job *job) bool { return job.Alive() }

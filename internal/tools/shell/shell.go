@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,9 @@ import (
 // MaxCommand is just under Linux's limit for one argument.
 const MaxCommand = 128_000
 
+// maxPattern is the longest that until may be.
+const maxPattern = 1000
+
 // Shell runs the commands of one agent. Close it to end those still running.
 type Shell struct {
 	Workspace string
@@ -34,6 +38,8 @@ type Shell struct {
 	MaxOutput  int
 	// Limits binds each command, confined or not.
 	Limits proc.Limits
+	// Hide, if set, masks secrets.
+	Hide func(string) string
 	// Sandbox runs every command that is not permitted to do without.
 	Sandbox *sandbox.Sandbox
 	// Gateway is the sandbox's way to the network.
@@ -62,11 +68,14 @@ type args struct {
 	Unsandboxed bool    `json:"unsandboxed,omitempty" jsonschema:"Ask the user to run it outside the sandbox; only after the sandbox made it fail"`
 	Job         int     `json:"job,omitempty" jsonschema:"Read this job's new output instead of running a command"`
 	Stop        bool    `json:"stop,omitempty" jsonschema:"End the job"`
+	Input       string  `json:"input,omitempty" jsonschema:"Text for the stdin of the command or job; end lines with \\n. \\u0003 is Ctrl-C, \\u0004 Ctrl-D"`
+	TTY         bool    `json:"tty,omitempty" jsonschema:"Run as a job on a terminal, for prompts and REPLs"`
+	Until       string  `json:"until,omitempty" jsonschema:"Regex to wait for in the job's output"`
 }
 
 // descriptionFormat takes the default timeout in seconds.
 const descriptionFormat = "Run a bash command, such as tests, git, mv or chmod; returns stdout and stderr. " +
-	"Each call is a fresh shell in the workspace with no input or terminal, stopped after %.0fs by default. " +
+	"Each call is a fresh shell in the workspace, stopped after %.0fs by default. " +
 	"Processes end with this run unless started with setsid. " +
 	"For reading, searching and editing, use the file tools."
 
@@ -82,38 +91,105 @@ func (s *Shell) prepare(a args) (*tools.Action, error) {
 	seconds := min(a.Timeout, s.MaxTimeout.Seconds())
 	timeout := time.Duration(seconds * float64(time.Second))
 
-	if a.Job != 0 {
-		return s.prepareJob(a, timeout)
+	until, err := compileUntil(a.Until)
+	if err != nil {
+		return nil, err
 	}
-	return s.prepareCommand(a, cmp.Or(timeout, s.Timeout))
+	if len(a.Input) > MaxCommand {
+		return nil, fmt.Errorf("the input is over the limit of %s; put it in a file", text.Size(MaxCommand))
+	}
+
+	w := s.waitFor(a, until, timeout)
+	if a.Job != 0 {
+		return s.prepareJob(a, w)
+	}
+	return s.prepareCommand(a, cmp.Or(timeout, s.Timeout), w)
 }
 
-// prepareJob prepares a call that reads or stops a background job.
-func (s *Shell) prepareJob(a args, wait time.Duration) (*tools.Action, error) {
+// compileUntil returns nil if there is no pattern. In one, ^ and $ match at the ends of each line.
+func compileUntil(pattern string) (*regexp.Regexp, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	if len(pattern) > maxPattern {
+		return nil, fmt.Errorf("until is over the limit of %d bytes; wait for a short part of the output", maxPattern)
+	}
+	if _, err := regexp.Compile(pattern); err != nil {
+		return nil, fmt.Errorf("until is not an RE2 expression (%w); put a backslash before a literal ( [ ? or *", err)
+	}
+	return regexp.Compile("(?m)" + pattern)
+}
+
+// prepareJob prepares a call that reads, types into or stops a background job.
+func (s *Shell) prepareJob(a args, w wait) (*tools.Action, error) {
 	if a.Command != "" {
-		return nil, errors.New("give either command or job, not both")
+		return nil, errors.New("give either command or job, not both; to type into a job, give job and input")
+	}
+	if a.Stop && (a.Input != "" || a.Until != "") {
+		return nil, errors.New("stop ends the job at once; give input or until in a call before it")
 	}
 	run := func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
 		if a.Stop {
 			return s.stopJob(a.Job)
 		}
-		return s.readJob(ctx, permit.CallID, a.Job, wait)
+		return s.visitJob(ctx, permit.CallID, a.Job, a.Input, w)
 	}
-	return &tools.Action{MaxOutput: s.MaxOutput, Run: run}, nil
+	action := &tools.Action{Job: a.Job, MaxOutput: s.MaxOutput, Run: run}
+	if a.Input == "" {
+		return action, nil
+	}
+
+	typed := func() tools.Input { return s.inputFor(a.Job, a.Input) }
+	action.Command = &tools.Command{Line: a.Input, Dir: typed().Job.Dir, Background: true, Input: typed}
+	action.Bindings = func() []string { return append(variablesNamedIn(a.Input, s.Env), typed().Job.Line) }
+	action.Preview = func() (string, error) {
+		job, err := s.findJob(a.Job)
+		if err != nil {
+			return "", err
+		}
+		earlier := strings.Join(job.keyboard.earlier(), "")
+		startOfLine := earlier[strings.LastIndexByte(earlier, '\n')+1:]
+		return fmt.Sprintf("# typed into job %d, %s\n%s", a.Job, job.name(), startOfLine+a.Input), nil
+	}
+	return action, nil
 }
 
-// prepareCommand prepares a call that runs a command line.
-func (s *Shell) prepareCommand(a args, timeout time.Duration) (*tools.Action, error) {
+// inputFor describes input for the policy. A job that does not exist counts as an empty line, and the call then fails.
+func (s *Shell) inputFor(id int, typed string) tools.Input {
+	job, err := s.findJob(id)
+	if err != nil {
+		return tools.Input{Text: typed, Job: &tools.Command{Dir: tools.Path{Named: s.Workspace, Real: s.Workspace}}}
+	}
+	return tools.Input{Text: typed, Job: job.command, Earlier: job.keyboard.earlier(), Terminal: job.terminal}
+}
+
+// prepareCommand prepares a call that runs a command line. The timeout is for the foreground, and the wait for a job.
+func (s *Shell) prepareCommand(a args, timeout time.Duration, w wait) (*tools.Action, error) {
 	if err := checkCommand(a.Command); err != nil {
 		return nil, err
 	}
 	dir := tools.Path{Named: paths.Abs(s.Workspace, a.Cwd), Real: paths.Real(s.Workspace, a.Cwd)}
 
-	preview := func() (string, error) {
-		if dir.Real != s.Workspace {
-			return "# in " + dir.Real + "\n" + a.Command, nil
+	if a.TTY {
+		if err := checkTerminalLines(a.Input); err != nil {
+			return nil, err
 		}
-		return a.Command, nil
+	}
+	isJob := a.Background || a.TTY || a.Until != ""
+	command := &tools.Command{Line: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed, Background: isJob}
+	if isJob || a.Input != "" {
+		command.Input = func() tools.Input { return tools.Input{Text: a.Input, Terminal: a.TTY} }
+	}
+
+	preview := func() (string, error) {
+		shown := a.Command
+		if a.Input != "" {
+			shown += "\n# with the input\n" + a.Input
+		}
+		if dir.Real != s.Workspace {
+			shown = "# in " + dir.Real + "\n" + shown
+		}
+		return shown, nil
 	}
 	run := func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
 		if info, err := os.Stat(dir.Real); err != nil || !info.IsDir() {
@@ -126,18 +202,21 @@ func (s *Shell) prepareCommand(a args, timeout time.Duration) (*tools.Action, er
 			Dir:        dir.Real,
 			Unconfined: permit.Unconfined,
 			CallID:     permit.CallID,
+			terminal:   a.TTY,
+			command:    command,
 		}
-		if a.Background {
-			return s.runInBackground(ctx, program)
+		if isJob {
+			return s.runAsJob(ctx, program, a.Input, w)
 		}
+		program.input = a.Input
 		exit, err := s.Run(ctx, program, timeout)
 		return exit.Result(), err
 	}
 	return &tools.Action{
-		Command:   &tools.Command{Line: a.Command, Dir: dir, Unsandboxed: a.Unsandboxed, Background: a.Background},
+		Command:   command,
 		MaxOutput: s.MaxOutput,
 		Preview:   preview,
-		Bindings:  func() []string { return variablesNamedIn(a.Command, s.Env) },
+		Bindings:  func() []string { return variablesNamedIn(a.Command+"\n"+a.Input, s.Env) },
 		Run:       run,
 	}, nil
 }

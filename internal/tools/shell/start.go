@@ -1,0 +1,88 @@
+package shell
+
+import (
+	"os"
+	"time"
+
+	"github.com/bamboo/bamboo/internal/proc"
+)
+
+// start starts a program with its output and errors together.
+func (s *Shell) start(program Program) (*job, error) {
+	started := &job{
+		line:     program.Line,
+		dir:      program.Dir,
+		terminal: program.terminal,
+		command:  program.command,
+		started:  time.Now(),
+		stopped:  make(chan struct{}),
+	}
+	connect := connectPipes
+	if program.terminal {
+		connect = s.connectTerminal
+	}
+	files, err := connect(started, program)
+	if err != nil {
+		return nil, err
+	}
+	// The child has its own copies, and its output has no end while ours are open.
+	defer files[0].Close()
+	defer files[1].Close()
+
+	var runner proc.Runner = proc.Unconfined{}
+	if !program.Unconfined {
+		started.confined = s.Gateway.NewCommand(program.Line)
+		runner = started.confined
+	}
+	command := proc.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env, Terminal: program.terminal}
+	started.Process, err = s.limited(runner).Start(command, files)
+	if err != nil {
+		started.leaveGateway()
+		started.keyboard.close()
+		started.output.Close()
+		return nil, err
+	}
+	return started, nil
+}
+
+// connectPipes gives a job its output and, if it is to have any, its input. It returns the command's ends of them.
+func connectPipes(job *job, program Program) (proc.Files, error) {
+	var stdin *os.File
+	if program.openInput || program.input != "" {
+		reader, writer, err := os.Pipe()
+		if err != nil {
+			return proc.Files{}, err
+		}
+		stdin = reader
+		job.keyboard = &keyboard{file: writer}
+	}
+
+	output, stdout, err := proc.NewOutput()
+	if err != nil {
+		_ = stdin.Close()
+		job.keyboard.close()
+		return proc.Files{}, err
+	}
+	job.output = output
+	return proc.Files{stdin, stdout, stdout}, nil
+}
+
+// connectTerminal is [connectPipes] for a job that has a terminal of its own.
+func (s *Shell) connectTerminal(job *job, program Program) (proc.Files, error) {
+	open := proc.OpenTerminal
+	if !program.Unconfined {
+		open = s.Sandbox.OpenTerminal
+	}
+	controller, device, err := open()
+	if err != nil {
+		return proc.Files{}, err
+	}
+	controller, err = proc.Interruptible(controller)
+	if err != nil {
+		_ = device.Close()
+		return proc.Files{}, err
+	}
+	job.output = proc.Collect(controller)
+	job.keyboard = &keyboard{file: controller, terminal: true}
+	return proc.Files{device, device, device}, nil
+}
