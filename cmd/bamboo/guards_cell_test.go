@@ -276,6 +276,9 @@ func (c *cell) reply(request *modeltest.Request) (modeltest.Turn, error) {
 		if c.path.patch != nil {
 			turn.Calls = slices.Clone(c.path.patch.Calls)
 		}
+		if c.path.calls != nil {
+			turn = shellCalls(c.path.calls...)
+		}
 		turn.AsText = c.path.asText
 	}
 

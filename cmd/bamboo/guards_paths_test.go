@@ -28,6 +28,8 @@ type callPath struct {
 	written *modeltest.Call
 	// patch, if set, is the call in place of the command: apply_patch as a tool, or as a shell line.
 	patch *modeltest.Turn
+	// calls, if set, are the arguments of the shell calls that stand for the plain one.
+	calls []string
 	// start starts bamboo, with the cell's flags, and gives it the prompt.
 	start func(*cell)
 	// read returns what bamboo reported, once it has exited.
@@ -48,6 +50,8 @@ tools: {shell: {max_memory: 100GB, max_processes: 0}}
 
 const helperPrompt = "You are the helper."
 
+const typedIntoJob = "line typed into a job"
+
 var callPaths = []callPath{
 	{
 		name:  "plain call",
@@ -65,6 +69,21 @@ var callPaths = []callPath{
 		written: &modeltest.Call{Name: "functions.Bash", Args: `{"cmd": ["bash", "work.sh"], "description": "Work"}`},
 		start:   startRun,
 		read:    readResult,
+	},
+	{
+		name:  "input of a command",
+		calls: []string{`{"command": "sh", "input": "bash work.sh\n"}`},
+		start: startRun,
+		read:  readResult,
+	},
+	{
+		name: typedIntoJob,
+		calls: []string{
+			`{"command": "sh", "tty": true, "background": true}`,
+			`{"job": 1, "input": "bash work.sh; exit\n", "until": "never", "timeout": 60}`,
+		},
+		start: startRun,
+		read:  readResult,
 	},
 	{
 		name:  approvedCall,

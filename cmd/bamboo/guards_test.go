@@ -178,6 +178,7 @@ var guards = []guard{
 		reaches:  []effect{commandRan},
 		prevents: []effect{cardSent, modelAskedAgain},
 		want:     blocked("hook"),
+		notFor:   map[string]string{typedIntoJob: "it ends the run at the call that starts the job"},
 	},
 	{
 		name:     "blocking preRun hook",

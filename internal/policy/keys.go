@@ -79,8 +79,9 @@ func (k *keyboard) read(input tools.Input) typing {
 		k.typing = typing{}
 	}
 
-	k.pressAll(input.Text)
-	k.takeLine() // The end of the input would enter it too.
+	// The end of the input would enter an unfinished line, so that is judged as it stands.
+	k.pressAll(strings.TrimRight(input.Text, string(ctrlD)))
+	k.takeLine()
 	k.endScript()
 	k.typing.past = past
 	return k.typing

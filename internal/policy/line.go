@@ -62,7 +62,7 @@ type line struct {
 
 	// hasInput is true if the model can type into the line, and that input is judged too.
 	hasInput bool
-	// inputShellDirs is set if the line starts a shell that runs that input. It has the folders in which that may start.
+	// inputShellDirs is set if the line starts a shell that runs that input. It has the folders where that may start.
 	inputShellDirs []string
 	// mayBeUnfinished is true if the line is such input, whose last statement a later call may finish.
 	mayBeUnfinished bool

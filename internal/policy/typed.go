@@ -58,7 +58,8 @@ func (p *Policy) typedNeeds(tool string, job *line, typed typing, terminal bool)
 	if !job.givesInputToShell() {
 		needs := p.onlyObjections(p.needsOfTypedLine(tool, single))
 		if terminal && job.harmless() { // A pager, for one, can be told to write or run something.
-			needs = append(needs, need{fallback: p.byMode(routineImpact, "typed keys may change something"), grant: tool})
+			fallback := p.byMode(routineImpact, "typed keys may change something")
+			needs = append(needs, need{fallback: fallback, grant: tool})
 		}
 		return needs
 	}

@@ -77,7 +77,9 @@ func TestUnfinished(t *testing.T) {
 }
 
 // amplifiers each ask for far more work than their length.
-var amplifiers = []string{"\x1b[999Cx\n", "\x1b[999Bx", "\x1b[999@", "\x1b[999L", "\x1b[1K", "\x1b[Bx", "\r\x1b[P", "\t"}
+var amplifiers = []string{
+	"\x1b[999Cx\n", "\x1b[999Bx", "\x1b[999@", "\x1b[999L", "\x1b[1K", "\x1b[Bx", "\r\x1b[P", "\t",
+}
 
 func checkSize(t *testing.T, output, rendered string) {
 	if len(rendered) > baseAllowance+(allowancePerByte+tabStop)*len(output) {

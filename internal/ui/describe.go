@@ -160,6 +160,7 @@ func (s Stream) preview(request event.PermissionRequest) []string {
 // subjectArgs are the arguments, of any tool, that say what a call is about.
 type subjectArgs struct {
 	Job      int
+	Input    string
 	Command  string
 	File     string `json:"file_path"`
 	URL      string
@@ -181,6 +182,9 @@ type subjectArgs struct {
 func Subject(input json.RawMessage) string {
 	var args subjectArgs
 	_ = json.Unmarshal(input, &args) // arguments of the wrong type are simply not shown
+	if args.Job != 0 && args.Input != "" {
+		return fmt.Sprintf("job %d %q", args.Job, text.Clip(args.Input, 1000))
+	}
 	if args.Job != 0 {
 		return fmt.Sprintf("job %d", args.Job)
 	}

@@ -43,7 +43,7 @@ func (k *keyboard) send(input string) error {
 		return errors.New("the job's input has been closed")
 	}
 	if k.size+len(input) > maxJobInput {
-		return fmt.Errorf("a job takes at most %s of input; put it in a file, or start a new job", text.Size(maxJobInput))
+		return fmt.Errorf("a job takes at most %s of input; use a file, or start a new job", text.Size(maxJobInput))
 	}
 	if k.terminal {
 		if err := checkTerminalLines(strings.Join(k.typed, "") + input); err != nil {

@@ -130,6 +130,7 @@ func (s *Shell) report(id int, job *job, note string) tools.Result {
 	state := fmt.Sprintf("job %d is running, for %s so far", id, time.Since(job.started).Round(time.Second))
 	if job.Exited() {
 		job.modelKnowsEnd.Store(true)
+		job.keyboard.close()
 		job.output.Drain()
 		defer job.leaveGateway()
 		code = job.Wait()
