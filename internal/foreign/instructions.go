@@ -3,6 +3,7 @@ package foreign
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -137,17 +138,25 @@ func (in *Instructions) ForSystemPrompt() []string {
 	return sections
 }
 
-// ForFile returns the sections that begin to apply once the agent touches a file.
+// ForFile returns the sections that begin to apply once the agent touches a file, or works in a folder.
 func (in *Instructions) ForFile(file string) []string {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 
 	var sections []string
 	dir := filepath.Dir(file)
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		dir = file
+	}
 	if !in.NoProject && paths.Within(in.Workspace, dir) {
 		belowWorkspace := paths.Descend(in.Workspace, dir)[1:]
 		for _, folder := range belowWorkspace {
-			sections = append(sections, in.readProjectFolder(folder)...)
+			// To name a folder is no way to be shown a file in it that a rule keeps from the agent.
+			for _, path := range instructionFiles(folder) {
+				if in.MayRead(path) {
+					sections = append(sections, in.read(topFile(path, ownedByProject))...)
+				}
+			}
 		}
 	}
 

@@ -33,7 +33,7 @@ var claudeTools = map[string]claudeTool{
 	"file_search": {
 		name:    "Grep",
 		renames: map[string]string{"ignore_case": "-i", "context": "-C"},
-		extra:   []string{"output_mode", "multiline"},
+		extra:   []string{"output_mode"},
 	},
 	"http_request": {
 		name:  "WebFetch",
@@ -49,6 +49,9 @@ var claudeTools = map[string]claudeTool{
 		renames: map[string]string{"name": "skill", "arguments": "args"},
 	},
 }
+
+// claudeOutputModes has Grep's name for each output of file_search.
+var claudeOutputModes = map[string]string{"lines": "content", "files": "files_with_matches", "count": "count"}
 
 // Claude Code gives a command's timeout in milliseconds, and bamboo gives it in seconds.
 const millisecondsPerSecond = 1000.0
@@ -105,6 +108,8 @@ func toClaudeCall(name string, input json.RawMessage, cwd string) (string, json.
 		claudeName = "Glob"
 		args["pattern"] = llm.JSON(cmp.Or(args.text("glob"), "**/*"))
 		delete(args, "glob")
+	case name == "file_search" && args["output"] != nil:
+		args["output_mode"] = llm.JSON(claudeOutputModes[args.text("output")])
 	case args["file_path"] != nil:
 		args["file_path"] = llm.JSON(paths.Abs(cwd, args.text("file_path")))
 	}

@@ -233,10 +233,18 @@ func matchTree(glob, name string) bool {
 
 // matchTreeAnyCase is [matchTree], but ignores case on the systems whose file systems do.
 func matchTreeAnyCase(glob, name string) bool {
-	if runtime.GOOS == "linux" {
-		return matchTree(glob, name)
+	if runtime.GOOS != "linux" {
+		glob = strings.ToLower(glob)
+		name = strings.ToLower(name)
 	}
-	return matchTree(strings.ToLower(glob), strings.ToLower(name))
+	if matchTree(glob, name) {
+		return true
+	}
+
+	// The file tools find a name by one that looks the same, so a rule must too.
+	typedGlob := text.AsTyped(glob)
+	typedName := text.AsTyped(name)
+	return (typedGlob != glob || typedName != name) && matchTree(typedGlob, typedName)
 }
 
 // matchesAddress matches HOST:PORT against a pattern that may leave out the port.

@@ -63,13 +63,23 @@ func (b *Toolbox) bringInstructions(action *tools.Action) {
 			return result, err
 		}
 		for _, path := range action.Paths() {
-			for _, section := range b.instructions.ForFile(path.Real) {
-				b.options.Reminders.add(section)
-				result.After = append(result.After, llm.Part{Text: section})
-			}
+			result.After = append(result.After, b.instructionsFor(path.Real)...)
 		}
 		return result, nil
 	}
+}
+
+// instructionsFor returns the instructions that begin to apply at a file or a folder.
+func (b *Toolbox) instructionsFor(path string) []llm.Part {
+	if b.options.ForJudge {
+		return nil
+	}
+	var parts []llm.Part
+	for _, section := range b.instructions.ForFile(path) {
+		b.options.Reminders.add(section)
+		parts = append(parts, llm.Part{Text: section})
+	}
+	return parts
 }
 
 // Reminders are the instructions that came in mid-conversation, which a compaction must not take away.

@@ -212,7 +212,7 @@ func (b *Toolbox) addTools() error {
 
 	all := slices.Concat(
 		b.fileTools(),
-		tools.Set{b.shell.Tool(), b.web.Tool(), code.Tool(b.shell)},
+		tools.Set{b.bringingInstructions(b.shell.Tool()), b.web.Tool(), b.bringingInstructions(code.Tool(b.shell))},
 		b.skillTool(),
 		opsTools,
 		b.options.Tools,
@@ -263,6 +263,8 @@ func (b *Toolbox) newFiles() *file.Files {
 		Screen:        b.Gate.Redact,
 		ScreenAllowed: b.Gate.RedactDeclared,
 		AfterChange:   b.feedback,
+		Runner:        b.Runner,
+		Instructions:  b.instructionsFor,
 	}
 }
 

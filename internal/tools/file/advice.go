@@ -34,6 +34,9 @@ func (f *Files) explain(verb string, path tools.Path, err error) error {
 }
 
 func (f *Files) explainMissing(name string) error {
+	if others := f.nameLookalikes(name); others != "" {
+		return fmt.Errorf("%s does not exist; did you mean %s, which looks the same?", name, others)
+	}
 	base := filepath.Base(strings.ReplaceAll(name, `\`, "/"))
 	if others := f.namesakes(base); len(others) > 0 {
 		return fmt.Errorf("%s does not exist; did you mean %s?", name, strings.Join(others, " or "))
@@ -50,7 +53,7 @@ func (f *Files) namesakes(name string) []string {
 	for file := range listing.walk(context.Background()) {
 		// The walk yields no folders, so they are found in the paths of their files.
 		for path := file; len(path) > len(f.Workspace); path = filepath.Dir(path) {
-			if !strings.EqualFold(filepath.Base(path), name) {
+			if !strings.EqualFold(text.AsTyped(filepath.Base(path)), text.AsTyped(name)) {
 				continue
 			}
 			if shown := paths.Show(f.Workspace, path); !slices.Contains(found, shown) {

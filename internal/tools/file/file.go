@@ -9,7 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -23,7 +25,7 @@ const (
 )
 
 const (
-	readDescription = "Read a text file, with line numbers, or view an image."
+	readDescription = "Read a text file, PDF or notebook, with line numbers, or view an image."
 
 	writeDescription = "Create a file, with its folders, or replace one you have read. " +
 		"To change part of a file use file_edit."
@@ -50,6 +52,10 @@ type Files struct {
 	Screen Screen
 	// ScreenAllowed takes its place for a secret file that the user has allowed to be read.
 	ScreenAllowed Screen
+	// Runner starts the program that reads PDFs.
+	Runner func() proc.Runner
+	// Instructions, if it is set, returns those that begin to apply once a search has been made in a path.
+	Instructions func(path string) []llm.Part
 	// AfterChange, if it is set, is given the files that one call has changed, once they are all on disk and
 	// unlocked. What it returns is added to the call's result, on a line of its own.
 	AfterChange func(ctx context.Context, changes []Change) string
@@ -97,10 +103,10 @@ type digest = [sha256.Size]byte
 // Tools returns file_read, file_write, file_edit and file_search.
 func (f *Files) Tools() tools.Set {
 	return tools.Set{
-		tools.Typed("file_read", readDescription, f.prepareRead),
-		tools.Typed("file_write", writeDescription, f.prepareWrite),
-		tools.Typed("file_edit", editDescription, f.prepareEdit),
-		tools.Typed("file_search", searchDescription, f.prepareSearch),
+		findingLookalikes(tools.Typed("file_read", readDescription, f.prepareRead), "file_path", f.respell),
+		findingLookalikes(tools.Typed("file_write", writeDescription, f.prepareWrite), "file_path", f.respellFolders),
+		findingLookalikes(tools.Typed("file_edit", editDescription, f.prepareEdit), "file_path", f.respell),
+		findingLookalikes(tools.Typed("file_search", searchDescription, f.prepareSearch), "path", f.respell),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 func FuzzPattern(f *testing.F) {
 	f.Add(`(?i:foo|ba[rz]+)\b\d{2}$`, "Foo 12\r\nbaz12\n\u212a", false)
 	f.Fuzz(func(t *testing.T, expression, content string, ignoreCase bool) {
-		pattern, err := compilePattern(expression, ignoreCase)
+		pattern, err := compilePattern(expression, patternOptions{ignoreCase: ignoreCase})
 		if err != nil {
 			return
 		}

@@ -21,9 +21,9 @@ const (
 	kelvinSign = "\u212a"
 )
 
-// pattern is a regular expression matched line by line. Go's engine is far slower than a substring
-// search, so it runs only on lines that hold one of the literals that any match must contain, and
-// that pass the sieve. A pattern is for one goroutine.
+// pattern is a regular expression that is matched line by line, unless it is multiline. Go's engine is far
+// slower than a substring search, so it runs only on lines that hold one of the literals that any match must
+// contain, and that pass the sieve. A pattern is for one goroutine.
 type pattern struct {
 	re    *regexp.Regexp
 	sieve *sieve
@@ -33,11 +33,22 @@ type pattern struct {
 	// are looked for in a lower-case copy of the text, which is kept in lowerBuffer.
 	ignoresCase bool
 	lowerBuffer []byte
+
+	multiline bool
+	// needsMultiline is true if the expression names a line break, which no single line has.
+	needsMultiline bool
+	isASCII        bool
 }
 
-func compilePattern(expr string, ignoreCase bool) (*pattern, error) {
+type patternOptions struct {
+	ignoreCase bool
+	// multiline matches against a whole file, in which . matches a line break, and ^ and $ match at each.
+	multiline bool
+}
+
+func compilePattern(expr string, options patternOptions) (*pattern, error) {
 	flags := syntax.Perl
-	if ignoreCase {
+	if options.ignoreCase {
 		flags |= syntax.FoldCase
 	}
 	tree, err := syntax.Parse(expr, flags)
@@ -51,15 +62,25 @@ func compilePattern(expr string, ignoreCase bool) (*pattern, error) {
 		return nil, err
 	}
 
-	if ignoreCase {
+	if options.ignoreCase {
 		expr = "(?i)" + expr
+	}
+	if options.multiline {
+		expr = "(?ms)" + expr
 	}
 	re, err := regexp.Compile(expr)
 	if err != nil {
 		return nil, err
 	}
 
-	p := &pattern{re: re, sieve: newSieve(program), ignoresCase: foldsCase(tree)}
+	p := &pattern{
+		re:             re,
+		sieve:          newSieve(program),
+		ignoresCase:    foldsCase(tree),
+		multiline:      options.multiline,
+		needsMultiline: !options.multiline && namesLineBreak(tree),
+		isASCII:        isASCII(expr),
+	}
 	for _, literal := range requiredLiterals(simplified, p.ignoresCase) {
 		p.literals = append(p.literals, []byte(literal))
 	}
@@ -68,12 +89,10 @@ func compilePattern(expr string, ignoreCase bool) (*pattern, error) {
 
 // clone returns a copy for another goroutine.
 func (p *pattern) clone() *pattern {
-	return &pattern{
-		re:          p.re,
-		sieve:       newSieve(p.sieve.program),
-		literals:    p.literals,
-		ignoresCase: p.ignoresCase,
-	}
+	copied := *p
+	copied.sieve = newSieve(p.sieve.program)
+	copied.lowerBuffer = nil
+	return &copied
 }
 
 // foldsCase reports whether any part of re ignores case.
@@ -144,7 +163,22 @@ func shortestLength(literals []string) int {
 	return shortest
 }
 
+// count returns the number of lines that match or, for a multiline pattern, the number of matches.
+func (p *pattern) count(data []byte) int {
+	if p.multiline {
+		return len(p.spans(data, maxMultilineMatches))
+	}
+	count := 0
+	for range p.matchingLines(data) {
+		count++
+	}
+	return count
+}
+
 func (p *pattern) occursIn(data []byte) bool {
+	if p.multiline {
+		return len(p.spans(data, 1)) > 0
+	}
 	for range p.matchingLines(data) {
 		return true
 	}
@@ -153,6 +187,9 @@ func (p *pattern) occursIn(data []byte) bool {
 
 // matchingLines yields the offset of each line of data that matches.
 func (p *pattern) matchingLines(data []byte) iter.Seq[int] {
+	if p.multiline {
+		return p.spannedLines(data)
+	}
 	return func(yield func(int) bool) {
 		finder := p.newLiteralFinder(data)
 		for from := 0; from < len(data); {

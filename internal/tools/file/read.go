@@ -92,38 +92,27 @@ func (f *Files) present(
 ) (tools.Result, error) {
 	start, _ := source.Peek(text.SniffLen) // A real failure shows again in the next read.
 	encoding, err := text.Sniff(start)
-	if err != nil && llm.IsImage(start) {
-		return f.readImage(path, source)
-	}
-	if err != nil {
-		return tools.Result{}, fmt.Errorf("%w (%s); inspect it with a shell command", err, text.Size(size))
-	}
 
-	content, err := screened(encoding.Reader(source), size, screen)
+	var doc document
+	switch {
+	case isPDF(path.Named, start):
+		doc, err = f.pdfDocument(ctx, source, screen)
+	case err == nil:
+		doc, err = f.textDocument(path.Named, encoding.Reader(source), size, screen)
+	case llm.IsImage(start):
+		return f.readImage(path, source)
+	default:
+		err = fmt.Errorf("%w (%s); inspect it with a shell command", err, text.Size(size))
+	}
 	if err != nil {
 		return tools.Result{}, err
 	}
-	page, err := f.page(ctx, bufio.NewReaderSize(content, readBufferSize), lines)
+
+	page, err := f.page(ctx, doc, lines)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	return tools.Result{Text: page}, nil
-}
-
-// screened applies a screen to a file that fits in memory. A larger one is left to the gate.
-func screened(source io.Reader, size int64, screen Screen) (io.Reader, error) {
-	if size > maxEditSize {
-		return source, nil
-	}
-	data, err := paths.ReadAll(source, 2*maxEditSize) // UTF-16 grows when it is decoded.
-	if err != nil {
-		return nil, err
-	}
-	content, err := screen("file_read", string(data))
-	if err != nil {
-		return nil, err
-	}
-	return strings.NewReader(content), nil
 }
 
 func (f *Files) readImage(path tools.Path, source io.Reader) (tools.Result, error) {
@@ -143,7 +132,10 @@ func (f *Files) readImage(path tools.Path, source io.Reader) (tools.Result, erro
 
 // page numbers the lines that are asked for, in constant memory. It stops early at [Files.MaxOutput],
 // but always shows one line.
-func (f *Files) page(ctx context.Context, source *bufio.Reader, lines lineRange) (string, error) {
+func (f *Files) page(ctx context.Context, doc document, lines lineRange) (string, error) {
+	source := bufio.NewReaderSize(doc.content, readBufferSize)
+	note := doc.note
+
 	var out strings.Builder
 	for number := 1; ; number++ {
 		line, clipped, err := nextLine(ctx, source)
@@ -153,22 +145,26 @@ func (f *Files) page(ctx context.Context, source *bufio.Reader, lines lineRange)
 		case errors.Is(err, io.EOF) && number <= lines.first:
 			return "", fmt.Errorf("offset %d is past its end; it has %s", lines.first, text.Count(number-1, "line"))
 		case errors.Is(err, io.EOF):
-			return out.String(), nil
+			return out.String() + note, nil
 		case err != nil:
 			return "", err
 		case number < lines.first:
 			continue
 		}
 
-		numbered := fmt.Sprintf("%d\t%s", number, text.Valid(line))
+		// A file that is too large to hold is decoded here, a line at a time.
+		decoded := f.Charset.Decode(line)
+		note = cmp.Or(note, f.encodingNote(line, decoded))
+
+		numbered := fmt.Sprintf("%d\t%s", number, text.Valid(decoded))
 		if clipped > 0 {
 			numbered += fmt.Sprintf(" [line clipped: %s more]", text.Size(clipped))
 		}
 
 		shown := number - lines.first
-		isFull := shown > 0 && out.Len()+len(numbered)+noticeRoom > f.MaxOutput
+		isFull := shown > 0 && out.Len()+len(numbered)+len(note)+noticeRoom > f.MaxOutput
 		if shown == lines.limit || isFull {
-			return out.String() + fmt.Sprintf("[more follows; continue with offset %d]", number), nil
+			return out.String() + endLine(note) + fmt.Sprintf("[more follows; continue with offset %d]", number), nil
 		}
 		out.WriteString(numbered + "\n")
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
@@ -22,8 +23,12 @@ const (
 
 // finding is the result lines for one file, or why it was not searched.
 type finding struct {
+	path    string
 	name    string
 	lines   []string
+	matches int
+	// fault says why the file could not be decoded, if that matters to the search.
+	fault   string
 	err     error
 	blocked error // by a guardrail
 }
@@ -110,24 +115,60 @@ func newScanner(s *search) *scanner {
 func (s *scanner) close() { s.folders.closeFrom(0) }
 
 func (s *scanner) scan(path string) finding {
-	files := s.search.files
-	name := text.Valid(paths.Show(files.Workspace, path))
+	found := finding{path: path, name: text.Valid(paths.Show(s.search.files.Workspace, path))}
 	if s.pattern == nil {
-		return finding{name: name, lines: []string{name}}
+		found.lines = []string{found.name}
+		return found
 	}
 
-	// Few files match, and only those need screening.
-	data, err := s.load(path)
-	if !s.pattern.occursIn(data) {
-		return finding{name: name, err: err}
+	raw, err := s.load(path)
+	if err != nil {
+		found.err = err
+		return found
 	}
+	charset := s.search.files.Charset
+	data := raw
+	if charset != "" && !utf8.Valid(raw) {
+		data = []byte(charset.Decode(string(raw)))
+	}
+	if s.pattern.multiline {
+		data = withLF(data)
+	}
+
+	// Bytes that could not be decoded matter if they are shown, or may have kept the pattern from matching.
+	occurs := s.pattern.occursIn(data)
+	if (occurs && s.search.output == outputLines || !s.pattern.isASCII) && !utf8.Valid(raw) {
+		found.fault = charset.Fault(string(raw), string(data))
+	}
+	if !occurs {
+		return found
+	}
+
+	// Few files match, and only those need screening. Even a name or a count would give away what is masked.
 	screened, blocked := s.search.screen("file_search", string(data))
 	if blocked != nil {
-		return finding{name: name, blocked: blocked}
+		found.blocked = blocked
+		return found
 	}
+	found.lines, found.matches = s.resultFor(found.name, []byte(screened))
+	return found
+}
 
-	lines := resultLines(name, []byte(screened), s.pattern, s.search.contextLines)
-	return finding{name: name, lines: lines, err: err}
+// resultFor returns a file's lines of the result and, for a count, its number of matches.
+func (s *scanner) resultFor(name string, data []byte) (lines []string, matches int) {
+	switch s.search.output {
+	case outputFiles:
+		if s.pattern.occursIn(data) {
+			return []string{name}, 0
+		}
+	case outputCount:
+		if count := s.pattern.count(data); count > 0 {
+			return []string{fmt.Sprintf("%s:%d", name, count)}, count
+		}
+	default:
+		return resultLines(name, data, s.pattern, s.search.contextLines), 0
+	}
+	return nil, 0
 }
 
 // load returns a file's text, which is valid until the next call.

@@ -81,7 +81,7 @@ func TestLiteralsMissNoMatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		expr := strings.Join(rapid.SliceOfN(atom, 1, 4).Draw(t, "expr"), "")
 		ignoreCase := rapid.Bool().Draw(t, "ignoreCase")
-		pattern, err := compilePattern(expr, ignoreCase)
+		pattern, err := compilePattern(expr, patternOptions{ignoreCase: ignoreCase})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -149,7 +149,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 		}
 		want := slices.Sorted(strings.Lines(string(listed)))
 
-		found := strings.TrimPrefix(w.call("file_search", searchArgs{}), "No matches.\n")
+		found, _, _ := strings.Cut(w.call("file_search", searchArgs{}), "No matches.\n")
 		got := slices.Sorted(strings.Lines(found))
 		if !slices.Equal(got, want) {
 			t.Fatalf("got %q; git lists %q", got, want)

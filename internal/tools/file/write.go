@@ -44,6 +44,8 @@ func (f *Files) writeWhole(d *draft, content string) (string, error) {
 		if mostlyCRLF(d.after.content) {
 			content = toCRLF(content)
 		}
+	} else if err := f.checkNoLookalike(d.name); err != nil {
+		return "", err
 	}
 	if err := d.setContent(content); err != nil {
 		return "", err
@@ -59,6 +61,9 @@ func (f *Files) writeWhole(d *draft, content string) (string, error) {
 
 // checkReplaceable refuses a write that would destroy something that the model has not seen.
 func (f *Files) checkReplaceable(d *draft, content string) error {
+	if err := checkStaysNotebook(d.name, d.after.content, content); err != nil {
+		return err
+	}
 	old := d.after
 	if old.notText != nil {
 		return f.explain("change", d.path, old.notText)
@@ -119,7 +124,7 @@ func (f *Files) editPart(d *draft, a editArgs) (string, error) {
 		}
 	}
 
-	content, where, err := edit(old, a.Old, a.New, a.All)
+	content, where, err := editFile(d.name, old, a.Old, a.New, a.All)
 	quotesMask := errors.Is(err, errNotFound) && strings.Contains(a.Old, secret.Mask)
 	addsMask := err == nil && strings.Count(a.New, secret.Mask) > strings.Count(a.Old, secret.Mask)
 	if (quotesMask || addsMask) && f.hidesPartOf(old) {

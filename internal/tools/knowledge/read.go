@@ -12,14 +12,12 @@ import (
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/pdf"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools/web"
 )
 
-const (
-	maxTextBytes = 10_000_000
-	maxPDFBytes  = 100_000_000
-)
+const maxTextBytes = 10_000_000
 
 // rawDocument is a file or a page before its text has been extracted.
 type rawDocument struct {
@@ -36,7 +34,7 @@ func (raw rawDocument) isHTML() bool {
 // format returns the layout of the document's text, once that is extracted. HTML is extracted as Markdown.
 func (raw rawDocument) format() textFormat {
 	switch {
-	case bytes.HasPrefix(raw.data, []byte("%PDF-")):
+	case bytes.HasPrefix(raw.data, []byte(pdf.Signature)):
 		return pagedFormat
 	case raw.isHTML(), strings.Contains(raw.contentType, "markdown"), strings.HasSuffix(raw.source, ".md"):
 		return markdownFormat
@@ -50,7 +48,7 @@ func (b *Base) readFile(ctx context.Context, path string) (*document, error) {
 	extension := strings.ToLower(filepath.Ext(path))
 	limit := maxTextBytes
 	if extension == ".pdf" {
-		limit = maxPDFBytes
+		limit = pdf.MaxFileBytes
 	}
 	if info, err := os.Stat(path); err == nil {
 		if !info.Mode().IsRegular() || info.Size() > int64(limit) {
@@ -109,7 +107,7 @@ func (b *Base) readDocument(ctx context.Context, raw rawDocument) (*document, er
 
 func (b *Base) extractText(ctx context.Context, raw rawDocument) (string, error) {
 	if raw.format() == pagedFormat {
-		return b.pdfText(ctx, raw.data)
+		return pdf.Text(ctx, b.Runner(), b.Workspace, raw.data)
 	}
 	return web.BodyText(raw.data, raw.contentType)
 }

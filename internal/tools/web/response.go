@@ -73,15 +73,21 @@ func (r *response) shownHeaders() []string {
 
 // content returns the body as text, or else a note of what it is. An image is returned as well.
 func (r *response) content(page *url.URL) (string, []llm.Part) {
+	// An image is looked for first, since some servers declare a character set for everything.
+	image, imageErr := llm.NewImage(r.body)
+	if imageErr == nil {
+		return "[an image; it follows these results]", []llm.Part{{Image: image}}
+	}
+	if _, err := text.Sniff(r.body); err != nil && llm.IsImage(r.body) {
+		return fmt.Sprintf("[%s that cannot be shown: %v]", text.Size(len(r.body)), imageErr), nil
+	}
+
 	address := ""
 	if page != nil {
 		address = page.String()
 	}
 	if content, err := bodyText(r.body, r.header.Get("Content-Type"), address); err == nil {
 		return content, nil
-	}
-	if image, err := llm.NewImage(r.body); err == nil {
-		return "[an image; it follows these results]", []llm.Part{{Image: image}}
 	}
 	return text.BinaryData.With(text.Size(len(r.body))), nil
 }
