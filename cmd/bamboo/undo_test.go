@@ -230,6 +230,14 @@ func TestUndoSaysHowToTakeBackWhatGitDid(t *testing.T) {
 	}
 }
 
+func TestUndoInAnIgnoredFolderWithATrackedFile(t *testing.T) {
+	r := newUndoRig(t)
+	r.outputOf("mkdir data; echo x >data/tracked; git add -f data/tracked")
+	expectField(t, r.runLine("echo y | tee data/tracked data/built"), "changed", `["data/tracked"]`)
+	expectField(t, r.undoReport(0), "left.#.path", `["data/built"]`)
+	r.expectOutput("cat data/tracked data/built", "x\ny\n")
+}
+
 func TestUndoSaysWhatItDidNotStore(t *testing.T) {
 	r := newUndoRig(t)
 	r.outputOf("mkdir -p data/deep vendor; touch x.log same.log data/deep/rows vendor/same; truncate -s 51M large")

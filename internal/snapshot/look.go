@@ -25,11 +25,10 @@ func (t *Turn) Look() ([]Change, error) {
 
 	walk := t.newWalk(context.Background(), growthAllowance)
 	walk.vanished = vanishedIdentities(changes)
-	walk.enter(t.root)
-	for _, path := range suspects {
-		if _, named := t.files[path]; !named && t.tree[path].Kind == Folder {
-			walk.enter(path)
-		}
+	walk.revisit = t.foldersToList(suspects)
+	if len(walk.revisit) > 0 || !t.rootEntry.isCurrent(t.root) {
+		t.rootEntry, _ = t.store.capture(t.root, Entry{})
+		walk.enter(t.root)
 	}
 	found, walkErr := walk.store()
 	if walk.left.isSpent() {
@@ -43,6 +42,20 @@ func (t *Turn) Look() ([]Change, error) {
 	}
 	slices.SortFunc(changes, byPath)
 	return changes, cmp.Or(err, walkErr)
+}
+
+// foldersToList returns the folders of the tree that are among some paths, and those that lead to them.
+func (t *Turn) foldersToList(suspects []string) map[string]bool {
+	folders := map[string]bool{}
+	for _, path := range suspects {
+		if _, named := t.files[path]; named || t.tree[path].Kind != Folder {
+			continue
+		}
+		for ; len(path) > len(t.root) && !folders[path]; path = filepath.Dir(path) {
+			folders[path] = true
+		}
+	}
+	return folders
 }
 
 // LookAt is [Turn.Look] for some files, and for the folders above them that may have been made for them.

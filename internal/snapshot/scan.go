@@ -57,6 +57,8 @@ type walk struct {
 	left    allowance
 	// cache has the files that are stored already, and so cost nothing.
 	cache state
+	// revisit has the followed folders that may hold something new, and the folders above them.
+	revisit map[string]bool
 	// vanished has the [identity] of each ignored path that has just gone.
 	vanished map[string]bool
 	dataDir  string
@@ -102,14 +104,6 @@ func (t *Turn) listWorkspace(ctx context.Context, cache state) (*walk, error) {
 		whole.files = append(whole.files, part.files...)
 		whole.temporaries = append(whole.temporaries, part.temporaries...)
 	}
-
-	for _, repository := range t.repositoriesIn(whole.found) {
-		if !paths.Within(t.root, repository) {
-			repository = t.root // Only its part of the repository that holds it is covered.
-		}
-		tracked := slices.DeleteFunc(trackedButIgnored(ctx, repository), isBehindLink)
-		whole.files = append(whole.files, slices.DeleteFunc(tracked, isFolder)...)
-	}
 	return whole, context.Cause(ctx)
 }
 
@@ -153,25 +147,36 @@ func (w *walk) outlyingRepositories() []string {
 	return repositories
 }
 
-// enter lists a folder under the ignore rules of the repository that it is in, or is.
+// enter lists what is below a folder.
 func (w *walk) enter(folder string) {
-	git := filepath.Join(folder, gitName)
-	if info, err := os.Lstat(git); err == nil && !w.turn.follows(git) {
-		if info.Mode().IsRegular() && folder != w.turn.root {
-			w.found[git] = Entry{Kind: File} // It only says where a submodule's history is, and can be stored.
-			w.files = append(w.files, git)
-		} else {
-			w.found[git] = Entry{Kind: Ignored, Stamp: identityOf(info)}
-		}
-	}
+	w.noteRepository(folder)
 	ignore.Walk(folder, w.visit)
+}
+
+// noteRepository records a folder's .git, which no walk visits.
+func (w *walk) noteRepository(folder string) {
+	git := filepath.Join(folder, gitName)
+	info, err := os.Lstat(git)
+	switch {
+	case err != nil || w.turn.follows(git):
+	case info.Mode().IsRegular() && folder != w.turn.root:
+		w.found[git] = Entry{Kind: File} // It only says where a submodule's history is, and can be stored.
+		w.files = append(w.files, git)
+	default:
+		w.found[git] = Entry{Kind: Ignored, Stamp: identityOf(info)}
+	}
 }
 
 func (w *walk) visit(path string, entry fs.DirEntry, ignored bool, err error) ignore.Next {
 	switch {
 	case w.ctx.Err() != nil || w.isFirst && w.left.isSpent():
 		return ignore.Stop
-	case w.turn.follows(path) || path == w.turn.root:
+	case w.revisit[path] && err == nil:
+		if w.turn.tree[path].Kind == Folder {
+			w.noteRepository(path)
+		}
+		return ignore.Enter
+	case w.turn.follows(path) || path == w.turn.root || w.turn.tree.hides(path):
 		return ignore.Skip
 	case err != nil:
 		w.found[path] = Entry{Kind: Opaque}
@@ -187,20 +192,17 @@ func (w *walk) visit(path string, entry fs.DirEntry, ignored bool, err error) ig
 	}
 
 	w.left.paths--
-	nested := info.IsDir() && isRepository(path)
 	ignored = ignored || w.turn.outsideGit && filepath.Dir(path) == w.turn.root
-	isNewRepository := nested && !w.isFirst
+	isNewRepository := !w.isFirst && info.IsDir() && isRepository(path)
 	switch {
 	case ignored && !isNewRepository, w.left.isSpent(), paths.Within(w.dataDir, path):
 		w.found[path] = Entry{Kind: Ignored, Stamp: identityOf(info)}
 	case len(w.vanished) > 0 && w.vanished[identityOf(info)]:
 		// Ignored data under a new name looks new. Undoing that would delete it, with nothing to put back.
 		w.found[path] = Entry{Kind: Opaque, Stamp: movedStamp + identityOf(info)}
-	case nested:
-		w.found[path] = folderEntry(info)
-		w.enter(path)
 	case info.IsDir():
 		w.found[path] = folderEntry(info)
+		w.noteRepository(path)
 		return ignore.Enter
 	default:
 		w.files = append(w.files, path)

@@ -19,6 +19,8 @@ type Turn struct {
 	store Store
 	// root is the workspace. It is empty if only single files are followed.
 	root string
+	// rootEntry is how the workspace's own folder stood when a look last listed it.
+	rootEntry Entry
 	// outsideGit is true if the workspace is in no repository. All but the repositories in it then counts as ignored.
 	outsideGit bool
 	// start is how the workspace stood at first, and tree is how it stood at the last look.
@@ -229,11 +231,16 @@ func (t *Turn) treeWouldShow(path string) bool {
 	if slices.Contains(strings.Split(path[len(t.root):], string(filepath.Separator)), gitName) {
 		return false
 	}
-	top, inRepository := paths.RepoRoot(filepath.Dir(path))
-	if !paths.Within(t.root, top) {
-		top = t.root
+	_, inRepository := paths.RepoRoot(filepath.Dir(path))
+	return inRepository && !ignore.Ignored(t.ruleRoot(path), path)
+}
+
+// ruleRoot returns the innermost repository in the workspace that holds a path, or else the workspace.
+func (t *Turn) ruleRoot(path string) string {
+	if top, _ := paths.RepoRoot(filepath.Dir(path)); paths.Within(t.root, top) {
+		return top
 	}
-	return inRepository && !ignore.Ignored(top, path)
+	return t.root
 }
 
 func (t *Turn) follows(path string) bool {
