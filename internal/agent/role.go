@@ -193,13 +193,14 @@ func (a *Agent) newLoop(r *role, models []*llm.Model) *loop.Loop {
 
 	return &loop.Loop{
 		Requester: &loop.Requester{
-			Models:    models,
-			Options:   requestOptions,
-			MaxTokens: settings.MaxTokens,
-			Retries:   settings.Limits.Retries,
-			Budget:    a.budget,
-			Throttle:  &a.shared.throttle,
-			Emit:      emit,
+			Models:     models,
+			Options:    requestOptions,
+			MaxTokens:  settings.MaxTokens,
+			Retries:    settings.Limits.Retries,
+			Budget:     a.budget,
+			Throttle:   &a.shared.throttle,
+			Emit:       emit,
+			Recognises: r.toolbox.Gate.Recognises,
 		},
 		Gate:          r.toolbox.Gate,
 		Budget:        a.budget,

@@ -37,6 +37,13 @@ func (g *Gate) Normalize(call llm.Call) (llm.Call, error) {
 	return g.Tools.Normalize(call, g.Withheld)
 }
 
+// Recognises reports whether a call is of one of the tools, by any of its names.
+func (g *Gate) Recognises(call llm.Call) bool {
+	call, _ = g.Normalize(call) // A fault in the arguments is reported when the call is made.
+	_, err := g.Tools.Find(call.Name)
+	return err == nil
+}
+
 // meant returns the call that a call stands for, in our form. That is the only one that the guards see.
 func (g *Gate) meant(call llm.Call) (llm.Call, error) {
 	call, err := g.Normalize(call)

@@ -23,6 +23,7 @@ type arrival struct {
 	answerSoFar string
 	emit        func(event.Body)
 	verbatim    bool
+	recognises  func(llm.Call) bool
 
 	stream  textcall.Stream
 	shown   strings.Builder
@@ -31,6 +32,7 @@ type arrival struct {
 
 func (r *Requester) newArrival(request *llm.Request, q question) *arrival {
 	a := &arrival{request: request, emit: r.Emit, answerSoFar: q.answerSoFar, verbatim: r.Verbatim}
+	a.recognises = r.Recognises
 	if q.purpose == forSummary {
 		a.emit = func(event.Body) {}
 	} else {
@@ -98,6 +100,11 @@ func (a *arrival) read(message *llm.Message) textcall.Reading {
 		Format:    a.request.Format,
 		Continues: a.answerSoFar,
 		Outputs:   textsToQuote(a.request.Messages),
+	}
+	if a.recognises != nil {
+		setting.KnowsOtherName = func(call textcall.Call) bool {
+			return a.recognises(llm.NewCall("", call.Name, string(call.Arguments)))
+		}
 	}
 	reading := textcall.Read(text, setting)
 	if reading.Problem != nil && message.Text() == "" {

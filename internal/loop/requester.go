@@ -52,6 +52,8 @@ type Requester struct {
 	Budget    *Budget
 	Throttle  *Throttle
 	Emit      func(event.Body)
+	// Recognises, if set, reports whether a call that was written as text is of a tool, by any of its names.
+	Recognises func(llm.Call) bool
 	// Verbatim takes the text of replies as text, whatever it holds. A recording's replies have been read before.
 	Verbatim bool
 

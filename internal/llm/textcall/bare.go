@@ -19,7 +19,11 @@ func readBare(reply string, tools toolSet, setting Setting) (reading Reading, se
 	err := p.bareCalls()
 	p.take("</tool_call>") // A server may have swallowed the opening tag.
 	areCalls := err == nil && p.atEnd() && !slices.ContainsFunc(p.calls, lacksArguments)
-	unknown := tools.check(p.calls)
+	knowsOtherName := setting.KnowsOtherName
+	if areCalls && (setting.Format != nil || setting.asksForData() || setting.asksAboutCalls()) {
+		knowsOtherName = nil // Data may well have a name such as "list".
+	}
+	unknown := tools.check(p.calls, knowsOtherName)
 
 	switch {
 	case areCalls && unknown == nil && setting.isEcho(reply):

@@ -15,6 +15,8 @@ type scanner struct {
 	formatIsACall  func() bool
 	isEcho         func(markup string) bool
 
+	knowsOtherName func(Call) bool
+
 	// lineStart and lineEnd enclose the line that the cursor is in.
 	lineStart int
 	lineEnd   int
@@ -35,6 +37,7 @@ func newScanner(reply string, tools toolSet, setting Setting) *scanner {
 		asksForData:    sync.OnceValue(setting.asksForData),
 		formatIsACall:  sync.OnceValue(setting.formatIsACall),
 		isEcho:         setting.isEcho,
+		knowsOtherName: setting.KnowsOtherName,
 		lineEnd:        -1,
 	}
 }
@@ -144,7 +147,7 @@ func (s *scanner) readMarkup() error {
 		return nil
 	}
 	if problem == nil {
-		problem = s.tools.check(s.calls[earlier:])
+		problem = s.tools.check(s.calls[earlier:], s.knowsOtherName)
 	}
 
 	if problem != nil {

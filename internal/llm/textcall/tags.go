@@ -77,7 +77,7 @@ func (t tags) read(p *parser) error {
 
 func (t tags) readArgument(p *parser, tool string) (key string, value json.RawMessage, err error) {
 	key = p.attribute()
-	types := p.tools.typesOf(tool, key)
+	types := p.tools.typesToRead(tool, key)
 	if p.take("string=") { // DSML says whether the value is a string.
 		types = nil
 		if p.attribute() == "true" {
@@ -122,7 +122,7 @@ func (p *parser) glmArguments(name string) error {
 		if err != nil {
 			return err
 		}
-		arguments[key] = typedValue(written, p.tools.typesOf(name, key))
+		arguments[key] = typedValue(written, p.tools.typesToRead(name, key))
 	}
 	p.add(name, llm.JSON(arguments))
 	return nil

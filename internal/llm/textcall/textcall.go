@@ -19,6 +19,8 @@ import (
 type Setting struct {
 	// Tools are those on offer. Without any, every reply is an answer.
 	Tools []llm.ToolSpec
+	// KnowsOtherName, if set, reports whether a call is of an offered tool under another name.
+	KnowsOtherName func(Call) bool
 	// Request is the user's own words, which may ask for a call to be shown.
 	Request string
 	// Format is the JSON Schema that the answer must fit, if there is one.
@@ -96,9 +98,9 @@ func read(reply string, setting Setting) Reading {
 }
 
 // check returns an error if any of the calls is of a tool that was not offered.
-func (t toolSet) check(calls []Call) error {
+func (t toolSet) check(calls []Call, knowsOtherName func(Call) bool) error {
 	for _, call := range calls {
-		if !t.has(call.Name) {
+		if !t.has(call.Name) && (knowsOtherName == nil || !knowsOtherName(call)) {
 			return fmt.Errorf("there is no tool named %.64q", call.Name)
 		}
 	}

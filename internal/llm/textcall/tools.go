@@ -62,6 +62,19 @@ func (t toolSet) typesOf(tool, key string) []string {
 	return schema.Properties[key].types()
 }
 
+// typesToRead is [toolSet.typesOf], except that an argument with a name that the schema lacks stays as it was written.
+// That may be another name for a string, and if it is not, the gate converts it.
+func (t toolSet) typesToRead(tool, key string) []string {
+	if !t.has(tool) {
+		return []string{"string"}
+	}
+	properties := t[bareName(tool)]().Properties
+	if _, isKnown := properties[key]; !isKnown && len(properties) > 0 {
+		return []string{"string"}
+	}
+	return t.typesOf(tool, key)
+}
+
 func (s valueSchema) types() []string {
 	var types []string
 	switch declared := s.Type.(type) {
