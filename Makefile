@@ -38,6 +38,7 @@ test-peers:
 lint:
 	go vet -tags live,peers ./...
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/golangci-lint" scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run
+	scripts/with-harbor.sh scripts/lint-python.sh
 
 typecheck:
 	go run ./scripts/typecheck $(PLATFORMS)

@@ -12,10 +12,11 @@ if ! "$MCP_PYTHON" -c 'import mcp' 2>/dev/null; then
 fi
 TEMPORAL=$("$here/conda-tool.sh" temporal temporalio-cli --print-path)
 GOPLS=$("$here/conda-tool.sh" gopls gopls --print-path)
-export MCP_PYTHON TEMPORAL GOPLS
+BWRAP=$("$here/conda-tool.sh" bwrap bubblewrap --print-path)
+export MCP_PYTHON TEMPORAL GOPLS BWRAP
 
 # Debian keeps its database servers off the PATH.
 for dir in /usr/lib/postgresql/*/bin /usr/sbin; do
   PATH=$PATH:$dir
 done
-exec "$here/with-node.sh" "$here/../test/live" "$@"
+exec "$here/with-harbor.sh" "$here/with-node.sh" "$here/../test/live" "$@"

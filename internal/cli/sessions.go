@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/approval"
+	"github.com/bamboo/bamboo/internal/atif"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
@@ -60,32 +62,52 @@ func (a *app) showSession(f *profileFlags, args []string) error {
 func (a *app) sessionsExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export [ID]",
-		Short: "Print a session's journal, or a transcript",
+		Short: "Print a session's journal, a transcript, or a trajectory in ATIF",
 		Example: `  bamboo sessions export 3f2a > run.jsonl
-  bamboo sessions export --format markdown`,
+  bamboo sessions export --format markdown
+  bamboo sessions export --format atif --image-dir images > trajectory.json`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	f := workspaceFlag(cmd.Flags())
-	format := cmd.Flags().String("format", "jsonl", "`jsonl` or markdown")
+	format := cmd.Flags().String("format", "jsonl", "`jsonl`, markdown or atif")
+	imageDir := cmd.Flags().String("image-dir", "", "with atif, save images in `DIR` and refer to them there")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return a.exportSession(f, args, *format)
+		return a.exportSession(f, args, *format, *imageDir)
 	}
 	return cmd
 }
 
-func (a *app) exportSession(f *profileFlags, args []string, format string) error {
-	if err := oneOf("--format", format, "jsonl", "markdown"); err != nil {
+func (a *app) exportSession(f *profileFlags, args []string, format, imageDir string) error {
+	if err := oneOf("--format", format, "jsonl", "markdown", "atif"); err != nil {
 		return usage(err)
+	}
+	if imageDir != "" && format != "atif" {
+		return usage(errors.New("--image-dir needs --format atif"))
 	}
 	id, err := namedOrLatestSession(f, args)
 	if err != nil {
 		return err
 	}
 
-	if format == "markdown" {
+	switch format {
+	case "markdown":
 		return ui.Transcript(a.ui().Out, id)
+	case "atif":
+		return writeTrajectory(a.ui().Out, id, imageDir)
+	default:
+		return copyJournal(a.ui().Out, id)
 	}
-	return copyJournal(a.ui().Out, id)
+}
+
+func writeTrajectory(out io.Writer, id, imageDir string) error {
+	trajectory, err := atif.Export(id, imageDir)
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(trajectory)
 }
 
 // copyJournal copies a session's journal without parsing it, so that even a damaged one can be exported.

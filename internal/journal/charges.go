@@ -118,7 +118,7 @@ func (r *chargeReader) closeTurn() {
 }
 
 func (r *chargeReader) charge(record *Record, forParent bool) {
-	spent := spendOf(record)
+	spent := record.Spend()
 	if spent == (Spend{}) {
 		return // No model was asked, as in a replay.
 	}

@@ -10,15 +10,15 @@ type Spend struct {
 	UnpricedTokens int     `json:"unpriced_tokens"`
 }
 
-// spendOf returns what a usage record or an end record says was spent.
-func spendOf(record *Record) Spend {
-	if record.Usage == nil {
+// Spend returns what a usage record or an end record says was spent.
+func (r *Record) Spend() Spend {
+	if r.Usage == nil {
 		return Spend{}
 	}
-	if record.CostUSD == nil {
-		return Spend{Usage: *record.Usage, UnpricedTokens: record.Usage.Total()}
+	if r.CostUSD == nil {
+		return Spend{Usage: *r.Usage, UnpricedTokens: r.Usage.Total()}
 	}
-	return Spend{Usage: *record.Usage, KnownCostUSD: *record.CostUSD}
+	return Spend{Usage: *r.Usage, KnownCostUSD: *r.CostUSD}
 }
 
 // Plus returns the sum of the two.

@@ -216,7 +216,7 @@ func (r *turnReader) applyToTurn(record *Record) {
 	case TypeEnd:
 		r.turn.End = &End{Status: record.Status, StopReason: record.StopReason}
 		if !r.itemised {
-			r.turn.Spent = spendOf(record)
+			r.turn.Spent = record.Spend()
 		}
 	}
 }
@@ -226,7 +226,7 @@ func (r *turnReader) addUsage(record *Record) {
 		return // A compaction between turns belongs to neither.
 	}
 	r.itemised = true
-	r.turn.Spent = r.turn.Spent.Plus(spendOf(record))
+	r.turn.Spent = r.turn.Spent.Plus(record.Spend())
 	if record.From == "" {
 		r.turn.Replies++
 	}
