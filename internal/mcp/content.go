@@ -62,7 +62,7 @@ func (c *content) addResource(resource *sdk.ResourceContents) {
 func (c *content) addBinary(data []byte, mediaType string) {
 	image, err := llm.NewImage(data)
 	if err != nil || len(c.images) >= maxImages {
-		c.addText(fmt.Sprintf("[%s of %s, which cannot be shown]", text.Size(len(data)), mediaType))
+		c.addText(text.NotShown.With(text.Size(len(data)), mediaType))
 		return
 	}
 	c.addText("[an image, which follows]")

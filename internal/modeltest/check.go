@@ -118,7 +118,7 @@ func (c *checker) readResponses(body *requestBody) {
 			c.require(item.Arguments == nil, "a freeform call has no arguments")
 			c.addCall(item.CallID, item.Name, fmt.Appendf(nil, `{"patch":%s}`, quote(string(c.unquote(item.Input)))))
 		case "function_call_output", "custom_tool_call_output":
-			c.require(item.Type == callTypes[item.CallID]+"_output", "the result for "+item.CallID+" is of another type")
+			c.require(item.Type == callTypes[item.CallID]+"_output", "a result is not of its call's type")
 			c.addResult(item.CallID, item.Output)
 		case "reasoning":
 			replyGoesOn := i+1 < len(body.Input) && body.Input[i+1].Role != "user"

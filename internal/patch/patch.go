@@ -307,7 +307,9 @@ func (p *parser) onlyEmptyBeforeNextPart() bool {
 }
 
 // lineNumbers matches the ranges of a unified diff, which say nothing here: models count lines badly.
-var lineNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-\d+(,\d+)? \+\d+(,\d+)?( @@|$)`) })
+var lineNumbers = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^-\d+(,\d+)? \+\d+(,\d+)?( @@|$)`)
+})
 
 func (p *parser) chunk() (Chunk, error) {
 	var chunk Chunk

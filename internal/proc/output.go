@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -195,7 +194,7 @@ func joinAcrossGap(head, tail string, dropped int64, render func(string) string)
 	}
 
 	lost := dropped + int64(len(head)-headEnd) + int64(tailStart)
-	note := fmt.Sprintf("[%s of output not kept]\n", text.Size(lost))
+	note := text.NotKept.With(text.Size(lost)) + "\n"
 	return render(head[:headEnd]) + note + render(tail[tailStart:])
 }
 

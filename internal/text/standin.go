@@ -23,10 +23,13 @@ const (
 	PartOfLine   StandIn = "[line of %s clipped]"
 	MoreFollows  StandIn = "[more follows; continue with offset %d]"
 	BinaryData   StandIn = "[%s of binary data]"
+	NotShown     StandIn = "[%s of %v, which cannot be shown]"
+	CutShort     StandIn = "[the response is cut short: %v]"
 )
 
 var standIns = []StandIn{
 	Removed, ImageRemoved, ImageLeftOut, CutHere, NotKept, RestOfLine, PartOfLine, MoreFollows, BinaryData,
+	NotShown, CutShort,
 }
 
 // With returns the note.

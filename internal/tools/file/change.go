@@ -101,7 +101,8 @@ func (f *Files) prepareChange(tool, givenPath string, revise func(*draft) (strin
 
 func (f *Files) resolveFile(givenPath string) (tools.Path, error) {
 	if strings.HasSuffix(givenPath, "/") {
-		return tools.Path{}, fmt.Errorf("%s names a folder; name a file, and its folders are created with it", givenPath)
+		err := fmt.Errorf("%s names a folder; name a file, and its folders are created with it", givenPath)
+		return tools.Path{}, err
 	}
 	return f.resolve(givenPath)
 }

@@ -108,7 +108,10 @@ func (h *heldFile) read() ([]byte, error) {
 // isUntouched reports whether the file is still as it was when it was locked.
 func (h *heldFile) isUntouched() bool {
 	now, err := h.dir.Lstat(h.name())
-	return err == nil && os.SameFile(now, h.info) && now.Size() == h.info.Size() && now.ModTime().Equal(h.info.ModTime())
+	if err != nil {
+		return false
+	}
+	return os.SameFile(now, h.info) && now.Size() == h.info.Size() && now.ModTime().Equal(h.info.ModTime())
 }
 
 func (h *heldFile) release() {

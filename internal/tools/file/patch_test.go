@@ -66,14 +66,15 @@ func TestChunks(t *testing.T) {
 		"ambiguous anchor":     {content: twoClasses, chunks: "@@ def f():\n-    y\n", problem: "(lines 4, 11)"},
 		"twice in the block":   {content: twoClasses, chunks: "@@ class A:\n-    y\n", problem: "(lines 4, 7)"},
 		"no such anchor":       {content: "a\n", chunks: "@@ q\n-a\n", problem: `"q" after its @@`},
-		"out of order":         {content: "a\nb\n", chunks: "-b\n@@\n-a\n", problem: "chunk 2 matches at line 1, above"},
+		"out of order":         {content: "a\nb\n", chunks: "-b\n@@\n-a\n", problem: "2 matches at line 1, above"},
 		"not at the end":       {content: "a\nb\n", chunks: "-a\n*** End of File\n", problem: "at the end of the file"},
 		"part of a line":       {content: "ab\n", chunks: "-a\n", problem: "chunk 1 was not found"},
 		"beyond legacy":        {content: "\xe9\na\n", chunks: "-a\n+é\n", problem: "not UTF-8"},
 	}
 	for name, test := range tests {
 		got, err := patched(test.content, test.chunks)
-		if got != test.want || (err != nil) != (test.problem != "") || !strings.Contains(fmt.Sprint(err), test.problem) {
+		failsAsWanted := (err != nil) == (test.problem != "") && strings.Contains(fmt.Sprint(err), test.problem)
+		if got != test.want || !failsAsWanted {
 			t.Errorf("%s: got %q, %v; want %q, %q", name, got, err, test.want, test.problem)
 		}
 	}

@@ -158,13 +158,13 @@ func (f *Files) page(ctx context.Context, doc document, lines lineRange) (string
 
 		numbered := fmt.Sprintf("%d\t%s", number, text.Valid(decoded))
 		if clipped > 0 {
-			numbered += fmt.Sprintf(" [line clipped: %s more]", text.Size(clipped))
+			numbered += " " + text.RestOfLine.With(text.Size(clipped))
 		}
 
 		shown := number - lines.first
 		isFull := shown > 0 && out.Len()+len(numbered)+len(note)+noticeRoom > f.MaxOutput
 		if shown == lines.limit || isFull {
-			return out.String() + endLine(note) + fmt.Sprintf("[more follows; continue with offset %d]", number), nil
+			return out.String() + endLine(note) + text.MoreFollows.With(number), nil
 		}
 		out.WriteString(numbered + "\n")
 	}

@@ -96,5 +96,5 @@ func (w *resultWriter) excerpt(line []byte) string {
 		ellipsis = "…"
 	}
 	part = text.Valid(text.HeadWords(part, maxExcerptBytes))
-	return fmt.Sprintf("%s%s [line of %s clipped]", ellipsis, part, text.Size(len(line)))
+	return fmt.Sprintf("%s%s %s", ellipsis, part, text.PartOfLine.With(text.Size(len(line))))
 }

@@ -52,7 +52,7 @@ func (r *response) result(page *url.URL) tools.Result {
 	content, after := r.content(page)
 	out.WriteString("\n" + content)
 	if r.bodyErr != nil {
-		fmt.Fprintf(&out, "\n[the response is cut short: %v]", r.bodyErr)
+		out.WriteString("\n" + text.CutShort.With(r.bodyErr))
 	}
 	return tools.Result{Text: out.String(), IsError: r.code >= 400, After: after}
 }
