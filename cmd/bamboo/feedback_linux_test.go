@@ -33,8 +33,18 @@ func (r *rig) takeSteps(steps ...modeltest.Step) (told, printed string) {
 	r.t.Helper()
 	script := &modeltest.PatientScript{Steps: steps}
 	r.serve(script.Next)
-	printed = r.expect(0, "run", "go")
+	printed = r.expectNoLeak("run", "go")
 	return script.Last(), printed
+}
+
+// expectNoLeak runs bamboo, which must succeed and leave no goroutine, and returns all that it printed.
+func (r *rig) expectNoLeak(args ...string) string {
+	r.t.Helper()
+	out, err := r.program("leak-checked-bamboo", args...).CombinedOutput()
+	if err != nil {
+		r.t.Fatalf("%q: %v: %s", args, err, out)
+	}
+	return string(out)
 }
 
 // errorsIn returns the lines that report an error in a file of the fake server's, joined by commas.
@@ -82,6 +92,20 @@ func TestOnlyNewErrorsFollowAnEdit(t *testing.T) {
 			excludes(t, printed, "no diagnostics")
 		})
 	}
+}
+
+func TestAMovedFileKeepsItsOldErrors(t *testing.T) {
+	r := newLanguageRig(t, "push", "tools: {patch: always}")
+	r.write("a.x", "bad old\nend\n")
+	r.write("b.x", "def f\n")
+	r.write("c.x", "use f\n")
+	args, _ := json.Marshal(map[string]string{"patch": "*** Begin Patch\n*** Delete File: b.x\n" +
+		"*** Update File: a.x\n*** Move to: d.x\n@@\n-end\n+bad one\n*** End Patch"})
+	patch := modeltest.Turn{Calls: []modeltest.Call{{Name: "apply_patch", Args: string(args)}}}
+
+	told, _ := r.takeSteps(modeltest.Step{Turn: patch, Await: "d.x:2: one"})
+	includes(t, told, "c.x:1: undefined: f")
+	excludes(t, errorsIn(told), "old")
 }
 
 func TestServersLearnWhatCommandsChange(t *testing.T) {

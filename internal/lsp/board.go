@@ -3,6 +3,7 @@ package lsp
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,7 +45,7 @@ type board struct {
 	unanswered map[string]bool
 	// work has the tokens of the work in progress.
 	work map[string]bool
-	// lastActive is when either side last said something that matters.
+	// lastActive is when the server last said something that matters.
 	lastActive   time.Time
 	usesVersions bool
 }
@@ -80,18 +81,28 @@ func (b *board) handle(method string, params json.RawMessage) (any, error) {
 	}
 }
 
-// configuration has gopls check every package at once, and say when it has finished. Otherwise the errors of other
-// packages come a second later, and old ones would be taken for new. Other servers keep their defaults.
+// configuration leaves every server but gopls with its defaults.
 func configuration(params json.RawMessage) []any {
 	var asked configurationParams
 	_ = json.Unmarshal(params, &asked) // What cannot be read asks for nothing.
 	sections := make([]any, len(asked.Items))
 	for i, item := range asked.Items {
 		if item.Section == "gopls" {
-			sections[i] = object{"diagnosticsDelay": "0s", "verboseWorkDoneProgress": true}
+			sections[i] = goplsSettings()
 		}
 	}
 	return sections
+}
+
+// goplsSettings have gopls check every package at once, and say when it has finished. Otherwise the errors of other
+// packages come a second later, and old ones would be taken for new. The analyses that are switched off only give
+// warnings, and would go through every dependency first.
+func goplsSettings() object {
+	analyses := object{}
+	for _, name := range strings.Fields("deprecated gofix inline lostcancel nilness printf unusedwrite yield") {
+		analyses[name] = false
+	}
+	return object{"diagnosticsDelay": "0s", "verboseWorkDoneProgress": true, "staticcheck": false, "analyses": analyses}
 }
 
 func (b *board) takePush(params json.RawMessage) error {
@@ -180,6 +191,9 @@ func (b *board) takeProgress(params json.RawMessage) {
 	switch {
 	case progress.Value.Kind == "begin" && len(b.work) < maxWork:
 		b.work[token] = true
+		b.lastActive = time.Now()
+	case progress.Value.Kind == "report" && b.work[token]:
+		b.lastActive = time.Now()
 	case progress.Value.Kind == "end" && b.work[token]:
 		delete(b.work, token)
 		b.lastActive = time.Now()

@@ -153,6 +153,9 @@ func (c *Client) collect(rounds []*round) []Error {
 }
 
 func (c *Client) warn(definition Definition, err error) {
+	if errors.Is(err, errClosed) {
+		return
+	}
 	if _, warned := c.Pool.warned.LoadOrStore(definition.Name, true); !warned {
 		c.Warn(definition.Name, err)
 	}

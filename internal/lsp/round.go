@@ -15,11 +15,12 @@ const (
 	quietTime = 150 * time.Millisecond
 	// quietTimeWithoutVersions is longer, since the first push may then be about the text before.
 	quietTimeWithoutVersions = 400 * time.Millisecond
-	// silenceTime is how long a push is waited for. Some servers send none if nothing has changed.
+	// silenceTime is how long a push is waited for, or a sign of life from work in progress. Some servers push
+	// nothing if nothing has changed, and some show a lasting notice as work.
 	silenceTime     = 3 * time.Second
 	coldSilenceTime = 15 * time.Second
-	// workTime is how long work in progress is waited for.
-	workTime     = 30 * time.Second
+	// workTime is the longest that a server is waited for, however busy.
+	workTime     = 5 * time.Minute
 	pollInterval = 10 * time.Millisecond
 	maxPulls     = 10
 )
@@ -196,15 +197,18 @@ func (s *server) awaitQuiet() error {
 			quiet = quietTime
 		}
 		quietFor := min(time.Since(started), time.Since(now.lastActive))
-		awaitsPush := now.unanswered && !s.pulls && quietFor < silence
-		if !awaitsPush && !now.working && quietFor >= quiet {
+		awaitsPush := now.unanswered && !s.pulls
+		switch {
+		case awaitsPush && now.working:
+			continue
+		case awaitsPush || now.working:
+			quiet = silence
+		}
+		if quietFor >= quiet {
 			return nil
 		}
 	}
-	if !s.board.activity().working {
-		return errFlood
-	}
-	return nil
+	return fmt.Errorf("it has not finished checking in %s", workTime)
 }
 
 func (s *server) pause(duration time.Duration) error {

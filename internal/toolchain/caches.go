@@ -38,6 +38,7 @@ func (o *opener) openGo() {
 	o.open(cache{moved: setting("GOCACHE"), usual: builds, programs: programs, variable: "GOCACHE"})
 	o.open(cache{moved: setting("GOMODCACHE"), usual: gopath + "/pkg/mod", programs: programs, variable: "GOMODCACHE"})
 	o.open(cache{usual: gopath + "/pkg/sumdb", programs: programs, variable: "GOPATH"})
+	o.open(cache{moved: os.Getenv("GOPLSCACHE"), usual: o.nativeCache + "/gopls", variable: "GOPLSCACHE"})
 }
 
 func (o *opener) openCargo() {
