@@ -207,8 +207,7 @@ func (a *Agent) newLoop(r *role, models []*llm.Model) *loop.Loop {
 		Emit:          emit,
 		Stages:        slices.Concat(a.options.Extensions.Stages, compact.Stages()),
 		Restore:       r.toolbox.Remind,
-		LateErrors:    r.toolbox.LateErrors,
-		News:          r.toolbox.JobNews,
+		News:          r.toolbox.News,
 		MaxIterations: r.toolbox.Rights.Limits.Iterations,
 	}
 }

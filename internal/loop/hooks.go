@@ -53,17 +53,6 @@ func (t *Turn) fire(ctx context.Context, input hooks.Input) (hooks.Outcome, erro
 	return outcome, err
 }
 
-func (t *Turn) noteLateErrors(ctx context.Context) error {
-	if t.Loop.LateErrors == nil {
-		return nil
-	}
-	late, err := t.Loop.LateErrors(ctx)
-	if late != "" {
-		t.notes = append(t.notes, late)
-	}
-	return err
-}
-
 // tellNotes adds the notes that have gathered, as one message.
 func (t *Turn) tellNotes() error {
 	notes := strings.Join(t.notes, "\n")

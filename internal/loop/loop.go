@@ -25,8 +25,6 @@ type Loop struct {
 	Stages []compact.Stage
 	// Restore returns what must be said again because the messages have lost it, in so many tokens.
 	Restore func(messages []*llm.Message, tokens int) []string
-	// LateErrors, if set, returns what has been found wrong with earlier edits since their results were given.
-	LateErrors func(context.Context) (string, error)
 	// News, if set, returns what has happened since the last step that the model should know. An error ends the turn.
 	News func(context.Context) ([]string, error)
 	// MaxIterations bounds the steps of one turn.

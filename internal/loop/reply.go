@@ -25,9 +25,6 @@ func (t *Turn) nextReply(ctx context.Context, purpose purpose) (*received, error
 	if _, err := t.fire(ctx, hooks.Input{Event: hooks.PreModel}); err != nil {
 		return nil, err
 	}
-	if err := t.noteLateErrors(ctx); err != nil {
-		return nil, err
-	}
 	if err := t.tellNotes(); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/syntax"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/tools"
 	"github.com/bamboo/bamboo/internal/tools/file"
 )
 
@@ -48,15 +49,28 @@ func (b *Toolbox) feedback(ctx context.Context, changes []file.Change) string {
 	return strings.Join(lines, "\n")
 }
 
-// LateErrors returns the errors that came too late for the result of their edit, fit to show, or nothing.
-func (b *Toolbox) LateErrors(ctx context.Context) (string, error) {
+// News returns what the model should know before its next step: the ends of jobs, and late errors.
+func (b *Toolbox) News(ctx context.Context) ([]string, error) {
+	news, err := b.JobNews(ctx)
+	if err != nil {
+		return nil, err
+	}
+	late, err := b.lateErrors(ctx)
+	if late != "" {
+		news = append(news, late)
+	}
+	return news, err
+}
+
+// lateErrors returns the errors that came too late for the result of their edit, fit to show, or nothing.
+func (b *Toolbox) lateErrors(ctx context.Context) (string, error) {
 	found := b.LanguageServers.Late(ctx)
 	if len(found) == 0 {
 		return "", nil
 	}
 	b.Gate.Finder.Refresh()
 	report := "New errors from the language server, after your earlier edits:\n" + b.describeErrors(found, nil)
-	for _, tool := range []string{"file_edit", "file_write"} { // Either may have made the edit.
+	for _, tool := range []string{"file_edit", "file_write", tools.ApplyPatch} { // Any of them may have made the edit.
 		var err error
 		report, err = b.Gate.Clean(tool, report, b.Gate.MaxOutput)
 		if err != nil {
