@@ -90,30 +90,31 @@ func lookalikes(path string) []string {
 	return found
 }
 
-// nameLookalikes spells out the paths that look the same as one that is missing, or returns nothing.
+// nameLookalikes spells out what looks the same as the first missing part of a path, or returns nothing.
 func (f *Files) nameLookalikes(name string) string {
-	folder, base := filepath.Split(f.respellFolders(name))
-	path := paths.Real(f.Workspace, folder+base)
-	alike := lookalikes(path)
-	if folder+base != name && !isMissing(path) {
-		alike = append(alike, base)
+	missing := paths.Abs(f.Workspace, name)
+	if len(missing) > maxLookalikePath {
+		return ""
+	}
+	for parent := filepath.Dir(missing); parent != missing && isMissing(parent); parent = filepath.Dir(missing) {
+		missing = parent
 	}
 
 	var spelled []string
-	for _, other := range alike {
-		if found, err := f.resolve(folder + other); err == nil && f.MayList(found) {
-			spelled = append(spelled, `"`+text.SpellOut(folder+other)+`"`)
+	for _, other := range lookalikes(missing) {
+		if found, err := f.resolve(filepath.Join(filepath.Dir(missing), other)); err == nil && f.MayList(found) {
+			spelled = append(spelled, `"`+text.SpellOut(f.show(found))+`"`)
 		}
 	}
 	return strings.Join(spelled, " or ")
 }
 
-// checkNoLookalike refuses to create a file that nobody could tell from one beside it.
+// checkNoLookalike refuses to create a file or a folder that nobody could tell from one beside it.
 func (f *Files) checkNoLookalike(name string) error {
 	others := f.nameLookalikes(name)
 	if others == "" {
 		return nil
 	}
-	return fmt.Errorf("%s was not created, since its name looks the same as %s; "+
+	return fmt.Errorf("%s was not created, since a name in it looks the same as %s; "+
 		"give that name exactly or use file_edit, or make a second file with a shell command", name, others)
 }

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/tidwall/gjson"
 
+	"github.com/bamboo/bamboo/internal/screen"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -53,7 +53,7 @@ func joined(value gjson.Result) string {
 }
 
 // renderCells gives each cell's source and the start and end of its output, with no encoded data.
-func renderCells(cells []gjson.Result, screen Screen) (string, error) {
+func renderCells(cells []gjson.Result, redact Screen) (string, error) {
 	embedded := regexp.MustCompile(`;base64,[A-Za-z0-9+/=]{200,}`)
 	withoutData := func(content string) string { return embedded.ReplaceAllString(content, ";base64,[left out]") }
 
@@ -71,7 +71,7 @@ func renderCells(cells []gjson.Result, screen Screen) (string, error) {
 			continue
 		}
 		// A secret might not be recognised once it has been cut.
-		screened, err := screen("file_read", ansi.Strip(outputs.String()))
+		screened, err := redact("file_read", screen.Render(outputs.String()))
 		if err != nil {
 			return "", err
 		}
@@ -232,7 +232,7 @@ func checkStaysNotebook(name, before, after string) error {
 	}
 	_, was := notebookCells(before)
 	if _, is := notebookCells(strings.TrimPrefix(after, "\ufeff")); was && !is {
-		return fmt.Errorf("%s is a notebook, and the content is not a notebook's JSON; use file_edit on a cell", name)
+		return fmt.Errorf("%s is a notebook, and this does not fit its JSON; use file_edit to change a cell", name)
 	}
 	return nil
 }

@@ -250,6 +250,10 @@ func (f *Files) patchContent(d *draft, chunks []patch.Chunk) (string, error) {
 	}
 
 	content, where, err := applyChunks(old, chunks)
+	// A chunk that was copied from a notebook's cells does not fit its JSON, and so leaves no notebook either.
+	if notebookErr := checkStaysNotebook(d.name, old, content); notebookErr != nil {
+		return "", notebookErr
+	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %s%w", d.name, d.staleReason(), f.adviseOnChunk(err, old))
 	}

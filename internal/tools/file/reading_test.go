@@ -140,7 +140,7 @@ func notebook(t testing.TB, sources ...string) string {
 			"cell_type": "code",
 			"source":    slices.Collect(strings.Lines(source)),
 			"outputs": []map[string]any{
-				{"output_type": "stream", "text": strings.Repeat("x = 1\n", 5000)},
+				{"output_type": "stream", "text": strings.Repeat("x = 1\n", 5000) + "10%\r100%\n"},
 				{"output_type": "display_data", "data": plot},
 				{"output_type": "error", "ename": "E", "evalue": "v", "traceback": []string{"\x1b[31mhere\x1b[0m"}},
 			},
@@ -154,6 +154,21 @@ func notebook(t testing.TB, sources ...string) string {
 	return file.String()
 }
 
+func TestAPatchNamesWhatLooksTheSame(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"a\u202fb/c\u2013d": "one\n"})
+	contains(t, w.patch("*** Update File: a b/c-d\n-one\n+two\n"), `"a\u202fb"`)
+	contains(t, w.patch("*** Delete File: a\u202fb/c-d\n"), `"a\u202fb/c\u2013d"`)
+	contains(t, w.patch("*** Add File: a b/new/e\n+one\n"), `looks the same as "a\u202fb"`)
+}
+
+func TestAPatchKeepsANamedEncoding(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"a": "caf\xe9\n"})
+	w.Charset = "windows-1252"
+	contains(t, w.patch("*** Update File: a\n-café\n+茶\n"), "which has no '茶'")
+	w.patch("*** Update File: a\n-café\n+thé\n")
+	w.checkFile("a", "th\xe9\n")
+}
+
 func TestNotebooks(t *testing.T) {
 	w := newWorkspace(t, map[string]string{
 		"n.ipynb":    notebook(t, "x = 1\nprint(\"a\\n\")", "if x < 2:\n\tprint(x)"),
@@ -163,6 +178,7 @@ func TestNotebooks(t *testing.T) {
 	contains(t, shown, "2\t[cell 1: code]\n3\tx = 1\n4\tprint(\"a\\n\")\n5\t[output of cell 1]\n")
 	contains(t, shown, "[not shown: image/png]")
 	contains(t, shown, "\there\n")
+	contains(t, shown, "\t100%\n")
 	if len(shown) > 8000 || strings.Contains(shown, "iVBO") {
 		t.Errorf("the notebook is shown as %s: %s", text.Size(len(shown)), shown)
 	}
@@ -182,6 +198,7 @@ func TestNotebooks(t *testing.T) {
 		contains(t, w.call("file_edit", editArgs{Path: "n.ipynb", Old: edit.old, New: edit.replacement}), edit.want)
 	}
 	contains(t, w.call("file_edit", editArgs{Path: "n.ipynb", Old: "print", New: "show", All: true}), "in 2 cells")
-	contains(t, w.call("file_write", writeArgs{Path: "n.ipynb", Content: shown}), "not a notebook's JSON")
+	contains(t, w.call("file_write", writeArgs{Path: "n.ipynb", Content: shown}), "does not fit its JSON")
+	contains(t, w.patch("*** Update File: n.ipynb\n-show(y)\n+y\n"), "use file_edit to change a cell")
 	w.checkFile("n.ipynb", notebook(t, "x = \"<é>\"\nshow(y)", "if x < 2:\n\tshow(x, 3)"))
 }
