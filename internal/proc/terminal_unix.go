@@ -42,6 +42,11 @@ func Interruptible(file *os.File) (*os.File, error) {
 // takeTerminal makes a new session's standard input its controlling terminal.
 func takeTerminal(attr *syscall.SysProcAttr) { attr.Setctty = true }
 
+// HangUp tells a command that its terminal has gone. An interactive shell exits at that, and ignores TERM.
+func (p *Process) HangUp() {
+	p.session.signal(func(group int) { _ = syscall.Kill(-group, syscall.SIGHUP) })
+}
+
 // Interrupt does to a command with no terminal what Ctrl-C would.
 func (p *Process) Interrupt() error {
 	p.session.signal(func(group int) { _ = syscall.Kill(-group, syscall.SIGINT) })

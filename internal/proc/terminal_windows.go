@@ -16,6 +16,9 @@ func Interruptible(file *os.File) (*os.File, error) { return file, nil }
 
 func takeTerminal(*syscall.SysProcAttr) {}
 
+// HangUp has nothing to do, since no command has a terminal.
+func (*Process) HangUp() {}
+
 // Interrupt fails.
 func (*Process) Interrupt() error {
 	return errors.New("a job cannot be sent Ctrl-C on Windows; end it with stop")

@@ -31,7 +31,11 @@ type row struct {
 	// endsInCRLF is kept in the text unless the row has been redrawn, since it may be a file's own.
 	endsInCRLF bool
 	redrawn    bool
+	// ended is true once a newline has left the row.
+	ended bool
 }
+
+func (r row) isUntouched() bool { return len(r.cells) == 0 && !r.ended }
 
 type screen struct {
 	output       string
@@ -147,6 +151,7 @@ func (s *screen) clear(from, to int) {
 
 func (s *screen) newLine(afterCR bool) {
 	s.rows[s.row].endsInCRLF = afterCR && !s.fromTerminal
+	s.rows[s.row].ended = true
 	s.row++
 	s.column = 0
 	if s.row == len(s.rows) {
@@ -232,6 +237,10 @@ func (s *screen) isBlank(c cell) bool {
 func (s *screen) text() string {
 	last := len(s.rows) - 1
 	for last > s.row && len(s.rows[last].cells) == 0 {
+		last--
+	}
+	// So are those that the cursor has only jumped over to get there, which a full-screen program does as it leaves.
+	for last > 0 && len(s.rows[last].cells) == 0 && s.rows[last-1].isUntouched() {
 		last--
 	}
 	endsItsLine := last > s.row

@@ -37,6 +37,7 @@ var drawings = []struct{ name, output, want string }{
 	{"cells", "abcdef\r\x1b[2P\x1b[1@\x1b[2C\x1b[X", " c ef"},
 	{"rows", "a\nb\nc\n\x1b[2A\x1b[M\x1b[Lx", "a\nx\nc\n"},
 	{"clear", strings.Repeat("old\n", 99) + "\x1b[H\x1b[2J\x1b[3Jnew\n", "new\n"},
+	{"jump to the bottom", "a\n\n\x1b[50;1H\x1b[K", "a\n\n"},
 	{"reset", "old\n\x1bcnew\n", "new\n"},
 	{"full screen", "before\n\x1b[?1049h\x1b[2;3Hx\x1b[Hy", "before\ny\n  x\n"},
 	{"full screen left", "before\n\x1b[?1049h\x1b[2Jx\x1b[?1049lafter\n", "before\nafter\n"},

@@ -84,13 +84,21 @@ func (s *Shell) stopJob(id int) (tools.Result, error) {
 		return tools.Result{}, err
 	}
 	job.modelKnowsEnd.Store(true)
-	job.Stop()
-	job.keyboard.close()
+	job.end()
 	job.output.Drain()
 	output, _ := s.takeOutput(job, false)
 	job.leaveGateway()
 	s.publish()
 	return tools.Result{Text: withNote(output, fmt.Sprintf("job %d stopped", id))}, nil
+}
+
+// end stops all of a job's processes, and closes its input.
+func (j *job) end() {
+	if j.terminal {
+		j.HangUp()
+	}
+	j.Stop()
+	j.keyboard.close()
 }
 
 // visitJob gives a job any input, waits, and returns its new output and its state.
@@ -155,8 +163,7 @@ func (s *Shell) Close() {
 	var stopping sync.WaitGroup
 	for _, job := range slices.Concat(s.jobs, s.lingering) {
 		stopping.Go(func() {
-			job.Stop()
-			job.keyboard.close()
+			job.end()
 			job.output.Close()
 			job.leaveGateway()
 			close(job.stopped)

@@ -20,6 +20,8 @@ const (
 	// after other output.
 	shortSilence = 200 * time.Millisecond
 	longSilence  = time.Second
+	// questionSilence is for a program that is waited for to its end, and may have asked in a form that is not known.
+	questionSilence = 10 * time.Second
 	// silencePoll is how often that is looked at.
 	silencePoll = 50 * time.Millisecond
 )
@@ -51,6 +53,9 @@ func (s *Shell) waitFor(a args, until *regexp.Regexp, timeout time.Duration) wai
 		return long
 	case interactive && !a.Background && (timeout > 0 || a.Input == ""):
 		long.atPrompt = longSilence
+		if timeout == 0 {
+			long.afterOutput = questionSilence
+		}
 		return long
 	case interactive:
 		return wait{limit: outputWait, atPrompt: shortSilence, afterOutput: longSilence}
