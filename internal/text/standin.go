@@ -23,13 +23,14 @@ const (
 	PartOfLine   StandIn = "[line of %s clipped]"
 	MoreFollows  StandIn = "[more follows; continue with offset %d]"
 	BinaryData   StandIn = "[%s of binary data]"
+	LeftOut      StandIn = "[%s left out]"
 	NotShown     StandIn = "[%s of %v, which cannot be shown]"
 	CutShort     StandIn = "[the response is cut short: %v]"
 )
 
 var standIns = []StandIn{
 	Removed, ImageRemoved, ImageLeftOut, CutHere, NotKept, RestOfLine, PartOfLine, MoreFollows, BinaryData,
-	NotShown, CutShort,
+	LeftOut, NotShown, CutShort,
 }
 
 // With returns the note.

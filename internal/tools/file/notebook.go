@@ -113,7 +113,8 @@ func withoutMiddle(output string) string {
 	}
 	head := text.HeadWords(output, maxCellOutputBytes/2)
 	tail := text.TailWords(output, maxCellOutputBytes/2)
-	return fmt.Sprintf("%s[%s left out]\n%s", endLine(head), text.Size(len(output)-len(head)-len(tail)), tail)
+	note := text.LeftOut.With(text.Size(len(output) - len(head) - len(tail)))
+	return endLine(head) + note + "\n" + tail
 }
 
 func endLine(content string) string {
