@@ -259,13 +259,13 @@ func TestUndoWithAFullDataDisk(t *testing.T) {
 	includes(t, r.expect(0, "undo"), "nothing to undo")
 }
 
-func TestUndoRestoresTheModesOfFolders(t *testing.T) {
+func TestUndoGoesOnFromAnUndoThatWasKilled(t *testing.T) {
 	r := newUndoRig(t)
 	t.Cleanup(func() { _ = os.Chmod(filepath.Join(r.dir, "locked"), 0o700) })
 	r.outputOf("mkdir locked open; touch locked/f open/f; chmod 555 locked; chmod 777 open")
 	before := r.outputOf(describeTree)
-	r.runLine("chmod 755 locked; rm -r locked open; mkdir new; touch new/f; chmod 555 new")
-	r.outputOf("mkdir -m 700 open") // An undo that is killed can leave this.
+	r.runLine("chmod 755 locked; rm -r locked open; rm a; mkdir a new; touch new/f; chmod 555 new")
+	r.outputOf("mkdir -m 700 open; rmdir a") // An undo that is killed can leave these.
 	r.expect(0, "undo")
 	r.expectOutput(describeTree, before)
 }

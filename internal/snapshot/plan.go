@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -129,7 +131,7 @@ func (p *planner) keepFolderIfNotEmptied(change Change) {
 func (p *planner) willEmpty(folder string) bool {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return false
+		return errors.Is(err, fs.ErrNotExist) // An undo that was cut short may have removed it.
 	}
 	for _, entry := range entries {
 		if !p.willRestore(Name(filepath.Join(folder, entry.Name()))) {
