@@ -113,7 +113,8 @@ func TestUndoOfAFileThatBothChanged(t *testing.T) {
 
 func TestUndoWithABackgroundJob(t *testing.T) {
 	r := newUndoRig(t)
-	job := turnCalling("shell", `{"command": "until [ -e go.log ]; do sleep 0.05; done; echo job >b", "background": true}`)
+	const line = "until [ -e go.log ]; do sleep 0.05; done; echo job >b"
+	job := turnCalling("shell", `{"command": "`+line+`", "background": true}`)
 	result := r.runSteps([]undoStep{
 		{reply: job},
 		{reply: fileWrite("mine", "turn")},
@@ -181,9 +182,10 @@ func TestUndoInNestedRepositories(t *testing.T) {
 			r := newUndoRig(t)
 			r.outputOf(makeRepository + c.setUp)
 			before := r.outputOf(describeTree)
+			line := "cd " + c.folder + "; rm f; echo y | tee g.log forced.tmp own.tmp; git tag v1"
 			r.runSteps([]undoStep{
 				{reply: fileWrite(c.folder+"/dir/new.log", "turn")},
-				{reply: shell(gitIdentity + "cd " + c.folder + "; rm f; echo y | tee g.log forced.tmp own.tmp; git tag v1")},
+				{reply: shell(line)},
 			})
 
 			report := r.undoReport(0)

@@ -146,3 +146,22 @@ func TestSweepKeepsWhatIsReferredTo(t *testing.T) {
 		t.Error("the file that no root refers to is still there")
 	}
 }
+
+// The sample is frozen. Its lines are broken only so that it can be read.
+func TestHistoryOfFormat1KeepsItsMeaning(t *testing.T) {
+	sample, err := os.ReadFile("testdata/history-v1.json")
+	must(t, err)
+	store := Store{dir: t.TempDir()}
+	ref, err := store.put([]byte(strings.ReplaceAll(string(sample), "\n", "")))
+	must(t, err)
+
+	history, err := store.Load(ref)
+	must(t, err)
+	undoable, rest := history.Split()
+	if len(undoable) != 2 || undoable[0].Before.Content != "a2" || len(rest) != 3 || !rest[1].MaybeByJob {
+		t.Errorf("undo would take back %+v, and leave %+v", undoable, rest)
+	}
+	if saved, err := store.Save(history); err != nil || saved != ref {
+		t.Errorf("the history is not saved as it was read: %v", err)
+	}
+}
