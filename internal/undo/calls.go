@@ -56,12 +56,11 @@ func (r *Recorder) BeginCall(ctx context.Context, action *tools.Action) (end fun
 	}, nil
 }
 
-// mayWaitForJob reports whether a call is one of the shell's, made while a job of the turn's may be writing. Only
-// the shell's calls set their own limit on output.
+// mayWaitForJob reports whether a call is one of the shell's, made while a job of the turn's may be writing.
 func (r *Recorder) mayWaitForJob(action *tools.Action) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.lingers && action.MaxOutput > 0
+	return r.lingers && (action.Command != nil || action.Job != 0)
 }
 
 // noteLingering tells the turn's neighbours that it counts as writing until it ends.
