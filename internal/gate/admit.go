@@ -15,7 +15,8 @@ import (
 
 // admit is the first half of the gate, which runs in call order. It settles what a call would do.
 func (g *Gate) admit(ctx context.Context, turn Turn, call llm.Call) *pendingCall {
-	notCallable := g.Tools.CheckCallable(call.Name)
+	named, _ := g.Normalize(call) // Its fault, if it has one, is found again below.
+	notCallable := g.Tools.CheckCallable(named.Name)
 	call, unclear := g.meant(call)
 	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
 
