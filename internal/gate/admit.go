@@ -17,7 +17,7 @@ import (
 func (g *Gate) admit(ctx context.Context, turn Turn, call llm.Call) *pendingCall {
 	named, _ := g.Normalize(call) // Its fault, if it has one, is found again below.
 	notCallable := g.Tools.CheckCallable(named.Name)
-	call, unclear := g.meant(call)
+	call, unclear := g.Meant(call)
 	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
 
 	pending := &pendingCall{turn: turn, call: call, done: make(chan struct{})}
@@ -45,8 +45,8 @@ func (g *Gate) Recognises(call llm.Call) bool {
 	return err == nil
 }
 
-// meant returns the call that a call stands for, in our form. That is the only one that the guards see.
-func (g *Gate) meant(call llm.Call) (llm.Call, error) {
+// Meant returns the call that a call stands for, in our form. That is the only one that the guards see.
+func (g *Gate) Meant(call llm.Call) (llm.Call, error) {
 	call, err := g.Normalize(call)
 	if err != nil {
 		return call, err

@@ -15,7 +15,7 @@ func (g *Gate) Screen(call llm.Call) (llm.Call, *event.Stop) {
 	if len(g.Guardrails) == 0 {
 		return call, nil
 	}
-	meant, _ := g.meant(call) // Even a call that is unclear is stored.
+	meant, _ := g.Meant(call) // Even a call that is unclear is stored.
 	tool := meant.Name
 	return g.screenAs(tool, call)
 }
