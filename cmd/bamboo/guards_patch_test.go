@@ -73,6 +73,9 @@ func TestGuardsOnPatches(t *testing.T) {
 
 	for i, guard := range slices.Concat(patchGuardsOnEveryPath, otherPatchGuards) {
 		for _, path := range callPaths {
+			if path.calls != nil { // A patch is no command's input.
+				continue
+			}
 			isTried := i < len(patchGuardsOnEveryPath) || slices.Contains(patchPaths, path.name)
 			// An approval answers a question, and flags stop the call before it can be asked about.
 			comesToNothing := path.name == approvedCall && (guard.want == blocked("denied") || guard.flags != nil)
