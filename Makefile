@@ -51,12 +51,14 @@ bench: build
 	rg=$$(scripts/conda-tool.sh rg ripgrep --print-path) && PATH=$${rg%/*}:$$PATH \
 		go test ./bench -run "^$$" -bench . -benchtime 1x -timeout 30m
 
+SCORE = go run ./bench/score -set "$(SET)" -tasks "$(TASKS)" $(if $(REFERENCE),-reference) $(or $(BAMBOO),bin/bamboo)
+
 score: build
-	go run ./bench/score bin/bamboo $(ARGS)
+	$(SCORE) $(ARGS)
 
 score-local: build
-	BAMBOO_LOCAL_MODEL=$${BAMBOO_LOCAL_MODEL:-HuggingFaceTB/SmolLM3-3B} scripts/local-model.sh \
-		go run ./bench/score bin/bamboo --jobs 1 --profile bench/score/small.yaml $(ARGS)
+	BAMBOO_LOCAL_MODEL=$${BAMBOO_LOCAL_MODEL:-HuggingFaceTB/SmolLM3-3B} scripts/with-ollama.sh \
+		$(SCORE) --jobs 1 --profile bench/score/small.yaml $(ARGS)
 
 fuzz:
 	scripts/fuzz.sh $(ARGS)

@@ -10,7 +10,7 @@ shift 2
 
 if [[ -n ${NOT_FROM_PATH:-} ]] || ! path=$(command -v "$program"); then
   prefix=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev/conda/$package
-  prefix=${prefix//=/-}
+  prefix=${prefix//[=*]/-}
   path=$prefix/bin/$program
   if [[ ! -x $path ]]; then
     if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then

@@ -1,30 +1,16 @@
 #!/usr/bin/env bash
 # Prints the path of a small open model in GGUF form, downloading it from Hugging Face the first time.
-# BAMBOO_LOCAL_MODEL picks one of the candidates below; otherwise the first that can be had is used.
-# With --embeddings it is an embedding model.
+# BAMBOO_LOCAL_MODEL names another of the SmolLM2 or SmolLM3 models. With --embeddings it is an embedding model.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev
 hub=${HF_ENDPOINT:-https://huggingface.co}
 
-# Repository, size of its checkpoint, and its publisher's own GGUF if there is one.
-# The 135M model comes last because it is too small to call a tool.
-candidates=(
-  "Qwen/Qwen3-0.6B                      1.5GB  Qwen3-0.6B-Q8_0.gguf"
-  "Qwen/Qwen2.5-0.5B-Instruct           1.0GB  qwen2.5-0.5b-instruct-q8_0.gguf"
-  "HuggingFaceTB/SmolLM2-1.7B-Instruct  3.4GB"
-  "HuggingFaceTB/SmolLM2-135M-Instruct  0.3GB"
-)
-wanted=${BAMBOO_LOCAL_MODEL:-}
-if [[ -n $wanted ]]; then
-  candidates+=("HuggingFaceTB/SmolLM3-3B 6.2GB") # It is too slow on a CPU to get unasked.
-fi
-
+repo=${BAMBOO_LOCAL_MODEL:-HuggingFaceTB/SmolLM2-1.7B-Instruct}
 converter=to_gguf.py
 if [[ ${1:-} == --embeddings ]]; then
-  candidates=("sentence-transformers/all-MiniLM-L6-v2 0.1GB")
+  repo=sentence-transformers/all-MiniLM-L6-v2
   converter=bert_to_gguf.py
-  wanted=
 fi
 
 say() { echo "$*" >&2; }
@@ -63,36 +49,13 @@ convert() {
   rm -r "$folder"
 }
 
-is_wanted() { [[ -z $wanted || $1 == "$wanted" ]]; }
-path_of() { echo "$cache/models/${1#*/}.gguf"; }
-
-# One that is here already is preferred to a better one that would have to be downloaded.
-for candidate in "${candidates[@]}"; do
-  read -r repo _ <<<"$candidate"
-  if is_wanted "$repo" && [[ -f $(path_of "$repo") ]]; then
-    path_of "$repo"
-    exit
+target=$cache/models/${repo#*/}.gguf
+if [[ ! -f $target ]]; then
+  if ! served "$repo" config.json; then
+    say "$repo cannot be downloaded from $hub. Check the network and BAMBOO_LOCAL_MODEL, or set a provider's key."
+    exit 1
   fi
-done
-
-mkdir -p "$cache/models"
-for candidate in "${candidates[@]}"; do
-  read -r repo size gguf <<<"$candidate"
-  is_wanted "$repo" || continue
-  target=$(path_of "$repo")
-
-  if [[ -n $gguf ]] && served "$repo-GGUF" "$gguf"; then
-    say "Downloading $repo-GGUF (under 1GB) from Hugging Face into $cache/models"
-    download "$repo-GGUF" "$gguf" "$target"
-  elif served "$repo" config.json; then
-    say "Downloading $repo ($size) from Hugging Face into $cache/models"
-    convert "$repo" "$target"
-  else
-    say "$repo cannot be downloaded here"
-    continue
-  fi
-  echo "$target"
-  exit
-done
-say "No model could be downloaded from $hub. Check the network and BAMBOO_LOCAL_MODEL, or set a provider's key."
-exit 1
+  say "Downloading $repo from Hugging Face into $cache/models"
+  convert "$repo" "$target"
+fi
+echo "$target"

@@ -16,8 +16,8 @@ fi
 cat >&2 <<TEXT
 No model is set up, so this run uses a small local one. It shows the machinery and is too weak for
 real work; for that, set ANTHROPIC_API_KEY or OPENAI_API_KEY. The first time, this downloads
-llama.cpp from conda-forge (unless llama-server is on PATH) and a model of up to 3.4GB from
+Ollama from conda-forge (unless it is on PATH) and a model of 3.4GB from
 Hugging Face, into ${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev. Ctrl-C stops it.
 
 TEXT
-exec "$here/local-model.sh" "$bamboo" run --max-iterations 8 --max-tokens 1024 --thinking none "$@" -- "$PROMPT"
+exec "$here/with-ollama.sh" "$bamboo" run --max-iterations 8 --max-tokens 1024 --thinking none "$@" -- "$PROMPT"

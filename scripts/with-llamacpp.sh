@@ -1,16 +1,12 @@
 #!/usr/bin/env bash
-# Runs a command beside llama.cpp's llama-server and a small open model, which it sets up if need be.
+# Runs a command beside llama.cpp's llama-server and SmolLM2, which it sets up if need be.
 # The command finds the server in LLAMACPP_BASE_URL and the model in BAMBOO_MODEL.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
 server=$("$here/conda-tool.sh" llama-server llama.cpp --print-path)
-model=$("$here/fetch-model.sh")
+model=$(BAMBOO_LOCAL_MODEL= "$here/fetch-model.sh")
 name=$(basename "$model" .gguf)
-template=()
-if [[ $name =~ ^SmolLM([23])- ]]; then
-  template=(--chat-template-file "$here/smollm${BASH_REMATCH[1]}.jinja")
-fi
 
 log=$(mktemp)
 pid=
@@ -30,7 +26,7 @@ deadline=$((SECONDS + 300))
 for _ in 1 2 3; do
   port=$((20000 + RANDOM % 10000))
   "$server" --model "$model" --alias "$name" --host 127.0.0.1 --port "$port" --ctx-size 8192 --parallel 1 \
-    --temp 0 --jinja ${template[@]+"${template[@]}"} </dev/null >"$log" 2>&1 &
+    --temp 0 --jinja --chat-template-file "$here/templates/SmolLM2.jinja" </dev/null >"$log" 2>&1 &
   pid=$!
 
   while kill -0 "$pid" 2>/dev/null && ((SECONDS < deadline)); do
