@@ -1,105 +1,115 @@
 package main
 
 import (
-	"embed"
 	"encoding/json"
 	"fmt"
-	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
-	"strings"
-
-	"github.com/rogpeppe/go-internal/txtar"
 )
 
-//go:embed tasks
-var archives embed.FS
+// checkSeconds is how long a check may take, which may have to compile a test framework first.
+const checkSeconds = 600
 
-// task is an archive whose comment is the prompt. It has the starting folder under start/, an optional
-// setup.sh that completes that, check.sh, and solution.sh. The agent sees none of the scripts.
+// task is some work, and the check of it.
 type task struct {
 	ID     string `json:"id"`
 	Prompt string `json:"prompt"`
 	Cwd    string `json:"cwd"`
 
-	scripts map[string]string
+	// start is what the agent's folder holds, and setup is a script that completes it.
+	start files
+	setup string
+	// tests are in the folder too. They are put back before the check, in case the agent has changed them.
+	tests files
+	// check is a script that exits 0 if the work is done.
+	check string
+	// needsRegistries is true if the check downloads packages.
+	needsRegistries bool
+
+	// answer and solution do the work. The agent sees neither.
+	answer   files
+	solution string
 }
 
-// unpackAll makes each task's starting folder under dir.
-func unpackAll(dir string) ([]*task, error) {
-	names, err := fs.Glob(archives, "tasks/*.txtar")
-	if err != nil {
-		return nil, err
-	}
+// files are contents by relative path.
+type files map[string][]byte
 
-	var tasks []*task
-	for _, name := range names {
-		t, err := unpack(name, dir)
-		if err != nil {
-			return nil, fmt.Errorf("cannot unpack %s: %w", name, err)
+func (f files) writeTo(dir string) error {
+	// A root keeps a link that the agent has left from leading out of its folder.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
+	for name, content := range f {
+		if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
 		}
-		tasks = append(tasks, t)
+		if err := root.WriteFile(name, content, 0o644); err != nil {
+			return err
+		}
 	}
-	return tasks, nil
+	return nil
 }
 
-func unpack(name, dir string) (*task, error) {
-	data, err := archives.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	archive := txtar.Parse(data)
-	id := strings.TrimSuffix(path.Base(name), ".txtar")
-	t := &task{
-		ID:      id,
-		Prompt:  strings.TrimSpace(string(archive.Comment)),
-		Cwd:     filepath.Join(dir, id),
-		scripts: map[string]string{},
-	}
-
+// unpack makes the task's starting folder under dir.
+func (t *task) unpack(dir string) error {
+	t.Cwd = filepath.Join(dir, t.ID)
 	if err := os.MkdirAll(t.Cwd, 0o755); err != nil {
-		return nil, err
+		return err
 	}
-	for _, file := range archive.Files {
-		relative, isInFolder := strings.CutPrefix(file.Name, "start/")
-		if !isInFolder {
-			t.scripts[file.Name] = string(file.Data)
-			continue
-		}
-		if err := writeWithFolders(filepath.Join(t.Cwd, relative), file.Data); err != nil {
-			return nil, err
-		}
+	all := files{}
+	maps.Copy(all, t.start)
+	maps.Copy(all, t.tests)
+	if err := all.writeTo(t.Cwd); err != nil {
+		return err
 	}
 
-	setup := exec.Command("bash", "-c", t.scripts["setup.sh"])
+	setup := exec.Command("bash", "-c", t.setup)
 	setup.Dir = t.Cwd
 	setup.Stderr = os.Stderr
 	if err := setup.Run(); err != nil {
-		return nil, fmt.Errorf("setup.sh failed: %w", err)
+		return fmt.Errorf("cannot set up %s: %w", t.ID, err)
 	}
-	return t, nil
+	return nil
 }
 
-func writeWithFolders(name string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+// runCheck returns an error unless the work is done.
+func (t *task) runCheck(bamboo string) error {
+	if err := t.tests.writeTo(t.Cwd); err != nil {
 		return err
 	}
-	return os.WriteFile(name, content, 0o644)
+	return t.run(bamboo, t.check)
 }
 
-// run runs one of the task's scripts in bamboo's sandbox, since a check runs what a model wrote.
+// solve does the work as the task's authors did.
+func (t *task) solve(bamboo string) error {
+	if err := t.answer.writeTo(t.Cwd); err != nil {
+		return err
+	}
+	if t.solution == "" {
+		return nil
+	}
+	return t.run(bamboo, t.solution)
+}
+
+// run runs a script in bamboo's sandbox, since a check runs what a model wrote.
 func (t *task) run(bamboo, script string) error {
-	args, err := json.Marshal(map[string]string{"command": t.scripts[script]})
+	args, err := json.Marshal(map[string]any{"command": script, "timeout": checkSeconds})
 	if err != nil {
 		return err
 	}
 
 	cmd := exec.Command(bamboo, "tools", "call", "shell", string(args),
-		"--cwd", t.Cwd, "--no-hooks", "--allow", "shell")
+		"--cwd", t.Cwd, "--no-hooks", "--no-project-config", "--allow", "shell")
+	if t.needsRegistries {
+		cmd.Args = append(cmd.Args, "--allow-host", "registries")
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %s", script, err, out)
+		return fmt.Errorf("%w: %s", err, out)
 	}
 	return nil
 }
