@@ -51,7 +51,7 @@ bench: build
 	rg=$$(scripts/conda-tool.sh rg ripgrep --print-path) && PATH=$${rg%/*}:$$PATH \
 		go test ./bench -run "^$$" -bench . -benchtime 1x -timeout 30m
 
-SCORE = go run ./bench/score -set "$(SET)" -tasks "$(TASKS)" $(if $(REFERENCE),-reference) $(or $(BAMBOO),bin/bamboo)
+SCORE = go run ./bench/score -set "$(SET:~%=$(HOME)%)" -tasks "$(TASKS)" $(if $(REFERENCE),-reference) $(or $(BAMBOO),bin/bamboo)
 
 score: build
 	$(SCORE) $(ARGS)

@@ -1,5 +1,5 @@
 // Command score has an agent do a set of tasks, with `bamboo batch`, and prints how many pass their checks, and at
-// what price. docs/performance.md describes it.
+// what price. docs/scoring.md describes it.
 //
 //	score [-set CLONE] [-tasks PATTERN,...] [-reference] PATH-OF-BAMBOO [FLAG OF BATCH...]
 package main
