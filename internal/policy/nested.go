@@ -69,7 +69,7 @@ func (c command) setsVariables() bool {
 func (c command) runsHiddenCommands() bool {
 	args := c.words[1:]
 	switch c.name() {
-	case "alias", "enable", "parallel":
+	case "alias", "bind", "enable", "fc", "parallel":
 		return true
 	case "hash":
 		return slices.Contains(args, "-p")

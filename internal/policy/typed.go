@@ -22,6 +22,10 @@ var shellStarters = []string{"csh", "fish", "mosh", "screen", "script", "ssh", "
 // historyReference matches where an interactive shell would put in text from an earlier line.
 const historyReference = `(?m)^\^|(^|[^$\[{#\\])![^\s=("']`
 
+// untypedCommands matches where a shell is set to run what it is never typed: a prompt that holds a command, or input
+// from somewhere else.
+const untypedCommands = `PROMPT_COMMAND|\bPS[0-4]\+?=.*(\$\(|\x60)|\bexec\s+0?<`
+
 // judgeWithInput decides a call that starts a command whose input is open, or types into one. Either needs all that
 // starting the command needs.
 func (p *Policy) judgeWithInput(tool string, call *tools.Command) Judgement {
@@ -34,6 +38,9 @@ func (p *Policy) judgeWithInput(tool string, call *tools.Command) Judgement {
 	l.hasInput = true
 	l.read(started.Line)
 	l.undo = call.Undo
+	if l.inputShellDirs != nil {
+		l.doubtUntypedCommands(started.Line)
+	}
 
 	var needs []need
 	if input.Text != "" {
@@ -75,12 +82,19 @@ func (p *Policy) typedNeeds(tool string, job *line, typed typing, terminal bool)
 	if terminal && regexp.MustCompile(historyReference).MatchString(whole.source) {
 		whole.markUnclear("it may refer to the shell's history")
 	}
+	whole.doubtUntypedCommands(whole.source)
 
 	singleNeeds := p.needsOfTypedLine(tool, single)
 	if whole.unclear == "" && !slices.ContainsFunc(typed.current, isUnfinished) {
 		singleNeeds = p.onlyObjections(singleNeeds)
 	}
 	return append(p.needsOfTypedLine(tool, whole), singleNeeds...)
+}
+
+func (l *line) doubtUntypedCommands(source string) {
+	if regexp.MustCompile(untypedCommands).MatchString(source) {
+		l.markUnclear("it may have the shell run commands that are not typed")
+	}
 }
 
 func (p *Policy) needsOfTypedLine(tool string, l *line) []need {
