@@ -114,6 +114,15 @@ func TestProgramsOnATerminal(t *testing.T) {
 	}
 }
 
+func TestAProgramOnATerminalThatNeverPrompts(t *testing.T) {
+	t.Parallel()
+	result := newRig(t).play(0, nil,
+		step{`{"command": "read word; echo got $word", "tty": true}`, "job 1 is running"},
+		step{`{"job": 1, "input": "it\n", "until": "never"}`, "got it\n"},
+	)
+	excludes(t, result.ToolCalls[0].Output, "timed out")
+}
+
 func TestInputWithoutATerminal(t *testing.T) {
 	t.Parallel()
 	flood := strings.Repeat("x", 120_000)

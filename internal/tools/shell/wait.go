@@ -35,6 +35,8 @@ type wait struct {
 	// These end it when the job has been silent for so long, unless they are zero.
 	atPrompt    time.Duration
 	afterOutput time.Duration
+	// withoutOutput ends it when the job has printed nothing at all for so long, unless it is zero.
+	withoutOutput time.Duration
 	// reportsLimit is true if reaching the limit means that what was waited for has not happened.
 	reportsLimit bool
 }
@@ -55,6 +57,7 @@ func (s *Shell) waitFor(a args, until *regexp.Regexp, timeout time.Duration) wai
 		long.atPrompt = longSilence
 		if timeout == 0 {
 			long.afterOutput = questionSilence
+			long.withoutOutput = questionSilence
 		}
 		return long
 	case interactive:
@@ -113,6 +116,7 @@ func (s *Shell) awaitJob(ctx context.Context, callID string, job *job, input str
 // whenSilent returns a channel that is closed when the job seems to wait for input.
 func whenSilent(ctx context.Context, watcher *watcher, w wait) <-chan struct{} {
 	silent := make(chan struct{})
+	started := time.Now()
 	go func() {
 		for {
 			select {
@@ -121,7 +125,10 @@ func whenSilent(ctx context.Context, watcher *watcher, w wait) <-chan struct{} {
 			case <-time.After(silencePoll):
 			}
 			length, atPrompt := watcher.silence()
-			if atPrompt && length >= w.atPrompt || w.afterOutput > 0 && length >= w.afterOutput {
+			hasPrompted := atPrompt && length >= w.atPrompt
+			hasPaused := w.afterOutput > 0 && length >= w.afterOutput
+			isMute := w.withoutOutput > 0 && length == 0 && time.Since(started) >= w.withoutOutput
+			if hasPrompted || hasPaused || isMute {
 				close(silent)
 				return
 			}
