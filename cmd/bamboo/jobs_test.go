@@ -140,13 +140,24 @@ func TestInputWithoutATerminal(t *testing.T) {
 	)
 }
 
+func TestAJobThatWaitsForTheEndOfItsInput(t *testing.T) {
+	t.Parallel()
+	result := newRig(t).play(0, nil,
+		step{`{"command": "cat; echo closed", "background": true}`, "job 1 is running"},
+		step{`{"job": 1, "timeout": 0.1}`, `its stdin is open; if it is waiting for that, give input, or \u0004`},
+		step{`{"job": 1, "timeout": 0.1}`, "waiting for the end]\n[job 1 is running"},
+		step{`{"job": 1, "input": "\u0004", "timeout": 60}`, "closed\n[job 1 ended with exit code 0]"},
+	)
+	excludes(t, result.ToolCalls[0].Output, "stdin")
+}
+
 func TestWaitingForOutput(t *testing.T) {
 	t.Parallel()
 	newRig(t).play(0, nil,
 		step{`{"command": "sleep 0.5; printf 're\\033[1mady\\n'; sleep 600", "until": "^ready$"}`,
 			"ready\n[job 1 is running"},
 		step{`{"job": 1, "until": "ready", "timeout": 0.1}`,
-			"[timed out after 100ms with no match for until]\n[job 1 is running"},
+			"[timed out after 100ms with no match for until; its stdin is open"},
 		step{`{"job": 1, "timeout": 0.1}`, "waiting for the end]\n[job 1 is running"},
 		step{`{"job": 1, "until": "("}`, "not an RE2 expression"},
 		// The match is in the part of the output that is not kept.

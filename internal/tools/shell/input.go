@@ -79,6 +79,9 @@ func (k *keyboard) earlier() []string {
 	return slices.Clone(k.typed)
 }
 
+// isUnusedPipe reports whether a program that reads its input to the end, as `cat` does, would have got nothing yet.
+func (k *keyboard) isUnusedPipe() bool { return !k.terminal && len(k.earlier()) == 0 }
+
 // close also ends a write that the command never reads. A terminal is closed with its output.
 func (k *keyboard) close() {
 	if k != nil && !k.terminal {

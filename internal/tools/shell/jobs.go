@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -127,9 +126,16 @@ func (s *Shell) visitJob(ctx context.Context, callID string, id int, input strin
 		return tools.Result{}, err
 	}
 	if lacksEnter(input) && !job.Exited() {
-		note = strings.TrimPrefix(note+`; the input did not end with a newline, which most programs wait for`, "; ")
+		note = joinNotes(note, "the input did not end with a newline, which most programs wait for")
 	}
 	return s.report(id, job, note), nil
+}
+
+func joinNotes(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "; " + second
 }
 
 // report returns a job's new output, then a note if there is one, then its state.

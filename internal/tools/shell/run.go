@@ -73,6 +73,8 @@ type job struct {
 	greeting string
 	// modelKnowsEnd is set once the model has been told that it has ended.
 	modelKnowsEnd atomic.Bool
+	// modelKnowsOpenInput is set once the model has been told that it may be waiting for input.
+	modelKnowsOpenInput atomic.Bool
 	// confined is nil for a job that runs outside the sandbox.
 	confined *gateway.Command
 	// stopped is closed once [Shell.Close] has stopped it.

@@ -99,17 +99,29 @@ func (s *Shell) awaitJob(ctx context.Context, callID string, job *job, input str
 		job.output.Drain()
 	}
 
+	if watcher.hasMatched() {
+		return "", nil
+	}
+
+	note := w.describeMiss(timedOut)
+	waitedInVain := timedOut && (w.reportsLimit || w.forOutput)
+	if waitedInVain && job.keyboard.isUnusedPipe() && !job.modelKnowsOpenInput.Swap(true) {
+		note = joinNotes(note, `its stdin is open; if it is waiting for that, give input, or \u0004 to end it`)
+	}
+	return note, nil
+}
+
+// describeMiss says what a wait has not seen, if the model needs to be told.
+func (w wait) describeMiss(timedOut bool) string {
 	switch {
-	case watcher.hasMatched():
-		return "", nil
 	case w.until != nil && timedOut:
-		return fmt.Sprintf("timed out after %s with no match for until", w.limit), nil
+		return fmt.Sprintf("timed out after %s with no match for until", w.limit)
 	case w.until != nil:
-		return "no match for until", nil
+		return "no match for until"
 	case w.reportsLimit && timedOut:
-		return fmt.Sprintf("timed out after %s of waiting for the end", w.limit), nil
+		return fmt.Sprintf("timed out after %s of waiting for the end", w.limit)
 	default:
-		return "", nil
+		return ""
 	}
 }
 
