@@ -70,14 +70,23 @@ func renderCells(cells []gjson.Result, redact Screen) (string, error) {
 		if outputs.Len() == 0 {
 			continue
 		}
-		// A secret might not be recognised once it has been cut.
-		screened, err := redact("file_read", screen.Render(outputs.String()))
+		screened, err := renderOutput(outputs.String(), redact)
 		if err != nil {
 			return "", err
 		}
 		fmt.Fprintf(&out, "[output of cell %d]\n%s", i+1, withoutMiddle(withoutData(screened)))
 	}
 	return out.String(), nil
+}
+
+// renderOutput screens a cell's output both before and after it is drawn, since colours can split a secret, and one
+// that has been partly drawn over, or is then cut, would not be recognised.
+func renderOutput(output string, redact Screen) (string, error) {
+	screened, err := redact("file_read", output)
+	if err != nil || screen.IsPlain(screened) {
+		return screened, err
+	}
+	return redact("file_read", screen.Render(screened))
 }
 
 func outputText(output gjson.Result) string {
