@@ -22,11 +22,19 @@ type document struct {
 	note string
 }
 
-// isPDF lets a file that is named as one have something before its signature, as viewers do.
+// isPDF lets a file that is named as one have something before its signature, as viewers do. Any other needs a
+// version after the signature, or it is only text that starts with the same word.
 func isPDF(name string, start []byte) bool {
 	const maxLeadIn = 1024
-	at := bytes.Index(start, []byte(pdf.Signature))
-	return at == 0 || at > 0 && at < maxLeadIn && strings.EqualFold(filepath.Ext(name), ".pdf")
+	leadIn, rest, found := bytes.Cut(start, []byte(pdf.Signature))
+	if !found {
+		return false
+	}
+	if strings.EqualFold(filepath.Ext(name), ".pdf") {
+		return len(leadIn) < maxLeadIn
+	}
+	hasVersion := len(rest) > 0 && '0' <= rest[0] && rest[0] <= '9'
+	return len(leadIn) == 0 && hasVersion
 }
 
 // pdfDocument marks where each page begins. That adds no line, so the numbers are those of a knowledge search.
