@@ -56,12 +56,8 @@ func (a *app) checkPolicy(ctx context.Context, box *toolbox.Toolbox, args []stri
 	if err != nil {
 		return err
 	}
-	call, err = box.Gate.Meant(call)
-	if err != nil {
-		return usage(err)
-	}
 	box.Gate.Undo = undo.Forecast(ctx, box.Config.Workspace)
-	decision, err := box.Gate.Judge(call)
+	decision, err := box.Gate.JudgeMeant(call)
 	if err != nil {
 		return usage(err)
 	}

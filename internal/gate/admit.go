@@ -21,6 +21,9 @@ func (g *Gate) admit(ctx context.Context, turn Turn, call llm.Call) *pendingCall
 	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
 
 	pending := &pendingCall{turn: turn, call: call, done: make(chan struct{})}
+	if named.Name != call.Name {
+		pending.sent = named
+	}
 	pending.action, pending.rejection = recovered(func() (*tools.Action, error) {
 		if unclear != nil {
 			return nil, unclear
@@ -45,7 +48,7 @@ func (g *Gate) Recognises(call llm.Call) bool {
 	return err == nil
 }
 
-// Meant returns the call that a call stands for, in our form. That is the only one that the guards see.
+// Meant returns the call that a call stands for, in our form. Only its guards can allow it.
 func (g *Gate) Meant(call llm.Call) (llm.Call, error) {
 	call, err := g.Normalize(call)
 	if err != nil {
@@ -88,6 +91,9 @@ func (g *Gate) settleAction(ctx context.Context, pending *pendingCall) (*tools.A
 		}
 	}
 
+	if err := g.admitAsSent(ctx, pending, action); err != nil {
+		return nil, err
+	}
 	if err := g.admitFiles(ctx, pending, action); err != nil {
 		return nil, err
 	}
@@ -142,10 +148,28 @@ func (g *Gate) Judge(call llm.Call) (policy.Judgement, error) {
 	if err != nil {
 		return policy.Judgement{Verdict: policy.Deny, Rule: err.Error()}, err
 	}
+	return g.judge(call, call)
+}
+
+// JudgeMeant is [Gate.Judge] for a call that is to pass the gate, and so may be forwarded.
+func (g *Gate) JudgeMeant(call llm.Call) (policy.Judgement, error) {
+	meant, err := g.Meant(call)
+	if err != nil {
+		return policy.Judgement{Verdict: policy.Deny, Rule: err.Error()}, err
+	}
+	sent, _ := g.Normalize(call) // Meant has found no fault.
+	return g.judge(meant, sent)
+}
+
+func (g *Gate) judge(call, sent llm.Call) (policy.Judgement, error) {
 	call, blocked := g.Screen(call)
 	action, err := g.Tools.Prepare(call)
 	if err != nil {
 		return policy.Judgement{Verdict: policy.Deny, Rule: err.Error()}, err
+	}
+	if sent.Name != call.Name {
+		action.SentTo = sent.Name
+		_, blocked = g.Screen(sent)
 	}
 	if blocked != nil {
 		return policy.Judgement{Verdict: policy.Deny, Rule: blocked.Message}, nil

@@ -10,6 +10,22 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
+// admitAsSent lets the guards of the tool that has forwarded a call object to it. They cannot allow it.
+func (g *Gate) admitAsSent(ctx context.Context, pending *pendingCall, action *tools.Action) error {
+	if pending.sent.Name == "" {
+		return nil
+	}
+	action.SentTo = pending.sent.Name
+	outcome := g.Hooks.FireForObjections(ctx, g.hookInput(hooks.PreToolUse, pending.sent), pending.preHooks)
+	if err := pending.notePreHooks(outcome); err != nil {
+		return err
+	}
+	if _, blocked := g.screenAs(pending.sent.Name, pending.sent); blocked != nil {
+		return pending.halt(blocked)
+	}
+	return nil
+}
+
 // admitFiles takes each of an action's files past the preToolUse hooks and the input guardrails.
 func (g *Gate) admitFiles(ctx context.Context, pending *pendingCall, action *tools.Action) error {
 	outcome := g.fireForFiles(ctx, g.hookInput(hooks.PreToolUse, pending.call), action.Files, pending.preHooks)

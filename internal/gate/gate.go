@@ -107,6 +107,8 @@ func (o Outcome) Result() llm.Result {
 type pendingCall struct {
 	turn Turn
 	call llm.Call
+	// sent is the call that the model made, if its tool has forwarded it to another.
+	sent llm.Call
 	// action is nil if the call was turned away on admission, and rejection then tells the model why.
 	action    *tools.Action
 	rejection error

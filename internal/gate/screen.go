@@ -15,9 +15,17 @@ func (g *Gate) Screen(call llm.Call) (llm.Call, *event.Stop) {
 	if len(g.Guardrails) == 0 {
 		return call, nil
 	}
-	meant, _ := g.Meant(call) // Even a call that is unclear is stored.
-	tool := meant.Name
-	return g.screenAs(tool, call)
+	// Even a call that is unclear is stored.
+	sent, _ := g.Normalize(call)
+	meant, _ := g.Meant(call)
+	screened, blocked := g.screenAs(meant.Name, call)
+	if blocked == nil && sent.Name != meant.Name {
+		screened, blocked = g.screenAs(sent.Name, screened)
+	}
+	if blocked != nil {
+		return call, blocked
+	}
+	return screened, nil
 }
 
 func (g *Gate) screenAs(tool string, call llm.Call) (llm.Call, *event.Stop) {

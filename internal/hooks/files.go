@@ -26,7 +26,7 @@ func (s *Set) FireForFiles(ctx context.Context, in Input, files [][]llm.Call, ou
 			if i < 0 || outcome.Blocked() {
 				continue
 			}
-			out := s.handleFile(ctx, entry, in, calls[i])
+			out := s.askAs(ctx, entry, in, calls[i], calls[i].Name)
 			if out.Decision == Allow {
 				allowed++
 			}
@@ -43,7 +43,30 @@ func (s *Set) FireForFiles(ctx context.Context, in Input, files [][]llm.Call, ou
 	return outcome
 }
 
-func (s *Set) handleFile(ctx context.Context, entry Entry, in Input, call llm.Call) Output {
+// FireForObjections shows a call that has been forwarded to the hooks of the tool that it was sent to, and adds to the
+// outcome for the call that it became. They can block that or raise a question, but not allow it.
+func (s *Set) FireForObjections(ctx context.Context, in Input, outcome Outcome) Outcome {
+	in.Run = s.Run
+	sent := llm.Call{Name: in.ToolName, Input: in.ToolInput}
+	for _, entry := range s.entries[in.Event] {
+		if entry.isWatcher() || !entry.isFor(sent) || outcome.Blocked() {
+			continue
+		}
+		out := s.askAs(ctx, entry, in, sent, "a file tool")
+		if out.Decision == Allow {
+			out.Decision = Proceed
+		}
+		if strings.Contains(outcome.Context, out.Context) {
+			out.Context = ""
+		}
+		outcome.merge(entry, out)
+	}
+	return outcome
+}
+
+// askAs asks a hook about a patch in the form of another call. If the hook rewrites that, the model is told what to
+// use instead.
+func (s *Set) askAs(ctx context.Context, entry Entry, in Input, call llm.Call, instead string) Output {
 	in.ToolName = call.Name
 	in.ToolAlias = ""
 	in.ToolInput = call.Input
@@ -52,7 +75,7 @@ func (s *Set) handleFile(ctx context.Context, entry Entry, in Input, call llm.Ca
 	// There is no way back from the rewritten call to the patch, and it must not run as it was.
 	if out.Input != nil && in.Event == PreToolUse && out.Decision < Block {
 		out.Decision = Block
-		out.Reason = "it rewrites the change, which cannot be done to a patch; use " + call.Name
+		out.Reason = "it rewrites the change, which cannot be done to a patch; use " + instead
 	}
 	out.Input = nil
 	return out

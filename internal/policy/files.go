@@ -58,6 +58,19 @@ func (p *Policy) needsOfFiles(tool string, files []tools.File) []need {
 	return needs
 }
 
+// forwardedNeeds are those of a shell line that has become a call of the tool that it names. The deny and ask rules
+// for that command still oppose it. It needs no allowing, since no command runs.
+func (p *Policy) forwardedNeeds(shell, command string) []need {
+	var needs []need
+	for _, asCommand := range p.lineNeeds(shell, readLine(command, p.Workspaces[0]), false) {
+		needs = append(needs, need{
+			opposedBy: func(r Rule) certainty { return asCommand.opposition(r, shell) },
+			fallback:  p.byMode(noImpact, ""),
+		})
+	}
+	return needs
+}
+
 // pathNeed is a need to read or change a path that every mode allows, and only rules oppose.
 func (p *Policy) pathNeed(tool string, path tools.Path, writes bool) need {
 	kind := readRule

@@ -228,7 +228,11 @@ func (p *Policy) judgeWithoutCeiling(tool string, action *tools.Action) Judgemen
 	case action.Command != nil:
 		return p.judgeCommand(tool, action.Command)
 	case len(action.Files) > 0:
-		return p.decide(tool, p.needsOfFiles(tool, action.Files)...)
+		needs := p.needsOfFiles(tool, action.Files)
+		if action.SentTo != "" {
+			needs = append(needs, p.forwardedNeeds(action.SentTo, tool)...)
+		}
+		return p.decide(tool, needs...)
 	case action.Path.Real != "":
 		return p.decide(tool, p.fileNeed(tool, action.Path, action.Writes))
 	case action.Host != "" || action.Endpoint != "":

@@ -33,6 +33,8 @@ type Action struct {
 	Path Path
 	// Files is set in place of Path if the call may change several. Each is judged, and the strictest verdict stands.
 	Files []File
+	// SentTo names the tool that the model called, if that has forwarded the call to another. The gate fills it in.
+	SentTo string
 	// Command is set if the call runs a program.
 	Command *Command
 	// Job is the number of the background job that the call reads, types into or stops.
