@@ -18,6 +18,8 @@ type patcher struct {
 	// the next chunk may share it. cursor is past that context too.
 	copied, cursor int
 	out            strings.Builder
+	// misindented is true once a chunk that adds lines has matched only with its indentation ignored.
+	misindented bool
 }
 
 // applyChunks returns the new content, and says where it differs. Lines that stay keep every byte, new lines take the
@@ -53,6 +55,9 @@ func applyChunks(content string, chunks []patch.Chunk) (result, where string, er
 	case len(changedAt) > 1:
 		where = " at lines " + strings.Join(changedAt, ", ")
 	}
+	if p.misindented {
+		where += " (the file is not indented as your chunk was; the new lines are as you wrote them, so check them)"
+	}
 	return result, where, nil
 }
 
@@ -84,7 +89,9 @@ func (p *patcher) place(chunk patch.Chunk) (patch.Chunk, int, error) {
 // apply returns the index of the first line that the chunk changes, or -1.
 func (p *patcher) apply(chunk patch.Chunk, start int) int {
 	old := chunk.Old()
-	style, reindents := styleOf(p.file.lines[start:start+len(old)], old)
+	found := p.file.lines[start : start+len(old)]
+	style, reindents := styleOf(found, old)
+	indentDiffers := !slices.EqualFunc(found, old, sameIndent)
 	first := -1
 	at := start
 	for _, line := range chunk.Lines {
@@ -103,6 +110,8 @@ func (p *patcher) apply(chunk patch.Chunk, start int) int {
 		}
 		if reindents {
 			line.Text = style.reindent(line.Text, false)
+		} else if indentDiffers {
+			p.misindented = true
 		}
 		p.out.WriteString(line.Text + p.file.endingNear(at))
 	}
@@ -116,11 +125,12 @@ func (p *patcher) copyUpTo(end int) {
 	}
 }
 
+func sameIndent(a, b string) bool {
+	return strings.TrimSpace(a) == "" || parseLine(a).indent == parseLine(b).indent
+}
+
 // styleOf reports whether a chunk has written the file's tabs as spaces, or the reverse, and so must be reindented.
 func styleOf(found, written []string) (indentStyle, bool) {
-	sameIndent := func(a, b string) bool {
-		return strings.TrimSpace(a) == "" || parseLine(a).indent == parseLine(b).indent
-	}
 	if slices.EqualFunc(found, written, sameIndent) {
 		return indentStyle{}, false
 	}

@@ -33,6 +33,24 @@ func patched(content, chunks string) (string, error) {
 
 const twoClasses = "class A:\n  def f():\n    x\n    y\n  def g():\n    x\n    y\nclass B:\n  def f():\n    x\n    y\n"
 
+func TestPatchTellsOfIndentationThatItIgnored(t *testing.T) {
+	for chunk, wantsNote := range map[string]bool{
+		"-x = 1\n+x = 2\n":         true,
+		"-x = 1\n":                 false,
+		"-\tx = 1\n+\tx = 2\n":     false,
+		"-    x = 1\n+    x = 2\n": false,
+	} {
+		sections, err := patch.Parse(wrapped("*** Update File: f\n" + chunk))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, where, err := applyChunks("def f():\n\tx = 1\n", sections[0].Chunks)
+		if err != nil || strings.Contains(where, "not indented") != wantsNote {
+			t.Errorf("%q gave %q, %v", chunk, where, err)
+		}
+	}
+}
+
 func TestChunks(t *testing.T) {
 	replacing := func(line int, with string) string {
 		lines := strings.Split(twoClasses, "\n")
