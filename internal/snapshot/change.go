@@ -17,6 +17,8 @@ type Change struct {
 	Spared bool `json:"spared,omitempty"`
 	// MaybeByJob is true for a spared change that was made while a background job of the turn's could have run.
 	MaybeByJob bool `json:"maybe_by_job,omitempty"`
+	// MovedIn is true for a new path whose file came from a place that is not followed. It may be the only copy.
+	MovedIn bool `json:"moved_in,omitempty"`
 }
 
 func byPath(a, b Change) int { return cmp.Compare(a.Path, b.Path) }
@@ -68,6 +70,7 @@ func (h *History) Add(changes ...Change) {
 			change.Before = earlier[n].Before
 			change.ByOthers = change.ByOthers && earlier[n].ByOthers
 			change.MaybeByJob = change.MaybeByJob || earlier[n].MaybeByJob
+			change.MovedIn = earlier[n].MovedIn
 			earlier = earlier[:n]
 		}
 		if !change.isEmpty() {

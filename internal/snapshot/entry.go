@@ -48,6 +48,9 @@ type Entry struct {
 	// Stamp is the size, inode and times, if those can stand for a file's content or a folder's names. For an
 	// ignored path, it is just enough to recognise it under another name.
 	Stamp string `json:"stamp,omitempty"`
+
+	// inode tells a stored file under any name. Only the process that has captured the file knows it.
+	inode uint64
 }
 
 func (e Entry) exists() bool {
@@ -124,6 +127,7 @@ func (s Store) capture(path string, cached Entry) (Entry, error) {
 
 	stamp, changedAt := stampOf(info)
 	if stamp == cached.Stamp {
+		cached.inode = inode(info)
 		return cached, nil
 	}
 	settled := time.Since(changedAt) > settleTime
@@ -131,6 +135,7 @@ func (s Store) capture(path string, cached Entry) (Entry, error) {
 	if !ok {
 		return Entry{Kind: Opaque, Stamp: stamp}, nil
 	}
+	entry.inode = inode(info)
 	entry.Content, err = s.put(content)
 	if settled && err == nil {
 		entry.Stamp = stamp

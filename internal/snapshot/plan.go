@@ -68,7 +68,7 @@ func (p *planner) classify(change Change, now Entry) {
 		// There is nothing to undo.
 	case alwaysFolder && changedSince:
 		// Only its mode has changed again, which is not worth a conflict.
-	case change.Before.unrecorded() || change.After.Kind == Opaque || copyIsLost:
+	case change.Before.unrecorded() || change.After.Kind == Opaque || change.MovedIn || copyIsLost:
 		p.kept = append(p.kept, change)
 	case changedSince || !p.willHaveFolder(string(change.Path)):
 		p.conflicts = append(p.conflicts, change)

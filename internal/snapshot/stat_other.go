@@ -19,5 +19,10 @@ func inode(fs.FileInfo) uint64 {
 	return 0
 }
 
+// hasOtherNames is not known on these systems.
+func hasOtherNames(fs.FileInfo) bool {
+	return false
+}
+
 // copyOwner does nothing on these systems.
 func copyOwner(string, fs.FileInfo) {}

@@ -22,6 +22,10 @@ func inode(info fs.FileInfo) uint64 {
 	return info.Sys().(*syscall.Stat_t).Ino
 }
 
+func hasOtherNames(info fs.FileInfo) bool {
+	return info.Sys().(*syscall.Stat_t).Nlink > 1
+}
+
 // copyOwner gives path the user and the group of another file, as far as this user may.
 func copyOwner(path string, from fs.FileInfo) {
 	stat := from.Sys().(*syscall.Stat_t)

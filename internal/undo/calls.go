@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -255,6 +256,7 @@ func (r *Recorder) lookAt(file string) error {
 func (r *Recorder) lookAround() (err error) {
 	var changes []snapshot.Change
 	neighbours := r.neighbours.during(func() { changes, err = r.turn.Look() })
+	r.turn.MarkMovedIn(changes, r.isOlder)
 
 	for i, change := range changes {
 		path := string(change.Path)
@@ -269,6 +271,16 @@ func (r *Recorder) lookAround() (err error) {
 	}
 	r.record(changes)
 	return err
+}
+
+// isOlder reports whether a file was made before the snapshot. Only Linux can tell: macOS sets back the birth of a
+// file that is unpacked or copied with its times.
+func (r *Recorder) isOlder(path string) bool {
+	times, err := timesOf(path)
+	if err != nil || times.born.IsZero() || runtime.GOOS != "linux" {
+		return false
+	}
+	return times.born.Before(r.coveredAt)
 }
 
 // credit marks a change by what has been at work since the last look.

@@ -103,6 +103,8 @@ func (l *leftovers) addUnstored(change snapshot.Change) {
 
 	destination, wasMoved := l.goneTo[change.Before.Identity()]
 	switch {
+	case change.MovedIn:
+		l.add(kind, change.Path, "moved here from a place that undo does not cover, so it may be the only copy", "")
 	case change.Creates() && l.cameFrom[change.After.Identity()]: // It is told of under its old name.
 	case change.Deletes() && wasMoved:
 		command := "mv " + l.quote(destination) + " " + l.quote(string(change.Path))

@@ -46,6 +46,8 @@ type Recorder struct {
 	// history is nil until [Recorder.loadEarlier] has run, and turn until the workspace has been covered.
 	history *snapshot.History
 	turn    *snapshot.Turn
+	// coveredAt is when the workspace's snapshot was begun.
+	coveredAt time.Time
 
 	// writing counts the calls that are writing each named file. Commands counts those that may be writing any, and
 	// checks counts the user's own commands that are running for the turn.
@@ -72,6 +74,7 @@ func (r *Recorder) CoverWorkspace(ctx context.Context) error {
 		return err
 	}
 	r.neighbours.join(r.Workspace)
+	r.coveredAt = fileClock()
 	turn := r.store.Begin(r.history)
 	if r.Journal == nil {
 		r.turn = turn
