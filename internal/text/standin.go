@@ -9,7 +9,7 @@ import (
 
 // StandIn is the form of a note that a model gets in place of content. A note is made and found by the same form, so
 // none can be reworded and then slip into a file. Sessions hold the notes that they were given, so a form that has been
-// released stays in [standIns]. In a form, %s is an amount such as "6 kB", %d a number and %v any text.
+// released stays in [standIns]. In a form, %s is a size or a count of lines, %d a number and %v any text.
 type StandIn string
 
 // The stand-ins.
@@ -37,7 +37,7 @@ var standIns = []StandIn{
 func (s StandIn) With(values ...any) string { return fmt.Sprintf(string(s), values...) }
 
 var endsWithStandIn = sync.OnceValue(func() *regexp.Regexp {
-	verbs := strings.NewReplacer("%s", `\d[\d.]* [A-Za-z]+`, "%d", `\d+`, "%v", ".*")
+	verbs := strings.NewReplacer("%s", `\d[\d.]* (?:bytes?|[kMG]B|lines?)`, "%d", `\d+`, "%v", ".*")
 	var forms []string
 	for _, form := range standIns {
 		forms = append(forms, verbs.Replace(regexp.QuoteMeta(string(form))))

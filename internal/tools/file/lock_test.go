@@ -106,4 +106,5 @@ func TestNoStandInIsWritten(t *testing.T) {
 	w.call("file_read", readArgs{Path: "doc"})
 	mention := "Look for `[2 kB removed to save space]`.\n"
 	contains(t, w.call("file_write", writeArgs{Path: "doc", Content: documented + mention}), "Wrote")
+	contains(t, w.call("file_write", writeArgs{Path: "prose", Content: "[3 verses left out]\n"}), "Created")
 }
