@@ -41,7 +41,7 @@ type leftovers struct {
 // leftOf lists what stays of a turn. Kept are those of its undoable changes that the plan leaves.
 func leftOf(turn int, history *snapshot.History, kept []snapshot.Change, here string) []Leftover {
 	l := &leftovers{turn: turn, here: here, goneTo: map[string]string{}, cameFrom: map[string]bool{}}
-	_, rest := history.Split()
+	undoable, rest := history.Split()
 	for _, change := range slices.Concat(kept, rest) {
 		if identity := change.After.Identity(); identity != "" && change.Creates() {
 			l.goneTo[identity] = string(change.Path)
@@ -60,6 +60,14 @@ func leftOf(turn int, history *snapshot.History, kept []snapshot.Change, here st
 		})
 		if !isTraced {
 			l.addChange(change)
+		}
+	}
+	for _, change := range undoable {
+		isGitLink := change.Before.Kind == snapshot.File && filepath.Base(string(change.Path)) == ".git"
+		if isGitLink && change.Deletes() {
+			const message = "its submodule or work tree was moved or deleted, and git's own record of that stays; " +
+				"see core.worktree in the folder that this file names, or `git worktree repair`"
+			l.add("repository", change.Path, message, "")
 		}
 	}
 	for _, trace := range history.Traces {
@@ -84,7 +92,8 @@ func (l *leftovers) addChange(change snapshot.Change) {
 	case change.IsIgnored() || change.Before.Kind == snapshot.Ignored:
 		l.addUnstored(change)
 	case change.IsOfFile():
-		const message = "the turn also changed it before someone else did, and that part stays with theirs"
+		const message = "the turn also changed it before someone else did; that part stays, " +
+			"since taking it back would drop their change too"
 		l.add("earlier", change.Path, message, l.takeBack(change))
 	}
 }
