@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/textproto"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -156,9 +158,8 @@ func (s *fakeLanguageServer) check() map[string][]any {
 		place := map[string]any{"start": map[string]int{"line": line}}
 		all[path] = append(all[path], map[string]any{"range": place, "severity": severity, "message": message})
 	}
-	everything := ""
-	for path, content := range s.files {
-		everything += content
+	everything := strings.Join(slices.Collect(maps.Values(s.files)), "")
+	for path := range s.files {
 		all[path] = []any{}
 	}
 

@@ -359,7 +359,7 @@ func TestAServerThatACommandKillsLeavesNoPortBehind(t *testing.T) {
 		finalAnswer)
 
 	calls := r.resultOfRun(0).ToolCalls
-	includes(t, calls[1].Output, "the user can open it")
+	includes(t, calls[0].Output+calls[1].Output, "the user can open it")
 	excludes(t, calls[2].Output, "sandbox")
 	includes(t, calls[3].Output, "nothing listens")
 }

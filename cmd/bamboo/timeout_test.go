@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
 
@@ -81,9 +82,14 @@ func TestTimeoutAbandonsAStuckTurn(t *testing.T) {
 	background := modeltest.Call{Name: "shell", Args: `{"command":"echo $$ > job; exec sleep 600","background":true}`}
 	first := modeltest.Turn{Calls: []modeltest.Call{background}, Input: 1000, Output: 10}
 	// The line that logs this call is longer than a pipe holds.
-	second := modeltest.Turn{Input: 2000, Output: 20, Calls: []modeltest.Call{
-		{Name: "file_write", Args: `{"file_path":"f","content":{"a":[` + strings.Repeat(`"a",`, 30_000) + `"a"]}}`},
-	}}
+	headers := map[string]string{}
+	for i := range 10_000 {
+		headers["header-"+strconv.Itoa(i)] = "a"
+	}
+	request := llm.JSON(map[string]any{"url": "http://never.invalid", "headers": headers})
+	second := modeltest.Turn{Calls: []modeltest.Call{{Name: "http_request", Args: string(request)}}}
+	second.Input = 2000
+	second.Output = 20
 	r := newRig(t, first, second, modeltest.Turn{Text: "resumed"})
 	log := r.idleFifo("log")
 

@@ -222,7 +222,7 @@ func TestUndoSaysHowToTakeBackWhatGitDid(t *testing.T) {
 			before := r.outputOf(describeGit)
 			r.runLine(line)
 
-			for _, printed := range strings.Split(r.expect(0, "undo"), "\n") {
+			for printed := range strings.SplitSeq(r.expect(0, "undo"), "\n") {
 				if command, ok := strings.CutPrefix(printed, "  to take it back: "); ok {
 					r.outputOf(command)
 				}

@@ -99,7 +99,7 @@ func configuration(params json.RawMessage) []any {
 // warnings, and would go through every dependency first.
 func goplsSettings() object {
 	analyses := object{}
-	for _, name := range strings.Fields("deprecated gofix inline lostcancel nilness printf unusedwrite yield") {
+	for name := range strings.FieldsSeq("deprecated gofix inline lostcancel nilness printf unusedwrite yield") {
 		analyses[name] = false
 	}
 	return object{"diagnosticsDelay": "0s", "verboseWorkDoneProgress": true, "staticcheck": false, "analyses": analyses}

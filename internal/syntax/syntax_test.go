@@ -14,10 +14,11 @@ func TestBroken(t *testing.T) {
 		workflow = "jobs:\n  test:\n    if: ${{ always() }}\n    name: ${{ matrix.os }}\n"
 		script   = "run: |\n  {{ if .x }}\nname: a\n"
 	)
-	bomb := "a0: &a0 [x, x]\n"
+	levels := []string{"a0: &a0 [x, x]\n"}
 	for i := 1; i < 60; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
+		levels = append(levels, fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1))
 	}
+	bomb := strings.Join(levels, "")
 
 	tests := []struct {
 		name, path, before, after string

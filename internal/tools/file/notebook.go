@@ -101,19 +101,19 @@ func outputText(output gjson.Result) string {
 		return strings.Join(lines, "\n")
 	}
 
-	var shown string
+	var shown strings.Builder
 	var others []string
 	for mediaType, data := range output.Get("data").ForEach {
 		if mediaType.Str == "text/plain" || mediaType.Str == "text/markdown" {
-			shown += endLine(joined(data))
+			shown.WriteString(endLine(joined(data)))
 		} else {
 			others = append(others, mediaType.Str)
 		}
 	}
 	if len(others) > 0 {
-		shown += "[not shown: " + strings.Join(others, ", ") + "]"
+		shown.WriteString("[not shown: " + strings.Join(others, ", ") + "]")
 	}
-	return shown
+	return shown.String()
 }
 
 func withoutMiddle(output string) string {
