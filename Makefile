@@ -57,8 +57,7 @@ score: build
 	$(SCORE) $(ARGS)
 
 score-local: build
-	BAMBOO_LOCAL_MODEL=$${BAMBOO_LOCAL_MODEL:-HuggingFaceTB/SmolLM3-3B} scripts/with-ollama.sh \
-		$(SCORE) --jobs 1 --profile bench/score/small.yaml $(ARGS)
+	scripts/with-ollama.sh $(SCORE) --jobs 1 --profile bench/score/small.yaml $(ARGS)
 
 fuzz:
 	scripts/fuzz.sh $(ARGS)

@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
 # Prints the path of a small open model in GGUF form, downloading it from Hugging Face the first time.
-# BAMBOO_LOCAL_MODEL names another of the SmolLM2 or SmolLM3 models. With --embeddings it is an embedding model.
+#
+#   fetch-model.sh SmolLM2|SmolLM3|embeddings
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev
 hub=${HF_ENDPOINT:-https://huggingface.co}
 
-repo=${BAMBOO_LOCAL_MODEL:-HuggingFaceTB/SmolLM2-1.7B-Instruct}
 converter=to_gguf.py
-if [[ ${1:-} == --embeddings ]]; then
-  repo=sentence-transformers/all-MiniLM-L6-v2
-  converter=bert_to_gguf.py
-fi
+case $1 in
+  SmolLM2) repo=HuggingFaceTB/SmolLM2-1.7B-Instruct ;;
+  SmolLM3) repo=HuggingFaceTB/SmolLM3-3B ;;
+  embeddings) repo=sentence-transformers/all-MiniLM-L6-v2 converter=bert_to_gguf.py ;;
+esac
 
 say() { echo "$*" >&2; }
 served() { curl --silent --fail --head --location --max-time 60 "$hub/$1/resolve/main/$2" >/dev/null; }
@@ -52,7 +53,7 @@ convert() {
 target=$cache/models/${repo#*/}.gguf
 if [[ ! -f $target ]]; then
   if ! served "$repo" config.json; then
-    say "$repo cannot be downloaded from $hub. Check the network and BAMBOO_LOCAL_MODEL, or set a provider's key."
+    say "$repo cannot be downloaded from $hub. Check the network, or set a provider's key."
     exit 1
   fi
   say "Downloading $repo from Hugging Face into $cache/models"

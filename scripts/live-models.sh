@@ -5,6 +5,6 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
 LLAMA_SERVER=$("$here/conda-tool.sh" llama-server llama.cpp --print-path)
-EMBEDDING_MODEL=$("$here/fetch-model.sh" --embeddings)
+EMBEDDING_MODEL=$("$here/fetch-model.sh" embeddings)
 export LLAMA_SERVER EMBEDDING_MODEL
 exec "$here/with-llamacpp.sh" "$@"

@@ -16,7 +16,7 @@ fi
 cat >&2 <<TEXT
 No model is set up, so this run uses a small local one. It shows the machinery and is too weak for
 real work; for that, set ANTHROPIC_API_KEY or OPENAI_API_KEY. The first time, this downloads
-Ollama from conda-forge (unless it is on PATH) and a model of 3.4GB from
+Ollama from conda-forge (unless it is on PATH) and a model of 6.2GB from
 Hugging Face, into ${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev. Ctrl-C stops it.
 
 TEXT

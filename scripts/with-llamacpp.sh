@@ -5,7 +5,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
 server=$("$here/conda-tool.sh" llama-server llama.cpp --print-path)
-model=$(BAMBOO_LOCAL_MODEL= "$here/fetch-model.sh")
+model=$("$here/fetch-model.sh" SmolLM2)
 name=$(basename "$model" .gguf)
 
 log=$(mktemp)
@@ -26,7 +26,7 @@ deadline=$((SECONDS + 300))
 for _ in 1 2 3; do
   port=$((20000 + RANDOM % 10000))
   "$server" --model "$model" --alias "$name" --host 127.0.0.1 --port "$port" --ctx-size 8192 --parallel 1 \
-    --temp 0 --jinja --chat-template-file "$here/templates/SmolLM2.jinja" </dev/null >"$log" 2>&1 &
+    --temp 0 --jinja --chat-template-file "$here/smollm2.jinja" </dev/null >"$log" 2>&1 &
   pid=$!
 
   while kill -0 "$pid" 2>/dev/null && ((SECONDS < deadline)); do

@@ -1,18 +1,12 @@
 #!/usr/bin/env bash
-# Runs a command beside an Ollama of its own, with a small open model, which it sets up if need be.
+# Runs a command beside an Ollama of its own, with SmolLM3-3B, which it sets up if need be.
 # The command finds the server in OLLAMA_HOST and the model in BAMBOO_MODEL.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev
 
-wanted=${BAMBOO_LOCAL_MODEL:-SmolLM2}
-if [[ ! $wanted =~ SmolLM[23] ]]; then
-  echo "There is no chat template for $wanted. Name a SmolLM2 or SmolLM3 model in BAMBOO_LOCAL_MODEL." >&2
-  exit 2
-fi
-template=$here/templates/${BASH_REMATCH[0]}.gotmpl
 ollama=$("$here/conda-tool.sh" ollama 'ollama=0.24.0=cpu*' --print-path)
-model=$("$here/fetch-model.sh")
+model=$("$here/fetch-model.sh" SmolLM3)
 name=$(basename "$model" .gguf | tr '[:upper:]' '[:lower:]')
 
 scratch=$(mktemp -d)
@@ -48,7 +42,7 @@ export OLLAMA_HOST=http://${address##* }
 cat >"$scratch/Modelfile" <<MODELFILE
 FROM "$model"
 PARAMETER stop <|im_end|>
-TEMPLATE """$(<"$template")
+TEMPLATE """$(<"$here/smollm3.gotmpl")
 """
 MODELFILE
 if ! cmp -s "$scratch/Modelfile" "$cache/ollama/$name.Modelfile"; then

@@ -75,8 +75,11 @@ func askForWord(t *testing.T, protocol, word string) event.Result {
 	w := newModelWorkspace(t, protocol)
 	w.write("notes.txt", "The code word is "+word+".\n")
 
+	// SmolLM2 was trained to make calls, and not on their results, so it repeats its call unless it is told to go on.
+	const goOn = `postToolUse=echo '{"additionalContext": "Now answer my question in plain words."}'`
+
 	// The flags keep the prompt short, which a small model on a CPU needs.
-	return w.askModel("Read the file notes.txt and tell me the code word.",
+	return w.askModel("Read the file notes.txt and tell me the code word.", "--hook", goOn,
 		"--allowed-tools", "file_read", "--system-prompt", "You answer questions about files by calling tools.")
 }
 
