@@ -155,11 +155,13 @@ func TestDeepRowFailsAlone(t *testing.T) {
 
 func TestEmptyInputsGetAMessage(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, modeltest.Turn{Text: "one"}, modeltest.Turn{Text: "two"})
+	r := newRig(t)
 	for _, content := range []string{"", "\ufeff\r\n", "# to do\n", "---\n"} {
 		r.write("p.yaml", content)
-		includes(t, r.expect(event.ExitUsage, "run", "--profile", "p.yaml", "go"), "p.yaml is empty")
+		r.serveTurns(modeltest.Turn{Text: "done"})
+		includes(t, r.expect(0, "run", "-q", "--profile", "p.yaml", "go"), "p.yaml is empty")
 	}
+	r.serveTurns(modeltest.Turn{Text: "one"}, modeltest.Turn{Text: "two"})
 	includes(t, r.expect(event.ExitUsage, "run", "--profile", r.fifo("pipe.yaml"), "go"), "is a pipe, and it was empty")
 
 	// A pipe that has a writer is waited for, and a config need not say anything.

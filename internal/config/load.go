@@ -159,6 +159,10 @@ func (s Source) findForeign(workspace string, loaded *profile.Loaded) (*foreign.
 
 func warnings(loaded *profile.Loaded, found *foreign.Setup) []string {
 	var all []string
+	for _, path := range loaded.Empty {
+		all = append(all, fmt.Sprintf("the profile %s is empty, so the defaults apply; "+
+			"give it settings, or write `extends: %s` if you mean that", path, profile.Default))
+	}
 	if untrusted := slices.Concat(loaded.Untrusted, found.Untrusted); len(untrusted) > 0 {
 		all = append(all, "these settings are new or changed, so they are not trusted: "+strings.Join(untrusted, ", ")+
 			". Only their deny and ask rules apply until you read them and run `bamboo trust`")

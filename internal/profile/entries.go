@@ -47,8 +47,9 @@ func (e Entry) read() (*layer, *Profile, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if parsed.root == nil && !e.isConfig {
-		return nil, nil, e.emptyError()
+	if parsed.root == nil && e.isPipe() {
+		return nil, nil, fmt.Errorf(
+			"the profile %s is a pipe, and it was empty; start its writer first, or name a file", e.Path)
 	}
 	parsed.dir = filepath.Dir(e.Path)
 	parsed.base = e.project()
@@ -62,13 +63,9 @@ func (e Entry) read() (*layer, *Profile, error) {
 	return parsed, &own, nil
 }
 
-// emptyError refuses a profile that says nothing. It may be one that has lost its restrictions.
-func (e Entry) emptyError() error {
-	if info, err := os.Stat(e.Path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
-		return fmt.Errorf("the profile %s is a pipe, and it was empty; start its writer first, or name a file", e.Path)
-	}
-	return fmt.Errorf("the profile %s is empty; give it settings, or write `extends: %s` for the defaults",
-		e.Path, Default)
+func (e Entry) isPipe() bool {
+	info, err := os.Stat(e.Path)
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }
 
 func (e Entry) content() ([]byte, error) {

@@ -53,6 +53,8 @@ type Loaded struct {
 	Untrusted []string
 	// Lapsed lists those of them that were once trusted, and have hooks.
 	Lapsed []string
+	// Empty lists the profiles that say nothing, and so may have lost their restrictions.
+	Empty []string
 
 	common common
 	// steps build the profile again from nothing. That is how it is copied, so that no copy shares its maps.
@@ -216,6 +218,9 @@ func (p *Loaded) applyFile(entry Entry, chain []string) error {
 		}
 	}
 
+	if parsed.root == nil && !entry.isConfig {
+		p.Empty = append(p.Empty, name)
+	}
 	p.Files = append(p.Files, name)
 	return p.apply(parsed.applyTo)
 }
