@@ -18,6 +18,9 @@ const (
 	// maxQuotedLines is the most lines of a file that an error quotes, and maxQuotedBytes the most of each.
 	maxQuotedLines = 12
 	maxQuotedBytes = 300
+	// A file within both of these is shown whole to a model that guesses at it.
+	maxShownLines = 80
+	maxShownBytes = 2400
 	// minLikeness is the fewest bytes that lines must share with old_string to be offered as the nearest.
 	minLikeness = 3
 	// The search for namesakes ends when it has found maxNamesakes, or has looked at maxNamesakeFiles.
@@ -70,14 +73,14 @@ func (f *Files) namesakes(name string) []string {
 }
 
 // advise adds to the error of an edit the lines that the next try needs, as the model may see them.
-func (f *Files) advise(err error, content, old string) error {
-	visible, _ := f.Screen("file_edit", content) // This is empty if a guardrail blocks the content.
+func (f *Files) advise(err error, file fileState, old string) error {
+	visible, _ := f.Screen("file_edit", file.content) // This is empty if a guardrail blocks the content.
 	view := text.LF(visible)
 	old = text.LF(old)
 
 	switch {
 	case errors.Is(err, errNotFound):
-		return fmt.Errorf("%w%s", err, nearestLines(view, old))
+		return fmt.Errorf("%w%s", err, linesToCopy(view, old, file.knowledge))
 	case errors.Is(err, errAmbiguous):
 		const advice = "quote whole lines around the one that you mean. Set replace_all only if every one must change"
 		return fmt.Errorf("%w; %s%s", err, advice, candidateLines(view, old))
@@ -105,9 +108,10 @@ func candidateLines(view, old string) string {
 	return strings.Join(quoted, "")
 }
 
-// nearestLines quotes the lines of the file that share the most with old, so that the next try can
-// copy them. The result continues the sentence of errNotFound.
-func nearestLines(view, old string) string {
+// linesToCopy quotes the lines of the file that share the most with old, so that the next try can copy them. If old
+// is only a guess at a file that was never read, those would mislead, so it quotes the whole of a short file and
+// saves the step of reading it. The result continues the sentence of errNotFound.
+func linesToCopy(view, old string, known knowledge) string {
 	lines := strings.Split(strings.TrimSuffix(view, "\n"), "\n")
 	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
 	if len(wanted) > maxQuotedLines {
@@ -118,14 +122,22 @@ func nearestLines(view, old string) string {
 	}
 
 	start, score := mostAlike(lines, wanted)
-	if score >= minLikeness {
+	isGuess := known == unread && 2*score < len(strings.Join(wanted, ""))
+	if score >= minLikeness && !isGuess {
 		end := min(start+len(wanted), len(lines))
 		return "; the nearest lines are:" + quoteLines(start+1, lines[start:end])
 	}
-	if len(lines) > maxQuotedLines || strings.TrimSpace(view) == "" {
+
+	isShort := len(view) <= maxShownBytes && len(lines) <= maxShownLines && strings.TrimSpace(view) != ""
+	switch {
+	case isShort && (known == unread || len(lines) <= maxQuotedLines):
+		return ", nor anything like it. Make the call again with lines copied from the file; the whole file is:" +
+			quoteLines(1, lines)
+	case known == unread:
+		return ", nor anything like it, and you have not read the file; call file_read, and copy from what it shows"
+	default:
 		return ", nor anything like it; copy it from what file_read shows"
 	}
-	return ", nor anything like it; the whole file is:" + quoteLines(1, lines)
 }
 
 // mostAlike finds the first run of lines that shares the most with wanted, which are trimmed, and returns its

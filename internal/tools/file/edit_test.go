@@ -153,10 +153,16 @@ func TestEdit(t *testing.T) {
 			says:   "the whole file is:\n1\ta - b\n2\tend",
 		},
 		"a guess at more": {
-			before: strings.Repeat("a\n", 13),
+			before: strings.Repeat("a\n", maxShownLines+1),
 			old:    "subtract",
 			new:    "add",
-			says:   "copy it from what file_read shows",
+			says:   "you have not read the file; call file_read",
+		},
+		"a guess that starts like a line": {
+			before: "if a == b:\n" + strings.Repeat("pass\n", 20),
+			old:    "if sorted_list.index(target) < 0:",
+			new:    "add",
+			says:   "the whole file is:\n1\tif a == b:\n2\tpass",
 		},
 		"inside words": {
 			before: "add(a)\nb\nsum(a)\n",

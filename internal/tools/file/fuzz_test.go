@@ -42,7 +42,7 @@ func FuzzEdit(f *testing.F) {
 		}
 		got, _, err := edit(content, old, replacement, all)
 		if err != nil {
-			nearestLines(content, old) // The advice must not panic.
+			linesToCopy(content, old, unread) // The advice must not panic.
 			return
 		}
 

@@ -270,7 +270,7 @@ func (f *Files) adviseOnChunk(err error, content string) error {
 	return fmt.Errorf("%w%s", err, nearestToChunk(text.LF(visible), missing.lines))
 }
 
-// nearestToChunk is [nearestLines] for the part of a long chunk where it first differs from the file.
+// nearestToChunk is [linesToCopy] for the part of a long chunk where it first differs from the file.
 func nearestToChunk(view string, wanted []string) string {
 	lines := strings.Split(view, "\n")
 	opening := make([]string, min(len(wanted), maxQuotedLines))
@@ -284,7 +284,7 @@ func nearestToChunk(view string, wanted []string) string {
 		same++
 	}
 	if same < maxQuotedLines {
-		return nearestLines(view, strings.Join(wanted, "\n"))
+		return linesToCopy(view, strings.Join(wanted, "\n"), current)
 	}
 	from := start + same - maxQuotedLines/2
 	to := min(from+maxQuotedLines, len(lines))

@@ -132,7 +132,7 @@ func (f *Files) editPart(d *draft, a editArgs) (string, error) {
 			"and is not in the file; leave it out of both strings, and edit around it", d.name, secret.Mask)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s was not changed: %s%w", d.name, d.staleReason(), f.advise(err, old, a.Old))
+		return "", fmt.Errorf("%s was not changed: %s%w", d.name, d.staleReason(), f.advise(err, d.after, a.Old))
 	}
 	if note := text.NewStandIn(old+"\n"+a.Old, a.New); note != "" { // It may land in the middle of a line.
 		return "", fmt.Errorf("%s was not changed: %w", d.name, tools.StandInError(note))
