@@ -29,6 +29,8 @@ type Error struct {
 	Message    string
 	Retryable  bool
 	RetryAfter time.Duration // negative or zero unless the server asked for a wait
+	// Correction, if set, is what to tell the model before it is asked again, since the fault was in its reply.
+	Correction string
 }
 
 func (e *Error) Error() string {

@@ -62,7 +62,9 @@ type Turn struct {
 	unfinishedReplies int
 	// badCalls counts the replies in a row that tried to call a tool in text that could not be run.
 	badCalls int
-	repeats  repeats
+	// askedForLostCall is true once a reply has been sent back for ending where a call would begin.
+	askedForLostCall bool
+	repeats          repeats
 	// notes go to the model with the next request. They come from hooks and from bamboo itself.
 	notes []string
 }
@@ -188,10 +190,16 @@ func (t *Turn) actOn(ctx context.Context, reply *received) (done bool, err error
 		return false, t.askForARealCall(reply.badCall)
 	}
 	t.badCalls = 0
-	if len(reply.Message.Calls) == 0 {
-		return reply.Stop != llm.StopPause, nil
+	switch {
+	case len(reply.Message.Calls) > 0:
+		return false, t.runCalls(ctx, reply.Message.Calls)
+	case reply.Stop == llm.StopPause:
+		return false, nil
+	case t.hasLostItsCall(reply):
+		return false, t.askForLostCall()
+	default:
+		return true, nil
 	}
-	return false, t.runCalls(ctx, reply.Message.Calls)
 }
 
 // runCalls passes a reply's calls through the gate and adds their results.

@@ -152,13 +152,41 @@ func (t *Turn) askForARealCall(problem error) error {
 	}
 
 	t.warn(fmt.Sprintf("the model wrote a tool call as text, and is asked again because %v", problem))
-	var names []string
-	for _, tool := range t.History.Tools {
-		names = append(names, tool.Name)
-	}
 	return t.Tell(fmt.Sprintf("Your reply has a tool call written as text. Nothing was run, because %v.\n"+
 		"To call a tool, use the tool-calling interface. If you cannot, reply with only this, with no code fence: "+
 		`<tool_call>{"name": "TOOL", "arguments": {...}}</tool_call>`+"\nThe tools are: %s.\n"+
 		"If you meant only to show a call, give your whole answer again, with the call in a code block marked `%s`.",
-		problem, strings.Join(names, ", "), textcall.QuotingFence))
+		problem, toolNames(t.History.Tools), textcall.QuotingFence))
+}
+
+// hasLostItsCall reports whether a reply with no call stops where one would begin. Some servers, Ollama among them,
+// drop a call that they cannot parse, and leave the words that led up to it. A turn doubts only one such reply,
+// since an answer may end in that way too.
+func (t *Turn) hasLostItsCall(reply *received) bool {
+	said := strings.TrimSpace(reply.Message.Text())
+	leadsOn := strings.HasSuffix(said, ":") || strings.HasSuffix(said, "：")
+	return leadsOn && len(t.History.Tools) > 0 && !t.askedForLostCall && !t.Loop.Requester.Verbatim
+}
+
+func (t *Turn) askForLostCall() error {
+	t.askedForLostCall = true
+	t.warn("the model's reply ends where a tool call would begin, so it is asked again")
+	return t.Tell("Your reply ends with a colon, and no tool call came with it. " + adviceOnLostCall(t.History.Tools))
+}
+
+// adviceOnLostCall tells a model how to go on after a reply from which the server may have dropped a call.
+func adviceOnLostCall(tools []llm.ToolSpec) string {
+	if len(tools) == 0 {
+		return "Give your answer."
+	}
+	return "A call is lost if its JSON is broken or it names no tool. The tools are: " + toolNames(tools) +
+		". Make the call again or, if the work is done, give your whole answer."
+}
+
+func toolNames(tools []llm.ToolSpec) string {
+	var names []string
+	for _, tool := range tools {
+		names = append(names, tool.Name)
+	}
+	return strings.Join(names, ", ")
 }

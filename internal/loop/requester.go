@@ -83,8 +83,8 @@ func (r *Requester) outputCap() int {
 	return r.MaxTokens
 }
 
-// request returns the model's reply to the history. A failed attempt leaves nothing behind: the whole
-// request is sent again, after a pause, or to the next model.
+// request returns the model's reply to the history. A failed attempt leaves nothing behind but a word on what was
+// wrong with the reply, if it was the reply: the whole request is sent again, after a pause, or to the next model.
 func (r *Requester) request(ctx context.Context, q question) (*received, error) {
 	var tries attempts
 	for {
@@ -113,6 +113,11 @@ func (r *Requester) request(ctx context.Context, q question) (*received, error) 
 		}
 		if err := r.Budget.Check(ctx); err != nil {
 			return nil, err
+		}
+		if failure.Correction != "" && q.purpose == forWork {
+			if err := q.history.Add(llm.Say(llm.User, failure.Correction)); err != nil {
+				return nil, err
+			}
 		}
 		r.Emit(event.Retry{
 			Attempt: tries.made + 1,
@@ -190,7 +195,11 @@ func (r *Requester) attempt(ctx context.Context, q question) (*received, error) 
 	case reply.Stop == llm.StopInvalid:
 		return reply, &llm.Error{Message: "the provider could not keep the reply to its schema", Retryable: true}
 	case reply.Stop == llm.StopEnd && empty:
-		return reply, &llm.Error{Message: "the model gave an empty reply", Retryable: true}
+		return reply, &llm.Error{
+			Message:    "the model gave an empty reply",
+			Retryable:  true,
+			Correction: "Your reply arrived empty. " + adviceOnLostCall(request.Tools),
+		}
 	}
 	return reply, nil
 }
