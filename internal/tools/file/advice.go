@@ -131,8 +131,7 @@ func linesToCopy(view, old string, known knowledge) string {
 	isShort := len(view) <= maxShownBytes && len(lines) <= maxShownLines && strings.TrimSpace(view) != ""
 	switch {
 	case isShort && (known == unread || len(lines) <= maxQuotedLines):
-		return ", nor anything like it. Make the call again with lines copied from the file; the whole file is:" +
-			quoteLines(1, lines)
+		return ", nor anything like it; the whole file is:" + quoteLines(1, lines)
 	case known == unread:
 		return ", nor anything like it, and you have not read the file; call file_read, and copy from what it shows"
 	default:

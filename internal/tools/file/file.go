@@ -30,7 +30,8 @@ const (
 	writeDescription = "Create a file, with its folders, or replace one you have read. " +
 		"To change part of a file use file_edit."
 
-	editDescription = "Replace text in a file. old_string must match exactly one place: " +
+	editDescription = "Replace text in a file that you have read with file_read. " +
+		"old_string must match exactly one place: " +
 		"copy it from the file, without line numbers, and include enough lines to be unique."
 
 	searchDescription = "Search file contents, giving path:line:text, or list files if there is no pattern. " +
