@@ -2,5 +2,5 @@
 temperature: 0
 max_tokens: 500
 thinking: none
-limits: {iterations: 8, timeout: 10m}
+limits: {iterations: 8, timeout: 4m}
 tools: {max_output_bytes: 3000}
