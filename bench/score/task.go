@@ -57,7 +57,8 @@ func (f files) writeTo(dir string) error {
 
 // unpack makes the task's starting folder under dir.
 func (t *task) unpack(dir string) error {
-	t.Cwd = filepath.Join(dir, t.ID)
+	// A workspace that is named like its program is taken for a part of that file's path.
+	t.Cwd = filepath.Join(dir, t.ID, "repo")
 	if err := os.MkdirAll(t.Cwd, 0o755); err != nil {
 		return err
 	}
