@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -133,7 +134,7 @@ func (c *Claude) Handle(ctx context.Context, in *Input) (Output, error) {
 		return Output{}, err
 	}
 	if c.event == claudePermissionRequest {
-		return parsePermission(result.Stdout), nil
+		return parsePermission(result.Stdout)
 	}
 	out, err := claudeAnswer(in.Event, result)
 	if err != nil {
@@ -146,6 +147,7 @@ func (c *Claude) Handle(ctx context.Context, in *Input) (Output, error) {
 func claudeAnswer(event Event, result proc.Captured) (Output, error) {
 	out, err := parseOutput(result.Stdout)
 	printedReply := err == nil
+	takesPlainText := event == PreRun || event == PostCompact
 
 	switch {
 	case result.Code == exitBlock:
@@ -156,12 +158,23 @@ func claudeAnswer(event Event, result proc.Captured) (Output, error) {
 		return out, nil
 	case result.Code != 0:
 		return Output{}, fmt.Errorf("exit code %d: %s", result.Code, result.Stderr)
-	case event == PreRun || event == PostCompact:
+	case takesPlainText && !isMeantAsReply(result.Stdout):
 		// At a prompt or the start of a session, plain text is context for the model.
 		return Output{Context: tidyMessage(result.Stdout)}, nil
+	case isMeantAsReply(result.Stdout):
+		return Output{}, errUnreadable
 	default:
 		return Output{}, nil
 	}
+}
+
+// errUnreadable quotes nothing, since the answer may hold the very secret that the hook was to hide.
+var errUnreadable = errors.New("its answer cannot be read, and is ignored; print one JSON object in Claude Code's " +
+	"form, and send the rest to stderr")
+
+// isMeantAsReply reports whether output that cannot be read was more than a log.
+func isMeantAsReply(stdout string) bool {
+	return regexp.MustCompile(`(?ms)^\s*\{.*"(hookSpecificOutput|decision|continue)"\s*:`).MatchString(stdout)
 }
 
 // takeEffect gives an answer the effect that it has in Claude Code.
@@ -178,6 +191,9 @@ func (c *Claude) takeEffect(in *Input, out Output) (Output, error) {
 	case out.Decision == Halt && in.Event == Decide:
 		// The hook asks the agent to stop, which it is doing already.
 		out.Decision = Proceed
+	case out.Decision == Proceed && in.Event == Decide && out.Context != "":
+		const unheard = "\n(The model is not told this. To send the answer back, decide to block.)"
+		out.Notice = strings.TrimSpace(out.Notice+"\n"+out.Context) + unheard
 	case out.Decision == Block && in.Event == PostToolUse:
 		// The call has run, so the model is only told.
 		out.Decision = Proceed
@@ -188,8 +204,8 @@ func (c *Claude) takeEffect(in *Input, out Output) (Output, error) {
 	return out, nil
 }
 
-// parsePermission reads the answer to a PermissionRequest. What cannot be read is no answer.
-func parsePermission(stdout string) Output {
+// parsePermission reads the answer to a PermissionRequest.
+func parsePermission(stdout string) (Output, error) {
 	var printed struct {
 		HookSpecificOutput struct {
 			Decision struct {
@@ -199,15 +215,18 @@ func parsePermission(stdout string) Output {
 			}
 		}
 	}
-	_ = json.Unmarshal([]byte(stdout), &printed)
+	err := json.Unmarshal([]byte(stdout), &printed)
 	decision := printed.HookSpecificOutput.Decision
 
 	if decision.Behavior == "deny" {
-		return Output{Decision: Block, Reason: tidyMessage(decision.Message)}
+		return Output{Decision: Block, Reason: tidyMessage(decision.Message)}, nil
+	}
+	if err != nil && isMeantAsReply(stdout) {
+		return Output{}, errUnreadable
 	}
 	// It is too late to change the call, so an approval of a changed one does not count.
 	if decision.Behavior == "allow" && !isGiven(decision.UpdatedInput) {
-		return Output{Decision: Allow}
+		return Output{Decision: Allow}, nil
 	}
-	return Output{}
+	return Output{}, nil
 }

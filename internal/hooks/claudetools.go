@@ -172,3 +172,32 @@ func toClaudeResponse(tool string, input json.RawMessage, output string) json.Ra
 		return llm.JSON(output)
 	}
 }
+
+// fromClaudeResponse returns the text of a result that a hook has written in the shape of one of Claude Code's tools,
+// or of MCP. One of any other shape stays JSON.
+func fromClaudeResponse(response gjson.Result) string {
+	switch {
+	case response.Type == gjson.String:
+		return response.Str
+	case response.Get("stdout").Exists():
+		return joinLines(response.Get("[stdout,stderr]").Array())
+	case response.Get("file.content").Exists():
+		return response.Get("file.content").String()
+	case response.Get("content").Exists():
+		return fromClaudeResponse(response.Get("content"))
+	case response.IsArray() && len(response.Get("#.text").Array()) == len(response.Array()):
+		return joinLines(response.Get("#.text").Array())
+	default:
+		return response.Raw
+	}
+}
+
+func joinLines(pieces []gjson.Result) string {
+	var lines []string
+	for _, piece := range pieces {
+		if piece.String() != "" {
+			lines = append(lines, piece.String())
+		}
+	}
+	return strings.Join(lines, "\n")
+}

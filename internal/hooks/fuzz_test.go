@@ -22,7 +22,7 @@ func FuzzOutput(f *testing.F) {
 			t.Errorf("%q gave a reason of %d bytes", stdout, len(out.Reason))
 		}
 
-		if permission := parsePermission(stdout); len(permission.Reason) > maxMessage {
+		if permission, _ := parsePermission(stdout); len(permission.Reason) > maxMessage {
 			t.Errorf("%q denied permission with a reason of %d bytes", stdout, len(permission.Reason))
 		}
 

@@ -95,4 +95,6 @@ type Output struct {
 	Output *string
 	// Context is added to what the model is told next.
 	Context string
+	// Notice is shown to the user as a warning.
+	Notice string
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bamboo/bamboo/internal/text"
 )
 
@@ -14,16 +16,18 @@ const maxMessage = 10_000
 
 // reply is what a command may print: bamboo's own form, or Claude Code's.
 type reply struct {
-	Decision   string
-	Reason     string
-	Continue   *bool
-	StopReason string
+	Decision      string
+	Reason        string
+	Continue      *bool
+	StopReason    string
+	SystemMessage string
 	rewrites
 
 	HookSpecificOutput struct {
 		PermissionDecision       string
 		PermissionDecisionReason string
-		UpdatedToolOutput        *string
+		UpdatedToolOutput        json.RawMessage
+		UpdatedMCPToolOutput     json.RawMessage
 		rewrites
 	}
 }
@@ -56,7 +60,12 @@ func parseOutput(stdout string) (Output, error) {
 		Decision: decision,
 		Reason:   tidyMessage(cmp.Or(specific.PermissionDecisionReason, r.Reason, r.StopReason)),
 		Context:  tidyMessage(cmp.Or(specific.AdditionalContext, r.AdditionalContext)),
-		Output:   specific.UpdatedToolOutput,
+		Notice:   tidyMessage(r.SystemMessage),
+	}
+	for _, response := range []json.RawMessage{specific.UpdatedMCPToolOutput, specific.UpdatedToolOutput} {
+		if isGiven(response) {
+			out.Output = new(fromClaudeResponse(gjson.ParseBytes(response)))
+		}
 	}
 	r.applyTo(&out)
 	specific.applyTo(&out)

@@ -159,6 +159,9 @@ func (s *Set) ask(ctx context.Context, entry Entry, in *Input) Output {
 	}
 	out.Reason = s.hide(out.Reason)
 	out.Context = s.hide(out.Context)
+	if out.Notice != "" {
+		s.Warn(fmt.Sprintf("the %s says: %s", entry.label(), s.hide(out.Notice)))
+	}
 	return out
 }
 
