@@ -26,6 +26,11 @@ const (
 	// zeroPositionPattern matches a $0 that is not escaped or the start of a price, and $ARGUMENTS[0].
 	zeroPositionPattern = `(^|[^\\])\$(0([^\w.,]|[.,]\D|[.,]?$)|ARGUMENTS\[0\])`
 
+	// awkProgramPattern matches an awk command up to the end of its quoted program, in which $1 is a field.
+	awkProgramPattern = `\b[gmn]?awk\b[^'\n]*'[^']*'`
+	// codeOrCommandPattern matches code, with the ! that makes a span an embedded command.
+	codeOrCommandPattern = codePattern + "|!`[^`\n]+`"
+
 	// allArguments is the name of the placeholder that stands for all the arguments.
 	allArguments = "ARGUMENTS"
 )
@@ -35,6 +40,8 @@ type Use struct {
 	Arguments string // as typed
 	Workspace string
 	Session   string
+	// ByModel is true if the model has loaded the skill, and no person has typed the arguments.
+	ByModel bool
 	// Run gives the output of a command that the body embeds as !`command`.
 	Run func(line string) (string, error)
 }
@@ -42,34 +49,56 @@ type Use struct {
 // Expand returns the body with its arguments filled in and its commands run. It makes one pass, so
 // neither an argument nor a command's output is ever expanded in turn.
 func (s *Skill) Expand(use Use) (string, error) {
+	body := s.withOwnPositionsEscaped(use)
 	e := &expansion{
 		skill:          s,
 		use:            use,
 		words:          shellword.Split(use.Arguments),
 		placeholders:   regexp.MustCompile(placeholderPattern),
-		countsFromZero: regexp.MustCompile(zeroPositionPattern).MatchString(s.Body),
+		countsFromZero: regexp.MustCompile(zeroPositionPattern).MatchString(body),
 	}
 
 	var out strings.Builder
 	done := 0
-	for _, match := range regexp.MustCompile(embeddedCommandPattern).FindAllStringSubmatchIndex(s.Body, -1) {
+	for _, match := range regexp.MustCompile(embeddedCommandPattern).FindAllStringSubmatchIndex(body, -1) {
 		start, end := match[2], match[3]
-		command := s.Body[match[4]:match[5]]
+		command := body[match[4]:match[5]]
 
 		output, err := e.run(command)
 		if err != nil {
-			return "", fmt.Errorf("%s: %s: %w", s.Path, s.Body[start:end], err)
+			return "", fmt.Errorf("%s: %s: %w", s.Path, body[start:end], err)
 		}
-		out.WriteString(e.fillText(s.Body[done:start]))
+		out.WriteString(e.fillText(body[done:start]))
 		out.WriteString(strings.TrimRight(output, "\n"))
 		done = end
 	}
-	out.WriteString(e.fillText(s.Body[done:]))
+	out.WriteString(e.fillText(body[done:]))
 
 	if !e.usedArguments && use.Arguments != "" {
 		out.WriteString("\n\nARGUMENTS: " + use.Arguments)
 	}
 	return out.String(), nil
+}
+
+// withOwnPositionsEscaped returns the body with a backslash before each $1 that belongs to the code around it. That
+// is so in an awk program. It is so in all code if the model gives arguments to a skill that does not ask for any.
+func (s *Skill) withOwnPositionsEscaped(use Use) string {
+	position := regexp.MustCompile(`\\?(\$\d)`)
+	escape := func(code string) string {
+		if strings.HasPrefix(code, "!") {
+			return code
+		}
+		return position.ReplaceAllString(code, `\${1}`)
+	}
+
+	body := regexp.MustCompile(awkProgramPattern).ReplaceAllStringFunc(s.Body, func(command string) string {
+		options, program, _ := strings.Cut(command, "'")
+		return options + escape("'"+program)
+	})
+	if use.ByModel && s.Hint == "" && len(s.Arguments) == 0 {
+		body = regexp.MustCompile(codeOrCommandPattern).ReplaceAllStringFunc(body, escape)
+	}
+	return body
 }
 
 // expansion is the state of one call of [Skill.Expand].

@@ -118,15 +118,18 @@ func expandSkill(
 	ctx context.Context, box *toolbox.Toolbox, skill *foreign.Skill, arguments string,
 ) ([]llm.Part, error) {
 	box.Rights.Lend(skill.Allow, skill.Path)
-	instructions, err := box.ExpandSkill(skill, arguments, func(line string) (string, error) {
-		return runUnasked(ctx, box.Gate, line)
-	})
+	use := foreign.Use{
+		Arguments: arguments,
+		Run:       func(line string) (string, error) { return runUnasked(ctx, box.Gate, line) },
+	}
+	instructions, err := box.ExpandSkill(skill, use)
 	if err != nil {
 		return nil, err
 	}
 
 	// Only what the skill and the user wrote can attach a file, and not what a command has printed.
-	written, err := box.ExpandSkill(skill, arguments, func(string) (string, error) { return "", nil })
+	use.Run = func(string) (string, error) { return "", nil }
+	written, err := box.ExpandSkill(skill, use)
 	if err != nil {
 		return nil, err
 	}

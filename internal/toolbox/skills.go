@@ -49,8 +49,10 @@ func (b *Toolbox) skillTool() tools.Set {
 
 // loadSkill runs none of the skill's commands. The model can run them itself, and so through the gate.
 func (b *Toolbox) loadSkill(skill *foreign.Skill, arguments string) (tools.Result, error) {
-	instructions, err := b.ExpandSkill(skill, arguments, func(line string) (string, error) {
-		return "(run `" + line + "` to see this)", nil
+	instructions, err := b.ExpandSkill(skill, foreign.Use{
+		Arguments: arguments,
+		ByModel:   true,
+		Run:       func(line string) (string, error) { return "(run `" + line + "` to see this)", nil },
 	})
 	if err != nil {
 		return tools.Result{}, err
@@ -59,16 +61,11 @@ func (b *Toolbox) loadSkill(skill *foreign.Skill, arguments string) (tools.Resul
 	return tools.Result{Text: instructions}, nil
 }
 
-// ExpandSkill returns a skill's instructions, with what run returns in place of each command in them.
-func (b *Toolbox) ExpandSkill(
-	skill *foreign.Skill, arguments string, run func(line string) (string, error),
-) (string, error) {
-	body, err := skill.Expand(foreign.Use{
-		Arguments: arguments,
-		Workspace: b.Config.Workspace,
-		Session:   b.options.Session,
-		Run:       run,
-	})
+// ExpandSkill returns a skill's instructions for a use, to which it adds the workspace and the session.
+func (b *Toolbox) ExpandSkill(skill *foreign.Skill, use foreign.Use) (string, error) {
+	use.Workspace = b.Config.Workspace
+	use.Session = b.options.Session
+	body, err := skill.Expand(use)
 	if err != nil {
 		return "", err
 	}
