@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -200,6 +201,10 @@ func (x *variableExpander) lookUp(variable string) (string, error) {
 	switch {
 	case name == "workspaceFolder", name == "CLAUDE_PROJECT_DIR":
 		return x.project, nil
+	case name == "workspaceFolderBasename":
+		return filepath.Base(x.project), nil
+	case name == "pathSeparator", name == "/":
+		return string(filepath.Separator), nil
 	case name == "userHome":
 		return paths.Home(), nil
 	case strings.HasPrefix(name, "input:"):

@@ -85,14 +85,10 @@ func (s *Server) launchWith(ctx context.Context, client *sdk.Client, revision st
 	return conn, nil
 }
 
-// command finds the server's program. A bare name is looked up in PATH, and a path starts from the server's folder.
+// command finds the server's program.
 func (s *Server) command() (proc.Command, error) {
 	dir := paths.Abs(s.Workspace, s.Cwd)
-	program := string(s.Command)
-	if filepath.Base(program) != program {
-		program = paths.Abs(dir, program)
-	}
-	program, err := exec.LookPath(program)
+	program, err := s.findProgram(dir)
 	if err != nil {
 		return proc.Command{}, fmt.Errorf(
 			"cannot run %q: %w; install it, or name it by its path and give its arguments under args",
@@ -104,6 +100,20 @@ func (s *Server) command() (proc.Command, error) {
 		argv = append(argv, string(arg))
 	}
 	return proc.Command{Argv: argv, Dir: dir, Env: s.environment()}, nil
+}
+
+// findProgram looks up a bare name in the server's own PATH, and then in bamboo's. A path starts from dir.
+func (s *Server) findProgram(dir string) (string, error) {
+	program := string(s.Command)
+	if filepath.Base(program) != program {
+		return exec.LookPath(paths.Abs(dir, program))
+	}
+	for _, folder := range filepath.SplitList(string(s.Env["PATH"])) {
+		if found, err := exec.LookPath(filepath.Join(paths.Abs(dir, folder), program)); err == nil {
+			return found, nil
+		}
+	}
+	return exec.LookPath(program)
 }
 
 // environment is bamboo's own without its secrets, and with the server's variables in place of any of the same name.
