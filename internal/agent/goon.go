@@ -96,7 +96,7 @@ func (a *Agent) restoreTurn(stored *approval.Turn, past *journal.Turn) {
 		}
 		if entry.Message != nil && entry.Message.Role == llm.Assistant {
 			replies++
-			t.steps.Answer = entry.Message.Text()
+			t.steps.Answer = entry.Message.Answer()
 			t.tally.notePast(entry)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/compact"
 	"github.com/bamboo/bamboo/internal/config"
@@ -170,7 +171,7 @@ func (a *Agent) findModels(ctx context.Context, c *config.Config) ([]*llm.Model,
 
 func (a *Agent) checkPrices(models []*llm.Model) error {
 	for _, model := range models {
-		if model.Price == nil && a.budget.LimitsCost() {
+		if model.Price == nil && !model.ReportsCost && a.budget.LimitsCost() {
 			return fmt.Errorf("a cost limit needs the price of %s, which is not known; "+
 				"set models.%[1]s.price in a profile, or use --max-total-tokens", model.Name)
 		}
@@ -190,6 +191,10 @@ func (a *Agent) newLoop(r *role, models []*llm.Model) *loop.Loop {
 	if a.options.Schema != nil {
 		requestOptions.Format = a.options.Schema.JSON()
 	}
+	retryWait := loop.DefaultRetryWait
+	if settings.Limits.RetryWait != nil {
+		retryWait = time.Duration(*settings.Limits.RetryWait)
+	}
 
 	return &loop.Loop{
 		Requester: &loop.Requester{
@@ -197,6 +202,7 @@ func (a *Agent) newLoop(r *role, models []*llm.Model) *loop.Loop {
 			Options:    requestOptions,
 			MaxTokens:  settings.MaxTokens,
 			Retries:    settings.Limits.Retries,
+			RetryWait:  retryWait,
 			Budget:     a.budget,
 			Throttle:   &a.shared.throttle,
 			Emit:       emit,

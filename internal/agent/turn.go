@@ -295,7 +295,7 @@ func (a *Agent) newResult(err error) *event.Result {
 	result.Approvals = a.approvalsOf(err)
 	result.DurationMS = time.Since(t.started).Milliseconds()
 	result.Usage = used.Minus(t.usedBefore)
-	if cost != nil && model.Price != nil {
+	if cost != nil && (model.Price != nil || result.Usage.Total() > 0) { // A provider may report costs.
 		result.CostUSD = new(llm.RoundCost(*cost - *t.costBefore))
 	}
 

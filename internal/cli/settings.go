@@ -112,6 +112,11 @@ var settings = []setting{
 		help: "retry a failed request `N` times (default 5)",
 	},
 	{
+		flag: "max-retry-wait",
+		key:  "limits.retry_wait",
+		help: "wait up to `DURATION` when a server asks, as for a quota (default 5m)",
+	},
+	{
 		flag: "max-revisions",
 		key:  "limits.revisions",
 		help: "send a failing answer back `N` times at most (default 3)",

@@ -92,5 +92,5 @@ func isReply(message *llm.Message) bool {
 
 func isOverflow(err error) bool {
 	failure, ok := errors.AsType[*llm.Error](err)
-	return ok && failure.Fault == llm.FaultOverflow
+	return ok && failure.IsAboutSize()
 }

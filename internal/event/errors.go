@@ -106,7 +106,7 @@ func describeFailure(err error) *Failure {
 		failure.Kind = "dependency"
 	case fromModel && modelErr.Fault == llm.FaultAuth:
 		failure.Kind = "auth"
-	case fromModel && (modelErr.Fault == llm.FaultRateLimit || modelErr.Fault == llm.FaultQuota):
+	case fromModel && modelErr.IsAboutAccount():
 		failure.Kind = "rate_limit"
 		failure.Retryable = modelErr.Retryable
 	case fromModel:

@@ -39,7 +39,7 @@ var portableKeys = []string{
 	"model", "fallback_model", "system_prompt", "append_system_prompt", "thinking", "temperature",
 	"max_tokens", "context_window", "cache", "strategy", "verify", "goal", "judge", "judge_model", "encoding",
 	"limits.iterations", "limits.cost_usd", "limits.total_tokens", "limits.timeout",
-	"limits.retries", "limits.revisions",
+	"limits.retries", "limits.retry_wait", "limits.revisions",
 	"tools.allowed", "tools.disallowed", "permissions.mode", "permissions.ask", "permissions.deny",
 }
 

@@ -7,15 +7,24 @@ import (
 	"net"
 	"net/http"
 	"slices"
+
+	"github.com/tidwall/sjson"
 )
 
 // Body is a request's JSON in pieces. They are sent without being joined, so that a step does not
 // copy the history.
 type Body [][]byte
 
-// NewBody encodes the non-empty object head with one more field, an array of items that are already JSON.
-func NewBody(head any, field string, items []json.RawMessage) Body {
-	opening := bytes.TrimSuffix(JSON(head), []byte("}"))
+// NewBody encodes the non-empty object head, less the fields that the request omits, with one more field: an array
+// of items that are already JSON.
+func (r *Request) NewBody(head any, field string, items []json.RawMessage) Body {
+	opening := JSON(head)
+	for _, path := range r.Quirks.Omit {
+		if without, err := sjson.DeleteBytes(opening, path); err == nil {
+			opening = without
+		}
+	}
+	opening = bytes.TrimSuffix(opening, []byte("}"))
 	opening = append(opening, `,"`+field+`":[`...)
 	comma := []byte(",")
 

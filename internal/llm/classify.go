@@ -3,10 +3,14 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/bamboo/bamboo/internal/text"
 )
@@ -14,107 +18,133 @@ import (
 // maxErrorMessage is how many bytes of a provider's message are shown.
 const maxErrorMessage = 1000
 
-// Classify reads a provider's error. Status is zero for one that came inside a stream.
+// Classify reads a provider's error, by the table in [refusals]. Status is zero for one that came inside a stream.
 func Classify(status int, header http.Header, body []byte) *Error {
-	message, statusInBody := parseErrorBody(body)
-	message = text.Clip(text.OneLine(text.Valid(message)), maxErrorMessage)
-
-	answer := errorAnswer{
-		status:     cmp.Or(status, statusInBody),
-		body:       strings.ToLower(string(body)),
-		retryAfter: retryAfter(header),
-	}
-	fault := answer.fault()
-	retryable := fault == FaultRateLimit || fault == FaultOther && answer.isTransient()
-	if shouldRetry, err := strconv.ParseBool(header.Get("x-should-retry")); err == nil {
-		retryable = shouldRetry
-	}
-
-	return &Error{
-		Fault:      fault,
+	answer, message := readErrorAnswer(status, header, body)
+	failure := &Error{
 		Status:     status,
 		Message:    cmp.Or(message, http.StatusText(status), "the server reported an error with no message"),
-		Retryable:  retryable,
 		RetryAfter: answer.retryAfter,
 	}
+	for _, row := range answer.fittingRows() {
+		failure.Fault = row.fault
+		failure.remedies = append(failure.remedies, row.remedies...)
+		failure.guesses = append(failure.guesses, row.guesses...)
+	}
+
+	switch failure.Fault {
+	case FaultRateLimit, FaultBadCall:
+		failure.Retryable = true
+	case FaultOther:
+		failure.Retryable = answer.isTransient()
+		failure.Unexplained = answer.blamesRequest()
+	}
+	if shouldRetry, err := strconv.ParseBool(header.Get("x-should-retry")); err == nil {
+		failure.Retryable = shouldRetry
+	}
+	return failure
 }
 
 // errorAnswer is the evidence from which a fault is told.
 type errorAnswer struct {
 	status int
-	// body is in lower case. All of it is searched, since servers nest codes and wording differently.
-	body       string
+	// words are all that the body says, in lower case, since servers nest codes and wording differently.
+	words      string
 	retryAfter time.Duration
 }
 
-// fault returns the first fault that fits. The order matters: for instance, a spent quota can come
-// with the status of a rate limit, and a rate limit with the wording of an overflow.
-func (a errorAnswer) fault() Fault {
-	switch {
-	case a.mentions("insufficient_quota", "credit_balance_exhausted", "spend_limit"),
-		a.mentions("usage_limit_exceeded", "billing_error"),
-		a.status == http.StatusPaymentRequired && a.retryAfter == 0:
-		return FaultQuota
+// readErrorAnswer also returns the message, fit to be printed.
+func readErrorAnswer(status int, header http.Header, body []byte) (errorAnswer, string) {
+	message, statusInBody := parseErrorBody(body)
 
-	case a.status == http.StatusTooManyRequests,
-		a.status == http.StatusPaymentRequired,
-		a.mentions("rate_limit", "slow_down"):
-		return FaultRateLimit
-
-	case a.status == http.StatusUnauthorized,
-		a.status == http.StatusForbidden,
-		a.mentions("authentication_error", "permission_error", "api key not valid"):
-		return FaultAuth
-
-	case a.status == http.StatusRequestEntityTooLarge,
-		a.mentions(overflowPhrases...),
-		a.mentions("input token count") && a.mentions("exceeds the maximum"):
-		return FaultOverflow
-
-	case a.mentions("bound to a different conversation", "invalid_encrypted_content", "invalid `signature`"):
-		return FaultReasoning
-
-	case a.mentions("image input", "support image", "not a multimodal model", "unknown variant `image_url`"):
-		return FaultImages
-
-	case a.status == http.StatusNotFound, a.mentions("model_not_found"):
-		return FaultNotFound
-
-	default:
-		return FaultOther
+	words := string(body)
+	var document any
+	if json.Unmarshal(body, &document) == nil {
+		words = strings.Join(stringsIn(document), "\n")
 	}
+	answer := errorAnswer{
+		status:     cmp.Or(status, statusInBody),
+		words:      strings.ToLower(words),
+		retryAfter: cmp.Or(waitInHeader(header), waitInBody(body)),
+	}
+	return answer, text.Clip(text.OneLine(text.Valid(message)), maxErrorMessage)
 }
 
-var overflowPhrases = []string{
-	"prompt is too long",
-	"prompt too long",
-	"request_too_large",
-	"context_length_exceeded",
-	"exceed_context_size_error",
-	"exceeds the context window",
-	"exceeds the available context size",
-	"exceeded model token limit",
-	"maximum context length",
-	"greater than the context length",
-	"range of input length",
+// stringsIn returns the strings of a JSON value, less those that repeat the request or the reply.
+func stringsIn(value any) []string {
+	var found []string
+	switch value := value.(type) {
+	case string:
+		found = append(found, value)
+	case []any:
+		for _, item := range value {
+			found = append(found, stringsIn(item)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if key != "input" && key != "failed_generation" {
+				found = append(found, stringsIn(value[key])...)
+			}
+		}
+	}
+	return found
+}
+
+// fittingRows returns the first row that fits. If that has no fault, the others with none that fit come too.
+func (a errorAnswer) fittingRows() []refusal {
+	var rows []refusal
+	for _, row := range refusals() {
+		switch {
+		case !a.fits(row):
+		case row.fault == FaultOther:
+			rows = append(rows, row)
+		case len(rows) == 0:
+			return []refusal{row}
+		}
+	}
+	return rows
+}
+
+func (a errorAnswer) fits(row refusal) bool {
+	if row.only != nil && !row.only(a) {
+		return false
+	}
+	fitsAll := len(row.statuses) == 0 && len(row.phrases) == 0
+	return fitsAll || slices.Contains(row.statuses, a.status) || a.mentions(row.phrases...)
 }
 
 // isTransient reports whether an error of no particular fault may pass if the request is repeated.
 func (a errorAnswer) isTransient() bool {
 	if a.status == 0 {
-		return !a.mentions("invalid_request", "invalid_prompt")
+		return !a.mentions("invalid_", "unsupported_", "data_residency")
 	}
 	return a.status == http.StatusRequestTimeout || a.status == http.StatusConflict || a.status >= 500
 }
 
+// mayBlameRequest reports whether the status leaves it open that something in the request was at fault. Local
+// servers answer a bad request with 500, and a stream gives no status.
+func (a errorAnswer) mayBlameRequest() bool {
+	switch a.status {
+	case 0, http.StatusBadRequest, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity:
+		return true
+	default:
+		return a.status == http.StatusInternalServerError
+	}
+}
+
+func (a errorAnswer) blamesRequest() bool {
+	return a.mayBlameRequest() && !a.isTransient()
+}
+
+// mayBeAboutMoney rules out what merely mentions money, such as a rate limit that advertises a dearer plan.
+func (a errorAnswer) mayBeAboutMoney() bool {
+	willPass := a.retryAfter > 0 || a.status >= 500 || a.mentions("rate limit", "per minute")
+	return !willPass && a.status != http.StatusNotFound
+}
+
 // mentions reports whether the body holds any of the phrases.
 func (a errorAnswer) mentions(phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(a.body, phrase) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(a.words, phrase) })
 }
 
 // parseErrorBody finds the message, and an HTTP status if there is one, in the many shapes that
@@ -131,17 +161,28 @@ func parseErrorBody(body []byte) (message string, status int) {
 	}
 
 	var object struct {
-		Error   json.RawMessage `json:"error"`
-		Message string          `json:"message"`
-		Code    json.RawMessage `json:"code"`
+		Error    json.RawMessage `json:"error"`
+		Message  string          `json:"message"`
+		Code     json.RawMessage `json:"code"`
+		Metadata json.RawMessage `json:"metadata"`
 	}
 	if json.Unmarshal(body, &object) == nil && object.Message != "" {
-		return object.Message, errorStatus(object.Code)
+		return object.Message + upstreamMessage(object.Metadata), errorStatus(object.Code)
 	}
 	if len(object.Error) > 0 { // this is filled in even if another field has the wrong type
 		return parseErrorBody(object.Error)
 	}
 	return string(body), 0
+}
+
+// upstreamMessage continues a message of OpenRouter's with that of the provider behind it, if there is one.
+func upstreamMessage(metadata []byte) string {
+	raw := gjson.GetBytes(metadata, "raw").String()
+	if raw == "" {
+		return ""
+	}
+	message, _ := parseErrorBody([]byte(raw))
+	return ": " + message
 }
 
 // errorStatus returns an error's code if that is an HTTP status of failure, and otherwise zero.
@@ -151,21 +192,4 @@ func errorStatus(code json.RawMessage) int {
 		return 0
 	}
 	return status
-}
-
-// retryAfter returns how long the server asks its client to wait, or zero if it does not ask.
-// A wait that is given as a number is at least a millisecond, so that it is not taken for none.
-func retryAfter(header http.Header) time.Duration {
-	if wait, err := time.ParseDuration(header.Get("retry-after-ms") + "ms"); err == nil {
-		return max(wait, time.Millisecond)
-	}
-
-	value := header.Get("retry-after")
-	if wait, err := time.ParseDuration(value + "s"); err == nil {
-		return max(wait, time.Millisecond)
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return time.Until(date)
-	}
-	return 0
 }

@@ -23,6 +23,18 @@ type Request struct {
 	TextOnly  bool
 	MaxTokens int
 	Options
+	Quirks Quirks
+}
+
+// Quirks are how a request departs from its protocol's usual form, for a server that refuses that.
+type Quirks struct {
+	// Omit has the paths of optional fields to leave out.
+	Omit []string
+	// OtherCapField swaps max_tokens and max_completion_tokens.
+	OtherCapField   bool
+	NoDeveloperRole bool
+	// NoNativeForms sends the model's own replies as if another model had made them.
+	NoNativeForms bool
 }
 
 // Options are the settings that stay the same from one request to the next.
@@ -77,6 +89,8 @@ type Reply struct {
 	Stop    Stop
 	Detail  string // the provider's words for a refusal
 	Usage   Usage
+	// CostUSD is what the provider says that the reply cost, if it says.
+	CostUSD *float64
 	// Free is true if no model made the reply. Its usage is then really zero, and is not estimated.
 	Free bool
 }
@@ -92,6 +106,7 @@ const (
 	StopPause                 // the server wants the same history sent again
 	StopRefusal
 	StopInvalid // the provider could not keep the reply to a schema
+	StopBadCall // the provider could not parse a call, and has dropped it
 )
 
 // Usage counts tokens. Input excludes cached tokens, whatever the provider's own convention.

@@ -39,7 +39,7 @@ func (r *Request) Form(origin string, i int) Form {
 		message = r.Messages[i-1]
 	}
 	return Form{
-		Native:   message.Native != nil && message.Native.Origin == origin,
+		Native:   message.Native != nil && message.Native.Origin == origin && !r.Quirks.NoNativeForms,
 		TextOnly: r.TextOnly,
 	}
 }

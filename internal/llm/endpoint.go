@@ -26,10 +26,9 @@ const (
 // Endpoint is a model server and the way to reach it. As the HTTP client of every protocol it
 // gives them all the same idle limit, size limit and errors.
 type Endpoint struct {
-	BaseURL   string
-	Key       string
-	Headers   map[string]string
-	Idle      time.Duration // the longest silence, before or during a response
+	BaseURL string
+	Idle    time.Duration // the longest silence, before or during a response
+	// Transport adds the credentials. It may fail with an [*Error].
 	Transport http.RoundTripper
 }
 
@@ -37,8 +36,7 @@ type Endpoint struct {
 // since the key would follow them.
 func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 	watch := startWatchdog(req.Context(), e.Idle)
-	req = req.Clone(watch.ctx)
-	e.addHeaders(req)
+	req = req.WithContext(watch.ctx)
 
 	res, err := e.send(req)
 	if err != nil {
@@ -51,17 +49,6 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 		return nil, ResponseError(res)
 	}
 	return res, nil
-}
-
-// addHeaders adds the endpoint's own headers, and the user and password that its URL may hold.
-func (e *Endpoint) addHeaders(req *http.Request) {
-	if user := req.URL.User; user != nil && req.Header.Get("Authorization") == "" {
-		password, _ := user.Password()
-		req.SetBasicAuth(user.Username(), password)
-	}
-	for name, value := range e.Headers {
-		req.Header.Set(name, value)
-	}
 }
 
 // send makes the request a second time if it fails at once on a kept connection. Servers such as
@@ -142,11 +129,14 @@ func ResponseError(res *http.Response) *Error {
 
 	switch res.StatusCode / 100 {
 	case 2:
+		// The words of a web page mean nothing, whatever they are.
 		failure := Classify(0, res.Header, body)
-		if failure.Fault == FaultOther {
+		if failure.Fault == FaultOther || !IsJSON(res) {
 			excerpt := text.Clip(failure.Message, 300)
-			failure.Message = "the answer is not a model's event stream; check the base URL: " + excerpt
-			failure.Retryable = len(body) == 0
+			return &Error{
+				Message:   "the answer is not a model's event stream; check the base URL: " + excerpt,
+				Retryable: len(body) == 0,
+			}
 		}
 		return failure
 	case 3:
@@ -161,8 +151,11 @@ func ResponseError(res *http.Response) *Error {
 
 // connectionError describes a request that got no response at all.
 func connectionError(address *url.URL, err error) *Error {
-	message := fmt.Sprintf("request to %s failed: %v", address.Host, err)
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure
+	}
 
+	message := fmt.Sprintf("request to %s failed: %v", address.Host, err)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return &Error{Message: message + "; if the server uses a private CA, set the provider's ca_file"}
 	}

@@ -19,7 +19,11 @@ const (
 	FaultUnreachable       // no connection could be made
 	FaultOverflow          // the prompt does not fit the context window
 	FaultReasoning         // replayed reasoning was rejected
-	FaultImages            // the model cannot see images
+	FaultImages            // the model cannot see images, or may not see one
+	FaultSafety            // the provider's policy forbids the request
+	FaultBadCall           // the server could not parse a call that the model made
+	FaultAllowance         // the request alone is over the account's limit for a minute
+	FaultEmpty             // the reply held nothing
 )
 
 // Error is a failed attempt at a request.
@@ -29,8 +33,11 @@ type Error struct {
 	Message    string
 	Retryable  bool
 	RetryAfter time.Duration // negative or zero unless the server asked for a wait
-	// Correction, if set, is what to tell the model before it is asked again, since the fault was in its reply.
-	Correction string
+	// Unexplained is true if the server refused the request itself, for no reason that we know how to mend.
+	Unexplained bool
+
+	remedies []remedy
+	guesses  []remedy
 }
 
 func (e *Error) Error() string {
@@ -38,6 +45,16 @@ func (e *Error) Error() string {
 		return e.Message
 	}
 	return fmt.Sprintf("HTTP %d: %s", e.Status, e.Message)
+}
+
+// IsAboutSize reports whether the server has said that it would take a smaller request.
+func (e *Error) IsAboutSize() bool {
+	return e.Fault == FaultOverflow || e.Fault == FaultAllowance
+}
+
+// IsAboutAccount reports whether a limit of the account is the cause, so that another model might do.
+func (e *Error) IsAboutAccount() bool {
+	return e.Fault == FaultRateLimit || e.Fault == FaultQuota || e.Fault == FaultAllowance
 }
 
 // Interrupted describes a stream that ended before its terminal event. The cause may be nil.

@@ -21,6 +21,8 @@ const (
 	maxImageSide   = 2000
 	maxImageBytes  = 3_300_000 // 4.4 MB in base64
 	maxImagePixels = 100e6     // bounds the memory of decoding
+	// shrunkImageSide is for a server that has refused an image within those limits.
+	shrunkImageSide = 1024
 )
 
 // Image is a picture that every provider accepts.
@@ -76,6 +78,25 @@ func NewImage(data []byte) (*Image, error) {
 		widenVideoRange(pixels)
 	}
 	return redraw(decoded)
+}
+
+// shrunk returns the image as a small JPEG. It returns the image itself if it is one already, or cannot be decoded.
+func (i *Image) shrunk() *Image {
+	pixels, format, err := image.Decode(bytes.NewReader(i.Data))
+	if err != nil {
+		return i
+	}
+	longest := max(pixels.Bounds().Dx(), pixels.Bounds().Dy())
+	if format == "jpeg" && longest <= shrunkImageSide {
+		return i
+	}
+
+	decoded := picture{pixels: pixels, canvas: pixels.Bounds(), format: format}
+	var file bytes.Buffer
+	if err := jpeg.Encode(&file, decoded.render(min(longest, shrunkImageSide)), nil); err != nil {
+		return i
+	}
+	return &Image{MediaType: "image/jpeg", Data: file.Bytes()}
 }
 
 // redraw encodes a picture at the largest size that is within the limits of side and bytes. At each size it

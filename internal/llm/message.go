@@ -4,7 +4,9 @@ package llm
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/text"
@@ -64,7 +66,12 @@ type Native struct {
 type Part struct {
 	Text  string `json:"text,omitempty"`
 	Image *Image `json:"image,omitempty"`
+	// Phase is what a reply's text is for, where the protocol says: [Commentary], or "final_answer".
+	Phase string `json:"phase,omitempty"`
 }
+
+// Commentary is the phase of what a model says along the way.
+const Commentary = "commentary"
 
 // Call is a model's request to run a tool.
 type Call struct {
@@ -97,6 +104,37 @@ func (m *Message) Text() string {
 		}
 	}
 	return strings.Join(texts, "\n\n")
+}
+
+// Answer is the text without its commentary, unless that is all there is.
+func (m *Message) Answer() string {
+	isCommentary := func(part Part) bool { return part.Phase == Commentary }
+	final := Message{Parts: slices.DeleteFunc(slices.Clone(m.Parts), isCommentary)}
+	return cmp.Or(final.Text(), m.Text())
+}
+
+// HasThoughts reports whether the message's native form may hold reasoning, by the names that the protocols give it.
+func (m *Message) HasThoughts() bool {
+	return m.Native != nil && slices.ContainsFunc(m.Native.Items, func(item json.RawMessage) bool {
+		return bytes.Contains(item, []byte(`signature":`)) || bytes.Contains(item, []byte(`"reasoning`))
+	})
+}
+
+// HasImage reports whether any part is an image.
+func (m *Message) HasImage() bool {
+	return slices.ContainsFunc(m.Parts, func(part Part) bool { return part.Image != nil })
+}
+
+// WithImagesAs returns a neutral copy of the message, with another part in place of each image.
+func (m *Message) WithImagesAs(replace func(*Image) Part) *Message {
+	changed := m.Neutral()
+	changed.Parts = slices.Clone(m.Parts)
+	for i, part := range changed.Parts {
+		if part.Image != nil {
+			changed.Parts[i] = replace(part.Image)
+		}
+	}
+	return changed
 }
 
 // AddText appends a text part unless it is blank, which providers refuse.

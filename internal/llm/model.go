@@ -14,6 +14,8 @@ type Model struct {
 	Advice map[Fault]string
 	// Disconnect, if set, closes the connections that are kept for later requests.
 	Disconnect func()
+	// Lessons, if set, is shared by all copies of the model.
+	Lessons *Lessons
 	Info
 }
 
@@ -24,8 +26,12 @@ type Info struct {
 	Assumed   bool
 	MaxOutput int    // zero if unknown
 	Price     *Price // nil if unknown
-	Reasoning Reasoning
-	TextOnly  bool
+	// OwnPrice is true if the user has given the price.
+	OwnPrice bool
+	// ReportsCost is true if the provider says what each reply cost, so that no price is needed.
+	ReportsCost bool
+	Reasoning   Reasoning
+	TextOnly    bool
 	// Truncates is true of servers that drop the start of a long prompt without an error.
 	Truncates bool
 }
@@ -51,6 +57,16 @@ func (i Info) OutputCap() int {
 		limit = min(limit, i.MaxOutput)
 	}
 	return max(limit, 16) // the least that Responses accepts
+}
+
+// CostOf returns what a reply cost, or nil if that is unknown. What the provider reports beats the table, unless it
+// is nothing, which gateways report for a model that they do not know. The user's own price beats both.
+func (i Info) CostOf(usage Usage, cache Cache, reported *float64) *float64 {
+	isBelieved := reported != nil && *reported > 0 && !i.OwnPrice
+	if isBelieved || i.Price == nil {
+		return reported
+	}
+	return new(i.Price.Cost(usage, cache))
 }
 
 // Price is in US dollars for a million tokens.
@@ -86,6 +102,18 @@ func (p *Price) Cost(usage Usage, cache Cache) float64 {
 		outputCost *= p.Tier.Output
 	}
 	return RoundCost((inputCost + outputCost) / 1e6)
+}
+
+// Times returns the price list with a surcharge.
+func (p *Price) Times(factor float64) *Price {
+	return &Price{
+		Input:      RoundCost(p.Input * factor),
+		Output:     RoundCost(p.Output * factor),
+		CacheRead:  RoundCost(p.CacheRead * factor),
+		CacheWrite: RoundCost(p.CacheWrite * factor),
+		LongWrite:  RoundCost(p.LongWrite * factor),
+		Tier:       p.Tier,
+	}
 }
 
 // RoundCost drops the noise that floating point adds to sums of prices.

@@ -209,18 +209,28 @@ func TestRequestFields(t *testing.T) {
 	}
 }
 
-func TestChatAdaptsToRefusedFields(t *testing.T) {
-	result := exchange(t, compat(""), llm.Request{},
-		modeltest.Turn{Status: 400, Body: `{"error":{"message":"Use max_completion_tokens, not max_tokens"}}`},
-		modeltest.Turn{Status: 422, Body: `{"error":"unknown field stream_options"}`},
-		okTurn,
-	)
+func TestMessagesGetsAliasesForOddArguments(t *testing.T) {
+	const schema = `{"properties":{"$limit":{"type":"integer"},"_limit":{},"tags[]":{}},"required":["tags[]"]}`
+	req := llm.Request{
+		Tools: []llm.ToolSpec{{Name: "find", Schema: []byte(schema)}},
+		Messages: []*llm.Message{
+			{Role: llm.Assistant, Calls: []llm.Call{llm.NewCall("a", "find", `{"$limit":1}`)}},
+			{Role: llm.User, Results: []llm.Result{{CallID: "a", Text: "r"}}},
+		},
+	}
+	call := modeltest.Call{Name: "find", Args: `{"_limit_2":2,"_limit":3,"tags__":["$limit"]}`}
+	result := exchange(t, claude(llm.AlwaysThinks), req, modeltest.Turn{Calls: []modeltest.Call{call}})
 	if result.err != nil {
 		t.Fatal(result.err)
 	}
 
-	const want = `["stream","model","max_completion_tokens","messages"]`
-	if got := result.sent.Get("@keys").Raw; got != want {
-		t.Errorf("the last request has the fields %s, want %s", got, want)
+	const wantSent = `[{"properties":{"_limit_2":{"type":"integer"},"_limit":{},"tags__":{}},"required":["tags__"]},` +
+		`{"_limit_2":1}]`
+	if got := result.sent.Get("[tools.0.input_schema,messages.1.content.0.input]").Raw; got != wantSent {
+		t.Errorf("sent %s, want %s", got, wantSent)
+	}
+	const wantInput = `{"$limit":2,"_limit":3,"tags[]":["$limit"]}`
+	if got := string(result.reply.Message.Calls[0].Input); got != wantInput {
+		t.Errorf("the call has %s, want %s", got, wantInput)
 	}
 }

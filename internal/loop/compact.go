@@ -17,14 +17,29 @@ const maxOverflows = 3
 
 // requestWithRoom makes a request, first compacting if need be, and mends the history if the provider objects to it.
 func (t *Turn) requestWithRoom(ctx context.Context, purpose purpose) (*received, error) {
+	q := question{history: t.History, purpose: purpose}
+	if t.continuing {
+		q.answerSoFar = t.Answer
+	}
+	reply, err := t.requestAndMend(ctx, q)
+
+	failure, fromProvider := errors.AsType[*llm.Error](err)
+	switch {
+	case fromProvider && failure.IsAboutSize():
+		return t.trySmaller(ctx, q, err, lighterHistory(t.History.Messages))
+	case fromProvider && failure.Unexplained:
+		return t.trySmaller(ctx, q, err, smallerHistories(t.History.Messages))
+	default:
+		return reply, err
+	}
+}
+
+// requestAndMend deals with the objections that name their cause.
+func (t *Turn) requestAndMend(ctx context.Context, q question) (*received, error) {
 	if t.crowded() {
 		if _, err := t.compact(ctx, event.TriggerAuto); err != nil {
 			return nil, err
 		}
-	}
-	q := question{history: t.History, purpose: purpose}
-	if t.continuing {
-		q.answerSoFar = t.Answer
 	}
 	overflows := 0
 	for {
@@ -34,7 +49,7 @@ func (t *Turn) requestWithRoom(ctx context.Context, purpose purpose) (*received,
 		case fromProvider && failure.Fault == llm.FaultReasoning && t.History.hasReasoning():
 			t.warn("the provider rejected earlier reasoning, so it was dropped from the conversation")
 			err = t.History.StripReasoning()
-		case fromProvider && failure.Fault == llm.FaultOverflow:
+		case fromProvider && failure.IsAboutSize():
 			overflows++
 			err = t.recoverFromOverflow(ctx, err, overflows)
 		default:

@@ -24,7 +24,8 @@ type History struct {
 	System   string
 	Tools    []llm.ToolSpec
 	Messages []*llm.Message
-	Journal  Journal
+	// Journal is nil for a history that is made for one request.
+	Journal Journal
 	// Measured is the size of the prompt, the tools and the first Counted messages, as reported or else estimated.
 	Measured int
 	Counted  int
@@ -36,8 +37,10 @@ func (h *History) Add(message *llm.Message) error {
 	if h.Counted == len(h.Messages) {
 		tokensBefore = h.Measured
 	}
-	if err := h.Journal.Message(message, tokensBefore); err != nil {
-		return err
+	if h.Journal != nil {
+		if err := h.Journal.Message(message, tokensBefore); err != nil {
+			return err
+		}
 	}
 	h.Messages = append(h.Messages, message)
 	return nil

@@ -93,7 +93,7 @@ func setText(message *llm.Message, text string) {
 
 // accept adds a whole reply to the history.
 func (t *Turn) accept(message *llm.Message) error {
-	t.extendAnswer(message.Text())
+	t.extendAnswer(message.Answer())
 	t.continuing = false
 	t.Loop.Emit(event.Message{Role: message.Role, Text: message.Text(), Calls: message.Calls})
 	return t.History.Add(message)
@@ -165,7 +165,8 @@ func (t *Turn) askForARealCall(problem error) error {
 func (t *Turn) hasLostItsCall(reply *received) bool {
 	said := strings.TrimSpace(reply.Message.Text())
 	leadsOn := strings.HasSuffix(said, ":") || strings.HasSuffix(said, "：")
-	return leadsOn && len(t.History.Tools) > 0 && !t.askedForLostCall && !t.Loop.Requester.Verbatim
+	mayCall := len(t.History.Tools) > 0 && t.Iterations < t.Loop.MaxIterations
+	return leadsOn && mayCall && !t.askedForLostCall && !t.Loop.Requester.Verbatim
 }
 
 func (t *Turn) askForLostCall() error {

@@ -4,25 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
-const (
-	firstDelay = 500 * time.Millisecond
-	maxDelay   = 30 * time.Second
-	// maxRetryAfter is the longest wait that a server may ask for. Past it the request fails.
-	maxRetryAfter = 5 * time.Minute
-	// coldRetries applies to a server that has never been reached, which is more likely wrong than down.
-	coldRetries = 2
-	// maxUselessReplies is low because such replies arrive whole, and are paid for.
-	maxUselessReplies = 2
-	// minReplyRoom is the least output cap sent, however full the window looks.
-	minReplyRoom = 512
-)
+// minReplyRoom is the least output cap sent, however full the window looks.
+const minReplyRoom = 512
 
 // purpose is what a reply is wanted for. Tools are switched off for all but work.
 type purpose int
@@ -49,6 +38,8 @@ type Requester struct {
 	// MaxTokens caps one reply. It is zero for the model's own default.
 	MaxTokens int
 	Retries   int
+	// RetryWait is the longest wait that a server may ask for. Past it the request fails.
+	RetryWait time.Duration
 	Budget    *Budget
 	Throttle  *Throttle
 	Emit      func(event.Body)
@@ -57,15 +48,11 @@ type Requester struct {
 	// Verbatim takes the text of replies as text, whatever it holds. A recording's replies have been read before.
 	Verbatim bool
 
+	// adapter is for the model in use. It is nil until that is first asked.
+	adapter *llm.Adapter
 	// reached is true once the model in use has replied.
 	reached            bool
 	warnedOfTruncation bool
-}
-
-// attempts counts the tries at one request on one model.
-type attempts struct {
-	made    int
-	useless int
 }
 
 // Model returns the model in use.
@@ -84,8 +71,14 @@ func (r *Requester) outputCap() int {
 }
 
 // request returns the model's reply to the history. A failed attempt leaves nothing behind but a word on what was
-// wrong with the reply, if it was the reply: the whole request is sent again, after a pause, or to the next model.
+// wrong with the reply, if it was the reply: the whole request is sent again, adapted, after a pause, or to the next
+// model.
 func (r *Requester) request(ctx context.Context, q question) (*received, error) {
+	if r.adapter == nil {
+		r.adapter = llm.NewAdapter(r.Model())
+	}
+	defer func() { r.adapter.Discard() }()
+
 	var tries attempts
 	for {
 		if err := r.Throttle.wait(ctx, r.Model().Name); err != nil {
@@ -94,7 +87,8 @@ func (r *Requester) request(ctx context.Context, q question) (*received, error) 
 		if err := r.Budget.Check(ctx); err != nil {
 			return nil, err
 		}
-		reply, err := r.attempt(ctx, q)
+		request := r.newRequest(q)
+		reply, err := r.attempt(ctx, q, request)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -102,22 +96,20 @@ func (r *Requester) request(ctx context.Context, q question) (*received, error) 
 		if !fromProvider {
 			return reply, err
 		}
-
-		tries.made++
-		if reply != nil {
-			tries.useless++
+		if failure.Fault == llm.FaultSafety { // No other try, and no other model, may get around it.
+			return refusedReply(failure), nil
 		}
-		delay, err := r.prepareRetry(failure, &tries)
+
+		tries.note(failure, reply != nil)
+		delay, err := r.prepareRetry(request, failure, &tries)
 		if err != nil {
 			return nil, err
 		}
 		if err := r.Budget.Check(ctx); err != nil {
 			return nil, err
 		}
-		if failure.Correction != "" && q.purpose == forWork {
-			if err := q.history.Add(llm.Say(llm.User, failure.Correction)); err != nil {
-				return nil, err
-			}
+		if err := correct(q, failure); err != nil {
+			return nil, err
 		}
 		r.Emit(event.Retry{
 			Attempt: tries.made + 1,
@@ -131,50 +123,17 @@ func (r *Requester) request(ctx context.Context, q question) (*received, error) 
 	}
 }
 
-// prepareRetry adapts to a failure and returns the pause before the next attempt, or an error if there is to be none.
-func (r *Requester) prepareRetry(failure *llm.Error, tries *attempts) (time.Duration, error) {
-	model := r.Model()
-	if failure.Fault == llm.FaultImages && !model.TextOnly {
-		model.TextOnly = true
-		r.Emit(event.Warning{Message: model.Name + " cannot see images, so they are left out"})
-		return 0, nil
-	}
-
-	if r.mayRetry(failure, *tries) {
-		delay := backOff(tries.made, failure.RetryAfter)
-		if failure.Fault == llm.FaultRateLimit {
-			r.Throttle.pause(model.Name, delay)
-		}
-		return delay, nil
-	}
-
-	anotherMayDo := failure.Retryable || failure.Fault == llm.FaultQuota
-	if anotherMayDo && len(r.Models) > 1 {
-		r.Models = r.Models[1:]
-		r.reached = false
-		*tries = attempts{}
-		message := fmt.Sprintf("%s failed (%v), so %s takes over", model.Name, failure, r.Model().Name)
-		r.Emit(event.Warning{Message: message})
-		return 0, nil
-	}
-	return 0, withAdvice(model, failure)
-}
-
-func (r *Requester) mayRetry(failure *llm.Error, tries attempts) bool {
-	if !failure.Retryable || failure.RetryAfter > maxRetryAfter {
-		return false
-	}
-	retries := r.Retries
-	if failure.Fault == llm.FaultUnreachable && !r.reached {
-		retries = min(retries, coldRetries)
-	}
-	return tries.made <= retries && tries.useless < maxUselessReplies
+// refusedReply is a provider's safety block, as if the model itself had refused.
+func refusedReply(block *llm.Error) *received {
+	return &received{Reply: &llm.Reply{
+		Message: &llm.Message{Role: llm.Assistant},
+		Stop:    llm.StopRefusal,
+		Detail:  block.Message,
+	}}
 }
 
 // attempt makes one request. A reply that arrived whole but is of no use comes with an error.
-func (r *Requester) attempt(ctx context.Context, q question) (*received, error) {
-	promptTokens := q.history.Tokens()
-	request := r.newRequest(q.history, promptTokens, q.purpose)
+func (r *Requester) attempt(ctx context.Context, q question, request *llm.Request) (*received, error) {
 	arrival := r.newArrival(request, q)
 	whole, err := r.Model().Client.Stream(ctx, request, arrival.add)
 	if err != nil {
@@ -186,7 +145,12 @@ func (r *Requester) attempt(ctx context.Context, q question) (*received, error) 
 	r.reached = true
 	whole.Message.Role = llm.Assistant
 	reply := arrival.finish(whole)
-	r.count(q.history, whole, promptTokens)
+	for _, warning := range r.adapter.Keep() {
+		r.Emit(event.Warning{Message: r.Model().Name + " " + warning})
+	}
+	if err := r.count(q.history, whole); err != nil {
+		return nil, err
+	}
 
 	empty := len(reply.Message.Parts) == 0 && len(reply.Message.Calls) == 0 && reply.badCall == nil
 	switch {
@@ -194,40 +158,41 @@ func (r *Requester) attempt(ctx context.Context, q question) (*received, error) 
 		return nil, &llm.Error{Fault: llm.FaultOverflow, Message: "the context window filled up during the reply"}
 	case reply.Stop == llm.StopInvalid:
 		return reply, &llm.Error{Message: "the provider could not keep the reply to its schema", Retryable: true}
+	case reply.Stop == llm.StopBadCall:
+		return nil, &llm.Error{Fault: llm.FaultBadCall, Message: "the model made a malformed call", Retryable: true}
 	case reply.Stop == llm.StopEnd && empty:
-		return reply, &llm.Error{
-			Message:    "the model gave an empty reply",
-			Retryable:  true,
-			Correction: "Your reply arrived empty. " + adviceOnLostCall(request.Tools),
-		}
+		return reply, &llm.Error{Fault: llm.FaultEmpty, Message: "the model gave an empty reply", Retryable: true}
 	}
 	return reply, nil
 }
 
-func (r *Requester) newRequest(history *History, promptTokens int, purpose purpose) *llm.Request {
+func (r *Requester) newRequest(q question) *llm.Request {
+	history := q.history
 	model := r.Model()
 	request := &llm.Request{
 		System:    history.System,
 		Tools:     history.Tools,
 		Messages:  history.Messages,
-		NoTools:   purpose != forWork,
+		NoTools:   q.purpose != forWork,
 		TextOnly:  model.TextOnly,
 		MaxTokens: r.outputCap(),
 		Options:   r.Options,
 	}
-	if purpose == forSummary {
+	if q.purpose == forSummary {
 		request.Format = nil
 	}
 	if !model.Assumed { // Many servers refuse a cap that does not fit beside the prompt.
-		room := max(model.ContextWindow-promptTokens, minReplyRoom)
+		room := max(model.ContextWindow-history.Tokens(), minReplyRoom)
 		request.MaxTokens = min(request.MaxTokens, room)
 	}
+	r.adapter.Fit(request)
 	return request
 }
 
-// count charges a reply to the budget, and notes the history's size. Estimate is what the prompt was thought to hold.
-func (r *Requester) count(history *History, reply *llm.Reply, estimate int) {
+// count charges a reply to the budget, and notes the history's size.
+func (r *Requester) count(history *History, reply *llm.Reply) error {
 	model := r.Model()
+	estimate := history.Tokens()
 	used := event.Usage{Usage: reply.Usage, Model: model.Name}
 	reported := reply.Usage.Prompt()
 	switch {
@@ -246,11 +211,17 @@ func (r *Requester) count(history *History, reply *llm.Reply, estimate int) {
 		history.setSize(reported)
 	}
 
-	if model.Price != nil {
-		used.CostUSD = new(model.Price.Cost(used.Usage, r.Options.Cache))
-	}
+	used.CostUSD = model.CostOf(used.Usage, r.Options.Cache, reply.CostUSD)
 	r.Budget.Charge(used.Usage, used.CostUSD)
 	r.Emit(used)
+	if used.CostUSD == nil && r.Budget.LimitsCost() {
+		return &event.Stop{
+			Reason: event.ReasonCost,
+			Message: fmt.Sprintf("stopped because %s did not say what its reply cost, so the limit cannot be kept; "+
+				"set models.%[1]s.price in a profile", model.Name),
+		}
+	}
+	return nil
 }
 
 func (r *Requester) warnOfTruncation(read, sent int) {
@@ -261,27 +232,4 @@ func (r *Requester) warnOfTruncation(read, sent int) {
 	message := fmt.Sprintf("the server read %d of about %d tokens and may have dropped the rest; "+
 		"restart Ollama with OLLAMA_CONTEXT_LENGTH=64000 or more", read, sent)
 	r.Emit(event.Warning{Message: message})
-}
-
-// backOff is the wait that the server asked for, if it did. Otherwise it doubles with each attempt, less up to
-// a quarter so that many clients drift apart.
-func backOff(attempt int, asked time.Duration) time.Duration {
-	if asked > 0 {
-		return asked
-	}
-	doublings := min(attempt-1, 10)
-	delay := min(firstDelay<<doublings, maxDelay)
-	return delay - rand.N(delay/4)
-}
-
-// withAdvice names the model in a failure, and adds what the user can do about it.
-func withAdvice(model *llm.Model, failure *llm.Error) error {
-	advice := model.Advice[failure.Fault]
-	if failure.RetryAfter > maxRetryAfter {
-		advice = "the server asks for a wait of " + failure.RetryAfter.Round(time.Second).String()
-	}
-	if advice == "" {
-		return fmt.Errorf("%s: %w", model.Name, failure)
-	}
-	return fmt.Errorf("%s: %w; %s", model.Name, failure, advice)
 }

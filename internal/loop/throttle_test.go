@@ -36,11 +36,12 @@ func TestAgentsBackOffTogether(t *testing.T) {
 			wg.Go(func() {
 				time.Sleep(time.Duration(i) * time.Second)
 				requester := &Requester{
-					Models:   []*llm.Model{{Client: server}},
-					Retries:  1,
-					Budget:   &Budget{},
-					Throttle: throttle,
-					Emit:     func(event.Body) {},
+					Models:    []*llm.Model{{Client: server}},
+					Retries:   1,
+					RetryWait: DefaultRetryWait,
+					Budget:    &Budget{},
+					Throttle:  throttle,
+					Emit:      func(event.Body) {},
 				}
 				asked := question{history: &History{}, purpose: forWork}
 				if _, err := requester.request(t.Context(), asked); err != nil {

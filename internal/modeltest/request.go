@@ -12,6 +12,7 @@ type Request struct {
 	Protocol Protocol
 	Number   int // from 1
 	Header   http.Header
+	Query    string
 	Body     []byte
 
 	Model  string

@@ -1,7 +1,9 @@
 package modeltest
 
 import (
+	"bytes"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 )
@@ -55,6 +57,14 @@ func (s *Script) Next(r *Request) (Turn, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
+	// A key that was wrong stays wrong when it comes again in another header, and that takes no turn.
+	if last := len(s.requests) - 1; last >= 0 && last < len(s.Turns) {
+		inOtherHeader := r.Header.Get("X-Api-Key") != s.requests[last].Header.Get("X-Api-Key")
+		isRepeat := inOtherHeader && bytes.Equal(r.Body, s.requests[last].Body)
+		if isRepeat && s.Turns[last].Status == http.StatusUnauthorized {
+			return s.Turns[last], nil
+		}
+	}
 	s.requests = append(s.requests, r)
 	if len(s.requests) > len(s.Turns) {
 		return Turn{}, fmt.Errorf("the script has only %d turns", len(s.Turns))

@@ -94,7 +94,7 @@ func (s *Server) serveTurn(w http.ResponseWriter, req *http.Request, protocol Pr
 		http.NotFound(w, req)
 		return
 	}
-	request := &Request{Protocol: protocol, Header: req.Header, Body: body}
+	request := &Request{Protocol: protocol, Header: req.Header, Query: req.URL.RawQuery, Body: body}
 	turn := s.answer(request)
 
 	w.Header().Set("Content-Type", "text/event-stream")

@@ -162,6 +162,8 @@ type Limits struct {
 	ParallelTools int `json:"parallel_tools" min:"1" max:"256"`
 	// Further attempts at a request that failed
 	Retries int `json:"retries" max:"100"`
+	// Longest wait that a server may ask for, as for a quota; by default 5m
+	RetryWait *Duration `json:"retry_wait,omitempty"`
 	// How often an answer that fails a check goes back
 	Revisions int `json:"revisions" max:"100"`
 	// Longest silence of a model; by default 5m, or 15m on this machine

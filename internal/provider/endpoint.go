@@ -7,23 +7,22 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/llm/anthropic"
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/profile"
-	"github.com/bamboo/bamboo/internal/text"
 )
 
 const (
-	hostedIdle        = 5 * time.Minute
-	localIdle         = 15 * time.Minute // reading a long prompt on a CPU is silent and slow
-	dialTimeout       = 10 * time.Second
-	keyCommandTimeout = 30 * time.Second
-	maxCAFile         = 10e6 // bytes
+	hostedIdle  = 5 * time.Minute
+	localIdle   = 15 * time.Minute // reading a long prompt on a CPU is silent and slow
+	dialTimeout = 10 * time.Second
+	maxCAFile   = 10e6 // bytes
 )
 
 // newServer checks a provider's address and fetches its key. It opens no connection.
@@ -32,29 +31,73 @@ func (r Resolver) newServer(ctx context.Context, p *Provider) (*server, error) {
 		return nil, fmt.Errorf("provider %s has no address; pass --base-url URL, or set providers.%[1]s.base_url",
 			p.Name)
 	}
-	if !p.BaseURL.Valid() {
+	address, err := url.Parse(string(p.BaseURL))
+	if err != nil || !p.BaseURL.Valid() {
 		return nil, fmt.Errorf("the base URL of %s, %q, must start with http:// or https://", p.Name, string(p.BaseURL))
 	}
 
-	key, err := p.key(ctx)
+	key := &renewableKey{provider: p, secrets: r.Secrets}
+	if err := key.fetch(ctx); err != nil {
+		return nil, err
+	}
+	headers, err := p.allHeaders()
 	if err != nil {
 		return nil, err
 	}
-	r.Secrets.Add(key)
-
+	for name, value := range headers {
+		r.Secrets.AddHeader(name, value)
+	}
 	transport, err := p.transport()
 	if err != nil {
 		return nil, err
 	}
 
-	endpoint := &llm.Endpoint{
-		BaseURL:   string(p.BaseURL),
-		Key:       key,
-		Headers:   profile.Reveal(p.Headers),
-		Idle:      r.idleTimeout(p),
-		Transport: transport,
+	authorized := &authorizer{
+		next:       transport,
+		key:        key,
+		keyHeaders: p.keyHeaders(),
+		headers:    headers,
+		user:       address.User,
+		query:      address.RawQuery, // The vendors' SDKs would lose it.
 	}
-	return &server{provider: p, endpoint: endpoint}, nil
+	address.User = nil
+	address.RawQuery = ""
+	return &server{
+		provider:   p,
+		endpoint:   &llm.Endpoint{BaseURL: address.String(), Idle: r.idleTimeout(p), Transport: authorized},
+		disconnect: transport.CloseIdleConnections,
+	}, nil
+}
+
+// keyHeaders returns the headers in which the server may take its key, the likelier first.
+func (p *Provider) keyHeaders() []keyHeader {
+	switch {
+	case p.Protocol != protocolMessages:
+		return []keyHeader{bearerHeader}
+	case p.BaseURL == anthropic.DefaultURL, p.APIKeyEnv == anthropicTokenVariable:
+		return []keyHeader{bearerHeader, apiKeyHeader}
+	default:
+		return []keyHeader{apiKeyHeader, bearerHeader}
+	}
+}
+
+// allHeaders returns the profile's headers, over those in the provider's variable, which has NAME: VALUE on each line.
+func (p *Provider) allHeaders() (map[string]string, error) {
+	headers := map[string]string{}
+	for line := range strings.Lines(os.Getenv(p.headersVariable)) {
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		name, value, hasColon := strings.Cut(line, ":")
+		if !hasColon || len(strings.Fields(name)) != 1 {
+			return nil, fmt.Errorf("%s must have one header a line, written as Name: value", p.headersVariable)
+		}
+		headers[http.CanonicalHeaderKey(strings.TrimSpace(name))] = strings.TrimSpace(value)
+	}
+	for name, value := range profile.Reveal(p.Headers) {
+		headers[http.CanonicalHeaderKey(name)] = value
+	}
+	return headers, nil
 }
 
 func (r Resolver) idleTimeout(p *Provider) time.Duration {
@@ -66,45 +109,6 @@ func (r Resolver) idleTimeout(p *Provider) time.Duration {
 	default:
 		return hostedIdle
 	}
-}
-
-// key returns the provider's key, from its command if it has one and otherwise from its variable.
-func (p *Provider) key(ctx context.Context) (string, error) {
-	key := os.Getenv(p.APIKeyEnv)
-	source := p.APIKeyEnv
-	required := !p.KeyOptional
-	if p.APIKeyCommand != "" {
-		output, err := runKeyCommand(ctx, p.APIKeyCommand)
-		if err != nil {
-			return "", fmt.Errorf("providers.%s.api_key_command failed: %w", p.Name, err)
-		}
-		key = output
-		source = "the output of providers." + p.Name + ".api_key_command"
-		required = true
-	}
-
-	key = strings.TrimSpace(key)
-	if key == "" && required {
-		return "", fmt.Errorf("provider %s needs a key, and %s is empty; set it, or choose another model with -m",
-			p.Name, source)
-	}
-	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", fmt.Errorf("%s holds a line break or a character that no key has; give the key alone", source)
-	}
-	return key, nil
-}
-
-// runKeyCommand runs a shell line and returns what it printed.
-func runKeyCommand(ctx context.Context, line string) (string, error) {
-	command := proc.Command{Argv: proc.Shell(line), Env: os.Environ()}
-	output, err := proc.Capture(ctx, command, nil, keyCommandTimeout)
-	if err != nil {
-		return "", err
-	}
-	if output.Code != 0 {
-		return "", fmt.Errorf("exit code %d: %s", output.Code, text.Clip(text.OneLine(output.Stderr), 500))
-	}
-	return output.Stdout, nil
 }
 
 func (p *Provider) transport() (*http.Transport, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/llm/anthropic"
@@ -32,12 +31,12 @@ func (r Resolver) newModel(ctx context.Context, p *Provider, id string) (*llm.Mo
 		}
 	}
 
-	httpClient := &http.Client{Transport: s.endpoint.Transport}
 	return &llm.Model{
 		Name:       p.Name + "/" + id,
 		Client:     p.newClient(s.endpoint, id, info.Reasoning),
 		Advice:     p.advice(),
-		Disconnect: httpClient.CloseIdleConnections,
+		Disconnect: s.disconnect,
+		Lessons:    &llm.Lessons{},
 		Info:       info,
 	}, nil
 }
@@ -64,6 +63,7 @@ func (p *Provider) newClient(endpoint *llm.Endpoint, id string, reasoning llm.Re
 func (r Resolver) Describe(p *Provider, id string) llm.Info {
 	info := builtInInfo(p, id)
 	info.Truncates = p.Dialect == string(chat.Ollama)
+	info.ReportsCost = p.Dialect == string(chat.OpenRouter)
 
 	settings := r.Profile.Models[p.Name+"/"+id]
 	if settings.ContextWindow > 0 {
@@ -73,6 +73,7 @@ func (r Resolver) Describe(p *Provider, id string) llm.Info {
 	info.TextOnly = settings.Images != nil && !*settings.Images
 	if settings.Price != nil {
 		info.Price = priceFromProfile(settings.Price)
+		info.OwnPrice = true
 	}
 	return info
 }

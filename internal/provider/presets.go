@@ -5,13 +5,21 @@ import (
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
+// Gateways' instructions have their users set these.
+const (
+	anthropicTokenVariable   = "ANTHROPIC_AUTH_TOKEN"
+	anthropicHeadersVariable = "ANTHROPIC_CUSTOM_HEADERS"
+)
+
 // presets returns the built-in providers, in the order in which one is picked.
 func presets() []Provider {
 	return []Provider{
 		{
-			Name:         "anthropic",
-			DefaultModel: "claude-sonnet-5-6",
-			urlVariable:  "ANTHROPIC_BASE_URL",
+			Name:            "anthropic",
+			DefaultModel:    "claude-sonnet-5-6",
+			urlVariable:     "ANTHROPIC_BASE_URL",
+			tokenVariable:   anthropicTokenVariable,
+			headersVariable: anthropicHeadersVariable,
 			Provider: profile.Provider{
 				Protocol:  protocolMessages,
 				BaseURL:   anthropic.DefaultURL,

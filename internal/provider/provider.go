@@ -33,13 +33,21 @@ type Provider struct {
 	// Local is true of servers that people run themselves, which cost nothing.
 	Local bool
 
-	urlVariable string // the environment variable that overrides BaseURL, if there is one
-	movedURL    bool   // BaseURL is not the built-in one
+	// These name environment variables, if the provider has them: one that overrides BaseURL, one for when that of
+	// the key is empty, and one with further headers.
+	urlVariable     string
+	tokenVariable   string
+	headersVariable string
+
+	movedURL bool // BaseURL is not the built-in one
 }
 
 // All returns the built-in providers as the profile and the environment adjust them, then the profile's own.
 func All(p *profile.Profile) []Provider {
 	all := presets()
+	for i := range all {
+		all[i].takeOtherCredentials()
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Providers)) {
 		i := slices.IndexFunc(all, func(known Provider) bool { return known.Name == name })
 		if i < 0 {
@@ -57,6 +65,16 @@ func All(p *profile.Profile) []Provider {
 		all[i].SetBaseURL(os.Getenv(all[i].urlVariable))
 	}
 	return all
+}
+
+// takeOtherCredentials lets a token, or headers, stand in for a key that is not set.
+func (p *Provider) takeOtherCredentials() {
+	if !p.HasKey() && strings.TrimSpace(os.Getenv(p.tokenVariable)) != "" {
+		p.APIKeyEnv = p.tokenVariable
+	}
+	if os.Getenv(p.headersVariable) != "" {
+		p.KeyOptional = true
+	}
 }
 
 // apply lays a profile's settings over the provider.
@@ -81,7 +99,8 @@ func (p *Provider) apply(settings profile.Provider) {
 // SetBaseURL points the provider at another address, unless that is blank. It forgives the usual slips:
 // /v1 after the address of a Messages server, and no /v1 after that of a local one.
 func (p *Provider) SetBaseURL(address string) {
-	address = strings.TrimRight(strings.TrimSpace(address), "/")
+	address, query, hasQuery := strings.Cut(strings.TrimSpace(address), "?")
+	address = strings.TrimRight(address, "/")
 	if address == "" {
 		return
 	}
@@ -95,6 +114,9 @@ func (p *Provider) SetBaseURL(address string) {
 	case p.Local && endsAtHost(address):
 		address += "/v1"
 	}
+	if hasQuery {
+		address += "?" + query
+	}
 	p.BaseURL = profile.URL(address)
 	p.movedURL = true
 }
@@ -107,10 +129,10 @@ func ollamaURL(host string) string {
 	return "http://" + host
 }
 
-// endsAtHost reports whether address is a URL with no path and no query.
+// endsAtHost reports whether address is a URL with no path.
 func endsAtHost(address string) bool {
 	parsed, err := url.Parse(address)
-	return err == nil && parsed.Path == "" && parsed.RawQuery == ""
+	return err == nil && parsed.Path == ""
 }
 
 // HasKey reports whether a key is configured, without running a command for it.
@@ -138,8 +160,8 @@ func (p *Provider) onThisMachine() bool {
 
 // KeyVariables lists the environment variables that hold providers' keys.
 func KeyVariables(p *profile.Profile) []string {
-	// bamboo does not use these two, but they are secret all the same.
-	names := []string{"ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY"}
+	// These are secret even if bamboo does not use them.
+	names := []string{anthropicTokenVariable, anthropicHeadersVariable, "OPENAI_ADMIN_KEY"}
 
 	// A preset's own variable counts even if the profile names another.
 	for _, provider := range append(presets(), All(p)...) {

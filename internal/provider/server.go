@@ -17,6 +17,8 @@ import (
 type server struct {
 	provider *Provider
 	endpoint *llm.Endpoint
+	// disconnect closes the connections that are kept for later requests.
+	disconnect func()
 }
 
 // request gets a path relative to the base URL or, with a body, posts JSON to it.
@@ -35,13 +37,9 @@ func (s *server) request(ctx context.Context, path string, body []byte) (*http.R
 	}
 
 	listsAnthropicModels := s.provider.Protocol == protocolMessages && body == nil
-	switch {
-	case listsAnthropicModels:
+	if listsAnthropicModels {
 		req.URL.RawQuery = "limit=1000"
 		req.Header.Set("anthropic-version", anthropic.ClassicVersion)
-		req.Header.Set("x-api-key", s.endpoint.Key)
-	case s.endpoint.Key != "":
-		req.Header.Set("Authorization", "Bearer "+s.endpoint.Key)
 	}
 	return s.endpoint.Do(req)
 }

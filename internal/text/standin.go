@@ -17,6 +17,7 @@ const (
 	Removed      StandIn = "[%s removed to save space]"
 	ImageRemoved StandIn = "[image removed to save space]"
 	ImageLeftOut StandIn = "[An image was left out: this model reads only text.]"
+	ImageRefused StandIn = "[An image was left out: the server refused it.]"
 	CutHere      StandIn = "[%s, %s, cut here; %v]"
 	NotKept      StandIn = "[%s of output not kept]"
 	RestOfLine   StandIn = "[line clipped: %s more]"
@@ -30,7 +31,7 @@ const (
 
 var standIns = []StandIn{
 	Removed, ImageRemoved, ImageLeftOut, CutHere, NotKept, RestOfLine, PartOfLine, MoreFollows, BinaryData,
-	LeftOut, NotShown, CutShort,
+	LeftOut, NotShown, CutShort, ImageRefused,
 }
 
 // With returns the note.

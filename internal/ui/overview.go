@@ -65,7 +65,7 @@ func (t *TurnOverview) addMessage(message *llm.Message) {
 	case message.Kind == llm.KindRequest: // the first, or one that joined the turn
 		t.Request = strings.TrimSpace(t.Request + "\n" + message.Text())
 	case message.Role == llm.Assistant:
-		t.Answer = message.Text()
+		t.Answer = message.Answer()
 		for _, call := range message.Calls {
 			t.Calls = append(t.Calls, text.Clip(call.Name+" "+Subject(call.Input), 100))
 		}

@@ -37,12 +37,6 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 	}
 	if endpoint.BaseURL != DefaultURL { // a gateway
 		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))
-		if endpoint.Key != "" {
-			options = append(options, option.WithHeader("x-api-key", endpoint.Key))
-		}
-	}
-	if endpoint.Key != "" {
-		options = append(options, option.WithAPIKey(endpoint.Key))
 	}
 
 	return &Client{
@@ -57,7 +51,7 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
 	// The HTTP client sends the real body, so the SDK is given empty parameters.
-	httpClient := c.endpoint.StreamClient(c.body(req))
+	httpClient := c.endpoint.StreamClient(c.Encode(req))
 	options := []option.RequestOption{option.WithHTTPClient(httpClient)}
 	if req.Temperature != nil {
 		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))

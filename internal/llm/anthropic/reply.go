@@ -148,6 +148,7 @@ func (b *partialBlock) finish(req *llm.Request, answer *llm.Message) {
 		b.fields["id"] = llm.JSON(call.ID)
 		b.fields["name"] = llm.JSON(llm.WireToolName(call.Name))
 		b.fields["input"] = call.Input
+		answer.Calls[len(answer.Calls)-1].Input = aliasesOf(req, call.Name).fromWire(call.Input)
 	default:
 		if content != "" { // the input of a tool that the server runs
 			b.fields["input"] = llm.NewCall(b.id, b.name, content).Input

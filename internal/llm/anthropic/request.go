@@ -75,16 +75,16 @@ type cacheControl struct {
 	TTL  llm.Cache `json:"ttl,omitempty"`
 }
 
-// body encodes a request.
-func (c *Client) body(req *llm.Request) llm.Body {
+// Encode implements [llm.Encoder].
+func (c *Client) Encode(req *llm.Request) llm.Body {
 	mark := cacheMark(req.Cache)
 	items := req.Encode(c.origin, func(m *llm.Message, form llm.Form) []json.RawMessage {
-		return []json.RawMessage{encode(m, form, nil)}
+		return []json.RawMessage{encode(req, m, form, nil)}
 	})
 	if mark != nil {
 		c.markLastUserMessages(req, items, mark)
 	}
-	return llm.NewBody(c.head(req, mark), "messages", items)
+	return req.NewBody(c.head(req, mark), "messages", items)
 }
 
 // head returns every field of a request but its messages. The mark may be nil.
@@ -98,7 +98,7 @@ func (c *Client) head(req *llm.Request, mark *cacheControl) request {
 	head.Thinking, head.OutputConfig = c.thinkingFields(req.Thinking, req.MaxTokens)
 
 	for _, spec := range req.Tools {
-		declared := tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema}
+		declared := tool{Name: spec.Name, Description: spec.Description, Schema: aliasesFor(spec).inSchema(spec.Schema)}
 		head.Tools = append(head.Tools, declared)
 	}
 	if req.NoTools && len(req.Tools) > 0 {
@@ -119,7 +119,7 @@ func (c *Client) markLastUserMessages(req *llm.Request, items []json.RawMessage,
 		if m.Role != llm.User {
 			continue
 		}
-		items[i] = encode(m, req.Form(c.origin, i), mark)
+		items[i] = encode(req, m, req.Form(c.origin, i), mark)
 		marked++
 		if marked == 2 {
 			return
@@ -191,7 +191,7 @@ func budgetedThinking(level llm.Level, maxTokens int) *thinking {
 }
 
 // encode returns the wire form of a message. The mark, which may be nil, goes on its last block.
-func encode(m *llm.Message, form llm.Form, mark *cacheControl) json.RawMessage {
+func encode(req *llm.Request, m *llm.Message, form llm.Form, mark *cacheControl) json.RawMessage {
 	if m.Role == llm.Assistant && form.Native {
 		return llm.JSON(nativeMessage{Role: m.Role, Content: m.Native.Items})
 	}
@@ -213,7 +213,7 @@ func encode(m *llm.Message, form llm.Form, mark *cacheControl) json.RawMessage {
 			Type:  "tool_use",
 			ID:    form.ID(call.ID),
 			Name:  llm.WireToolName(call.Name),
-			Input: call.Input,
+			Input: aliasesOf(req, call.Name).toWire(call.Input),
 		})
 	}
 

@@ -19,6 +19,8 @@ type choice struct {
 	Message *delta `json:"message"` // takes the place of Delta in an answer that is not streamed
 	Finish  string `json:"finish_reason"`
 	Usage   *usage `json:"usage"` // Kimi puts it here
+	// NativeFinish is the reason that the provider behind OpenRouter gave.
+	NativeFinish string `json:"native_finish_reason"`
 }
 
 type delta struct {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
@@ -25,7 +27,9 @@ type reader struct {
 	refusal   string
 	finish    string
 	usage     llm.Usage
+	cost      *float64
 
+	nativeFinish string
 	// shortReasoningField is true if the reasoning came as "reasoning", not as "reasoning_content".
 	shortReasoningField bool
 	// complete is true once a finish reason or [DONE] has been seen. Servers send either or both.
@@ -89,6 +93,7 @@ func (r *reader) readChunk(data []byte) error {
 	}
 	if parsed.Usage != nil {
 		r.usage = parsed.Usage.neutral()
+		r.cost = llm.ReportedCost([]byte(gjson.GetBytes(data, "usage").Raw))
 	}
 	return nil
 }
@@ -104,6 +109,7 @@ func (r *reader) addChoice(c *choice) {
 
 	if c.Finish != "" {
 		r.finish = c.Finish
+		r.nativeFinish = c.NativeFinish
 		r.complete = true
 	}
 	if c.Usage != nil {

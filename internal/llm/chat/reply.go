@@ -10,7 +10,7 @@ import (
 // reply builds the answer to req from a reader that has reached its end.
 func (c *Client) reply(req *llm.Request, r *reader) (*llm.Reply, error) {
 	r.tags.flush(r.emitContent)
-	stop, known := stopReasons[strings.ToLower(r.finish)]
+	stop, known := r.stop()
 	if !known {
 		return nil, llm.UnknownStop(r.finish)
 	}
@@ -36,7 +36,20 @@ func (c *Client) reply(req *llm.Request, r *reader) (*llm.Reply, error) {
 		Stop:    stop,
 		Detail:  r.refusal,
 		Usage:   r.usage,
+		CostUSD: r.cost,
 	}, nil
+}
+
+// stop reads the finish reason. Gemini follows it with a colon and a reason of its own, and OpenRouter may only
+// say "error" and give the reason apart.
+func (r *reader) stop() (stop llm.Stop, known bool) {
+	reason, _, _ := strings.Cut(strings.ToLower(r.finish), ":")
+	if reason == "error" && r.nativeFinish != "" {
+		stop, known = stopReasons[strings.ToLower(r.nativeFinish)]
+		return stop, known && stop != llm.StopEnd
+	}
+	stop, known = stopReasons[reason]
+	return stop, known
 }
 
 // producedNothing reports whether there is no sign that the model wrote or thought anything.
@@ -72,7 +85,22 @@ var stopReasons = map[string]llm.Stop{
 	"end_turn":                      llm.StopEnd,
 	"tool_calls":                    llm.StopEnd,
 	"function_call":                 llm.StopEnd,
+	"eos_token":                     llm.StopEnd,
+	"stop_sequence":                 llm.StopEnd,
+	"tool_use":                      llm.StopEnd,
 	"length":                        llm.StopMaxTokens,
+	"max_tokens":                    llm.StopMaxTokens,
+	"model_length":                  llm.StopOverflow,
 	"model_context_window_exceeded": llm.StopOverflow,
 	"content_filter":                llm.StopRefusal,
+	"refusal":                       llm.StopRefusal,
+	"safety":                        llm.StopRefusal,
+	"blocklist":                     llm.StopRefusal,
+	"spii":                          llm.StopRefusal,
+	"recitation":                    llm.StopRefusal,
+	"image_safety":                  llm.StopRefusal,
+	"sensitive":                     llm.StopRefusal,
+	"prohibited_content":            llm.StopRefusal,
+	"function_call_filter":          llm.StopBadCall,
+	"malformed_function_call":       llm.StopBadCall,
 }

@@ -8,17 +8,17 @@ import (
 )
 
 type request struct {
-	Stream        bool           `json:"stream"`
-	Model         string         `json:"model"`
-	StreamOptions *streamOptions `json:"stream_options,omitempty"`
-	MaxTokens     int            `json:"max_tokens,omitempty"`
-	MaxCompletion int            `json:"max_completion_tokens,omitempty"`
-	Temperature   *float64       `json:"temperature,omitempty"`
-	CacheKey      string         `json:"prompt_cache_key,omitempty"`
-	Cache         *cacheControl  `json:"cache_control,omitempty"`
-	Format        *format        `json:"response_format,omitempty"`
-	ToolChoice    string         `json:"tool_choice,omitempty"`
-	Tools         []tool         `json:"tools,omitempty"`
+	Stream        bool          `json:"stream"`
+	Model         string        `json:"model"`
+	StreamOptions streamOptions `json:"stream_options"`
+	MaxTokens     int           `json:"max_tokens,omitempty"`
+	MaxCompletion int           `json:"max_completion_tokens,omitempty"`
+	Temperature   *float64      `json:"temperature,omitempty"`
+	CacheKey      string        `json:"prompt_cache_key,omitempty"`
+	Cache         *cacheControl `json:"cache_control,omitempty"`
+	Format        *format       `json:"response_format,omitempty"`
+	ToolChoice    string        `json:"tool_choice,omitempty"`
+	Tools         []tool        `json:"tools,omitempty"`
 	thinkingFields
 }
 
@@ -87,8 +87,8 @@ type imageURL struct {
 // foreignSignature tells Gemini that another model made a call.
 const foreignSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-// body encodes a request.
-func (c *Client) body(req *llm.Request, use workarounds) llm.Body {
+// Encode implements [llm.Encoder].
+func (c *Client) Encode(req *llm.Request) llm.Body {
 	joined := *req
 	joined.Messages = joinUserMessages(req.Messages)
 	items := joined.Encode(c.origin, c.encode)
@@ -97,23 +97,21 @@ func (c *Client) body(req *llm.Request, use workarounds) llm.Body {
 		system := message{Role: "system", Content: llm.JSON(req.System)}
 		items = slices.Insert(items, 0, llm.JSON(system))
 	}
-	return llm.NewBody(c.head(req, use), "messages", items)
+	return req.NewBody(c.head(req), "messages", items)
 }
 
 // head returns every field of a request but its messages.
-func (c *Client) head(req *llm.Request, use workarounds) request {
+func (c *Client) head(req *llm.Request) request {
 	head := request{
 		Stream:         true,
 		Model:          c.model,
+		StreamOptions:  streamOptions{IncludeUsage: true},
 		Temperature:    req.Temperature,
 		thinkingFields: c.dialect.thinking(req.Thinking),
 	}
-	if !use.noStreamOptions {
-		head.StreamOptions = &streamOptions{IncludeUsage: true}
-	}
 
 	useCompletionField := c.dialect == OpenAI
-	if use.otherCapField {
+	if req.Quirks.OtherCapField {
 		useCompletionField = !useCompletionField
 	}
 	if useCompletionField {

@@ -28,9 +28,6 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 		option.WithBaseURL(endpoint.BaseURL),
 		option.WithMaxRetries(0),
 	}
-	if endpoint.Key != "" {
-		options = append(options, option.WithAPIKey(endpoint.Key))
-	}
 
 	return &Client{
 		service:   sdk.NewResponseService(options...),
@@ -44,7 +41,7 @@ func New(endpoint *llm.Endpoint, origin, model string, reasoning llm.Reasoning) 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
 	// The HTTP client sends the real body, so the SDK is given empty parameters.
-	httpClient := c.endpoint.StreamClient(c.body(req))
+	httpClient := c.endpoint.StreamClient(c.Encode(req))
 	stream := c.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithHTTPClient(httpClient))
 	defer stream.Close()
 

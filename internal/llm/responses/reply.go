@@ -29,6 +29,7 @@ func (c *Client) reply(req *llm.Request, final *sdk.Response, items []sdk.Respon
 			Message: &llm.Message{Role: llm.Assistant, Native: &llm.Native{Origin: c.origin}},
 			Stop:    stop,
 			Usage:   neutralUsage(&final.Usage),
+			CostUSD: llm.ReportedCost([]byte(final.Usage.RawJSON())),
 		},
 	}
 	for i := range items {
@@ -104,7 +105,10 @@ func (b *replyBuilder) addMessage(output *sdk.ResponseOutputItemUnion) {
 			b.reply.Detail = content.Refusal
 		}
 	}
-	b.reply.Message.AddText(text.String())
+	if strings.TrimSpace(text.String()) != "" {
+		said := llm.Part{Text: text.String(), Phase: string(output.Phase)}
+		b.reply.Message.Parts = append(b.reply.Message.Parts, said)
+	}
 }
 
 // addCall adds a call to the reply, and writes the id, name and arguments to replay into fields.

@@ -43,6 +43,7 @@ type tool struct {
 type item struct {
 	Type      string  `json:"type"`
 	Role      string  `json:"role,omitempty"`
+	Phase     string  `json:"phase,omitempty"`
 	Content   []part  `json:"content,omitempty"`
 	CallID    string  `json:"call_id,omitempty"`
 	Name      string  `json:"name,omitempty"`
@@ -57,8 +58,8 @@ type part struct {
 	ImageURL string `json:"image_url,omitempty"`
 }
 
-// body encodes a request.
-func (c *Client) body(req *llm.Request) llm.Body {
+// Encode implements [llm.Encoder].
+func (c *Client) Encode(req *llm.Request) llm.Body {
 	encode := func(m *llm.Message, form llm.Form) []json.RawMessage { return c.encode(req, m, form) }
 	items := req.Encode(c.origin, encode)
 
@@ -70,9 +71,12 @@ func (c *Client) body(req *llm.Request) llm.Body {
 			Role:    "developer",
 			Content: []part{{Type: "input_text", Text: req.System}},
 		}
+		if req.Quirks.NoDeveloperRole {
+			system.Role = "system"
+		}
 		items = slices.Insert(items, 0, llm.JSON(system))
 	}
-	return llm.NewBody(c.head(req), "input", items)
+	return req.NewBody(c.head(req), "input", items)
 }
 
 // head returns every field of a request but its input.
@@ -136,11 +140,12 @@ func (c *Client) encode(req *llm.Request, m *llm.Message, form llm.Form) []json.
 		}
 		items = append(items, llm.JSON(output))
 	}
-	if len(m.Parts) > 0 {
+	for _, parts := range splitByPhase(form.Parts(m)) {
 		items = append(items, llm.JSON(item{
 			Type:    "message",
 			Role:    string(m.Role),
-			Content: contentParts(m.Role, form.Parts(m)),
+			Phase:   parts[0].Phase,
+			Content: contentParts(m.Role, parts),
 		}))
 	}
 	for _, call := range m.Calls {
@@ -154,6 +159,20 @@ func (c *Client) encode(req *llm.Request, m *llm.Message, form llm.Form) []json.
 		items = append(items, llm.JSON(sent))
 	}
 	return items
+}
+
+// splitByPhase groups the parts that follow one another in the same phase. A model that is shown its commentary
+// as an answer learns to stop early.
+func splitByPhase(parts []llm.Part) [][]llm.Part {
+	var groups [][]llm.Part
+	for i, p := range parts {
+		if i == 0 || p.Phase != parts[i-1].Phase {
+			groups = append(groups, nil)
+		}
+		last := len(groups) - 1
+		groups[last] = append(groups[last], p)
+	}
+	return groups
 }
 
 func contentParts(role llm.Role, parts []llm.Part) []part {

@@ -1,0 +1,113 @@
+package provider
+
+import (
+	"net/http"
+	"net/url"
+	"sync/atomic"
+)
+
+// keyHeader is a way in which a server takes a key.
+type keyHeader struct {
+	name   string
+	scheme string // with the space after it
+}
+
+var (
+	bearerHeader = keyHeader{name: "Authorization", scheme: "Bearer "}
+	apiKeyHeader = keyHeader{name: "X-Api-Key"}
+)
+
+// authorizer is the transport of a provider. It adds the key, and whatever else goes with every request, last of all.
+// If the key is refused it renews it, and then tries the other header that the server might take, each once.
+type authorizer struct {
+	next http.RoundTripper
+	key  *renewableKey
+	// keyHeaders has one or two. Only one is sent at a time, because some gateways refuse both together.
+	keyHeaders []keyHeader
+	headers    map[string]string
+	// user and query are those of the base URL.
+	user  *url.Userinfo
+	query string
+
+	// inUse is an index into keyHeaders. It is proven once a model has answered.
+	inUse  atomic.Int32
+	proven atomic.Bool
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
+	key := a.key.current()
+	header := a.inUse.Load()
+	proven := a.proven.Load()
+	res, err := a.send(req, a.keyHeaders[header], key)
+
+	if err == nil && res.StatusCode == http.StatusUnauthorized {
+		renewed, renewErr := a.key.renew(req.Context(), key)
+		if renewErr != nil {
+			res.Body.Close()
+			return nil, renewErr
+		}
+		if renewed != key {
+			res.Body.Close()
+			key = renewed
+			res, err = a.send(req, a.keyHeaders[header], key)
+		}
+	}
+
+	if refusesKey(res) && key != "" && !proven && len(a.keyHeaders) > 1 {
+		res = a.tryOtherHeader(req, 1-header, key, res)
+	}
+	if err == nil && res.StatusCode == http.StatusOK && req.Method == http.MethodPost {
+		a.proven.Store(true)
+	}
+	return res, err
+}
+
+// tryOtherHeader returns the answer to the request with its key in another header or, if that is no better, the
+// refusal of the first. It closes the one that it does not return.
+func (a *authorizer) tryOtherHeader(req *http.Request, other int32, key string, refusal *http.Response) *http.Response {
+	res, err := a.send(req, a.keyHeaders[other], key)
+	if err != nil {
+		return refusal
+	}
+	if refusesKey(res) {
+		res.Body.Close()
+		return refusal
+	}
+	refusal.Body.Close()
+	a.inUse.Store(other)
+	return res
+}
+
+// send makes a copy of the request, with a body of its own, so that it can be sent again.
+func (a *authorizer) send(original *http.Request, header keyHeader, key string) (*http.Response, error) {
+	req := original.Clone(original.Context())
+	if original.GetBody != nil {
+		body, err := original.GetBody()
+		if err != nil {
+			return nil, err
+		}
+		req.Body = body
+	}
+
+	if a.query != "" && req.URL.RawQuery != "" {
+		req.URL.RawQuery += "&"
+	}
+	req.URL.RawQuery += a.query
+	if a.user != nil {
+		password, _ := a.user.Password()
+		req.SetBasicAuth(a.user.Username(), password)
+	}
+	if key != "" {
+		req.Header.Set(header.name, header.scheme+key)
+	}
+	for name, value := range a.headers {
+		req.Header.Set(name, value)
+	}
+	return a.next.RoundTrip(req)
+}
+
+// refusesKey is false of a nil response, which comes with an error.
+func refusesKey(res *http.Response) bool {
+	return res != nil && (res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden)
+}
