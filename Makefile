@@ -67,6 +67,7 @@ snapshot:
 
 generate:
 	go test ./internal/profile -run TestSchemaFile -update
+	scripts/generate-catalog.sh
 
 freeze:
 	go test ./test/released -count=1 -freeze
