@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -209,7 +210,8 @@ func (d *doctor) checkModelServer(ctx context.Context, resolver provider.Resolve
 
 	served, err := resolver.List(ctx, &server)
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Fault == llm.FaultNotFound {
-		detail := fmt.Sprintf("%s does not list its models, so the key and the id are unchecked", server.BaseURL)
+		detail := fmt.Sprintf("%s does not list its models, so the key and the id are unchecked",
+			cmp.Or(server.BaseURL.String(), server.Name))
 		d.warn("server", detail)
 		return
 	}

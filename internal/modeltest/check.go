@@ -30,7 +30,13 @@ func (r *Request) read() []string {
 	r.NoTools = strings.Contains(string(body.ToolChoice), "none")
 
 	c := checker{req: r, callIDs: map[string]bool{}}
-	c.require(body.Model != "" && body.Stream, "model and stream are required")
+	c.require(body.Stream, "stream is required")
+	if vertexModel.MatchString(r.Path) {
+		c.require(body.Model == "" && body.Version != "", "on Vertex the body has a version and no model")
+		c.require(r.Header.Get("anthropic-version") == "", "on Vertex the version is no header")
+	} else {
+		c.require(body.Model != "", "model is required")
+	}
 	c.readTools(&body)
 	switch r.Protocol {
 	case Messages:

@@ -12,6 +12,7 @@ type Request struct {
 	Protocol Protocol
 	Number   int // from 1
 	Header   http.Header
+	Path     string
 	Query    string
 	Body     []byte
 

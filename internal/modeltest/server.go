@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -72,8 +73,18 @@ func (s *Server) Close() {
 	s.Server.Close()
 }
 
+var (
+	// cloudPrefix matches what clouds have in place of /v1/.
+	cloudPrefix = regexp.MustCompile(`^/(anthropic/v1|openai/v1|v1/projects/.+/locations/[^/]+(/endpoints/openapi)?)/`)
+	vertexModel = regexp.MustCompile(`/publishers/anthropic/models/[^/]+:streamRawPredict$`)
+)
+
 func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
-	switch req.URL.Path {
+	path := cloudPrefix.ReplaceAllString(req.URL.Path, "/v1/")
+	if vertexModel.MatchString(path) {
+		path = "/v1/messages"
+	}
+	switch path {
 	case "/v1/models":
 		fmt.Fprintf(w, `{"data":[{"id":"scripted","max_model_len":%d}]}`, s.Window.Load())
 	case "/v1/messages":
@@ -94,7 +105,7 @@ func (s *Server) serveTurn(w http.ResponseWriter, req *http.Request, protocol Pr
 		http.NotFound(w, req)
 		return
 	}
-	request := &Request{Protocol: protocol, Header: req.Header, Query: req.URL.RawQuery, Body: body}
+	request := &Request{Protocol: protocol, Header: req.Header, Path: req.URL.Path, Query: req.URL.RawQuery, Body: body}
 	turn := s.answer(request)
 
 	w.Header().Set("Content-Type", "text/event-stream")

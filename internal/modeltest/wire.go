@@ -8,6 +8,7 @@ import (
 // requestBody is the JSON of a request in any protocol.
 type requestBody struct {
 	Model      string          `json:"model"`
+	Version    string          `json:"anthropic_version"`
 	Stream     bool            `json:"stream"`
 	Store      *bool           `json:"store"`
 	MaxTokens  int             `json:"max_tokens"`

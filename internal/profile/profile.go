@@ -190,6 +190,8 @@ type Provider struct {
 
 // Model overrides what bamboo knows of a model.
 type Model struct {
+	// The id of the known model that this one is, such as the model behind a deployment on Azure
+	Like string `json:"like,omitempty"`
 	// In tokens
 	ContextWindow int `json:"context_window,omitempty" min:"256"`
 	// The most tokens in one reply

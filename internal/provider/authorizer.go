@@ -1,9 +1,12 @@
 package provider
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"sync/atomic"
+
+	"github.com/bamboo/bamboo/internal/llm"
 )
 
 // keyHeader is a way in which a server takes a key.
@@ -22,6 +25,8 @@ var (
 type authorizer struct {
 	next http.RoundTripper
 	key  *renewableKey
+	// signer, if set, takes the place of the key.
+	signer signer
 	// keyHeaders has one or two. Only one is sent at a time, because some gateways refuse both together.
 	keyHeaders []keyHeader
 	headers    map[string]string
@@ -34,11 +39,41 @@ type authorizer struct {
 	proven atomic.Bool
 }
 
+// fetchCredentials must come before any request.
+func (a *authorizer) fetchCredentials(ctx context.Context) error {
+	if a.signer != nil {
+		return a.signer.check(ctx)
+	}
+	return a.key.fetch(ctx)
+}
+
 // RoundTrip implements [http.RoundTripper].
 func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
+	send := a.sendWithKey
+	if a.signer != nil {
+		send = a.sendSigned
+	}
+	res, err := send(req, a.proven.Load())
+	if err == nil && res.StatusCode == http.StatusOK && req.Method == http.MethodPost {
+		a.proven.Store(true)
+	}
+	return res, err
+}
+
+// sendSigned renews credentials that used to work. AWS refuses expired ones with 403, and Google with 401.
+func (a *authorizer) sendSigned(req *http.Request, proven bool) (*http.Response, error) {
+	res, err := a.send(req, keyHeader{}, "")
+	if !proven || !refusesKey(res) {
+		return res, err
+	}
+	res.Body.Close()
+	a.signer.forget()
+	return a.send(req, keyHeader{}, "")
+}
+
+func (a *authorizer) sendWithKey(req *http.Request, proven bool) (*http.Response, error) {
 	key := a.key.current()
 	header := a.inUse.Load()
-	proven := a.proven.Load()
 	res, err := a.send(req, a.keyHeaders[header], key)
 
 	if err == nil && res.StatusCode == http.StatusUnauthorized {
@@ -56,9 +91,6 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 
 	if refusesKey(res) && key != "" && !proven && len(a.keyHeaders) > 1 {
 		res = a.tryOtherHeader(req, 1-header, key, res)
-	}
-	if err == nil && res.StatusCode == http.StatusOK && req.Method == http.MethodPost {
-		a.proven.Store(true)
 	}
 	return res, err
 }
@@ -103,6 +135,13 @@ func (a *authorizer) send(original *http.Request, header keyHeader, key string) 
 	}
 	for name, value := range a.headers {
 		req.Header.Set(name, value)
+	}
+	if a.signer != nil {
+		if err := a.signer.sign(req); err != nil {
+			// The service that issues them may be down for only a moment.
+			message := "the credentials could not be renewed: " + err.Error()
+			return nil, &llm.Error{Fault: llm.FaultAuth, Message: message, Retryable: true}
+		}
 	}
 	return a.next.RoundTrip(req)
 }

@@ -24,7 +24,10 @@ type ServedModel struct {
 
 // List asks a provider which models it serves.
 func (r Resolver) List(ctx context.Context, p *Provider) ([]ServedModel, error) {
-	s, err := r.newServer(ctx, p)
+	if p.cloud != nil {
+		return nil, &llm.Error{Fault: llm.FaultNotFound, Message: p.Name + " does not list its models; see its console"}
+	}
+	s, err := r.newServer(ctx, p, "")
 	if err != nil {
 		return nil, err
 	}

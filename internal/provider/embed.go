@@ -44,7 +44,7 @@ func (e *embedder) connect(ctx context.Context) (*server, error) {
 	defer e.mu.Unlock()
 
 	if e.server == nil {
-		s, err := e.resolver.newServer(ctx, e.provider)
+		s, err := e.resolver.newServer(ctx, e.provider, e.model)
 		if err != nil {
 			return nil, err
 		}

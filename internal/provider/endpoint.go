@@ -25,8 +25,13 @@ const (
 	maxCAFile   = 10e6 // bytes
 )
 
-// newServer checks a provider's address and fetches its key. It opens no connection.
-func (r Resolver) newServer(ctx context.Context, p *Provider) (*server, error) {
+// newServer checks a provider's address and fetches its credentials. It opens no connection to the server. The model
+// matters only to a cloud.
+func (r Resolver) newServer(ctx context.Context, p *Provider, model string) (*server, error) {
+	p, err := p.routedTo(model)
+	if err != nil {
+		return nil, err
+	}
 	if p.BaseURL == "" {
 		return nil, fmt.Errorf("provider %s has no address; pass --base-url URL, or set providers.%[1]s.base_url",
 			p.Name)
@@ -36,10 +41,6 @@ func (r Resolver) newServer(ctx context.Context, p *Provider) (*server, error) {
 		return nil, fmt.Errorf("the base URL of %s, %q, must start with http:// or https://", p.Name, string(p.BaseURL))
 	}
 
-	key := &renewableKey{provider: p, secrets: r.Secrets}
-	if err := key.fetch(ctx); err != nil {
-		return nil, err
-	}
 	headers, err := p.allHeaders()
 	if err != nil {
 		return nil, err
@@ -54,12 +55,19 @@ func (r Resolver) newServer(ctx context.Context, p *Provider) (*server, error) {
 
 	authorized := &authorizer{
 		next:       transport,
-		key:        key,
+		key:        &renewableKey{provider: p, secrets: r.Secrets},
 		keyHeaders: p.keyHeaders(),
 		headers:    headers,
 		user:       address.User,
 		query:      address.RawQuery, // The vendors' SDKs would lose it.
 	}
+	if p.cloud != nil && !p.HasKey() {
+		authorized.signer = p.cloud.newSigner(p, transport, r.Secrets)
+	}
+	if err := authorized.fetchCredentials(ctx); err != nil {
+		return nil, err
+	}
+
 	address.User = nil
 	address.RawQuery = ""
 	return &server{
@@ -72,6 +80,8 @@ func (r Resolver) newServer(ctx context.Context, p *Provider) (*server, error) {
 // keyHeaders returns the headers in which the server may take its key, the likelier first.
 func (p *Provider) keyHeaders() []keyHeader {
 	switch {
+	case p.takesKeyIn != nil:
+		return p.takesKeyIn
 	case p.Protocol != protocolMessages:
 		return []keyHeader{bearerHeader}
 	case p.BaseURL == anthropic.DefaultURL, p.APIKeyEnv == anthropicTokenVariable:

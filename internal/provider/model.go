@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/llm/anthropic"
@@ -15,13 +16,19 @@ import (
 // newModel returns a provider's model, ready to be asked. The server is asked for the model's limits
 // only if nothing else gives its context window.
 func (r Resolver) newModel(ctx context.Context, p *Provider, id string) (*llm.Model, error) {
-	s, err := r.newServer(ctx, p)
+	like := r.like(p, id)
+	if _, known := lookUp(like); like != "" && !known {
+		return nil, fmt.Errorf("models.%s/%s.like is %q, which is not among those that `bamboo models` lists",
+			p.Name, id, like)
+	}
+	s, err := r.newServer(ctx, p, cmp.Or(like, id))
 	if err != nil {
 		return nil, err
 	}
+	p = s.provider
 
 	info := r.Describe(p, id)
-	if info.Assumed && r.Profile.ContextWindow == 0 {
+	if info.Assumed && r.Profile.ContextWindow == 0 && p.cloud == nil {
 		reported := s.limits(ctx, id)
 		if reported.ContextWindow > 0 {
 			setContextWindow(&info, reported.ContextWindow)
@@ -44,12 +51,17 @@ func (r Resolver) newModel(ctx context.Context, p *Provider, id string) (*llm.Mo
 // newClient returns a client that speaks the provider's protocol to one of its models.
 func (p *Provider) newClient(endpoint *llm.Endpoint, id string, reasoning llm.Reasoning) llm.Client {
 	origin := p.Protocol + ":" + p.Name + "/" + id // journals store this with each reply
+	_, onVertex := p.cloud.(vertex)
 
-	switch p.Protocol {
-	case protocolMessages:
+	switch {
+	case p.Protocol == protocolMessages && onVertex:
+		return anthropic.NewOnVertex(endpoint, origin, id, reasoning)
+	case p.Protocol == protocolMessages:
 		return anthropic.New(endpoint, origin, id, reasoning)
-	case protocolResponses:
+	case p.Protocol == protocolResponses:
 		return responses.New(endpoint, origin, id, reasoning)
+	case onVertex:
+		return chat.New(endpoint, origin, vertexChatID(id), chat.Dialect(p.Dialect))
 	default:
 		dialect := chat.Dialect(p.Dialect)
 		if dialect == "" && p.host() == "api.openai.com" {
@@ -62,6 +74,9 @@ func (p *Provider) newClient(endpoint *llm.Endpoint, id string, reasoning llm.Re
 // Describe returns what the table and the profile say of a model, without asking its server.
 func (r Resolver) Describe(p *Provider, id string) llm.Info {
 	info := builtInInfo(p, id)
+	if known, ok := lookUp(r.like(p, id)); ok {
+		info = known.Info
+	}
 	info.Truncates = p.Dialect == string(chat.Ollama)
 	info.ReportsCost = p.Dialect == string(chat.OpenRouter)
 
@@ -78,6 +93,12 @@ func (r Resolver) Describe(p *Provider, id string) llm.Info {
 	return info
 }
 
+// like returns the id of the model that the profile says this one is, or "".
+func (r Resolver) like(p *Provider, id string) string {
+	like := r.Profile.Models[p.Name+"/"+id].Like
+	return like[strings.LastIndex(like, "/")+1:]
+}
+
 // builtInInfo returns what bamboo knows or assumes of a model when this provider serves it.
 func builtInInfo(p *Provider, id string) llm.Info {
 	if p.Local {
@@ -90,7 +111,7 @@ func builtInInfo(p *Provider, id string) llm.Info {
 	if !ok {
 		return assume(p, id)
 	}
-	if known.Provider != p.Name {
+	if known.Provider != p.Name && p.cloud == nil {
 		known.Price = nil // a reseller sets its own
 	}
 	return known.Info
@@ -124,6 +145,9 @@ func (p *Provider) advice() map[llm.Fault]string {
 	checkKey := "check the key in " + cmp.Or(p.APIKeyEnv, "providers."+p.Name+".api_key_env")
 	if p.APIKeyCommand != "" {
 		checkKey = "check the key that providers." + p.Name + ".api_key_command prints"
+	}
+	if p.cloud != nil && !p.HasKey() {
+		checkKey = "check that your credentials for " + p.Name + " may use this model"
 	}
 	checkID := fmt.Sprintf("check the model's id (`bamboo models %s` lists them) and the base URL %s",
 		p.Name, p.BaseURL)

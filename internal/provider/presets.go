@@ -68,6 +68,21 @@ func presets() []Provider {
 			},
 		},
 		{
+			Name:     "bedrock",
+			cloud:    bedrock{},
+			Provider: profile.Provider{APIKeyEnv: "AWS_BEARER_TOKEN_BEDROCK"},
+		},
+		{
+			Name:  "vertex",
+			cloud: vertex{},
+		},
+		{
+			Name:        "azure",
+			cloud:       azure{},
+			urlVariable: "AZURE_OPENAI_ENDPOINT",
+			Provider:    profile.Provider{APIKeyEnv: "AZURE_OPENAI_API_KEY"},
+		},
+		{
 			Name:        "ollama",
 			Local:       true,
 			KeyOptional: true,

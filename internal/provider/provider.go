@@ -40,6 +40,11 @@ type Provider struct {
 	headersVariable string
 
 	movedURL bool // BaseURL is not the built-in one
+
+	// cloud is nil for a provider with one protocol and one address. It fills in the rest for each model.
+	cloud      cloud
+	takesKeyIn []keyHeader
+	region     string
 }
 
 // All returns the built-in providers as the profile and the environment adjust them, then the profile's own.
@@ -50,13 +55,13 @@ func All(p *profile.Profile) []Provider {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Providers)) {
 		i := slices.IndexFunc(all, func(known Provider) bool { return known.Name == name })
-		if i < 0 {
+		own := Provider{Name: name, KeyOptional: true, Provider: profile.Provider{Protocol: protocolChat}}
+		switch {
+		case i < 0:
 			i = len(all)
-			all = append(all, Provider{
-				Name:        name,
-				KeyOptional: true,
-				Provider:    profile.Provider{Protocol: protocolChat},
-			})
+			all = append(all, own)
+		case all[i].cloud != nil && p.Providers[name].BaseURL != "":
+			all[i] = own // People have long given their gateways the names of clouds.
 		}
 		all[i].apply(p.Providers[name])
 	}

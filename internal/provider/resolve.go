@@ -109,13 +109,14 @@ func (r Resolver) pick(ctx context.Context) (string, error) {
 }
 
 // canUsePrevious reports whether the resumed session's provider still has an address and any key it needs.
+// A cloud is taken to, since only its own library could tell.
 func (r Resolver) canUsePrevious() bool {
 	p, _, err := r.Parse(r.Previous)
 	if err != nil {
 		return false
 	}
 	hasAddress := p.BaseURL != "" || r.BaseURL != ""
-	return hasAddress && (p.HasKey() || p.KeyOptional)
+	return p.cloud != nil || hasAddress && (p.HasKey() || p.KeyOptional)
 }
 
 // Provider finds a provider by name.

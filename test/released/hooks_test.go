@@ -34,7 +34,7 @@ func probeHookInput(t *testing.T, f *facts) {
 
 	run(overflowing(), "--hook", "decide=test -e revised || { touch revised; exit 2; }")
 	run([]modeltest.Turn{call("agent", `{"agent": "helper", "prompt": "help"}`), shell("true")})
-	run(repeat(failure(401)))
+	run([]modeltest.Turn{failure(401), failure(401)}) // The key is tried in both headers.
 	describeLines(f, "input ", "hook_event_name", w.read("heard"))
 }
 

@@ -96,7 +96,7 @@ func probeEvents(t *testing.T, f *facts) {
 	}, "--stats", "--verify", "true", "--hook", "postRun=exit 1")
 	run(overflowing())
 	run([]modeltest.Turn{{Text: "{}"}}, "--output-schema", "schema.json", "--model", "anthropic/unpriced")
-	run(repeat(failure(401)))
+	run([]modeltest.Turn{failure(401), failure(401)}) // The key is tried in both headers.
 
 	uncounted := modeltest.Turn{
 		Body: `data: {"choices":[{"delta":{"content":"Hi"},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n",

@@ -24,6 +24,7 @@ type Client struct {
 	origin    string
 	model     string
 	reasoning llm.Reasoning
+	onVertex  bool
 }
 
 // New returns a client for the model with the given id. Origin tags the replies it may replay.
@@ -53,6 +54,9 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.
 	// The HTTP client sends the real body, so the SDK is given empty parameters.
 	httpClient := c.endpoint.StreamClient(c.Encode(req))
 	options := []option.RequestOption{option.WithHTTPClient(httpClient)}
+	if c.onVertex {
+		options = []option.RequestOption{option.WithHTTPClient(vertexClient{next: httpClient, model: c.model})}
+	}
 	if req.Temperature != nil {
 		options = append(options, option.WithHeader("anthropic-version", ClassicVersion))
 	}

@@ -10,7 +10,8 @@ import (
 
 type request struct {
 	Stream       bool          `json:"stream"`
-	Model        string        `json:"model"`
+	Model        string        `json:"model,omitempty"`
+	Version      string        `json:"anthropic_version,omitempty"`
 	MaxTokens    int           `json:"max_tokens"`
 	Temperature  *float64      `json:"temperature,omitempty"`
 	Thinking     *thinking     `json:"thinking,omitempty"`
@@ -94,6 +95,10 @@ func (c *Client) head(req *llm.Request, mark *cacheControl) request {
 		Model:       c.model,
 		MaxTokens:   req.MaxTokens,
 		Temperature: req.Temperature,
+	}
+	if c.onVertex {
+		head.Model = ""
+		head.Version = vertexVersion
 	}
 	head.Thinking, head.OutputConfig = c.thinkingFields(req.Thinking, req.MaxTokens)
 
