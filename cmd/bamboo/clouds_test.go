@@ -190,3 +190,28 @@ func TestAProviderOfOnesOwnMayHaveACloudsName(t *testing.T) {
 		t.Errorf("the request went to %s with %s", got.Path, credentials(got))
 	}
 }
+
+func TestBedrockUsesTheCredentialsThatAProfileNames(t *testing.T) {
+	r := newCloudRig(t)
+	r.servePicky(lacks("|Bearer token-2"), failure(403, "Expired."), modeltest.Turn{Text: "Done."})
+	r.env = append(r.env, "AWS_ACCESS_KEY_ID=AMBIENT", "AWS_SECRET_ACCESS_KEY=ambient-secret")
+	args := []string{"run", "--profile", "p.yaml", "-m", "bedrock/x", "--base-url", r.server.URL, "go"}
+
+	r.write("p.yaml", "providers: {bedrock: {api_key_env: GATEWAY_KEY}}")
+	includes(t, r.expect(2, args...), "GATEWAY_KEY is empty")
+	r.write("p.yaml", "providers: {bedrock: {api_key_command: 'echo >>runs; echo token-$(grep -c ^ runs)'}}")
+	r.expect(0, args...)
+}
+
+func TestTheTokensOfRolesAreCredentials(t *testing.T) {
+	for _, variable := range []string{"AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"} {
+		r := newRig(t)
+		path := filepath.Join(t.TempDir(), "plain")
+		must(t, os.WriteFile(path, []byte("text"), 0o600))
+		read := []string{"tools", "call", "file_read", `{"file_path":"` + path + `"}`}
+
+		r.expect(0, read...)
+		r.env = append(r.env, variable+"="+path)
+		r.expect(4, read...)
+	}
+}

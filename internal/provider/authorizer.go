@@ -30,6 +30,8 @@ type authorizer struct {
 	// keyHeaders has one or two. Only one is sent at a time, because some gateways refuse both together.
 	keyHeaders []keyHeader
 	headers    map[string]string
+	// forbidsExpired is true of AWS, which answers expired credentials with 403. Elsewhere that may be a safety block.
+	forbidsExpired bool
 	// user and query are those of the base URL.
 	user  *url.Userinfo
 	query string
@@ -53,17 +55,16 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 	if a.signer != nil {
 		send = a.sendSigned
 	}
-	res, err := send(req, a.proven.Load())
+	res, err := send(req)
 	if err == nil && res.StatusCode == http.StatusOK && req.Method == http.MethodPost {
 		a.proven.Store(true)
 	}
 	return res, err
 }
 
-// sendSigned renews credentials that used to work. AWS refuses expired ones with 403, and Google with 401.
-func (a *authorizer) sendSigned(req *http.Request, proven bool) (*http.Response, error) {
+func (a *authorizer) sendSigned(req *http.Request) (*http.Response, error) {
 	res, err := a.send(req, keyHeader{}, "")
-	if !proven || !refusesKey(res) {
+	if !a.mayHaveExpired(res) {
 		return res, err
 	}
 	res.Body.Close()
@@ -71,12 +72,13 @@ func (a *authorizer) sendSigned(req *http.Request, proven bool) (*http.Response,
 	return a.send(req, keyHeader{}, "")
 }
 
-func (a *authorizer) sendWithKey(req *http.Request, proven bool) (*http.Response, error) {
+func (a *authorizer) sendWithKey(req *http.Request) (*http.Response, error) {
+	proven := a.proven.Load()
 	key := a.key.current()
 	header := a.inUse.Load()
 	res, err := a.send(req, a.keyHeaders[header], key)
 
-	if err == nil && res.StatusCode == http.StatusUnauthorized {
+	if a.mayHaveExpired(res) {
 		renewed, renewErr := a.key.renew(req.Context(), key)
 		if renewErr != nil {
 			res.Body.Close()
@@ -144,6 +146,10 @@ func (a *authorizer) send(original *http.Request, header keyHeader, key string) 
 		}
 	}
 	return a.next.RoundTrip(req)
+}
+
+func (a *authorizer) mayHaveExpired(res *http.Response) bool {
+	return refusesKey(res) && (res.StatusCode == http.StatusUnauthorized || a.forbidsExpired)
 }
 
 // refusesKey is false of a nil response, which comes with an error.

@@ -23,12 +23,12 @@ import (
 // bedrock is Amazon Bedrock, on its routes that speak the vendors' own protocols.
 type bedrock struct{}
 
-func (bedrock) route(p *Provider) error {
+func (bedrock) route(p *Provider, _ string) error {
 	region, err := nameFrom("AWS_REGION", "AWS_DEFAULT_REGION")
 	if err != nil {
 		return err
 	}
-	if region == "" && (p.BaseURL == "" || !p.HasKey()) {
+	if region == "" && (p.BaseURL == "" || p.signsRequests()) {
 		return errors.New("provider bedrock needs a region; set AWS_REGION")
 	}
 	p.region = region
@@ -40,14 +40,19 @@ func (bedrock) route(p *Provider) error {
 	if p.Protocol == protocolMessages {
 		path = "/anthropic"
 	}
-	p.completeURL(path, "/openai/v1", "/anthropic")
+	if p.Protocol == protocolMessages && p.isMantle() {
+		p.usePath(path, "/v1") // Mantle has that path only for OpenAI's protocols.
+	}
+	p.usePath(path, "/openai", "/anthropic")
 	p.takesKeyIn = []keyHeader{bearerHeader}
 	return nil
 }
 
+func (p *Provider) isMantle() bool { return strings.Contains(p.host(), "bedrock-mantle") }
+
 func (bedrock) newSigner(p *Provider, _ http.RoundTripper, secrets *secret.Set) signer {
 	service := "bedrock"
-	if strings.Contains(p.host(), "bedrock-mantle") {
+	if p.isMantle() {
 		service = "bedrock-mantle"
 	}
 	return &awsSigner{service: service, region: p.region, secrets: secrets}

@@ -1,20 +1,23 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
+	"net/url"
 	"os"
+	"slices"
 	"strings"
 
-	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/secret"
 )
 
 // cloud is a provider that serves several vendors' models, each on its vendor's protocol and at a path of its own.
 type cloud interface {
 	// route gives a copy of the provider, whose protocol is settled, the address and key headers for that protocol.
-	route(p *Provider) error
+	route(p *Provider, id string) error
 	// newSigner returns the cloud's own credentials, for a provider that has no key. It may return nil.
 	newSigner(p *Provider, transport http.RoundTripper, secrets *secret.Set) signer
 }
@@ -29,16 +32,24 @@ type signer interface {
 	forget()
 }
 
-// routedTo returns the provider as it serves one model. The provider itself is not changed.
-func (p *Provider) routedTo(model string) (*Provider, error) {
+// routedTo returns the provider as it serves one model, which may be like a known one. The provider itself is not
+// changed.
+func (p *Provider) routedTo(id, like string) (*Provider, error) {
 	if p.cloud == nil {
 		return p, nil
 	}
 	routed := *p
 	if routed.Protocol == "" {
-		routed.Protocol = p.protocolFor(model)
+		routed.Protocol = p.protocolFor(cmp.Or(like, id))
 	}
-	return &routed, p.cloud.route(&routed)
+	return &routed, p.cloud.route(&routed, id)
+}
+
+// signsRequests reports whether a cloud's own credentials are used, which is so unless the user has named others.
+func (p *Provider) signsRequests() bool {
+	isAuthorization := func(name string) bool { return strings.EqualFold(name, "Authorization") }
+	hasOwnHeader := slices.ContainsFunc(slices.Collect(maps.Keys(p.Headers)), isAuthorization)
+	return p.cloud != nil && !p.HasKey() && !p.namedKeyVariable && !hasOwnHeader
 }
 
 // protocolFor returns the protocol on which a cloud serves a model.
@@ -51,7 +62,7 @@ func (p *Provider) protocolFor(model string) string {
 	switch {
 	case strings.Contains(plain, "claude"):
 		return protocolMessages
-	case isVertex, strings.HasPrefix(plain, "gpt-oss"), strings.Contains(string(p.BaseURL), "/deployments/"):
+	case isVertex, strings.HasPrefix(plain, "gpt-oss"), strings.Contains(plain, "embed"), p.namesDeployment():
 		return protocolChat
 	case known.Provider == "openai", strings.HasPrefix(plain, "gpt-"), isAzure && !isKnown:
 		return protocolResponses
@@ -60,21 +71,18 @@ func (p *Provider) protocolFor(model string) string {
 	}
 }
 
-// completeURL gives the address a path, unless the user has given it one other than those in replaceable.
-func (p *Provider) completeURL(path string, replaceable ...string) {
-	address, query, _ := strings.Cut(string(p.BaseURL), "?")
-	for _, suffix := range replaceable {
-		if origin := strings.TrimSuffix(address, suffix); endsAtHost(origin) {
-			address = origin
-		}
+// usePath gives the address a path if it has none, or has one that starts with a prefix of the cloud's own. People
+// paste the address of one model, and a fallback may need another. Any other path is a gateway's, and stays.
+func (p *Provider) usePath(path string, ownPrefixes ...string) {
+	address, err := url.Parse(string(p.BaseURL))
+	if err != nil {
+		return // The caller reports a bad address.
 	}
-	if endsAtHost(address) {
-		address += path
+	isOwn := func(prefix string) bool { return strings.HasPrefix(address.Path+"/", prefix+"/") }
+	if address.Path == "" || slices.ContainsFunc(ownPrefixes, isOwn) {
+		address.Path = path
 	}
-	if query != "" {
-		address += "?" + query
-	}
-	p.SetBaseURL(address)
+	p.SetBaseURL(address.String())
 }
 
 // nameFrom returns the first of the variables that is set. It is to be part of a URL, so it must be a plain name.
@@ -90,33 +98,3 @@ func nameFrom(variables ...string) (string, error) {
 	}
 	return "", nil
 }
-
-// azure is Azure OpenAI and Foundry. It takes a key, or an Entra token from the provider's command.
-type azure struct{}
-
-func (azure) route(p *Provider) error {
-	if p.BaseURL == "" {
-		return fmt.Errorf("provider azure has no address; set %s to https://RESOURCE.openai.azure.com", p.urlVariable)
-	}
-
-	ownHeader := keyHeader{name: "Api-Key"}
-	path := "/openai/v1"
-	if p.Protocol == protocolMessages {
-		ownHeader = apiKeyHeader
-		path = "/anthropic"
-		p.BaseURL = profile.URL(strings.Replace(string(p.BaseURL), ".openai.azure.com", ".services.ai.azure.com", 1))
-	}
-	if p.Protocol != protocolMessages && strings.Contains(string(p.BaseURL), "api-version=2") {
-		p.completeURL("/openai") // A dated version has paths without v1.
-	} else {
-		p.completeURL(path, "/openai/v1", "/openai", "/anthropic")
-	}
-
-	p.takesKeyIn = []keyHeader{ownHeader, bearerHeader}
-	if p.APIKeyCommand != "" {
-		p.takesKeyIn = []keyHeader{bearerHeader, ownHeader}
-	}
-	return nil
-}
-
-func (azure) newSigner(*Provider, http.RoundTripper, *secret.Set) signer { return nil }

@@ -27,8 +27,8 @@ const (
 
 // newServer checks a provider's address and fetches its credentials. It opens no connection to the server. The model
 // matters only to a cloud.
-func (r Resolver) newServer(ctx context.Context, p *Provider, model string) (*server, error) {
-	p, err := p.routedTo(model)
+func (r Resolver) newServer(ctx context.Context, p *Provider, id string) (*server, error) {
+	p, err := p.routedTo(id, r.like(p, id))
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,8 @@ func (r Resolver) newServer(ctx context.Context, p *Provider, model string) (*se
 		user:       address.User,
 		query:      address.RawQuery, // The vendors' SDKs would lose it.
 	}
-	if p.cloud != nil && !p.HasKey() {
+	_, authorized.forbidsExpired = p.cloud.(bedrock)
+	if p.signsRequests() {
 		authorized.signer = p.cloud.newSigner(p, transport, r.Secrets)
 	}
 	if err := authorized.fetchCredentials(ctx); err != nil {

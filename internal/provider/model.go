@@ -21,7 +21,7 @@ func (r Resolver) newModel(ctx context.Context, p *Provider, id string) (*llm.Mo
 		return nil, fmt.Errorf("models.%s/%s.like is %q, which is not among those that `bamboo models` lists",
 			p.Name, id, like)
 	}
-	s, err := r.newServer(ctx, p, cmp.Or(like, id))
+	s, err := r.newServer(ctx, p, id)
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +76,9 @@ func (r Resolver) Describe(p *Provider, id string) llm.Info {
 	info := builtInInfo(p, id)
 	if known, ok := lookUp(r.like(p, id)); ok {
 		info = known.Info
+		if _, regional := plainID(id); regional {
+			info.Price = info.Price.Times(regionalSurcharge)
+		}
 	}
 	info.Truncates = p.Dialect == string(chat.Ollama)
 	info.ReportsCost = p.Dialect == string(chat.OpenRouter)
@@ -146,11 +149,14 @@ func (p *Provider) advice() map[llm.Fault]string {
 	if p.APIKeyCommand != "" {
 		checkKey = "check the key that providers." + p.Name + ".api_key_command prints"
 	}
-	if p.cloud != nil && !p.HasKey() {
+	if p.signsRequests() {
 		checkKey = "check that your credentials for " + p.Name + " may use this model"
 	}
 	checkID := fmt.Sprintf("check the model's id (`bamboo models %s` lists them) and the base URL %s",
 		p.Name, p.BaseURL)
+	if p.cloud != nil {
+		checkID = fmt.Sprintf("check the model's id, and that it is offered at %s", p.BaseURL)
+	}
 
 	return map[llm.Fault]string{
 		llm.FaultAuth:        checkKey,

@@ -39,7 +39,8 @@ type Provider struct {
 	tokenVariable   string
 	headersVariable string
 
-	movedURL bool // BaseURL is not the built-in one
+	movedURL         bool // BaseURL is not the built-in one
+	namedKeyVariable bool // neither is APIKeyEnv
 
 	// cloud is nil for a provider with one protocol and one address. It fills in the rest for each model.
 	cloud      cloud
@@ -94,6 +95,7 @@ func (p *Provider) apply(settings profile.Provider) {
 	switch {
 	case settings.APIKeyEnv != "":
 		p.KeyOptional = false
+		p.namedKeyVariable = true
 	case len(settings.Headers) > 0: // one of them may be the credential
 		p.KeyOptional = true
 	}

@@ -109,14 +109,18 @@ func (r Resolver) pick(ctx context.Context) (string, error) {
 }
 
 // canUsePrevious reports whether the resumed session's provider still has an address and any key it needs.
-// A cloud is taken to, since only its own library could tell.
 func (r Resolver) canUsePrevious() bool {
-	p, _, err := r.Parse(r.Previous)
+	p, id, err := r.Parse(r.Previous)
 	if err != nil {
 		return false
 	}
+	if p.cloud != nil { // Only its own library could tell whether there are credentials.
+		p.SetBaseURL(r.BaseURL)
+		_, err := p.routedTo(id, "")
+		return err == nil
+	}
 	hasAddress := p.BaseURL != "" || r.BaseURL != ""
-	return p.cloud != nil || hasAddress && (p.HasKey() || p.KeyOptional)
+	return hasAddress && (p.HasKey() || p.KeyOptional)
 }
 
 // Provider finds a provider by name.

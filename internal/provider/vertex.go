@@ -22,7 +22,7 @@ const googleScope = "https://www.googleapis.com/auth/cloud-platform"
 // vertex is Google's Vertex AI.
 type vertex struct{}
 
-func (vertex) route(p *Provider) error {
+func (vertex) route(p *Provider, _ string) error {
 	project, projectErr := nameFrom("GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID")
 	location, locationErr := nameFrom("GOOGLE_CLOUD_LOCATION", "CLOUD_ML_REGION")
 	if err := errors.Join(projectErr, locationErr); err != nil {
@@ -41,7 +41,7 @@ func (vertex) route(p *Provider) error {
 		path += "/endpoints/openapi"
 		p.Dialect = cmp.Or(p.Dialect, string(chat.Gemini))
 	}
-	p.completeURL(path, "/v1")
+	p.usePath(path, "/v1")
 	p.takesKeyIn = []keyHeader{bearerHeader}
 	return nil
 }
@@ -79,7 +79,25 @@ type googleSigner struct {
 	tokens oauth2.TokenSource
 }
 
-func (s *googleSigner) token() (*oauth2.Token, error) {
+// token stops waiting when ctx ends, which the library would not. Its own request has a time limit.
+func (s *googleSigner) token(ctx context.Context) (*oauth2.Token, error) {
+	var token *oauth2.Token
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		token, err = s.fetchToken()
+		done <- err
+	}()
+
+	select {
+	case err := <-done:
+		return token, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (s *googleSigner) fetchToken() (*oauth2.Token, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.tokens == nil {
@@ -100,8 +118,8 @@ func (s *googleSigner) token() (*oauth2.Token, error) {
 	return token, nil
 }
 
-func (s *googleSigner) check(context.Context) error {
-	if _, err := s.token(); err != nil {
+func (s *googleSigner) check(ctx context.Context) error {
+	if _, err := s.token(ctx); err != nil {
 		return fmt.Errorf("provider vertex has no credentials (%w); run `gcloud auth application-default login`, "+
 			"or set GOOGLE_APPLICATION_CREDENTIALS", err)
 	}
@@ -115,7 +133,7 @@ func (s *googleSigner) forget() {
 }
 
 func (s *googleSigner) sign(req *http.Request) error {
-	token, err := s.token()
+	token, err := s.token(req.Context())
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,10 @@ func belongsToProject(workspace, path string) bool {
 
 // credentialsInEnvironment lists the places to which variables have moved credentials.
 func credentialsInEnvironment() []string {
-	variables := []string{"AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG", "GNUPGHOME"}
+	variables := []string{
+		"AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+		"GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR", "KUBECONFIG", "GNUPGHOME",
+	}
 
 	var places []string
 	for _, variable := range variables {
