@@ -126,7 +126,7 @@ func TestAQuixBugsTaskHasNoAnswerInItsFolder(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	unpacked, err := filesUnder(os.DirFS(filepath.Dir(tasks[0].Cwd)), "gcd")
+	unpacked, err := filesUnder(os.DirFS(filepath.Dir(tasks[0].Cwd)), "repo")
 	if err != nil || len(unpacked) != 4 || string(unpacked["python_programs/gcd.py"]) != "wrong" {
 		t.Errorf("the folder has %q, %v", unpacked, err)
 	}
