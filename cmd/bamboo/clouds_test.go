@@ -215,3 +215,17 @@ func TestTheTokensOfRolesAreCredentials(t *testing.T) {
 		r.expect(4, read...)
 	}
 }
+
+func TestSuchAProviderMayGetItsAddressFromTheFlag(t *testing.T) {
+	for _, name := range []string{"bedrock", "vertex", "azure"} {
+		r := newCloudRig(t, modeltest.Turn{Text: "Done."})
+		r.env = append(r.env, "GOOGLE_CLOUD_PROJECT=", "GATEWAY_KEY=gateway-key")
+		r.write("p.yaml", "providers: {"+name+": {api_key_env: GATEWAY_KEY}}")
+
+		r.expect(0, "run", "--profile", "p.yaml", "-m", name+"/claude-x", "--base-url", r.server.URL+"/v1", "go")
+		got := r.script.Requests()[0]
+		if got.Path != "/v1/chat/completions" || credentials(got) != "|Bearer gateway-key" {
+			t.Errorf("%s went to %s with %s", name, got.Path, credentials(got))
+		}
+	}
+}

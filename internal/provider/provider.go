@@ -43,9 +43,11 @@ type Provider struct {
 	namedKeyVariable bool // neither is APIKeyEnv
 
 	// cloud is nil for a provider with one protocol and one address. It fills in the rest for each model.
-	cloud      cloud
-	takesKeyIn []keyHeader
-	region     string
+	cloud cloud
+	// cloudVariable is set by those who mean the cloud itself, and not a gateway of the same name.
+	cloudVariable string
+	takesKeyIn    []keyHeader
+	region        string
 }
 
 // All returns the built-in providers as the profile and the environment adjust them, then the profile's own.
@@ -56,13 +58,12 @@ func All(p *profile.Profile) []Provider {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Providers)) {
 		i := slices.IndexFunc(all, func(known Provider) bool { return known.Name == name })
-		own := Provider{Name: name, KeyOptional: true, Provider: profile.Provider{Protocol: protocolChat}}
 		switch {
 		case i < 0:
 			i = len(all)
-			all = append(all, own)
+			all = append(all, ownProvider(name))
 		case all[i].cloud != nil && p.Providers[name].BaseURL != "":
-			all[i] = own // People have long given their gateways the names of clouds.
+			all[i] = ownProvider(name) // People have long given their gateways the names of clouds.
 		}
 		all[i].apply(p.Providers[name])
 	}
@@ -71,6 +72,11 @@ func All(p *profile.Profile) []Provider {
 		all[i].SetBaseURL(os.Getenv(all[i].urlVariable))
 	}
 	return all
+}
+
+// ownProvider is what a provider that only a profile defines starts from.
+func ownProvider(name string) Provider {
+	return Provider{Name: name, KeyOptional: true, Provider: profile.Provider{Protocol: protocolChat}}
 }
 
 // takeOtherCredentials lets a token, or headers, stand in for a key that is not set.

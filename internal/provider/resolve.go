@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -127,12 +129,24 @@ func (r Resolver) canUsePrevious() bool {
 func (r Resolver) Provider(name string) (Provider, error) {
 	var names []string
 	for _, p := range All(r.Profile) {
+		if p.Name == name && r.namesGateway(&p) {
+			p = ownProvider(name)
+			p.apply(r.Profile.Providers[name])
+		}
 		if p.Name == name {
 			return p, nil
 		}
 		names = append(names, p.Name)
 	}
 	return Provider{}, fmt.Errorf("unknown provider %q; %s", name, text.Suggest(name, names))
+}
+
+// namesGateway reports whether a cloud's name stands for a provider of the profile's own, whose address is BaseURL.
+func (r Resolver) namesGateway(p *Provider) bool {
+	_, inProfile := r.Profile.Providers[p.Name]
+	isMoved := strings.HasPrefix(cmp.Or(r.Profile.Model, r.Previous), p.Name+"/")
+	hasPath := !endsAtHost(strings.TrimRight(r.BaseURL, "/"))
+	return p.cloud != nil && inProfile && isMoved && hasPath && os.Getenv(p.cloudVariable) == ""
 }
 
 // Parse splits PROVIDER/ID and finds the provider.
