@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command with the servers and clients that the live tests talk to, apart from models. It installs those that
-# need no root. PostgreSQL, MariaDB, tmux and pdftotext come from the system's packages, as .ci/run shows.
+# need no root. PostgreSQL, MariaDB, tmux, pdftotext and the keyring are the system's packages, as .ci/run shows.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev
@@ -19,4 +19,4 @@ export MCP_PYTHON TEMPORAL GOPLS BWRAP
 for dir in /usr/lib/postgresql/*/bin /usr/sbin; do
   PATH=$PATH:$dir
 done
-exec "$here/with-harbor.sh" "$here/with-node.sh" "$here/../test/live" "$@"
+exec "$here/with-harbor.sh" "$here/with-litellm.sh" "$here/with-node.sh" "$here/../test/live" "$@"

@@ -24,7 +24,7 @@ trap stop_server EXIT
 echo "Starting Ollama with $name" >&2
 mkdir -p "$cache/ollama"
 HOME=$cache/ollama OLLAMA_MODELS=$cache/ollama/models OLLAMA_HOST=127.0.0.1:0 OLLAMA_NO_CLOUD=1 \
-  OLLAMA_CONTEXT_LENGTH=8192 OLLAMA_NUM_PARALLEL=1 "$ollama" serve </dev/null >"$scratch/log" 2>&1 &
+  OLLAMA_NUM_PARALLEL=1 "$ollama" serve </dev/null >"$scratch/log" 2>&1 &
 pid=$!
 
 deadline=$((SECONDS + 60))
@@ -53,4 +53,5 @@ if ! cmp -s "$scratch/Modelfile" "$cache/ollama/$name.Modelfile"; then
   cp "$scratch/Modelfile" "$cache/ollama/$name.Modelfile"
 fi
 
-BAMBOO_MODEL=ollama/$name BAMBOO_TEMPERATURE=${BAMBOO_TEMPERATURE:-0} "$@"
+BAMBOO_MODEL=ollama/$name BAMBOO_TEMPERATURE=${BAMBOO_TEMPERATURE:-0} \
+  BAMBOO_CONTEXT_WINDOW=${BAMBOO_CONTEXT_WINDOW:-8192} "$@"

@@ -103,6 +103,7 @@ func isolated(t testing.TB) []string {
 		"HOME=" + t.TempDir(),
 		"OLLAMA_HOST=" + nothing.URL + "/none",
 		"LLAMACPP_BASE_URL=" + nothing.URL + "/none",
+		"DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(t.TempDir(), "none"),
 		"GORACE=atexit_sleep_ms=0",
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test",

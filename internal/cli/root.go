@@ -159,6 +159,8 @@ func (a *app) root() *cobra.Command {
 
 	root.AddCommand(
 		a.runCommand(),
+		a.loginCommand(),
+		a.logoutCommand(),
 		a.batchCommand(),
 		a.flowCommand(),
 		a.workerCommand(),

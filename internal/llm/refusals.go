@@ -131,7 +131,7 @@ func refusals() []refusal {
 			name: "a model that cannot see",
 			phrases: []string{
 				"image input", "support image", "support vision", "not a multimodal model",
-				"unknown variant `image_url`", "image_url is only supported",
+				"unknown variant `image_url`", "image_url is only supported", "does not support multimodal",
 			},
 			fault:    FaultImages,
 			remedies: []remedy{sendOnlyText},
@@ -173,7 +173,7 @@ func refusals() []refusal {
 			omit("reasoning_effort"), omit("output_config"), omit("reasoning.effort")),
 		partOfRequest("the switch for thinking", []string{"thinking", "reasoning", "chat_template_kwargs"},
 			omit("thinking"), omit("reasoning"), omit("reasoning_effort"), omit("enable_thinking"),
-			omit("chat_template_kwargs")),
+			omit("chat_template_kwargs"), omit("think")),
 		{
 			name:    "anything else, which an image may have caused",
 			only:    errorAnswer.mayBlameRequest,

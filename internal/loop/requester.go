@@ -230,6 +230,6 @@ func (r *Requester) warnOfTruncation(read, sent int) {
 	}
 	r.warnedOfTruncation = true
 	message := fmt.Sprintf("the server read %d of about %d tokens and may have dropped the rest; "+
-		"restart Ollama with OLLAMA_CONTEXT_LENGTH=64000 or more", read, sent)
+		"upgrade Ollama, or restart it with OLLAMA_CONTEXT_LENGTH=64000 or more", read, sent)
 	r.Emit(event.Warning{Message: message})
 }

@@ -36,6 +36,8 @@ type Server struct {
 	*httptest.Server
 	// Window, if not zero, is the context window that the server lists and enforces, at four bytes a token.
 	Window atomic.Int64
+	// Lenient lets a request through that is not as bamboo must write it, for tests in which a proxy writes it.
+	Lenient atomic.Bool
 	// Connections counts the connections that clients have opened.
 	Connections atomic.Int64
 
@@ -137,7 +139,7 @@ func (s *Server) answer(r *Request) Turn {
 	s.requests++
 	r.Number = s.requests
 
-	if len(problems) > 0 {
+	if len(problems) > 0 && !s.Lenient.Load() {
 		return s.recordViolation(r, strings.Join(problems, "; "))
 	}
 	if window := int(s.Window.Load()); window > 0 && r.Tokens() > window {

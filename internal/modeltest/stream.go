@@ -43,6 +43,8 @@ func (r *Request) stream(turn Turn) string {
 type streamWriter struct {
 	req *Request
 	out strings.Builder
+	// itemsWritten counts the output items of a Responses stream.
+	itemsWritten int
 }
 
 // event writes a named event, as Messages and Responses do. Its fields other than the type are
@@ -130,7 +132,8 @@ func messagesStop(turn Turn) string {
 }
 
 func (w *streamWriter) writeResponses(turn Turn) {
-	w.event("response.created", `"response":{"status":"in_progress","error":null}`)
+	identity := fmt.Sprintf(`"id":"resp_%d","object":"response","created_at":1,"model":%q`, w.req.Number, w.req.Model)
+	w.event("response.created", `"response":{%s,"status":"in_progress","error":null,"output":[]}`, identity)
 
 	var items []string
 	if turn.Thinking != "" {
@@ -141,9 +144,10 @@ func (w *streamWriter) writeResponses(turn Turn) {
 		items = append(items, item)
 	}
 	if turn.Text != "" {
-		content := fmt.Sprintf(`[{"type":"output_text","text":%s}]`, quote(turn.Text))
-		item := fmt.Sprintf(`{"type":"message","id":"msg_%d","role":"assistant","phase":"commentary","content":%s}`,
-			w.req.Number, content)
+		content := fmt.Sprintf(`[{"type":"output_text","text":%s,"annotations":[]}]`, quote(turn.Text))
+		const format = `{"type":"message","id":"msg_%d","role":"assistant","phase":"commentary","content":%s,` +
+			`"status":"completed"}`
+		item := fmt.Sprintf(format, w.req.Number, content)
 		w.writeItem("output_text", turn.Text, item)
 		items = append(items, item)
 	}
@@ -168,10 +172,10 @@ func (w *streamWriter) writeResponses(turn Turn) {
 		status = "incomplete"
 		details = fmt.Sprintf(`{"reason":%s}`, quote(responsesStop(turn)))
 	}
-	usage := fmt.Sprintf(`{"input_tokens":%d,"output_tokens":%d,"input_tokens_details":{"cached_tokens":%d}}`,
-		turn.Input, turn.Output, turn.Cached)
-	w.event("response."+status, `"response":{"status":%q,"incomplete_details":%s,"output":[%s],"usage":%s}`,
-		status, details, strings.Join(items, ","), usage)
+	const counts = `{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d,"input_tokens_details":{"cached_tokens":%d}}`
+	usage := fmt.Sprintf(counts, turn.Input, turn.Output, turn.Input+turn.Output, turn.Cached)
+	w.event("response."+status, `"response":{%s,"status":%q,"incomplete_details":%s,"output":[%s],"usage":%s}`,
+		identity, status, details, strings.Join(items, ","), usage)
 }
 
 // writeFreeformCall sends the argument "patch" as the call's text, or else all of its arguments. It returns the item.
@@ -184,12 +188,25 @@ func (w *streamWriter) writeFreeformCall(call Call) string {
 	return item
 }
 
-// writeItem writes one output item of a Responses stream: its content in deltas, and then the whole item.
+// writeItem writes one output item of a Responses stream: the item without its content, the content in deltas, and
+// then the whole item.
 func (w *streamWriter) writeItem(deltaKind, content, item string) {
-	for _, piece := range quotedPieces(content) {
-		w.event("response."+deltaKind+".delta", `"delta":%s`, piece)
+	var opened map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(item), &opened) // The caller has written it.
+	for field, empty := range map[string]string{"content": `[]`, "summary": `[]`, "arguments": `""`, "input": `""`} {
+		if opened[field] != nil {
+			opened[field] = json.RawMessage(empty)
+		}
 	}
-	w.event("response.output_item.done", `"item":%s`, item)
+	empty, _ := json.Marshal(opened)
+
+	w.event("response.output_item.added", `"output_index":%d,"item":%s`, w.itemsWritten, empty)
+	for _, piece := range quotedPieces(content) {
+		w.event("response."+deltaKind+".delta", `"output_index":%d,"item_id":%s,"content_index":0,"summary_index":0,`+
+			`"delta":%s`, w.itemsWritten, opened["id"], piece)
+	}
+	w.event("response.output_item.done", `"output_index":%d,"item":%s`, w.itemsWritten, item)
+	w.itemsWritten++
 }
 
 func responsesStop(turn Turn) string {

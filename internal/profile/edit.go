@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,16 +30,28 @@ var (
 // The change must be the user's own: if the file is in a .bamboo folder that is trusted or new, the folder is
 // trusted afterwards. Several processes may edit one file at once.
 func SetEntry(path, section, name string, value []byte) error {
-	folder := WholePlace(filepath.Dir(path))
-	if !folder.isProjectFolder() {
-		return editFile(path, section, name, value)
-	}
-	return folder.keepTrust(func() error {
-		return editFile(path, section, name, value)
+	return editKeepingTrust(path, section, func(e *sectionEditor) error {
+		if value == nil {
+			return e.remove(name)
+		}
+		return e.add(name, value)
 	})
 }
 
-func editFile(path, section, name string, value []byte) error {
+// SetKey gives a top-level key of a config file a string as its value, in the manner of [SetEntry].
+func SetKey(path, key, value string) error {
+	return editKeepingTrust(path, key, func(e *sectionEditor) error { return e.set(value) })
+}
+
+func editKeepingTrust(path, section string, edit func(*sectionEditor) error) error {
+	folder := WholePlace(filepath.Dir(path))
+	if !folder.isProjectFolder() {
+		return editFile(path, section, edit)
+	}
+	return folder.keepTrust(func() error { return editFile(path, section, edit) })
+}
+
+func editFile(path, section string, edit func(*sectionEditor) error) error {
 	lock, err := lockFile(path)
 	if err != nil {
 		return err
@@ -53,13 +66,7 @@ func editFile(path, section, name string, value []byte) error {
 	if err != nil {
 		return err
 	}
-
-	if value == nil {
-		err = editor.remove(name)
-	} else {
-		err = editor.add(name, value)
-	}
-	if err != nil {
+	if err := edit(editor); err != nil {
 		return err
 	}
 
@@ -109,6 +116,28 @@ func newSectionEditor(path string, data []byte, section string) (*sectionEditor,
 	}, nil
 }
 
+// set makes a string the whole of the section. A comment on its line stays.
+func (e *sectionEditor) set(value string) error {
+	if err := e.requireBlockStyle(); err != nil {
+		return err
+	}
+	line, err := ToYAML(llm.JSON(map[string]string{e.section: value}))
+	if err != nil {
+		return err
+	}
+	if e.heading == nil {
+		e.lines = append(e.lines, line)
+		return nil
+	}
+
+	if comment := cmp.Or(e.entries.LineComment, e.heading.LineComment); comment != "" {
+		line = strings.TrimSuffix(line, "\n") + " " + comment + "\n"
+	}
+	start, end := e.extent(e.heading)
+	e.lines = slices.Replace(e.lines, start, end, indentLines(line, e.heading.Column-1))
+	return nil
+}
+
 // add puts an entry at the top of the section, and adds the section to the end of the file if need be.
 func (e *sectionEditor) add(name string, value []byte) error {
 	if key, _ := findKey(e.entries, name); key != nil {
@@ -144,9 +173,16 @@ func (e *sectionEditor) remove(name string) error {
 		return err
 	}
 
+	start, end := e.extent(key)
+	e.lines = slices.Delete(e.lines, start, end)
+	return nil
+}
+
+// extent returns the range of a key's line and those indented under it.
+func (e *sectionEditor) extent(key *yaml.Node) (start, end int) {
 	// Lines and columns count from 1.
-	start := key.Line - 1
-	end := key.Line
+	start = key.Line - 1
+	end = key.Line
 	deeperIndent := strings.Repeat(" ", key.Column)
 	for i := end; i < len(e.lines); i++ {
 		if strings.TrimSpace(e.lines[i]) == "" {
@@ -157,8 +193,7 @@ func (e *sectionEditor) remove(name string) error {
 		}
 		end = i + 1
 	}
-	e.lines = slices.Delete(e.lines, start, end)
-	return nil
+	return start, end
 }
 
 // requireBlockStyle refuses a section between braces, whose entries need not have lines of their own.

@@ -23,6 +23,9 @@ const (
 	configName  = "config.yaml"
 )
 
+// UserConfig is the path of the user's own config file, which need not exist.
+func UserConfig() string { return filepath.Join(paths.Config(), configName) }
+
 // Defaults returns the settings of the [Default] profile.
 var Defaults = sync.OnceValue(func() Profile {
 	_, defaults, err := builtInEntry(Default).read()

@@ -21,7 +21,7 @@ type MCPServer struct {
 	URL URL `json:"url,omitempty"`
 	// Sent with every request
 	Headers map[string]Secret `json:"headers,omitempty"`
-	// For bamboo mcp login, where the server does not register clients itself
+	// For a server that does not register clients itself, or a run with nobody to log in
 	OAuth OAuth `json:"oauth,omitzero"`
 	// The run fails if it does not start
 	Required bool `json:"required,omitempty"`
@@ -42,7 +42,7 @@ type MCPServer struct {
 type OAuth struct {
 	// A registered id, or the https address of a client metadata document
 	ClientID string `json:"client_id,omitempty"`
-	// Its secret, if it has one
+	// Its secret, if it has one; with both, a run that has no login uses the client-credentials grant
 	ClientSecret Secret `json:"client_secret,omitempty"`
 	// Of http://localhost:PORT/callback; by default any free one
 	CallbackPort int `json:"callback_port,omitempty" max:"65535"`

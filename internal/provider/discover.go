@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -12,6 +11,7 @@ import (
 
 const (
 	listTimeout = 3 * time.Second
+	showTimeout = 15 * time.Second
 	loadTimeout = 2 * time.Minute
 )
 
@@ -76,7 +76,7 @@ func (s *server) list(ctx context.Context) ([]ServedModel, error) {
 // A server that does not answer is no error here: the request that follows will say why.
 func (s *server) limits(ctx context.Context, id string) ServedModel {
 	if s.provider.Dialect == string(chat.Ollama) {
-		return ServedModel{ID: id, ContextWindow: s.ollamaWindow(ctx, id)}
+		return ServedModel{ID: id, ContextWindow: s.runningOllamaWindow(ctx, id)}
 	}
 
 	served, err := s.list(ctx)
@@ -92,34 +92,4 @@ func (s *server) limits(ctx context.Context, id string) ServedModel {
 		}
 	}
 	return ServedModel{}
-}
-
-// ollamaWindow returns the window with which Ollama runs a model, or zero if it does not say.
-// The window depends on the machine and is known only once the model is loaded, so a model that is
-// not running is loaded and looked for once more.
-func (s *server) ollamaWindow(ctx context.Context, id string) int {
-	for range 2 {
-		var running struct {
-			Models []struct {
-				Name   string `json:"name"`
-				Window int    `json:"context_length"`
-			} `json:"models"`
-		}
-		err := s.fetchJSON(ctx, "../api/ps", nil, listTimeout, &running)
-		if err != nil || running.Models == nil { // Ollama itself sends a list, even an empty one
-			return 0
-		}
-		for _, model := range running.Models {
-			if strings.TrimSuffix(model.Name, ":latest") == strings.TrimSuffix(id, ":latest") {
-				return model.Window
-			}
-		}
-
-		// A request with no prompt only loads the model.
-		load := llm.JSON(map[string]string{"model": id})
-		if err := s.fetchJSON(ctx, "../api/generate", load, loadTimeout, &struct{}{}); err != nil {
-			return 0
-		}
-	}
-	return 0
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/keystore"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/secret"
@@ -57,11 +58,14 @@ func (k *renewableKey) renew(ctx context.Context, refused string) (string, error
 	return k.value, nil
 }
 
-// key returns the provider's key, from its command if it has one and otherwise from its variable.
+// key returns the provider's key: from its command if it has one, and otherwise from its variable or its login.
 func (p *Provider) key(ctx context.Context) (string, error) {
+	if p.login.HasKey() {
+		return keystore.Key(ctx, p.Name, p.login)
+	}
+
 	key := os.Getenv(p.APIKeyEnv)
 	source := p.APIKeyEnv
-	required := !p.KeyOptional
 	if p.APIKeyCommand != "" {
 		output, err := runKeyCommand(ctx, p.APIKeyCommand)
 		if err != nil {
@@ -69,13 +73,19 @@ func (p *Provider) key(ctx context.Context) (string, error) {
 		}
 		key = output
 		source = "the output of providers." + p.Name + ".api_key_command"
-		required = true
 	}
 
 	key = strings.TrimSpace(key)
-	if key == "" && required {
+	if key == "" && p.APIKeyCommand != "" {
 		return "", fmt.Errorf("provider %s needs a key, and %s is empty; set it, or choose another model with -m",
 			p.Name, source)
+	}
+	if key == "" && !p.KeyOptional {
+		if _, err := keystore.All(); err != nil {
+			return "", err
+		}
+		return "", fmt.Errorf("provider %s needs a key, and %s is empty; set it, run `bamboo login %[1]s`, "+
+			"or choose another model with -m", p.Name, source)
 	}
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "", fmt.Errorf("%s holds a line break or a character that no key has; give the key alone", source)

@@ -13,9 +13,9 @@ import (
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
-// newModel returns a provider's model, ready to be asked. The server is asked for the model's limits
-// only if nothing else gives its context window.
-func (r Resolver) newModel(ctx context.Context, p *Provider, id string) (*llm.Model, error) {
+// newModel returns a provider's model, ready to be asked. Window, unless it is zero, beats all that is known of the
+// model's context window.
+func (r Resolver) newModel(ctx context.Context, p *Provider, id string, window int) (*llm.Model, error) {
 	like := r.like(p, id)
 	if _, known := lookUp(like); like != "" && !known {
 		return nil, fmt.Errorf("models.%s/%s.like is %q, which is not among those that `bamboo models` lists",
@@ -27,25 +27,32 @@ func (r Resolver) newModel(ctx context.Context, p *Provider, id string) (*llm.Mo
 	}
 	p = s.provider
 
-	info := r.Describe(p, id)
-	if info.Assumed && r.Profile.ContextWindow == 0 && p.cloud == nil {
-		reported := s.limits(ctx, id)
-		if reported.ContextWindow > 0 {
-			setContextWindow(&info, reported.ContextWindow)
-		}
-		if reported.MaxOutput > 0 {
-			info.MaxOutput = reported.MaxOutput
-		}
-	}
-
-	return &llm.Model{
+	model := &llm.Model{
 		Name:       p.Name + "/" + id,
-		Client:     p.newClient(s.endpoint, id, info.Reasoning),
 		Advice:     p.advice(),
 		Disconnect: s.disconnect,
 		Lessons:    &llm.Lessons{},
-		Info:       info,
-	}, nil
+		Info:       r.Describe(p, id),
+	}
+	if window > 0 {
+		setContextWindow(&model.Info, window)
+	}
+	if s.connectOllama(ctx, model, id) {
+		return model, nil
+	}
+
+	// The server is asked for the model's limits only if nothing else gives its context window.
+	if model.Assumed && p.cloud == nil {
+		reported := s.limits(ctx, id)
+		if reported.ContextWindow > 0 {
+			setContextWindow(&model.Info, reported.ContextWindow)
+		}
+		if reported.MaxOutput > 0 {
+			model.MaxOutput = reported.MaxOutput
+		}
+	}
+	model.Client = p.newClient(s.endpoint, id, model.Reasoning)
+	return model, nil
 }
 
 // newClient returns a client that speaks the provider's protocol to one of its models.
@@ -148,6 +155,9 @@ func (p *Provider) advice() map[llm.Fault]string {
 	checkKey := "check the key in " + cmp.Or(p.APIKeyEnv, "providers."+p.Name+".api_key_env")
 	if p.APIKeyCommand != "" {
 		checkKey = "check the key that providers." + p.Name + ".api_key_command prints"
+	}
+	if p.login.HasKey() {
+		checkKey = "the stored key is refused; run `bamboo login " + p.Name + "` with another"
 	}
 	if p.signsRequests() {
 		checkKey = "check that your credentials for " + p.Name + " may use this model"

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/keystore"
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
@@ -41,6 +42,10 @@ type Provider struct {
 
 	movedURL         bool // BaseURL is not the built-in one
 	namedKeyVariable bool // neither is APIKeyEnv
+	// displacedVariable is what APIKeyEnv was before tokenVariable took its place, if it has.
+	displacedVariable string
+	// login is empty unless it is in use.
+	login keystore.Login
 
 	// cloud is nil for a provider with one protocol and one address. It fills in the rest for each model.
 	cloud cloud
@@ -50,8 +55,18 @@ type Provider struct {
 	region        string
 }
 
-// All returns the built-in providers as the profile and the environment adjust them, then the profile's own.
+// All returns the built-in providers as the profile, the environment and logins adjust them, then the profile's own.
 func All(p *profile.Profile) []Provider {
+	all := configured(p)
+	logins, _ := keystore.All() // A fault of the file is reported if a key is missed.
+	for i := range all {
+		all[i].takeLogin(logins)
+	}
+	return all
+}
+
+// configured is [All] without the logins.
+func configured(p *profile.Profile) []Provider {
 	all := presets()
 	for i := range all {
 		all[i].takeOtherCredentials()
@@ -82,6 +97,7 @@ func ownProvider(name string) Provider {
 // takeOtherCredentials lets a token, or headers, stand in for a key that is not set.
 func (p *Provider) takeOtherCredentials() {
 	if !p.HasKey() && strings.TrimSpace(os.Getenv(p.tokenVariable)) != "" {
+		p.displacedVariable = p.APIKeyEnv
 		p.APIKeyEnv = p.tokenVariable
 	}
 	if os.Getenv(p.headersVariable) != "" {
@@ -150,7 +166,7 @@ func endsAtHost(address string) bool {
 
 // HasKey reports whether a key is configured, without running a command for it.
 func (p *Provider) HasKey() bool {
-	return p.APIKeyCommand != "" || strings.TrimSpace(os.Getenv(p.APIKeyEnv)) != ""
+	return p.OtherKey() != "" || p.login.HasKey()
 }
 
 func (p *Provider) host() string {
@@ -177,7 +193,7 @@ func KeyVariables(p *profile.Profile) []string {
 	names := []string{anthropicTokenVariable, anthropicHeadersVariable, "OPENAI_ADMIN_KEY"}
 
 	// A preset's own variable counts even if the profile names another.
-	for _, provider := range append(presets(), All(p)...) {
+	for _, provider := range append(presets(), configured(p)...) {
 		if provider.APIKeyEnv != "" {
 			names = append(names, provider.APIKeyEnv)
 		}

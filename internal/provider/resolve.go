@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/keystore"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/secret"
@@ -16,6 +17,7 @@ import (
 
 // ErrNoModel reports that no model was named and none could be found.
 var ErrNoModel = errors.New(`no model is set up. Do one of these:
+  run bamboo login
   export ANTHROPIC_API_KEY=...   (or OPENAI_, OPENROUTER_, DEEPSEEK_ or GEMINI_API_KEY)
   start Ollama or llama.cpp's llama-server on this machine
   pass -m compat/ID --base-url URL for any OpenAI-compatible server`)
@@ -44,12 +46,9 @@ func (r Resolver) Models(ctx context.Context) ([]*llm.Model, error) {
 	}
 	p.SetBaseURL(r.BaseURL)
 
-	primary, err := r.newModel(ctx, &p, id)
+	primary, err := r.newModel(ctx, &p, id, r.Profile.ContextWindow)
 	if err != nil {
 		return nil, err
-	}
-	if r.Profile.ContextWindow > 0 {
-		setContextWindow(&primary.Info, r.Profile.ContextWindow)
 	}
 	if r.Profile.FallbackModel == "" {
 		return []*llm.Model{primary}, nil
@@ -74,7 +73,7 @@ func (r Resolver) fallback(ctx context.Context, primary Provider) (*llm.Model, e
 	if p.Name == primary.Name && !p.movedURL {
 		p = primary
 	}
-	return r.newModel(ctx, &p, id)
+	return r.newModel(ctx, &p, id, 0)
 }
 
 // pick returns the name of the model to use. In order of preference, that is the profile's, the
@@ -107,6 +106,9 @@ func (r Resolver) pick(ctx context.Context) (string, error) {
 			}
 		}
 	}
+	if _, err := keystore.All(); err != nil {
+		return "", err
+	}
 	return "", ErrNoModel
 }
 
@@ -132,6 +134,8 @@ func (r Resolver) Provider(name string) (Provider, error) {
 		if p.Name == name && r.namesGateway(&p) {
 			p = ownProvider(name)
 			p.apply(r.Profile.Providers[name])
+			logins, _ := keystore.All() // A fault of the file is reported if a key is missed.
+			p.takeLogin(logins)
 		}
 		if p.Name == name {
 			return p, nil

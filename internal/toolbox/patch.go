@@ -39,7 +39,8 @@ func (b *Toolbox) connectPatch() {
 // suitsPatch reports whether a model is offered apply_patch. Any is if it has no other way to edit.
 func (b *Toolbox) suitsPatch(model string) bool {
 	isOnlyWay := !slices.Contains(b.Gate.Tools.Names(), "file_edit")
-	return b.Config.Profile.Tools.Patch == "always" || llm.KnowsPatches(model) || isOnlyWay
+	isTrained := llm.KnowsPatches(model) || llm.KnowsPatches(b.Config.Profile.Models[model].Like)
+	return b.Config.Profile.Tools.Patch == "always" || isTrained || isOnlyWay
 }
 
 // settlePatch leaves a model that is not offered apply_patch only the shell line.

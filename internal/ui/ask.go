@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"bufio"
 	"context"
 	"os"
 	"strings"
@@ -23,32 +22,14 @@ type Answer struct {
 func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal *os.File) Answer {
 	discardTyped(terminal) // what was typed before the question is no answer to it
 	p.openQuestion(request)
-	line := readLine(ctx, terminal)
-	p.closeQuestion(strings.HasSuffix(line, "\n"))
+	line, err := ReadLine(ctx, terminal)
+	p.closeQuestion(err == nil)
 
-	line = strings.TrimSpace(line)
 	if len(request.Always) > 0 && (strings.EqualFold(line, "a") || strings.EqualFold(line, "always")) {
 		return Answer{Allow: true, Always: true}
 	}
 	allow, reason := parseAnswer(line)
 	return Answer{Allow: allow, Reason: reason}
-}
-
-// readLine returns a line with its ending, or nothing if ctx ends first.
-func readLine(ctx context.Context, terminal *os.File) string {
-	// A terminal read cannot be cancelled, but ctx ends only when the process is about to.
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(terminal).ReadString('\n')
-		typed <- line
-	}()
-
-	select {
-	case line := <-typed:
-		return line
-	case <-ctx.Done():
-		return ""
-	}
 }
 
 func parseAnswer(answer string) (allow bool, reason string) {

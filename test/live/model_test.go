@@ -51,16 +51,7 @@ func TestModelUsesAToolResult(t *testing.T) {
 	words := map[string]string{"chat": "walrus", "responses": "tangerine", "anthropic": "harpoon"}
 	for protocol, word := range words {
 		t.Run(protocol, func(t *testing.T) {
-			// The prompt names the date and the folder, and a model this small can be thrown by either.
-			// Its mistakes get two more tries; an error of bamboo's or the server's gets none.
-			var result event.Result
-			for range 3 {
-				result = askForWord(t, protocol, word)
-				if result.Status == event.StatusError || foundWord(result, word) {
-					break
-				}
-			}
-
+			result := askForWord(word, func() *workspace { return newModelWorkspace(t, protocol) })
 			if !foundWord(result, word) {
 				t.Error("the model did not read the file and give the word")
 			}
@@ -71,8 +62,20 @@ func TestModelUsesAToolResult(t *testing.T) {
 	}
 }
 
-func askForWord(t *testing.T, protocol, word string) event.Result {
-	w := newModelWorkspace(t, protocol)
+// askForWord gives the model's mistakes two more tries, and an error of bamboo's or the server's none. The prompt names
+// the date and the folder, and a model this small can be thrown by either.
+func askForWord(word string, newWorkspace func() *workspace) event.Result {
+	var result event.Result
+	for range 3 {
+		result = askForWordIn(newWorkspace(), word)
+		if result.Status == event.StatusError || foundWord(result, word) {
+			break
+		}
+	}
+	return result
+}
+
+func askForWordIn(w *workspace, word string) event.Result {
 	w.write("notes.txt", "The code word is "+word+".\n")
 
 	// SmolLM2 was trained to make calls, and not on their results, so it repeats its call unless it is told to go on.

@@ -29,7 +29,7 @@ func New(endpoint *llm.Endpoint, origin, model string, dialect Dialect) *Client 
 
 // Stream implements [llm.Client].
 func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.Delta)) (*llm.Reply, error) {
-	res, err := c.post(ctx, c.Encode(req))
+	res, err := post(ctx, c.endpoint, "chat/completions", c.Encode(req))
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +47,8 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.
 	return c.reply(req, &r)
 }
 
-func (c *Client) post(ctx context.Context, body llm.Body) (*http.Response, error) {
-	address, err := url.JoinPath(c.endpoint.BaseURL, "chat/completions")
+func post(ctx context.Context, endpoint *llm.Endpoint, path string, body llm.Body) (*http.Response, error) {
+	address, err := url.JoinPath(endpoint.BaseURL, path)
 	if err != nil {
 		return nil, err
 	}
@@ -59,5 +59,5 @@ func (c *Client) post(ctx context.Context, body llm.Body) (*http.Response, error
 
 	body.Fill(req)
 	req.Header.Set("Content-Type", "application/json")
-	return c.endpoint.Do(req)
+	return endpoint.Do(req)
 }

@@ -9,6 +9,18 @@ import (
 
 // reply builds the answer to req from a reader that has reached its end.
 func (c *Client) reply(req *llm.Request, r *reader) (*llm.Reply, error) {
+	reply, err := r.reply(req)
+	if err != nil {
+		return nil, err
+	}
+	native := c.assistantMessage(reply.Message, llm.Form{Native: true})
+	r.restoreReasoning(&native)
+	reply.Message.Native = &llm.Native{Origin: c.origin, Items: []json.RawMessage{llm.JSON(native)}}
+	return reply, nil
+}
+
+// reply returns what has been read, still without its native form.
+func (r *reader) reply(req *llm.Request) (*llm.Reply, error) {
 	r.tags.flush(r.emitContent)
 	stop, known := r.stop()
 	if !known {
@@ -20,10 +32,6 @@ func (c *Client) reply(req *llm.Request, r *reader) (*llm.Reply, error) {
 	for _, call := range r.calls {
 		req.AddCall(answer, call.id, call.name, call.arguments.String())
 	}
-
-	native := c.assistantMessage(answer, llm.Form{Native: true})
-	r.restoreReasoning(&native)
-	answer.Native = &llm.Native{Origin: c.origin, Items: []json.RawMessage{llm.JSON(native)}}
 
 	switch {
 	case r.refusal != "":

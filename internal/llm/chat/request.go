@@ -129,10 +129,7 @@ func (c *Client) head(req *llm.Request) request {
 		}
 	}
 
-	for _, spec := range req.Tools {
-		declared := function{Name: spec.Name, Description: spec.Description, Schema: spec.Schema}
-		head.Tools = append(head.Tools, tool{Type: "function", Function: declared})
-	}
+	head.Tools = declareTools(req.Tools)
 	if req.NoTools && len(req.Tools) > 0 {
 		head.ToolChoice = "none"
 	}
@@ -145,6 +142,17 @@ func (c *Client) head(req *llm.Request) request {
 		}
 	}
 	return head
+}
+
+func declareTools(specs []llm.ToolSpec) []tool {
+	var declared []tool
+	for _, spec := range specs {
+		declared = append(declared, tool{
+			Type:     "function",
+			Function: function{Name: spec.Name, Description: spec.Description, Schema: spec.Schema},
+		})
+	}
+	return declared
 }
 
 // joinUserMessages joins user messages that follow one another, which some chat templates refuse.

@@ -2,8 +2,10 @@
 package responses
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
@@ -45,7 +47,7 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.
 	stream := c.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithHTTPClient(httpClient))
 	defer stream.Close()
 
-	var items []sdk.ResponseOutputItemUnion
+	var items []placedItem
 	for stream.Next() {
 		event := stream.Current()
 		switch event.Type {
@@ -54,9 +56,9 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.
 		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 			onDelta(llm.Delta{Text: event.Delta, Thinking: true})
 		case "response.output_item.done":
-			items = append(items, event.Item)
+			items = append(items, placedItem{index: event.OutputIndex, item: event.Item})
 		case "response.completed", "response.incomplete":
-			return c.reply(req, &event.Response, items)
+			return c.reply(req, &event.Response, inOrder(items))
 		case "response.failed":
 			return nil, llm.Classify(0, nil, []byte(event.Response.Error.RawJSON()))
 		case "error":
@@ -68,4 +70,20 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.
 		return nil, llm.Classify(0, nil, failure.Event.Data)
 	}
 	return nil, llm.Interrupted(stream.Err())
+}
+
+// placedItem is an output item and its place in the response.
+type placedItem struct {
+	index int64
+	item  sdk.ResponseOutputItemUnion
+}
+
+// inOrder sorts the items by their places. A proxy may finish a call before the message that leads to it.
+func inOrder(placed []placedItem) []sdk.ResponseOutputItemUnion {
+	slices.SortStableFunc(placed, func(a, b placedItem) int { return cmp.Compare(a.index, b.index) })
+	items := make([]sdk.ResponseOutputItemUnion, len(placed))
+	for i := range placed {
+		items[i] = placed[i].item
+	}
+	return items
 }

@@ -41,21 +41,22 @@ type tool struct {
 }
 
 type item struct {
-	Type      string  `json:"type"`
-	Role      string  `json:"role,omitempty"`
-	Phase     string  `json:"phase,omitempty"`
-	Content   []part  `json:"content,omitempty"`
-	CallID    string  `json:"call_id,omitempty"`
-	Name      string  `json:"name,omitempty"`
-	Arguments string  `json:"arguments,omitempty"`
-	Input     *string `json:"input,omitempty"`
-	Output    *string `json:"output,omitempty"`
+	Type      string          `json:"type"`
+	Role      string          `json:"role,omitempty"`
+	Phase     string          `json:"phase,omitempty"`
+	Content   json.RawMessage `json:"content,omitempty"`
+	CallID    string          `json:"call_id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Arguments string          `json:"arguments,omitempty"`
+	Input     *string         `json:"input,omitempty"`
+	Output    *string         `json:"output,omitempty"`
 }
 
 type part struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
+	Detail   string `json:"detail,omitempty"`
 }
 
 // Encode implements [llm.Encoder].
@@ -69,7 +70,7 @@ func (c *Client) Encode(req *llm.Request) llm.Body {
 		system := item{
 			Type:    "message",
 			Role:    "developer",
-			Content: []part{{Type: "input_text", Text: req.System}},
+			Content: encodeContent(llm.User, []llm.Part{{Text: req.System}}),
 		}
 		if req.Quirks.NoDeveloperRole {
 			system.Role = "system"
@@ -145,7 +146,7 @@ func (c *Client) encode(req *llm.Request, m *llm.Message, form llm.Form) []json.
 			Type:    "message",
 			Role:    string(m.Role),
 			Phase:   parts[0].Phase,
-			Content: contentParts(m.Role, parts),
+			Content: encodeContent(m.Role, parts),
 		}))
 	}
 	for _, call := range m.Calls {
@@ -175,17 +176,20 @@ func splitByPhase(parts []llm.Part) [][]llm.Part {
 	return groups
 }
 
-func contentParts(role llm.Role, parts []llm.Part) []part {
+// encodeContent gives a reply as a string. As a list it would be an output item, which needs an id from the server.
+func encodeContent(role llm.Role, parts []llm.Part) json.RawMessage {
+	if role == llm.Assistant {
+		reply := llm.Message{Parts: parts}
+		return llm.JSON(reply.Text())
+	}
+
 	content := make([]part, len(parts))
 	for i, p := range parts {
-		switch {
-		case p.Image != nil:
-			content[i] = part{Type: "input_image", ImageURL: p.Image.URL()}
-		case role == llm.Assistant:
-			content[i] = part{Type: "output_text", Text: p.Text}
-		default:
+		if p.Image != nil {
+			content[i] = part{Type: "input_image", ImageURL: p.Image.URL(), Detail: "auto"}
+		} else {
 			content[i] = part{Type: "input_text", Text: p.Text}
 		}
 	}
-	return content
+	return llm.JSON(content)
 }
