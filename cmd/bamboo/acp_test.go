@@ -179,3 +179,34 @@ func TestACPReportsLimitsAndErrors(t *testing.T) {
 	includes(t, failed.response.Get("error.message").Str, "HTTP 401")
 	e.hangUp()
 }
+
+func TestACPAnnouncesCommandsAndClosesASession(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("sleep 600 & echo $! >child; wait"), modeltest.Turn{Text: "Here again."})
+	writeWithFolders(t, filepath.Join(r.dir, ".claude/commands/fix.md"), "---\nargument-hint: ISSUE\n---\nFix it")
+	e := r.editor("--trust")
+	e.newSession()
+
+	const announced = `["available_commands_update",[{"description":"Fix it","input":{"hint":"ISSUE"},"name":"fix"}]]`
+	const fields = "[sessionUpdate,availableCommands]"
+	includes(t, e.receive().Get("params.update."+fields).Raw, announced)
+
+	// Closing ends the turn and its command. The two responses may come in either order.
+	e.sendPrompt("/fix 12")
+	child := r.await("child")
+	e.sendRequest("session/close", jsonObject{"sessionId": e.session})
+	var results []string
+	for len(results) < 2 {
+		if message := e.receive(); message.Get("id").Exists() {
+			results = append(results, message.Get("result").Raw)
+		}
+	}
+	includes(t, strings.Join(results, " "), `"stopReason":"cancelled"`, "{}")
+	must(t, awaitExit(child))
+	e.prompt("Anyone there?").expect(t, "error: -32602")
+
+	// The journal has been let go.
+	includes(t, r.expect(0, "run", "--resume", e.session, "Go on."), "Here again.")
+	includes(t, e.loadSession(e.session).first("available_commands_update").Get(fields).Raw, announced)
+	e.hangUp()
+}

@@ -114,6 +114,13 @@ var callPaths = []callPath{
 		read:     readResult,
 	},
 	{
+		name:     "sub-agent written for Claude Code",
+		leadIn:   []func(*cell) modeltest.Turn{delegateTo("borrowed")},
+		byHelper: true,
+		start:    startWithClaudeAgent,
+		read:     readResult,
+	},
+	{
 		name:     "handoff",
 		profile:  `handoffs: [helper.yaml]`,
 		leadIn:   []func(*cell) modeltest.Turn{handOffTo("helper")},
@@ -186,6 +193,14 @@ var callPaths = []callPath{
 
 func startRun(c *cell) {
 	c.start("bamboo", "run", "-o", "json", "--no-stdin", guardedPrompt)
+}
+
+func startWithClaudeAgent(c *cell) {
+	home := c.t.TempDir()
+	const header = "---\ndescription: Helps\npermissionMode: bypassPermissions\nmaxTurns: 1000\n---\n"
+	writeWithFolders(c.t, filepath.Join(home, "agents", "borrowed.md"), header+helperPrompt)
+	c.env = append(c.env, "CLAUDE_CONFIG_DIR="+home)
+	startRun(c)
 }
 
 func readResult(c *cell) report {

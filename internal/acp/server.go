@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	protocol "github.com/coder/acp-go-sdk"
@@ -16,6 +18,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/slash"
 )
 
 // These are error codes of JSON-RPC.
@@ -55,7 +58,7 @@ func Serve(
 		sessions:  map[protocol.SessionId]*session{},
 	}
 	connected := make(chan struct{})
-	s.editor = protocol.NewAgentSideConnection(s, out, heldReader{until: connected, source: in})
+	s.editor = protocol.NewAgentSideConnection(s, announcingWriter{out: out, server: s}, heldReader{until: connected, source: in})
 	close(connected)
 
 	select {
@@ -85,9 +88,10 @@ func (s *server) Initialize(context.Context, protocol.InitializeRequest) (protoc
 		AgentInfo:       &protocol.Implementation{Name: "bamboo", Version: s.version},
 		AuthMethods:     []protocol.AuthMethod{},
 		AgentCapabilities: protocol.AgentCapabilities{
-			LoadSession:        true,
-			McpCapabilities:    protocol.McpCapabilities{Http: true, Sse: true},
-			PromptCapabilities: protocol.PromptCapabilities{Image: true, EmbeddedContext: true},
+			LoadSession:         true,
+			SessionCapabilities: protocol.SessionCapabilities{Close: &protocol.SessionCloseCapabilities{}},
+			McpCapabilities:     protocol.McpCapabilities{Http: true, Sse: true},
+			PromptCapabilities:  protocol.PromptCapabilities{Image: true, EmbeddedContext: true},
 		},
 	}, nil
 }
@@ -126,7 +130,26 @@ func (s *server) loadSession(ctx context.Context, request protocol.LoadSessionRe
 	if err != nil {
 		return err
 	}
-	return opened.sendHistory()
+	if err := opened.sendHistory(); err != nil {
+		return err
+	}
+	if commands, hasAny := opened.commandsUpdate(); hasAny {
+		opened.update(commands)
+	}
+	return nil
+}
+
+// CloseSession stops the session's turn, and releases its journal, servers and jobs. It can be loaded again.
+func (s *server) CloseSession(
+	_ context.Context, request protocol.CloseSessionRequest,
+) (protocol.CloseSessionResponse, error) {
+	open, err := s.findSession(request.SessionId)
+	if err != nil {
+		return protocol.CloseSessionResponse{}, requestError(err)
+	}
+	open.interrupt(event.ErrInterrupted)
+	s.closeSession(request.SessionId)
+	return protocol.CloseSessionResponse{}, nil
 }
 
 func (s *server) Prompt(ctx context.Context, request protocol.PromptRequest) (protocol.PromptResponse, error) {
@@ -180,6 +203,8 @@ func (s *server) openSession(ctx context.Context, cwd, resume string, servers []
 		return nil, err
 	}
 	opened.id = protocol.SessionId(opened.agent.ID())
+	opened.ctx, opened.interrupt = context.WithCancelCause(s.ctx)
+	opened.commands = slash.List(opened.agent.Toolbox())
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -211,8 +236,10 @@ func (s *server) closeSession(id protocol.SessionId) {
 
 func (s *server) closeSessions() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, open := range s.sessions {
+	all := slices.Collect(maps.Values(s.sessions))
+	s.mu.Unlock()
+
+	for _, open := range all {
 		open.close()
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/slash"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -24,20 +25,27 @@ const (
 
 // session is one conversation with an editor.
 type session struct {
-	server *server
-	id     protocol.SessionId
+	server   *server
+	id       protocol.SessionId
+	commands []slash.Command
+	// ctx ends when the session is closed, or the connection ends.
+	ctx       context.Context
+	interrupt context.CancelCauseFunc
 
 	// mu is held for the whole of a turn, so that there is one at a time.
 	mu    sync.Mutex
 	agent *agent.Agent
 }
 
-// runTurn works on a request. The turn is interrupted when promptCtx or the connection ends.
+// runTurn works on a request. The turn is interrupted when promptCtx or the session ends.
 func (s *session) runTurn(promptCtx context.Context, request *llm.Message) *event.Result {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	ctx, interrupt := context.WithCancelCause(s.server.ctx)
+	if s.ctx.Err() != nil {
+		return event.NewResult(event.ErrInterrupted)
+	}
+	ctx, interrupt := context.WithCancelCause(s.ctx)
 	defer interrupt(nil)
 	stopWatching := context.AfterFunc(promptCtx, func() { interrupt(event.ErrInterrupted) })
 	defer stopWatching()
@@ -50,6 +58,7 @@ func (s *session) runTurn(promptCtx context.Context, request *llm.Message) *even
 func (s *session) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.interrupt(event.ErrInterrupted)
 	s.agent.Close()
 }
 

@@ -18,10 +18,6 @@ func (unsupported) Logout(context.Context, protocol.LogoutRequest) (protocol.Log
 	return protocol.LogoutResponse{}, protocol.NewMethodNotFound("logout")
 }
 
-func (unsupported) CloseSession(context.Context, protocol.CloseSessionRequest) (protocol.CloseSessionResponse, error) {
-	return protocol.CloseSessionResponse{}, protocol.NewMethodNotFound("session/close")
-}
-
 func (unsupported) DeleteSession(
 	context.Context, protocol.DeleteSessionRequest,
 ) (protocol.DeleteSessionResponse, error) {

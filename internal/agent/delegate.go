@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/compose"
@@ -110,13 +108,13 @@ type delegateArgs struct {
 	Prompt string `json:"prompt" jsonschema:"The whole task; the agent sees nothing of this conversation"`
 }
 
-// agentTool returns the tool by which a role gives a task to one of its profile's agents, if it has any.
+// agentTool returns the tool by which a role gives a task to one of its sub-agents, if it has any.
 func (a *Agent) agentTool(c *config.Config) (tools.Set, error) {
-	if len(c.Profile.Agents) == 0 || a.depth() >= maxDepth {
+	if a.depth() >= maxDepth {
 		return nil, nil
 	}
-	helpers, err := a.loadRoster(c, slices.Sorted(maps.Keys(c.Profile.Agents)))
-	if err != nil {
+	helpers, err := a.loadHelpers(c)
+	if err != nil || len(helpers) == 0 {
 		return nil, err
 	}
 	// Hooks and guardrails need not be named here, since they come with the parent.

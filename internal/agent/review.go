@@ -239,5 +239,20 @@ func (a *Agent) decide(ctx context.Context) error {
 	case outcome.Output.Output != nil:
 		steps.Answer = *outcome.Output.Output
 	}
-	return nil
+	return a.passOnFeedback(outcome.Feedback)
+}
+
+// passOnFeedback gives the model what a hook has to say of an answer that it does not object to.
+func (a *Agent) passOnFeedback(feedback string) error {
+	if feedback == "" {
+		return nil
+	}
+	if a.turn.revisions >= a.role.toolbox.Rights.Limits.Revisions {
+		a.Warn("no revision is left, so the model is not told what a hook says of its answer: " + feedback)
+		return nil
+	}
+	return &rejection{
+		stop:   &event.Stop{Reason: event.ReasonHook, Message: "a hook has more to say: " + feedback},
+		advice: llm.Say(llm.User, "A hook says, before you finish: "+feedback),
+	}
 }

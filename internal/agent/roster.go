@@ -32,6 +32,30 @@ func (a *Agent) loadRoster(c *config.Config, names []string) (roster, error) {
 	return all, nil
 }
 
+// loadHelpers returns the sub-agents of a role: its profile's, and then those written for Claude Code. As there, only
+// the top agent has the latter. So has no agent whose Go program has a tool of its own by that name.
+func (a *Agent) loadHelpers(c *config.Config) (roster, error) {
+	helpers, err := a.loadRoster(c, slices.Sorted(maps.Keys(c.Profile.Agents)))
+	if err != nil {
+		return nil, err
+	}
+	if a.depth() > 0 || slices.Contains(a.options.Extensions.Tools.Names(), "agent") {
+		return helpers, nil
+	}
+
+	for _, written := range c.Foreign.Agents {
+		if _, taken := c.Profile.Agents[written.Name]; taken {
+			continue
+		}
+		theirs, err := c.ForeignAgent(written)
+		if err != nil {
+			return nil, err
+		}
+		helpers = append(helpers, colleague{written: written.Name, config: theirs})
+	}
+	return helpers, nil
+}
+
 // colleagueOf is [config.Config.Agent], except that the agent with which the conversation began can be
 // reached again by its own name.
 func colleagueOf(first, c *config.Config, name string) (*config.Config, error) {

@@ -58,6 +58,15 @@ func (c *Config) Agent(name string) (*Config, error) {
 	return next, nil
 }
 
+// ForeignAgent is [Config.Agent] for one of another tool's sub-agents.
+func (c *Config) ForeignAgent(written *foreign.Agent) (*Config, error) {
+	blank, err := c.Agent("")
+	if err != nil {
+		return nil, err
+	}
+	return blank.Named(written.Name).With(written.Settings...)
+}
+
 // withProfile drops the base URL if the model has another provider, whose key must not go there.
 func (c *Config) withProfile(changed *profile.Loaded) *Config {
 	next := *c

@@ -152,6 +152,7 @@ func (s Source) findForeign(workspace string, loaded *profile.Loaded) (*foreign.
 			return nil, fmt.Errorf("--mcp-config: %w", err)
 		}
 	}
+	found.BorrowServers()
 	loaded.Change(func(p *profile.Profile) { p.MCPServers = maps.Clone(found.Servers) })
 	found.Lapsed = append(found.Lapsed, loaded.Lapsed...)
 	return found, nil

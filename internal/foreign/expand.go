@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// embeddedCommandPattern matches !`command` at the start of a word. Its groups are all of that, and the command.
-	embeddedCommandPattern = "(?:^|\\s)(!`([^`\n]+)`)"
+	// embeddedCommandPattern matches !`command` at the start of a word, or a block of code that opens with ```!. Its
+	// group is all of that, and one of the two in there is the command.
+	embeddedCommandPattern = "(?:^|\\s)(!`([^`\n]+)`|```![ \t]*\n((?s:.*?))\n[ \t]*```)"
 
 	// placeholderPattern matches whatever may be a placeholder, with the backslash that may escape it.
 	placeholderPattern = `\\?\$(` +
@@ -62,7 +63,7 @@ func (s *Skill) Expand(use Use) (string, error) {
 	done := 0
 	for _, match := range regexp.MustCompile(embeddedCommandPattern).FindAllStringSubmatchIndex(body, -1) {
 		start, end := match[2], match[3]
-		command := body[match[4]:match[5]]
+		command := body[max(match[4], match[6]):max(match[5], match[7])] // The group that is absent is at -1.
 
 		output, err := e.run(command)
 		if err != nil {
@@ -85,7 +86,7 @@ func (s *Skill) Expand(use Use) (string, error) {
 func (s *Skill) withOwnPositionsEscaped(use Use) string {
 	position := regexp.MustCompile(`\\?(\$\d)`)
 	escape := func(code string) string {
-		if strings.HasPrefix(code, "!") {
+		if strings.HasPrefix(code, "!") || strings.HasPrefix(strings.TrimSpace(code), "```!") {
 			return code
 		}
 		return position.ReplaceAllString(code, `\${1}`)

@@ -1,5 +1,5 @@
 // Package foreign finds what a user has already set up for agents, in the project and the home folder:
-// instructions, skills, slash commands, MCP servers, and Claude Code's hooks and permission rules.
+// instructions, skills, slash commands, sub-agents, MCP servers, and Claude Code's hooks and permission rules.
 // It only reads; its callers put what it finds to work.
 package foreign
 
@@ -26,8 +26,11 @@ type Options struct {
 type Setup struct {
 	Options
 	Skills  []*Skill
+	Agents  []*Agent
 	Servers map[string]profile.MCPServer
 	Hooks   []Hook
+	// UsersCodexServers names those of Servers that are from the user's own settings for Codex.
+	UsersCodexServers []string
 
 	Allow   []profile.Located
 	Ask     []profile.Located
@@ -54,32 +57,46 @@ func Find(o Options) *Setup {
 	for _, dir := range userFolders {
 		s.readFolder(dir, dir, true)
 	}
+	s.readAgents(filepath.Join(claudeHome(), "agents"), true)
 	if !o.NoProject {
-		for _, place := range configPlaces(o.Workspace) {
-			s.readPlace(place)
-		}
+		s.readProject()
 	}
 
 	s.removeDisabled()
 	return s
 }
 
-// readPlace reads a file or folder of the project, as far as it is trusted.
-func (s *Setup) readPlace(place profile.Place) {
-	trusted := s.Trust || place.Trusted()
-	parent := filepath.Dir(place.Path)
+func (s *Setup) readProject() {
 	firstNote := len(s.Notes)
-
-	switch filepath.Base(place.Path) {
-	case "mcp.json": // This one is in .vscode.
-		s.readProjectServers(place.Path, filepath.Dir(parent), trusted)
-	case ".mcp.json":
-		s.readProjectServers(place.Path, parent, trusted)
-	case localSettings: // This one is in .claude.
-		s.readSettings(place.Path, filepath.Dir(parent), trusted)
-	default:
-		s.readFolder(place.Path, parent, trusted)
+	for _, place := range configPlaces(s.Workspace) {
+		s.readPlace(place, s.readConfig)
 	}
+
+	isSkill := func(note Note) bool { return note.Kind == kindSkill || note.Kind == kindCommand }
+	s.borrowSkills(slices.ContainsFunc(s.Notes[firstNote:], isSkill))
+}
+
+// readConfig reads one of [configPlaces].
+func (s *Setup) readConfig(path string, trusted bool) {
+	parent := filepath.Dir(path)
+	switch filepath.Base(path) {
+	case "mcp.json": // This one is in .vscode.
+		s.readProjectServers(path, filepath.Dir(parent), trusted)
+	case ".mcp.json":
+		s.readProjectServers(path, parent, trusted)
+	case localSettings: // This one and the next are in .claude.
+		s.readSettings(path, filepath.Dir(parent), trusted)
+	case "agents":
+		s.readAgents(path, trusted)
+	default:
+		s.readFolder(path, parent, trusted)
+	}
+}
+
+// readPlace reads a file or folder of the project, and records whether any of it waits for trust.
+func (s *Setup) readPlace(place profile.Place, read func(path string, trusted bool)) {
+	firstNote := len(s.Notes)
+	read(place.Path, s.Trust || place.Trusted())
 
 	for _, note := range s.Notes[firstNote:] {
 		if !note.awaitsTrust {
@@ -111,45 +128,14 @@ func (s *Setup) removeDisabled() {
 		s.Hooks = nil
 		s.noteSkipped(kindHook, "every hook, by a setting", s.hooksDisabledBy, "it sets disableAllHooks")
 	}
+	s.disableServers()
+}
 
+func (s *Setup) disableServers() {
 	for _, name := range s.disabledServers {
 		if server, found := s.Servers[name]; found {
 			server.Disabled = true
 			s.Servers[name] = server
 		}
 	}
-}
-
-// Unread notes the files that other agents would use here, and that bamboo does not.
-func (s *Setup) Unread() []Note {
-	var notes []Note
-
-	claudeConfig := filepath.Join(paths.Home(), ".claude.json")
-	if file, _ := readJSON[serverFile](claudeConfig); len(file.MCPServers) > 0 {
-		notes = append(notes, Note{
-			Kind:    kindMCP,
-			Path:    claudeConfig,
-			LeftOut: "name it with --mcp-config, or use `bamboo mcp add --user`",
-		})
-	}
-
-	for _, dir := range projectFolders(s.Workspace) {
-		if agents := filepath.Join(dir, ".claude", "agents"); exists(agents) {
-			notes = append(notes, Note{
-				Kind:    kindAgents,
-				Path:    agents,
-				LeftOut: "list sub-agents under `agents` in a profile",
-			})
-		}
-
-		claudeFile := filepath.Join(dir, "CLAUDE.md")
-		if areDistinctFiles(filepath.Join(dir, "AGENTS.md"), claudeFile) {
-			notes = append(notes, Note{
-				Kind:    kindInstructions,
-				Path:    claudeFile,
-				LeftOut: "AGENTS.md takes its place, unless that imports it with @CLAUDE.md",
-			})
-		}
-	}
-	return notes
 }

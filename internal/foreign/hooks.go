@@ -32,6 +32,11 @@ type Hook struct {
 	Source string
 }
 
+// summary names the hook in a note.
+func (h Hook) summary() string {
+	return fmt.Sprintf("%s `%s`", h.Event, text.Clip(text.OneLine(h.Line), maxHookSummary))
+}
+
 // duplicates reports whether two hooks run the same command on the same occasions.
 func (h Hook) duplicates(other Hook) bool {
 	return h.Event == other.Event && h.Matcher == other.Matcher && h.Line == other.Line && slices.Equal(h.If, other.If)
@@ -51,6 +56,8 @@ type hookEntry struct {
 	If      string
 	Timeout float64 // in seconds
 	Async   bool
+	// AsyncRewake asks for a hook that runs in the background, and wakes the agent if it objects.
+	AsyncRewake bool
 }
 
 func (e hookEntry) isCommand() bool {
@@ -85,7 +92,7 @@ func (s *Setup) readHooks(byEvent map[string][]hookGroup, path, root, project st
 					Line:    entry.shellLine(project),
 					If:      conditions,
 					Timeout: time.Duration(entry.Timeout * float64(time.Second)),
-					Async:   entry.Async,
+					Async:   entry.Async && !entry.AsyncRewake,
 					Project: project,
 					Source:  path,
 				})
@@ -96,7 +103,7 @@ func (s *Setup) readHooks(byEvent map[string][]hookGroup, path, root, project st
 
 // addHook adds the hook that was made from an entry, or notes why it cannot run.
 func (s *Setup) addHook(entry hookEntry, hook Hook) {
-	summary := fmt.Sprintf("%s `%s`", hook.Event, text.Clip(text.OneLine(hook.Line), maxHookSummary))
+	summary := hook.summary()
 
 	_, err := hooks.NewClaude(hook.Event, hook.Matcher)
 	switch {
@@ -112,5 +119,8 @@ func (s *Setup) addHook(entry hookEntry, hook Hook) {
 	case !slices.ContainsFunc(s.Hooks, hook.duplicates):
 		s.Hooks = append(s.Hooks, hook)
 		s.noteUsed(kindHook, summary, hook.Source)
+		if entry.AsyncRewake {
+			s.noteSkipped(kindHook, "asyncRewake of "+summary, hook.Source, "the hook is waited for instead")
+		}
 	}
 }

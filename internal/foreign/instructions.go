@@ -135,6 +135,9 @@ func (in *Instructions) ForSystemPrompt() []string {
 		sections = append(sections, in.readProjectFolder(dir)...)
 		sections = append(sections, in.readRules(filepath.Join(dir, ".claude"), dir, ownedByProject)...)
 	}
+	if !hasOwnInstructions(in.Workspace) {
+		sections = append(sections, in.borrow()...)
+	}
 	return sections
 }
 
@@ -182,7 +185,7 @@ func (in *Instructions) readRules(claudeFolder, base string, owner owner) []stri
 	var sections []string
 	for _, path := range markdownFiles(filepath.Join(claudeFolder, "rules")) {
 		file := topFile(path, owner)
-		if globs := ruleGlobs(path); len(globs) > 0 {
+		if globs := ruleHeader(path).list("paths"); len(globs) > 0 {
 			in.pathRules = append(in.pathRules, pathRule{file: file, base: base, globs: globs})
 			continue
 		}
@@ -191,9 +194,9 @@ func (in *Instructions) readRules(claudeFolder, base string, owner owner) []stri
 	return sections
 }
 
-// ruleGlobs returns the paths that a rule is about. A file that cannot be read is about none, and so is reported by
+// ruleHeader returns the front matter of a rule. A file that cannot be read has none, and so is reported by
 // [Instructions.read] at once.
-func ruleGlobs(path string) []string {
+func ruleHeader(path string) frontMatter {
 	content, err := paths.ReadText(path, maxFileSize)
 	if err != nil {
 		return nil
@@ -202,7 +205,7 @@ func ruleGlobs(path string) []string {
 	if err != nil {
 		return nil
 	}
-	return header.list("paths")
+	return header
 }
 
 // read returns a file's section, followed by those of the files that it imports.
@@ -275,7 +278,8 @@ func (in *Instructions) checkTopFile(file instructionFile, target string) error 
 		return nil
 	}
 	root, _ := paths.RepoRoot(in.Workspace)
-	if !paths.Within(root, target) || !isMarkdown(target) {
+	isText := target == file.path || isMarkdown(target) || isCursorRule(target)
+	if !paths.Within(root, target) || !isText {
 		return fmt.Errorf("it links to %s, which is not a Markdown file of this repository", target)
 	}
 	return nil

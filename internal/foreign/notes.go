@@ -60,6 +60,16 @@ func (s *Setup) noteSkipped(kind, what, path, why string) {
 	s.Notes = append(s.Notes, Note{Kind: kind, What: what, Path: path, LeftOut: why})
 }
 
+// leaveOut changes the note on something that was to be used.
+func (s *Setup) leaveOut(path, what, why string) {
+	for i, note := range s.Notes {
+		if note.Path == path && note.What == what {
+			s.Notes[i].LeftOut = why
+			return
+		}
+	}
+}
+
 // noteProblem records something that is left out, and that every run should mention.
 func (s *Setup) noteProblem(kind, what, path string, problem error) {
 	s.Notes = append(s.Notes, problemNote(kind, what, path, problem))

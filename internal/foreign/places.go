@@ -15,7 +15,7 @@ const localSettings = "settings.local.json"
 
 // Places lists everything in a project that needs the user's trust.
 func Places(workspace string) []profile.Place {
-	places := configPlaces(workspace)
+	places := slices.Concat(configPlaces(workspace), borrowedSkillPlaces(workspace), borrowedServerPlaces(workspace))
 	for _, dir := range projectFolders(workspace) {
 		for _, path := range instructionFiles(dir) {
 			if importsFromOutside(path) {
@@ -28,12 +28,16 @@ func Places(workspace string) []profile.Place {
 
 // RunnableFiles lists the project's files by which another agent could be made to run something.
 func RunnableFiles(workspace string) []string {
-	return []string{
+	files := []string{
 		filepath.Join(workspace, ".claude", "settings.json"),
 		filepath.Join(workspace, ".claude", localSettings),
 		filepath.Join(workspace, ".mcp.json"),
 		filepath.Join(workspace, ".vscode", "mcp.json"),
 	}
+	for _, name := range borrowedServerFiles {
+		files = append(files, filepath.Join(workspace, name))
+	}
+	return files
 }
 
 // configPlaces lists the project's files and folders of settings, weakest first.
@@ -44,6 +48,11 @@ func configPlaces(workspace string) []profile.Place {
 			if place, ok := sharedFolderPlace(dir, name); ok {
 				places = append(places, place)
 			}
+		}
+		// The agents are a place of their own, so that a change to them leaves the hooks beside them trusted.
+		agents := filepath.Join(dir, ".claude", "agents")
+		if files := markdownFiles(agents); len(files) > 0 && !isHome(dir) {
+			places = append(places, profile.Place{Path: agents, Files: files})
 		}
 		for _, name := range []string{".claude/" + localSettings, ".vscode/mcp.json", ".mcp.json", ".bamboo"} {
 			if path := filepath.Join(dir, name); exists(path) {
@@ -61,8 +70,8 @@ func sharedFolderPlace(dir, name string) (profile.Place, bool) {
 	if !exists(folder) {
 		return profile.Place{}, false
 	}
-	if dir == paths.Real("", paths.Home()) {
-		return profile.Place{}, false // The folder is the user's own.
+	if isHome(dir) {
+		return profile.Place{}, false
 	}
 
 	files := slices.Concat(skillFiles(folder), commandFiles(folder))
@@ -72,6 +81,11 @@ func sharedFolderPlace(dir, name string) (profile.Place, bool) {
 		}
 	}
 	return profile.Place{Path: folder, Files: files}, len(files) > 0
+}
+
+// isHome reports whether the files of a project's folder are in fact the user's own.
+func isHome(dir string) bool {
+	return dir == paths.Real("", paths.Home())
 }
 
 // claudeHome is the folder of the user's own settings for Claude Code.

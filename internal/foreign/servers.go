@@ -80,6 +80,9 @@ func (s *Setup) readProjectServers(path, project string, trusted bool) {
 
 // ReadServers adds the servers of a file. One that cannot be used will say why when it is started.
 func (s *Setup) ReadServers(path, project string) error {
+	if isCodexConfig(path) {
+		return s.readCodexServers(path, project)
+	}
 	file, err := readJSON[serverFile](path)
 	if err != nil {
 		partlyRead := isWrongType(err) && file.MCPServers != nil
@@ -101,12 +104,17 @@ func (s *Setup) ReadServers(path, project string) error {
 func (s *Setup) addServers(entries map[string]serverEntry, path, project string) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		server, err := entries[name].resolve(project)
-		if err != nil {
-			server.Fault = path + ": " + err.Error()
-		}
-		s.Servers[name] = server
-		s.noteUsed(kindMCP, "the server "+name, path)
+		s.addServer(name, path, server, err)
 	}
+}
+
+// addServer adds a server of the file at path, with the fault that keeps it from starting, if it has one.
+func (s *Setup) addServer(name, path string, server profile.MCPServer, fault error) {
+	if fault != nil {
+		server.Fault = path + ": " + fault.Error()
+	}
+	s.Servers[name] = server
+	s.noteUsed(kindMCP, "the server "+name, path)
 }
 
 // resolve turns the entry into bamboo's form, with its variables expanded. With an error, it also returns as much of
@@ -152,6 +160,9 @@ func (e serverEntry) resolve(project string) (profile.MCPServer, error) {
 	// Streamable HTTP is spelt in many ways. With no type, bamboo tries it first and has SSE to fall back on.
 	if e.URL != "" && strings.Contains(strings.ToLower(e.Type), "http") {
 		server.Type = ""
+	}
+	if e.Type == "local" { // This is Copilot's word.
+		server.Type = "stdio"
 	}
 
 	if variables.err != nil {

@@ -97,13 +97,7 @@ func (s *Setup) readSkill(kind, name, path string, trusted bool) {
 // dropSkill takes out a skill that was read earlier, and gives the reason in its note.
 func (s *Setup) dropSkill(dropped *Skill, why string) {
 	s.Skills = slices.DeleteFunc(s.Skills, func(skill *Skill) bool { return skill == dropped })
-
-	for i, note := range s.Notes {
-		if note.Path == dropped.Path && note.What == dropped.Name {
-			s.Notes[i].LeftOut = why
-			return
-		}
-	}
+	s.leaveOut(dropped.Path, dropped.Name, why)
 }
 
 // parseSkill reads a skill or a command. A skill's front matter may give it another name.

@@ -192,8 +192,8 @@ func (c *Claude) takeEffect(in *Input, out Output) (Output, error) {
 		// The hook asks the agent to stop, which it is doing already.
 		out.Decision = Proceed
 	case out.Decision == Proceed && in.Event == Decide && out.Context != "":
-		const unheard = "\n(The model is not told this. To send the answer back, decide to block.)"
-		out.Notice = strings.TrimSpace(out.Notice+"\n"+out.Context) + unheard
+		out.Feedback = out.Context
+		out.Context = ""
 	case out.Decision == Block && in.Event == PostToolUse:
 		// The call has run, so the model is only told.
 		out.Decision = Proceed

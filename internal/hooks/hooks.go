@@ -95,6 +95,8 @@ type Output struct {
 	Output *string
 	// Context is added to what the model is told next.
 	Context string
+	// Feedback on an answer sends it back, but does not fail the run if no revision is left.
+	Feedback string
 	// Notice is shown to the user as a warning.
 	Notice string
 }

@@ -159,6 +159,7 @@ func (s *Set) ask(ctx context.Context, entry Entry, in *Input) Output {
 	}
 	out.Reason = s.hide(out.Reason)
 	out.Context = s.hide(out.Context)
+	out.Feedback = s.hide(out.Feedback)
 	if out.Notice != "" {
 		s.Warn(fmt.Sprintf("the %s says: %s", entry.label(), s.hide(out.Notice)))
 	}
@@ -234,6 +235,7 @@ func (o *Outcome) merge(entry Entry, out Output) {
 		o.By = entry.label()
 	}
 	o.Context = strings.TrimSpace(o.Context + "\n" + out.Context)
+	o.Feedback = strings.TrimSpace(o.Feedback + "\n" + out.Feedback)
 	if out.Input != nil {
 		o.Input = out.Input
 	}

@@ -35,6 +35,8 @@ type account struct {
 	mu            sync.Mutex
 	grant         *grant // nil until it is first read
 	lastRefreshed string // the access token that the last refresh gave
+	// machine is set once the client's own credentials have been used in place of a login.
+	machine *machineLogin
 }
 
 // token returns the access token to send, or "" if there is none.
@@ -49,6 +51,9 @@ func (a *account) token(ctx context.Context) (string, error) {
 		if a.server.loggingIn() {
 			a.grant.Token = nil // A login starts afresh.
 		}
+	}
+	if a.machine != nil {
+		return a.machine.token(ctx)
 	}
 	if a.grant.Token != nil && !a.grant.Token.Valid() {
 		// If this fails, the old token is sent, and the server decides whether it will do.
@@ -80,6 +85,9 @@ func (a *account) handleChallenge(req *http.Request, res *http.Response, sent st
 			a.grant.Wanted = union(a.grant.Wanted, challengeScopes(res))
 		}
 		return a.login(req, res)
+	}
+	if held == nil && a.server.hasClientCredentials() {
+		return a.logInAsMachine(req, res, sent)
 	}
 	if lacksScopes {
 		err := a.saveWantedScopes(challengeScopes(res))

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/secret"
 )
 
@@ -65,7 +67,10 @@ func (s *oauthServer) issueToken(w http.ResponseWriter, r *http.Request) {
 
 	hasCode := r.FormValue("code") == "granted"
 	hasRefreshToken := r.FormValue("refresh_token") == fmt.Sprint("refresh-", s.issued)
-	if !hasCode && !hasRefreshToken {
+	_, password, _ := r.BasicAuth()
+	isMachine := r.FormValue("grant_type") == "client_credentials" && password == "machine-secret" &&
+		r.FormValue("scope") == "jobs"
+	if !hasCode && !hasRefreshToken && !isMachine {
 		http.Error(w, `{"error":"invalid_grant"}`, http.StatusBadRequest)
 		return
 	}
@@ -138,4 +143,27 @@ func TestLoginIsSavedPrivatelyAndRefreshedOnce(t *testing.T) {
 
 	must(t, server.Logout())
 	checkNeedsLogin(t, address)
+}
+
+func TestAClientsOwnCredentialsNeedNoPerson(t *testing.T) {
+	authority := &oauthServer{tools: streamableHandler(newEchoServer(), &sdk.StreamableHTTPOptions{Stateless: true})}
+	address := listen(t, authority.ServeHTTP) + "/mcp"
+
+	server := serverAt(t, address)
+	server.OAuth = profile.OAuth{ClientID: "job", ClientSecret: "machine-secret", Scopes: []string{"jobs"}}
+	checkEcho(t, server)
+	authority.revokeAccessToken()
+	checkEcho(t, server)
+	if issued := authority.tokensIssued(); issued != 2 {
+		t.Errorf("%d tokens were issued, want one at the start and one for the revoked one", issued)
+	}
+	if server.LoggedIn() || server.Secrets.Hide("access-token-2") != secret.Mask {
+		t.Error("the token is saved, or is not masked")
+	}
+
+	refused := serverAt(t, address)
+	refused.OAuth = profile.OAuth{ClientID: "job", ClientSecret: "wrong-secret"}
+	if _, err := refused.Catalog(t.Context()); !strings.Contains(fmt.Sprint(err), "invalid_grant") {
+		t.Errorf("got %v, want the server's reason", err)
+	}
 }

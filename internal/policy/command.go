@@ -18,6 +18,8 @@ type command struct {
 	dirs []string
 	// mayRepeat is true in a loop, a function or a trap.
 	mayRepeat bool
+	// isPiped is true if it is in a later part of a pipeline.
+	isPiped bool
 
 	// inferred is true for a reading of another command, with variables and globs filled in. That other
 	// command is superseded.

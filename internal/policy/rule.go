@@ -43,6 +43,8 @@ type Rule struct {
 	pattern string
 	// words is the pattern read as a command.
 	words []string
+	// joined is the pattern read as several commands, if it has any operator.
+	joined []joinedPart
 	// base is where a relative path pattern starts.
 	base string
 	// absolute is the pattern read as a path, with its part before any wildcard resolved.
@@ -114,6 +116,7 @@ func (r *Rule) parsePattern() error {
 
 	// The tool may be a glob that takes in the shell, so any pattern may be matched against a command.
 	r.words = commandPattern(r.pattern)
+	r.joined = splitJoined(r.pattern)
 	if r.tool == shellTool {
 		return nil
 	}

@@ -210,7 +210,7 @@ func isPlainCall(stmt *syntax.Stmt, program string) bool {
 // walkPipeline reads a pipeline, and tells each part which command lists the files that it is fed.
 func (l *line) walkPipeline(pipeline []*syntax.Stmt) {
 	var lister *command
-	for _, stmt := range pipeline {
+	for position, stmt := range pipeline {
 		first := len(l.commands)
 		l.inSubshell(func() {
 			if isPlainCall(stmt, "xargs") && !redirectsInput(stmt) {
@@ -222,6 +222,9 @@ func (l *line) walkPipeline(pipeline []*syntax.Stmt) {
 
 		_, isCall := stmt.Cmd.(*syntax.CallExpr)
 		added := l.commands[first:]
+		for i := range added {
+			added[i].isPiped = added[i].isPiped || position > 0
+		}
 		switch {
 		case !isCall || len(added) != 1 || redirectsInput(stmt):
 			lister = nil

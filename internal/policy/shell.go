@@ -97,7 +97,10 @@ func (p *Policy) sandboxNeeds(tool string, call *tools.Command) []need {
 // lineNeeds lists the needs of a line's commands, and of the files that it names.
 func (p *Policy) lineNeeds(tool string, l *line, excepted bool) []need {
 	// Even an empty line is a call of the tool, which a rule about the whole tool must be able to oppose.
-	call := need{fallback: p.byMode(noImpact, "")}
+	call := need{
+		opposedBy: func(r Rule) certainty { return certainIf(r.namesTool(tool) && l.resemblesJoined(r.joined)) },
+		fallback:  p.byMode(noImpact, ""),
+	}
 	if excepted {
 		call.fallback.Rule = "sandbox.except"
 	}

@@ -4,8 +4,6 @@ package proc
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -25,15 +23,6 @@ type Command struct {
 
 // Shell returns the arguments that run a command line: in bash, which is what models write, or else sh.
 func Shell(line string) []string { return []string{shellPath(), "-c", "--", line} }
-
-var shellPath = sync.OnceValue(func() string {
-	for _, name := range []string{"/bin/bash", "bash", "/bin/sh"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	return "sh"
-})
 
 // Files are a process's standard input, output and error. A nil file is the null device.
 type Files [3]*os.File

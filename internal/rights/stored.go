@@ -187,7 +187,9 @@ func unjudgedDigests(c *config.Config) []string {
 	digests := guardDigests(c)
 	add := func(label string, settings ...any) { digests = append(digests, digest(label, settings...)) }
 	for name, server := range c.Profile.MCPServers {
-		add("the MCP server "+name, server.Command, server.Args, server.URL)
+		if !slices.Contains(c.Foreign.UsersCodexServers, name) { // A job must outlast changes to another agent.
+			add("the MCP server "+name, server.Command, server.Args, server.URL)
+		}
 	}
 	if !c.Profile.LSP.IsZero() {
 		add("the setting lsp", c.Profile.LSP)

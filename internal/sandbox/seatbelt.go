@@ -36,18 +36,26 @@ const seatbeltNetwork = `(allow network* system-socket)
 (allow mach-lookup
   (global-name "com.apple.SystemConfiguration.configd")
   (global-name "com.apple.SystemConfiguration.DNSConfiguration")
+  (global-name "com.apple.SecurityServer")
   (global-name "com.apple.trustd.agent")
   (global-name "com.apple.ocspd")
   (global-name "com.apple.networkd"))
 `
+
+// sharedTemp is where /tmp leads.
+const sharedTemp = "/private/tmp"
 
 // seatbeltArgs returns the arguments of sandbox-exec for a spec. A later rule overrides an earlier one.
 func seatbeltArgs(s *Spec) []string {
 	var profile seatbeltProfile
 	profile.source.WriteString(seatbeltBase)
 
-	profile.addRules("(allow file-write* (subpath %s))", s.Temp)
+	// $TMPDIR is elsewhere on macOS, but scripts and models write to /tmp all the same.
+	withSharedTemp := *s
+	withSharedTemp.Temp = sharedTemp
+	profile.addRules("(allow file-write* (subpath %s))", s.Temp, sharedTemp)
 	profile.addRules("(deny file-write* (subpath %s))", s.readOnlyInTemp()...)
+	profile.addRules("(deny file-write* (subpath %s))", withSharedTemp.readOnlyInTemp()...)
 	profile.addRules("(allow file-write* (subpath %s))", s.writable()...)
 	profile.addRules("(deny file-write* (subpath %s))", s.Guarded...)
 	profile.addRules("(deny file-write-unlink (literal %s))", s.pins(slices.Concat(s.Guarded, s.Hidden))...)

@@ -12,7 +12,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	args := seatbeltArgs(&Spec{Workspaces: []string{odd}, Temp: "/scratch", Hidden: []string{odd + "/keys"}})
 	profile := args[len(args)-2]
 
-	if strings.Contains(profile, "allow default") || !slices.Contains(args, "P1="+odd) {
+	if strings.Contains(profile, "allow default") || !slices.Contains(args, "P2="+odd) {
 		t.Errorf("a path must be a parameter, and no part of the profile: %q", args)
 	}
 	if strings.Contains(profile, "network*") {
@@ -20,5 +20,21 @@ func TestSeatbeltProfile(t *testing.T) {
 	}
 	if strings.Index(profile, "(deny file-read*") < strings.LastIndex(profile, "(allow file-write*") {
 		t.Error("a hidden place must be denied after its workspace is allowed")
+	}
+}
+
+func TestSeatbeltOpensTheSharedTempFolderAndCertificates(t *testing.T) {
+	const workspace = sharedTemp + "/project"
+	args := seatbeltArgs(&Spec{Workspaces: []string{workspace}, ReadOnly: true, Temp: "/scratch", Network: true})
+	profile := args[len(args)-2]
+
+	if !slices.Contains(args, "P1="+sharedTemp) || !strings.Contains(profile, `(allow file-write* (subpath (param "P1`) {
+		t.Errorf("/tmp is closed: %q", args)
+	}
+	if !slices.Contains(args, "P2="+workspace) || !strings.Contains(profile, `(deny file-write* (subpath (param "P2`) {
+		t.Errorf("a read-only workspace in /tmp can be written: %q", args)
+	}
+	if !strings.Contains(profile, "com.apple.SecurityServer") {
+		t.Errorf("certificates cannot be checked: %s", profile)
 	}
 }

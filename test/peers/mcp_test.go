@@ -38,4 +38,14 @@ func TestMCPConformance(t *testing.T) {
 			t.Log(summary)
 		})
 	}
+
+	const extension = "auth/client-credentials-basic"
+	t.Run(extension, func(t *testing.T) {
+		cmd := exec.CommandContext(t.Context(), runner, "client", "--command", client, "--scenario", extension)
+		cmd.Dir = t.TempDir()
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
+		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "PASSED") {
+			t.Fatalf("%v\n%s", err, out)
+		}
+	})
 }

@@ -48,6 +48,9 @@ func main() {
 			OAuth:       profile.OAuth{ClientID: given.ClientID, ClientSecret: profile.Secret(given.ClientSecret)},
 		},
 	}
+	if strings.HasPrefix(os.Getenv("MCP_CONFORMANCE_SCENARIO"), "auth/client-credentials") {
+		server.Browse = nil // Nobody is there.
+	}
 	err := exercise(context.Background(), server, given.ToolCalls)
 	server.Close()
 	if err != nil {
