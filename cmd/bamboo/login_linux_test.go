@@ -63,7 +63,7 @@ func TestLoginStoresOnlyAKeyThatWorks(t *testing.T) {
 	}
 
 	out := r.pipe("\ufeff"+goodKey+"\r\n", 0, login...)
-	includes(t, out, `{"provider":"anthropic","store":"file","tested":true}`)
+	includes(t, out, `{"provider":"anthropic","base_url":"http://127.0.0.1:`, `"store":"file","tested":true}`)
 	info, err := os.Stat(file)
 	must(t, err)
 	if info.Mode().Perm() != 0o600 {
@@ -144,4 +144,20 @@ func TestLoginsOfFormat1Open(t *testing.T) {
 
 	writeWithFolders(t, filepath.Join(data, "logins.json"), `{"version": 2, "logins": {}}`)
 	includes(t, r.expect(2, "run", "go"), "from a newer bamboo")
+}
+
+func TestAGatewaysKeyStaysWithItsHost(t *testing.T) {
+	t.Parallel()
+	r, _, address := newLoginRig(t, modeltest.Turn{Text: "Done."})
+
+	// This variable is for the provider of the model, so the key must not be tried there.
+	r.env = append(r.env, "BAMBOO_BASE_URL=http://127.0.0.1:1/v1")
+	includes(t, r.pipe(goodKey, 0, "login", "anthropic", "--with-key"), "at "+address)
+
+	// The address is stored with the key, for a job that lacks the variable.
+	r.env = append(r.env, "BAMBOO_BASE_URL=", "ANTHROPIC_BASE_URL=")
+	includes(t, r.expect(0, "doctor"), address+" answers")
+	elsewhere := strings.Replace(address, "127.0.0.1", "localhost", 1)
+	includes(t, r.expect(2, "run", "-m", "anthropic/x", "--base-url", elsewhere, "go"), "needs a key")
+	r.expect(0, "run", "go")
 }

@@ -66,7 +66,7 @@ func TestTheManualsExamplesWork(t *testing.T) {
 	codeBlock := regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 
 	// This matches what in an example needs a terminal, a download, a server or jq.
-	const linesToSkip = `^(make |go install |jq |temporal |bamboo worker |bamboo +#|.* npx |.* --engine temporal ).*`
+	const linesToSkip = `^(make |go install |.*bamboo log(in|out)|jq |temporal |bamboo worker |bamboo +#|.* npx |.* --engine temporal ).*`
 	unrunnable := regexp.MustCompile(`(?m)` + linesToSkip + `| \| jq .*`)
 
 	eachPage(t, func(t *testing.T, _, content string) {

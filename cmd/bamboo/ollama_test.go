@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -27,7 +28,10 @@ func (o *fakeOllama) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	body, _ := io.ReadAll(req.Body)
 	switch req.URL.Path {
 	case "/api/show":
-		fmt.Fprintf(w, `{"model_info":{"general.architecture":"x","x.context_length":%d}}`, o.trainedWindow)
+		fmt.Fprintf(w, `{"model_info":{"general.architecture":"x","x.context_length":%d},"capabilities":["tools"]}`,
+			o.trainedWindow)
+	case "/v1/models":
+		fmt.Fprint(w, `{"data":[{"id":"huge:480b-cloud"},{"id":"small"}]}`)
 	case "/api/ps":
 		fmt.Fprintf(w, `{"models":[{"name":"small:latest","context_length":%d}]}`, o.runningWindow)
 	case "/api/chat":
@@ -91,6 +95,7 @@ func TestOllamasOwnFormOfAConversation(t *testing.T) {
 	ollama := &fakeOllama{trainedWindow: 32768, streams: []string{
 		`{"http":400,"error":"\"small\" does not support thinking"}`,
 		`{"message":{"content":"Cut o"}}` + "\n",
+		`{"error":"XML syntax error on line 3"}`,
 		call,
 		ollamaDone,
 	}}
@@ -99,8 +104,9 @@ func TestOllamasOwnFormOfAConversation(t *testing.T) {
 
 	includes(t, r.expect(0, "run", "--thinking", "high", "-o", "json", "go"), `"text":"Done."`, "refuses think")
 	includes(t, ollama.sent(0, "think"), `"high"`)
-	includes(t, ollama.sent(3, "messages.2"), `"thinking":"Hm."`, `"arguments":{"file_path":"f"}`)
-	includes(t, ollama.sent(3, "messages.3"), "words", `"tool_call_id":"a","tool_name":"file_read"`)
+	includes(t, ollama.sent(3, "messages.1"), "malformed tool call")
+	includes(t, ollama.sent(4, "messages.2"), `"thinking":"Hm."`, `"arguments":{"file_path":"f"}`)
+	includes(t, ollama.sent(4, "messages.3"), "words", `"tool_call_id":"a","tool_name":"file_read"`)
 }
 
 func TestOllamaOutOfMemoryNamesTheWindow(t *testing.T) {
@@ -110,4 +116,16 @@ func TestOllamaOutOfMemoryNamesTheWindow(t *testing.T) {
 	out := r.expect(1, "run", "go")
 	includes(t, out, "32768 tokens", "--context-window")
 	excludes(t, out, "retry")
+}
+
+func TestOllamaGetsNoImageThatItWouldDropAndItsCloudIsNotPicked(t *testing.T) {
+	t.Parallel()
+	ollama := &fakeOllama{trainedWindow: 32768, streams: []string{ollamaDone}}
+	r := newOllamaRig(t, ollama)
+	r.env = append(r.env, "BAMBOO_MODEL=", "ANTHROPIC_API_KEY=", "OPENAI_API_KEY=")
+
+	picture, err := filepath.Abs("../../docs/repl.png")
+	must(t, err)
+	r.expect(0, "run", "--attach", picture, "go")
+	includes(t, ollama.sent(0, "[model,messages.1]"), `["small",`, "this model reads only text")
 }

@@ -247,10 +247,13 @@ func (a *Agent) passOnFeedback(feedback string) error {
 	if feedback == "" {
 		return nil
 	}
-	if a.turn.revisions >= a.role.toolbox.Rights.Limits.Revisions {
-		a.Warn("no revision is left, so the model is not told what a hook says of its answer: " + feedback)
+	// It must not use up the revisions, or a check that then failed would fail the run.
+	hasSpareRevision := a.turn.revisions+1 < a.role.toolbox.Rights.Limits.Revisions
+	if a.turn.hadFeedback || !hasSpareRevision {
+		a.Warn("the model is not told what a hook says of this answer: " + feedback)
 		return nil
 	}
+	a.turn.hadFeedback = true
 	return &rejection{
 		stop:   &event.Stop{Reason: event.ReasonHook, Message: "a hook has more to say: " + feedback},
 		advice: llm.Say(llm.User, "A hook says, before you finish: "+feedback),

@@ -43,9 +43,11 @@ type turn struct {
 
 	// These come from the checks on the answer.
 	revisions int
-	output    json.RawMessage
-	verified  *event.Verify
-	verdict   *event.Goal
+	// hadFeedback is true once the answer has gone back with what a hook said, and with no objection.
+	hadFeedback bool
+	output      json.RawMessage
+	verified    *event.Verify
+	verdict     *event.Goal
 	// hinderedAtStep is the count of replies at which the sandbox last got in the way of the verify command.
 	hinderedAtStep int
 }

@@ -159,7 +159,7 @@ func runJob(
 	madeByModel := job.Rights != nil
 	options.SlashCommands = !madeByModel
 	if madeByModel {
-		options.Within, err = rights.Restore(job.Rights, c)
+		c, options.Within, err = restoreJobRights(job, c)
 		if err != nil {
 			return nil, err
 		}
@@ -171,6 +171,17 @@ func runJob(
 	}
 	request := compose.Request{Prompt: job.Prompt, Attached: attached}
 	return agent.Once(ctx, c, options, request.Message()), nil
+}
+
+// restoreJobRights returns the configuration and the ceiling of a job that a model has scheduled. It gets no server
+// that is only another agent's, since those can change without anyone's thinking of the job.
+func restoreJobRights(job *schedule.Job, loaded *config.Config) (*config.Config, *rights.Rights, error) {
+	c, err := loaded.WithoutBorrowedServers()
+	if err != nil {
+		return nil, nil, err
+	}
+	ceiling, err := rights.Restore(job.Rights, c)
+	return c, ceiling, err
 }
 
 func parseJobFlags(job *schedule.Job) (*taskFlags, error) {

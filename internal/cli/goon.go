@@ -15,7 +15,6 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/rights"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/schema"
 	"github.com/bamboo/bamboo/internal/ui"
@@ -136,7 +135,7 @@ func (a *app) goOnWithJob(ctx context.Context, launch approval.Launch, turn *app
 	options.Origin = cronOrigin
 	options.Job = job.Name
 	if job.Rights != nil {
-		options.Within, err = rights.Restore(job.Rights, c)
+		c, options.Within, err = restoreJobRights(&job, c)
 		if err != nil {
 			return usage(err)
 		}

@@ -53,12 +53,15 @@ func (a *app) logInToProvider(ctx context.Context, f *loginFlags, args []string)
 		return err
 	}
 
-	request := login.Request{BaseURL: c.BaseURL, NoKeyring: f.noKeyring}
+	request := login.Request{NoKeyring: f.noKeyring}
 	if len(args) > 0 {
 		request.Provider = args[0]
 	}
 	if flag := f.profile.flags.Lookup("model"); flag.Changed { // BAMBOO_MODEL is no wish to change the default.
 		request.Model = flag.Value.String()
+	}
+	if f.profile.flags.Changed("base-url") {
+		request.BaseURL = c.BaseURL
 	}
 	// A key that is typed must not be echoed, whatever the flags say.
 	if ui.IsTerminal(os.Stdin) {

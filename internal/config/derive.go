@@ -45,6 +45,20 @@ func (c *Config) WithOnlyModel(name string) (*Config, error) {
 	return next, nil
 }
 
+// WithoutBorrowedServers returns the configuration without the MCP servers of Copilot, Cursor and Codex.
+func (c *Config) WithoutBorrowedServers() (*Config, error) {
+	next, err := c.With()
+	if err != nil {
+		return nil, err
+	}
+	next.Profile.Change(func(p *profile.Profile) {
+		for _, name := range c.Foreign.BorrowedServers {
+			delete(p.MCPServers, name)
+		}
+	})
+	return next, nil
+}
+
 // Agent returns the configuration of another agent in the same run. See [profile.Loaded.Agent] for the name.
 // Its profile is as it was written; what it may really do also depends on its [Config.Lineage].
 func (c *Config) Agent(name string) (*Config, error) {
@@ -64,7 +78,14 @@ func (c *Config) ForeignAgent(written *foreign.Agent) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return blank.Named(written.Name).With(written.Settings...)
+	next, err := blank.Named(written.Name).With(written.Settings...)
+	if err != nil {
+		return nil, err
+	}
+	next.Profile.Change(func(p *profile.Profile) {
+		p.Limits.Iterations = min(p.Limits.Iterations, c.Profile.Limits.Iterations)
+	})
+	return next, nil
 }
 
 // withProfile drops the base URL if the model has another provider, whose key must not go there.

@@ -152,7 +152,9 @@ func (s Source) findForeign(workspace string, loaded *profile.Loaded) (*foreign.
 			return nil, fmt.Errorf("--mcp-config: %w", err)
 		}
 	}
-	found.BorrowServers()
+	if len(s.MCPConfigs) == 0 && !s.NoProject { // Whoever gives either wants only the servers that they name.
+		found.BorrowServers()
+	}
 	loaded.Change(func(p *profile.Profile) { p.MCPServers = maps.Clone(found.Servers) })
 	found.Lapsed = append(found.Lapsed, loaded.Lapsed...)
 	return found, nil

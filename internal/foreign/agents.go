@@ -108,7 +108,7 @@ func (s *Setup) parseAgent(path string) (*Agent, error) {
 	if turns, err := strconv.Atoi(header.text("maxTurns")); err == nil && turns > 0 {
 		agent.set("limits.iterations", strconv.Itoa(turns))
 	}
-	if _, limited := header["tools"]; limited && !isNull(header, "tools") {
+	if _, limited := header["tools"]; limited && !header.isNull("tools") {
 		s.limitTools(agent, header.list("tools"))
 	}
 	s.removeTools(agent, header.list("disallowedTools"))
@@ -116,10 +116,6 @@ func (s *Setup) parseAgent(path string) (*Agent, error) {
 	s.noteUnusedKeys(header, path)
 	_, err = profile.FromOverrides(agent.Settings)
 	return agent, err
-}
-
-func isNull(header frontMatter, key string) bool {
-	return header[key].Tag == "!!null"
 }
 
 func (a *Agent) set(key, value string) {

@@ -60,13 +60,8 @@ func (s *Setup) borrowSkills(hasOthers bool) {
 // profile are in [Setup.Servers]. An entry there that is only switched off keeps a borrowed one of its name off.
 func (s *Setup) BorrowServers() {
 	own := maps.Clone(s.Servers)
-	var places []profile.Place
-	if !s.NoProject {
-		places = borrowedServerPlaces(s.Workspace)
-	}
-
 	hasOthers := s.hasServers()
-	for _, place := range places {
+	for _, place := range borrowedServerPlaces(s.Workspace) {
 		if hasOthers {
 			s.noteSkipped(kindMCP, "", place.Path, hasOwn+"; name it with --mcp-config")
 			continue
@@ -78,6 +73,11 @@ func (s *Setup) BorrowServers() {
 
 	if !s.hasServers() {
 		s.borrowUsersCodexServers()
+	}
+	for name := range s.Servers {
+		if _, isOwn := own[name]; !isOwn {
+			s.BorrowedServers = append(s.BorrowedServers, name)
+		}
 	}
 	maps.Copy(s.Servers, own)
 	s.disableServers()
@@ -107,6 +107,5 @@ func (s *Setup) borrowUsersCodexServers() {
 	for name, server := range s.Servers {
 		server.Required = false
 		s.Servers[name] = server
-		s.UsersCodexServers = append(s.UsersCodexServers, name)
 	}
 }

@@ -33,7 +33,7 @@ func findBorrowedInstructions(dir string) borrowedInstructions {
 	}
 
 	copilots := fileSearch{matches: func(name string) bool { return strings.HasSuffix(name, ".instructions.md") }}
-	cursors := fileSearch{matches: func(name string) bool { return isCursorRule(name) || isMarkdown(name) }}
+	cursors := fileSearch{matches: func(name string) bool { return isCursorRule(name) || name == "RULE.md" }}
 	found.rules = slices.Concat(
 		copilots.under(filepath.Join(dir, ".github", "instructions")),
 		cursors.under(filepath.Join(dir, ".cursor", "rules")),
@@ -93,7 +93,7 @@ func (in *Instructions) borrowRule(file instructionFile, base string) []string {
 func atAnyDepth(globs []string) []string {
 	var widened []string
 	for _, glob := range globs {
-		glob = strings.Trim(glob, `"'[]`)
+		glob = strings.Trim(glob, `"'`)
 		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}

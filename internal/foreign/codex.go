@@ -81,9 +81,6 @@ func (s *Setup) readCodexServers(path, project string) error {
 		for _, tool := range entry.DisabledTools {
 			s.Deny = append(s.Deny, profile.Located{Text: "mcp__" + name + "__" + tool, Source: path})
 		}
-		if entry.EnabledTools != nil {
-			s.noteSkipped(kindMCP, "enabled_tools of "+name, path, "each tool is offered, and asks before it runs")
-		}
 	}
 	return nil
 }
@@ -97,6 +94,7 @@ func (e codexServer) resolve(project string) (profile.MCPServer, error) {
 		Env:            map[string]profile.Expanded{},
 		Headers:        map[string]profile.Secret{},
 		Required:       e.Required,
+		OnlyTools:      e.EnabledTools,
 		Disabled:       e.Enabled != nil && !*e.Enabled,
 		StartupTimeout: profile.Duration(max(e.StartupSeconds, 0) * float64(time.Second)),
 		Timeout:        profile.Duration(max(e.CallSeconds, 0) * float64(time.Second)),

@@ -29,8 +29,8 @@ type Setup struct {
 	Agents  []*Agent
 	Servers map[string]profile.MCPServer
 	Hooks   []Hook
-	// UsersCodexServers names those of Servers that are from the user's own settings for Codex.
-	UsersCodexServers []string
+	// BorrowedServers names those of Servers that [Setup.BorrowServers] has added.
+	BorrowedServers []string
 
 	Allow   []profile.Located
 	Ask     []profile.Located

@@ -78,7 +78,7 @@ func (f frontMatter) text(key string) string {
 // list reads a sequence, or a string of items with commas or blanks between them.
 func (f frontMatter) list(key string) []string {
 	node := f[key]
-	if node.Value != "" {
+	if node.Value != "" && !f.isNull(key) {
 		return regexp.MustCompile(listItemPattern).FindAllString(node.Value, -1)
 	}
 
@@ -87,4 +87,8 @@ func (f frontMatter) list(key string) []string {
 		items = append(items, item.Value)
 	}
 	return items
+}
+
+func (f frontMatter) isNull(key string) bool {
+	return f[key].Tag == "!!null"
 }

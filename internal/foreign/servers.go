@@ -50,6 +50,18 @@ type serverEntry struct {
 	Headers       map[string]looseString
 	HeadersHelper string
 	OAuth         oauthEntry
+
+	// Tools means something only to Copilot. Other files may have anything there.
+	Tools json.RawMessage
+}
+
+// copilotsTools returns the only tools that the server may offer, or nil for all.
+func (e serverEntry) copilotsTools() []string {
+	var names []string
+	if err := json.Unmarshal(e.Tools, &names); err != nil || slices.Contains(names, "*") {
+		return nil
+	}
+	return names
 }
 
 type oauthEntry struct {
@@ -104,6 +116,9 @@ func (s *Setup) ReadServers(path, project string) error {
 func (s *Setup) addServers(entries map[string]serverEntry, path, project string) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		server, err := entries[name].resolve(project)
+		if filepath.Base(filepath.Dir(path)) == ".github" {
+			server.OnlyTools = entries[name].copilotsTools()
+		}
 		s.addServer(name, path, server, err)
 	}
 }

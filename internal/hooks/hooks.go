@@ -95,7 +95,7 @@ type Output struct {
 	Output *string
 	// Context is added to what the model is told next.
 	Context string
-	// Feedback on an answer sends it back, but does not fail the run if no revision is left.
+	// Feedback on an answer may send it back, and never fails the run.
 	Feedback string
 	// Notice is shown to the user as a warning.
 	Notice string

@@ -80,6 +80,9 @@ func Save(ctx context.Context, provider string, login Login, useKeyring bool) (L
 			login.Key = ""
 			login.InKeyring = true
 		}
+		if ctx.Err() != nil { // Whoever stops at the keyring's prompt has not chosen the file.
+			return context.Cause(ctx)
+		}
 		if logins[provider].InKeyring && !login.InKeyring {
 			_ = deleteFromKeyring(ctx, provider) // A keyring that has stopped working is why people log in again.
 		}

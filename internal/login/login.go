@@ -2,6 +2,7 @@
 package login
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ type Request struct {
 // Result says what has been stored.
 type Result struct {
 	Provider string `json:"provider"`
+	// BaseURL is empty for the provider's usual address.
+	BaseURL string `json:"base_url,omitempty"`
 	// Store is "keyring", "file", or "none" for a server that needs no key.
 	Store  string `json:"store"`
 	Tested bool   `json:"tested"`
@@ -51,7 +54,11 @@ func (r Result) String() string {
 		"file":    "Its key is in " + keystore.Path() + ", which only you can read.",
 		"none":    "It has no key.",
 	}
-	said := fmt.Sprintf("Logged in to %s. %s", r.Provider, places[r.Store])
+	where := r.Provider
+	if r.BaseURL != "" {
+		where += " at " + r.BaseURL
+	}
+	said := fmt.Sprintf("Logged in to %s. %s", where, places[r.Store])
 	if r.Model != "" {
 		said += fmt.Sprintf("\nThe default model is now %s, in %s.", r.Model, profile.UserConfig())
 	}
@@ -130,13 +137,12 @@ func (a *attempt) findProvider(ctx context.Context) error {
 	return nil
 }
 
-// findAddress keeps the address of an earlier login unless it is given another, since the new key is tested there.
+// findAddress takes a variable's address only for the provider that a run would take it for.
 func (a *attempt) findAddress(ctx context.Context) error {
-	if a.BaseURL == "" {
-		a.BaseURL = a.provider.LoginURL()
-	} else {
-		a.provider.SetBaseURL(a.BaseURL)
+	if a.BaseURL == "" && a.Provider == cmp.Or(config.Provider(a.resolver.Profile.Model), "compat") {
+		a.BaseURL = a.resolver.BaseURL
 	}
+	a.provider.SetBaseURL(a.BaseURL)
 	if !a.provider.LacksAddress() {
 		return nil
 	}
@@ -152,9 +158,10 @@ func (a *attempt) findAddress(ctx context.Context) error {
 
 func (a *attempt) findKey(ctx context.Context) error {
 	if a.Key == "" && a.Dialog != nil && a.provider.TakesKey() {
-		question := Question{Text: "Paste the key. It is not shown: ", Secret: true}
+		whose := cmp.Or(a.provider.OtherAddress().String(), a.Provider)
+		question := Question{Text: "Paste the key for " + whose + ". It is not shown: ", Secret: true}
 		if a.provider.KeyOptional {
-			question.Text = "Paste the key, or press Enter if there is none. It is not shown: "
+			question.Text = "Paste the key for " + whose + ", or press Enter for none. It is not shown: "
 		}
 		var err error
 		a.Key, err = a.Dialog.Ask(ctx, question)
@@ -207,7 +214,9 @@ func (a *attempt) test(ctx context.Context) error {
 }
 
 func (a *attempt) store(ctx context.Context) error {
-	given := keystore.Login{Variable: a.provider.KeyVariable(), BaseURL: a.BaseURL, Key: a.Key}
+	address := a.provider.OtherAddress()
+	a.result.BaseURL = address.String()
+	given := keystore.Login{Variable: a.provider.KeyVariable(), BaseURL: string(address), Key: a.Key}
 	stored, err := keystore.Save(ctx, a.Provider, given, !a.NoKeyring)
 	if err != nil {
 		return err

@@ -26,6 +26,9 @@ func (s Started) Tools() (tools.Set, []string) {
 	var set tools.Set
 	problems := slices.Clone(s.Offers.Problems)
 	for i, offered := range s.Offers.Tools {
+		if s.OnlyTools != nil && !slices.Contains(s.OnlyTools, offered.Name) {
+			continue
+		}
 		tool, err := s.bridgeTool(names[i], offered)
 		if err != nil {
 			problems = append(problems, fmt.Sprintf("its tool %q is left out: %v", offered.Name, err))

@@ -27,7 +27,8 @@ func (s *Server) hasClientCredentials() bool {
 // token returns a token that has not expired, or "" if none has been granted.
 func (m *machineLogin) token(ctx context.Context) (string, error) {
 	source, err := m.handler.TokenSource(ctx)
-	if err != nil || source == nil {
+	if err != nil || source == nil { // The library forgets its source when a grant fails.
+		m.latest = ""
 		return "", err
 	}
 	token, err := source.Token()

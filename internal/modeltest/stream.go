@@ -228,8 +228,8 @@ func (w *streamWriter) writeChat(turn Turn) {
 		w.writeChatDelta(`{"content":` + piece + `}`)
 	}
 	for i, call := range turn.Calls {
-		w.data(`{"choices":[{"delta":{"tool_calls":[{"index":%d,"id":%q,"function":{"name":%q}}]}}]}`,
-			i, call.ID, call.Name)
+		const opening = `{"tool_calls":[{"index":%d,"id":%q,"type":"function","function":{"name":%q,"arguments":""}}]}`
+		w.writeChatDelta(fmt.Sprintf(opening, i, call.ID, call.Name))
 		for _, piece := range quotedPieces(call.Args) {
 			w.writeChatDelta(fmt.Sprintf(`{"tool_calls":[{"index":%d,"function":{"arguments":%s}}]}`, i, piece))
 		}
@@ -238,17 +238,23 @@ func (w *streamWriter) writeChat(turn Turn) {
 		return
 	}
 
-	w.data(`{"choices":[{"delta":{},"finish_reason":%q}]}`, chatStop(turn))
+	w.writeChunk(`"choices":[{"index":0,"delta":{},"finish_reason":%q}]`, chatStop(turn))
 	if strings.Contains(string(w.req.Body), `"include_usage":true`) {
 		usage := fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d}}`,
 			turn.Input, turn.Output, turn.Cached)
-		w.data(`{"choices":[],"usage":%s}`, usage)
+		w.writeChunk(`"choices":[],"usage":%s`, usage)
 	}
 	w.data("[DONE]")
 }
 
 func (w *streamWriter) writeChatDelta(delta string) {
-	w.data(`{"choices":[{"delta":%s,"finish_reason":null}]}`, delta)
+	w.writeChunk(`"choices":[{"index":0,"delta":%s}]`, delta)
+}
+
+// writeChunk writes an event of Chat, whose own fields are formatted from format.
+func (w *streamWriter) writeChunk(format string, args ...any) {
+	w.data(`{"id":"chat_%d","object":"chat.completion.chunk","created":1,"model":%q,%s}`,
+		w.req.Number, w.req.Model, fmt.Sprintf(format, args...))
 }
 
 func chatStop(turn Turn) string {

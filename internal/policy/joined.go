@@ -47,15 +47,21 @@ func splitJoined(pattern string) []joinedPart {
 
 // resemblesJoined reports whether a line has commands like the parts, in their order and with any others between.
 func (l *line) resemblesJoined(parts []joinedPart) bool {
+	if len(parts) == 0 {
+		return false
+	}
 	rest := l.commands
-	for _, part := range parts {
+	for position, part := range parts {
 		i := slices.IndexFunc(rest, func(c command) bool {
-			return (c.isPiped || !part.isPiped) && c.resembles(part.words) == yes
+			isJoinedAlike := position == 0 || c.isPiped == part.isPiped
+			// Such a command stands beside another that is really the same one.
+			isDouble := c.wrapper || l.isSuperseded(c)
+			return isJoinedAlike && (!isDouble || part.words[0] == c.name()) && c.resembles(part.words) == yes
 		})
 		if i < 0 {
 			return false
 		}
 		rest = rest[i+1:]
 	}
-	return len(parts) > 0
+	return true
 }

@@ -34,6 +34,8 @@ type MCPServer struct {
 	// defaults accepts the server's forms as it has filled them in
 	Elicitation string `json:"elicitation,omitempty" enum:"none,defaults"`
 
+	// OnlyTools, unless it is nil, lists the tools to which another agent's file limits the server.
+	OnlyTools []string `json:"-"`
 	// Fault is why a server from another agent's file cannot start, if it cannot.
 	Fault string `json:"-"`
 }

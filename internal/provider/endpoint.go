@@ -28,7 +28,7 @@ const (
 // newServer checks a provider's address and fetches its credentials. It opens no connection to the server. The model
 // matters only to a cloud.
 func (r Resolver) newServer(ctx context.Context, p *Provider, id string) (*server, error) {
-	p, err := p.routedTo(id, r.like(p, id))
+	p, err := p.withoutStrayLogin().routedTo(id, r.like(p, id))
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,14 @@ package provider
 import (
 	"context"
 	"errors"
+	"net/url"
 	"os"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/keystore"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/llm/chat"
+	"github.com/bamboo/bamboo/internal/profile"
 )
 
 // trialTokens is the cap of the reply with which a key is tried, and the least that every protocol accepts.
@@ -17,8 +19,8 @@ const trialTokens = 16
 // ErrUntested reports that there is no way to try a provider's key without naming a model.
 var ErrUntested = errors.New("it does not list its models")
 
-// takeLogin lets a stored login stand in for a key that is not set. Its address counts only with it, so that a key for
-// the vendor never goes to a gateway, and only if nothing else has moved the provider.
+// takeLogin lets a stored login stand in for a key that is not set. Its address counts only with it, and only if
+// nothing else has moved the provider.
 func (p *Provider) takeLogin(logins map[string]keystore.Login) {
 	login, found := logins[p.Name]
 	if !found || login.Variable != p.APIKeyEnv || p.OtherKey() != "" {
@@ -62,8 +64,24 @@ func (p *Provider) LacksAddress() bool {
 	return p.BaseURL == "" && (p.cloud == nil || isAzure)
 }
 
-// LoginURL is the address of the stored login, if one is in use and has any.
-func (p *Provider) LoginURL() string { return p.login.BaseURL }
+// OtherAddress is the provider's address, unless that is its usual one.
+func (p *Provider) OtherAddress() profile.URL {
+	if !p.movedURL {
+		return ""
+	}
+	return p.BaseURL
+}
+
+// withoutStrayLogin keeps the key of one gateway from another. A vendor's key goes wherever its variable would.
+func (p *Provider) withoutStrayLogin() *Provider {
+	storedFor, err := url.Parse(p.login.BaseURL)
+	if p.login.BaseURL == "" || err == nil && storedFor.Hostname() == p.host() {
+		return p
+	}
+	without := *p
+	without.login = keystore.Login{}
+	return &without
+}
 
 // WithKey returns the provider with a key that beats all others. An empty one sends none.
 func (p *Provider) WithKey(key string) *Provider {

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -16,7 +17,8 @@ const leastOllamaWindow = 32_768
 type ollamaModel struct {
 	Facts map[string]any `json:"model_info"`
 	// RemoteHost is set if the model runs in Ollama's cloud, always with its whole window.
-	RemoteHost string `json:"remote_host"`
+	RemoteHost   string   `json:"remote_host"`
+	Capabilities []string `json:"capabilities"`
 }
 
 // connectOllama gives a model a client for Ollama's own interface, and reports whether the server has that.
@@ -34,6 +36,8 @@ func (s *server) connectOllama(ctx context.Context, model *llm.Model, id string)
 		wanted = 0
 	}
 	setContextWindow(&model.Info, s.ollamaWindowFor(ctx, id, shown, wanted))
+	// Ollama would drop an image without a word.
+	model.TextOnly = model.TextOnly || len(shown.Capabilities) > 0 && !slices.Contains(shown.Capabilities, "vision")
 	model.Client = chat.NewOllama(s.endpoint, "ollama:"+model.Name, id, model.ContextWindow)
 	return true
 }
@@ -43,6 +47,11 @@ func (s *server) showOllamaModel(ctx context.Context, id string) (ollamaModel, b
 	var shown ollamaModel
 	err := s.fetchJSON(ctx, "../api/show", llm.JSON(map[string]string{"model": id}), showTimeout, &shown)
 	return shown, err == nil && (shown.Facts != nil || shown.RemoteHost != "")
+}
+
+// isInOllamasCloud reports whether a model that a local Ollama lists runs on another machine.
+func isInOllamasCloud(id string) bool {
+	return strings.HasSuffix(id, ":cloud") || strings.HasSuffix(id, "-cloud")
 }
 
 // trainedWindow is the most that the model can use, or zero if that is not known.
@@ -55,7 +64,7 @@ func (m ollamaModel) trainedWindow() int {
 // ollamaWindowFor returns the window to ask for. Wanted is the user's choice, or zero.
 func (s *server) ollamaWindowFor(ctx context.Context, id string, shown ollamaModel, wanted int) int {
 	trained := shown.trainedWindow()
-	getsAll := trained > 0 && (trained <= leastOllamaWindow || shown.RemoteHost != "")
+	getsAll := trained > 0 && (trained <= leastOllamaWindow || shown.RemoteHost != "" || isInOllamasCloud(id))
 	if wanted == 0 && getsAll {
 		return trained
 	}

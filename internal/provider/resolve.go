@@ -101,7 +101,7 @@ func (r Resolver) pick(ctx context.Context) (string, error) {
 		}
 		served, _ := r.List(ctx, &p) // a failure is expected, since most machines run no such server
 		for _, model := range served {
-			if !strings.Contains(model.ID, "embed") {
+			if !strings.Contains(model.ID, "embed") && !isInOllamasCloud(model.ID) {
 				return p.Name + "/" + model.ID, nil
 			}
 		}

@@ -187,7 +187,7 @@ func unjudgedDigests(c *config.Config) []string {
 	digests := guardDigests(c)
 	add := func(label string, settings ...any) { digests = append(digests, digest(label, settings...)) }
 	for name, server := range c.Profile.MCPServers {
-		if !slices.Contains(c.Foreign.UsersCodexServers, name) { // A job must outlast changes to another agent.
+		if !slices.Contains(c.Foreign.BorrowedServers, name) { // A job does without these.
 			add("the MCP server "+name, server.Command, server.Args, server.URL)
 		}
 	}

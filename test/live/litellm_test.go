@@ -107,7 +107,7 @@ func TestThroughLiteLLM(t *testing.T) {
 					t.Fatalf("the result is %+v", result)
 				}
 				last := requests[len(requests)-1]
-				inOrder(t, last.String(), "You are bamboo", "Read both.", "I will read them.", "call: ", "first words", "第二")
+				inOrder(t, last.String(), "You are bamboo", "Read both.", "I will read them.", "first words", "第二")
 				if last.Protocol != back || result.Usage.Output < 50 {
 					t.Errorf("the proxy spoke %s, and reported %+v", last.Protocol, result.Usage)
 				}

@@ -82,7 +82,8 @@ func (c *Client) Encode(req *llm.Request) llm.Body {
 	items := req.Encode(c.origin, func(m *llm.Message, form llm.Form) []json.RawMessage {
 		return []json.RawMessage{encode(req, m, form, nil)}
 	})
-	if mark != nil {
+	// A ban on calls misses the cache of messages, and nothing would read what such a request wrote there.
+	if mark != nil && !req.NoTools {
 		c.markLastUserMessages(req, items, mark)
 	}
 	return req.NewBody(c.head(req, mark), "messages", items)

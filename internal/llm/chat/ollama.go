@@ -174,7 +174,7 @@ func (c *OllamaClient) Stream(ctx context.Context, req *llm.Request, onDelta fun
 
 	r := reader{onDelta: onDelta}
 	if err := r.readOllama(res.Body); err != nil || !r.complete {
-		return nil, llm.Interrupted(err)
+		return nil, c.explain(llm.Interrupted(err))
 	}
 	reply, err := r.reply(req)
 	if err != nil {
@@ -187,10 +187,22 @@ func (c *OllamaClient) Stream(ctx context.Context, req *llm.Request, onDelta fun
 	return reply, nil
 }
 
-// explain names the window if that is what the machine has no room for. No retry would help.
+// parserErrors are what Ollama's parsers say of a call that the model has written badly.
+var parserErrors = []string{
+	"XML syntax error", "failed to parse JSON", "failed to parse XML", "empty function name", "mismatched arg_key",
+}
+
+// explain recognises the errors whose words mean something only from Ollama.
 func (c *OllamaClient) explain(err error) error {
 	failure, ok := errors.AsType[*llm.Error](err)
-	if !ok || !strings.Contains(failure.Message, "requires more system memory") {
+	if !ok {
+		return err
+	}
+	says := func(phrase string) bool { return strings.Contains(failure.Message, phrase) }
+	if slices.ContainsFunc(parserErrors, says) {
+		return &llm.Error{Fault: llm.FaultBadCall, Message: failure.Message, Retryable: true}
+	}
+	if !says("requires more system memory") {
 		return err
 	}
 	const advice = "%s; bamboo asked for a window of %d tokens, so pass a smaller --context-window"
