@@ -31,6 +31,7 @@ func newProject(t *testing.T) *rig {
 	r.env = append(r.env,
 		"HOOK_URL=https://example.com/hook",
 		"HOOK_TOKEN=token",
+		"ISSUES_SECRET=secret",
 		"NOTIFY_URL=https://example.com/notify")
 
 	// These answers fit the two output schemas that examples use, and a judge's.
@@ -66,7 +67,8 @@ func TestTheManualsExamplesWork(t *testing.T) {
 	codeBlock := regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 
 	// This matches what in an example needs a terminal, a download, a server or jq.
-	const linesToSkip = `^(make |go install |.*bamboo log(in|out)|jq |temporal |bamboo worker |bamboo +#|.* npx |.* --engine temporal ).*`
+	const linesToSkip = `^(make |go install |.*bamboo log(in|out)|jq |` +
+		`temporal |bamboo worker |bamboo +#|.* npx |.* --engine temporal ).*`
 	unrunnable := regexp.MustCompile(`(?m)` + linesToSkip + `| \| jq .*`)
 
 	eachPage(t, func(t *testing.T, _, content string) {

@@ -58,7 +58,9 @@ func Serve(
 		sessions:  map[protocol.SessionId]*session{},
 	}
 	connected := make(chan struct{})
-	s.editor = protocol.NewAgentSideConnection(s, announcingWriter{out: out, server: s}, heldReader{until: connected, source: in})
+	writer := announcingWriter{out: out, server: s}
+	reader := heldReader{until: connected, source: in}
+	s.editor = protocol.NewAgentSideConnection(s, writer, reader)
 	close(connected)
 
 	select {

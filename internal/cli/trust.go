@@ -20,9 +20,9 @@ func (a *app) trustCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "trust",
 		Short: "Let this folder's config run commands and change settings",
-		Long: `Until they are trusted, a folder's .bamboo, and other agents' settings, skills and MCP files, can only add
-deny and ask rules. Read them first: hooks and MCP servers run outside the sandbox. Trust in each lasts until
-it changes.`,
+		Long: `Until they are trusted, a folder's .bamboo, and other agents' settings, skills and MCP files, can only
+add deny and ask rules. Read them first: hooks and MCP servers run outside the sandbox. Trust in each lasts
+until it changes.`,
 		Example: `  bamboo trust
   bamboo trust --revoke`,
 		Args: cobra.NoArgs,

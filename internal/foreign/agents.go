@@ -128,7 +128,8 @@ func (a *Agent) setList(key string, values []string) {
 
 func (a *Agent) extendList(key string, values []string) {
 	if len(values) > 0 {
-		a.Settings = append(a.Settings, profile.Override{Source: a.Path, Key: key, Values: values, List: true, Add: true})
+		addition := profile.Override{Source: a.Path, Key: key, Values: values, List: true, Add: true}
+		a.Settings = append(a.Settings, addition)
 	}
 }
 

@@ -173,7 +173,8 @@ func (a *attempt) findKey(ctx context.Context) error {
 	a.Key = strings.TrimSpace(a.Key)
 	switch {
 	case a.Key == "" && !a.provider.KeyOptional:
-		return usage("%s needs a key; paste it at a terminal, or pipe it to `bamboo login %[1]s --with-key`", a.Provider)
+		return usage("%s needs a key; paste it at a terminal, or pipe it to `bamboo login %[1]s --with-key`",
+			a.Provider)
 	case len(a.Key) > MaxKeySize:
 		return usage("that is over %s, and so is no key; give the key alone", text.Size(MaxKeySize))
 	case strings.ContainsFunc(a.Key, func(r rune) bool { return r <= ' ' || r > '~' }):

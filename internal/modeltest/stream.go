@@ -172,7 +172,8 @@ func (w *streamWriter) writeResponses(turn Turn) {
 		status = "incomplete"
 		details = fmt.Sprintf(`{"reason":%s}`, quote(responsesStop(turn)))
 	}
-	const counts = `{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d,"input_tokens_details":{"cached_tokens":%d}}`
+	const counts = `{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d,` +
+		`"input_tokens_details":{"cached_tokens":%d}}`
 	usage := fmt.Sprintf(counts, turn.Input, turn.Output, turn.Input+turn.Output, turn.Cached)
 	w.event("response."+status, `"response":{%s,"status":%q,"incomplete_details":%s,"output":[%s],"usage":%s}`,
 		identity, status, details, strings.Join(items, ","), usage)

@@ -17,7 +17,11 @@ func TestFindShell(t *testing.T) {
 		{"darwin", map[string]string{"/bin/bash": "/bin/bash", "/opt/homebrew/bin/bash": "brewed"}, "brewed"},
 		{"darwin", map[string]string{"/bin/bash": "/bin/bash", "bash": "/project/bash"}, "/bin/bash"},
 		{"windows", map[string]string{"bash": wsl, `P:\Git\bin\bash.exe`: "installed"}, "installed"},
-		{"windows", map[string]string{"bash": wsl, "git": `d:\git\cmd\git.exe`, `d:\git\bin\bash.exe`: "git's"}, "git's"},
+		{
+			"windows",
+			map[string]string{"bash": wsl, "git": `d:\git\cmd\git.exe`, `d:\git\bin\bash.exe`: "git's"},
+			"git's",
+		},
 		{"windows", map[string]string{"bash": `C:\msys64\usr\bin\bash.exe`}, `C:\msys64\usr\bin\bash.exe`},
 		{"windows", map[string]string{"bash": wsl}, "sh"},
 	}

@@ -28,7 +28,8 @@ func TestSeatbeltOpensTheSharedTempFolderAndCertificates(t *testing.T) {
 	args := seatbeltArgs(&Spec{Workspaces: []string{workspace}, ReadOnly: true, Temp: "/scratch", Network: true})
 	profile := args[len(args)-2]
 
-	if !slices.Contains(args, "P1="+sharedTemp) || !strings.Contains(profile, `(allow file-write* (subpath (param "P1`) {
+	if !slices.Contains(args, "P1="+sharedTemp) ||
+		!strings.Contains(profile, `(allow file-write* (subpath (param "P1`) {
 		t.Errorf("/tmp is closed: %q", args)
 	}
 	if !slices.Contains(args, "P2="+workspace) || !strings.Contains(profile, `(deny file-write* (subpath (param "P2`) {

@@ -32,7 +32,8 @@ func ReadSecret(ctx context.Context, terminal *os.File, out io.Writer, prompt st
 	return awaitLine(ctx, func() (string, error) { return term.NewTerminal(both, "").ReadPassword(prompt) })
 }
 
-// awaitLine abandons the read if ctx ends first. A terminal's cannot be cancelled, but the process is then about to end.
+// awaitLine abandons the read if ctx ends first. A terminal's cannot be cancelled, but the process is then about to
+// end.
 func awaitLine(ctx context.Context, read func() (string, error)) (string, error) {
 	typed := make(chan string, 1)
 	go func() {

@@ -52,11 +52,13 @@ func startLiteLLM(t *testing.T) *liteLLM {
 	w.write("config.yaml", fmt.Sprintf(liteLLMConfig, upstream.URL))
 	port := freePort(t)
 	program := filepath.Join(requiredEnv(t, "LITELLM_VENV"), "bin", "litellm")
-	cmd := exec.Command(program, "--config", "config.yaml", "--host", "127.0.0.1", "--port", port, "--telemetry", "False")
+	cmd := exec.Command(program, "--config", "config.yaml", "--telemetry", "False",
+		"--host", "127.0.0.1", "--port", port)
 	cmd.Dir = w.dir
 
 	// It is told to fetch nothing, and whatever it would fetch all the same goes to the scripted server, as a proxy.
-	cmd.Env = append(w.env, "LITELLM_LOCAL_MODEL_COST_MAP=True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS=True",
+	cmd.Env = append(cmd.Env, w.env...)
+	cmd.Env = append(cmd.Env, "LITELLM_LOCAL_MODEL_COST_MAP=True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS=True",
 		"HTTP_PROXY="+upstream.URL, "HTTPS_PROXY="+upstream.URL, "NO_PROXY=127.0.0.1")
 	startServer(t, port, cmd)
 	proxy.url = "http://127.0.0.1:" + port

@@ -24,7 +24,9 @@ providers:
 
 func TestRequestsFitTheVendorsTypes(t *testing.T) {
 	models := map[modeltest.Protocol][]string{
-		modeltest.Messages:  {"anthropic/claude-sonnet-5-6", "anthropic/claude-sonnet-5-5", "anthropic/claude-haiku-4-5"},
+		modeltest.Messages: {
+			"anthropic/claude-sonnet-5-6", "anthropic/claude-sonnet-5-5", "anthropic/claude-haiku-4-5",
+		},
 		modeltest.Responses: {"openai/gpt-6.2-sol", "openai/gpt-6-luna"},
 		modeltest.Chat:      {"chat/gpt-6-luna"},
 	}
