@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -77,9 +76,7 @@ func TestLoginStoresOnlyAKeyThatWorks(t *testing.T) {
 		shell("(env; cat $XDG_DATA_HOME/bamboo/log*.json) | rev"), {Calls: []modeltest.Call{read}}, {Text: "Done."},
 	}
 	r.expect(4, "run", "go")
-	reversedKey := []byte(goodKey)
-	slices.Reverse(reversedKey)
-	excludes(t, r.lastRequest(), goodKey, string(reversedKey))
+	excludes(t, r.lastRequest(), goodKey, "skrow-taht") //nolint:misspell // This is the end of the key, reversed.
 
 	includes(t, r.expect(2, "logout", "antropic"), `did you mean "anthropic"`)
 	includes(t, r.expect(0, "logout", "anthropic", "-o", "json"), `"removed":true`)
