@@ -37,6 +37,8 @@ type Agent struct {
 	// authorship knows which files the conversation has made since this agent took it up.
 	authorship undo.Authorship
 
+	planning bool
+
 	// turn is nil between turns.
 	turn  *turn
 	watch *watch

@@ -9,6 +9,7 @@ import (
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/toolbox"
 	"github.com/bamboo/bamboo/internal/undo"
 )
@@ -45,10 +46,58 @@ func (a *Agent) Tokens() int { return a.history.Tokens() }
 // Messages returns the conversation. The messages must not be changed.
 func (a *Agent) Messages() []*llm.Message { return slices.Clone(a.history.Messages) }
 
-// Compact makes room now, and reports whether there was any to make.
-func (a *Agent) Compact(ctx context.Context) (bool, error) {
+// ContextUse is an estimate of what takes up the window, in tokens.
+type ContextUse struct {
+	System   int
+	Tools    int
+	Requests int
+	Replies  int
+	Results  int
+}
+
+// ContextUse estimates each part of the conversation.
+func (a *Agent) ContextUse() ContextUse {
+	system := llm.Request{System: a.history.System}
+	offered := llm.Request{Tools: a.history.Tools}
+	use := ContextUse{System: system.Tokens(), Tools: offered.Tokens()}
+	for _, message := range a.history.Messages {
+		switch {
+		case message.Role == llm.Assistant, message.Kind == llm.KindSummary:
+			use.Replies += message.Tokens()
+		case len(message.Results) > 0:
+			use.Results += message.Tokens()
+		default:
+			use.Requests += message.Tokens()
+		}
+	}
+	return use
+}
+
+// InheritSpending counts against this agent's budget what another has spent, as if they were one.
+func (a *Agent) InheritSpending(from *Agent) { a.budget.Restore(from.budget.Spent()) }
+
+// Retune changes the model or how it is asked, and nothing else, so that background jobs go on. The keys must be ones
+// that no tool reads. It reports false, and does nothing, if the conversation has been handed off.
+func (a *Agent) Retune(ctx context.Context, baseURL string, keys ...profile.Override) (bool, error) {
+	if a.role.config != a.first {
+		return false, nil
+	}
+	next, err := a.first.With(keys...)
+	if err != nil {
+		return false, err
+	}
+	next.BaseURL = baseURL
+	if err := a.giveModels(ctx, a.role, next); err != nil {
+		return false, err
+	}
+	a.first = next
+	return true, nil
+}
+
+// Compact makes room now, and reports whether there was any to make. Keep may say what a summary must hold.
+func (a *Agent) Compact(ctx context.Context, keep string) (bool, error) {
 	idle := &loop.Turn{Loop: a.role.loop, History: a.history}
-	return idle.Compact(ctx)
+	return idle.Compact(ctx, keep)
 }
 
 // Reconfigure carries on the conversation as if it had begun with another configuration. Background jobs
@@ -79,7 +128,8 @@ func (a *Agent) Reconfigure(ctx context.Context, first *config.Config) error {
 	return nil
 }
 
-// Undo takes back the last turn that changed files. Background jobs end first, so that none writes meanwhile.
+// Undo takes back the last turn that changed files, or all since one. Background jobs end first, so that none writes
+// meanwhile.
 func (a *Agent) Undo(options undo.Options) (*undo.Report, error) {
 	if a.session.journal == nil {
 		return nil, errors.New("nothing has been saved in this session")

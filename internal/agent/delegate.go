@@ -46,7 +46,8 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 	}
 
 	options := Options{
-		Events:     a.forward,
+		Events:     a.forwardFrom(task.callID),
+		Live:       a.options.Live,
 		Approver:   a.options.Approver,
 		OmitCalls:  true,
 		Origin:     "agent",
@@ -109,11 +110,11 @@ type delegateArgs struct {
 }
 
 // agentTool returns the tool by which a role gives a task to one of its sub-agents, if it has any.
-func (a *Agent) agentTool(c *config.Config) (tools.Set, error) {
+func (a *Agent) agentTool(r *role) (tools.Set, error) {
 	if a.depth() >= maxDepth {
 		return nil, nil
 	}
-	helpers, err := a.loadHelpers(c)
+	helpers, err := a.loadHelpers(r.config)
 	if err != nil || len(helpers) == 0 {
 		return nil, err
 	}
@@ -123,7 +124,11 @@ func (a *Agent) agentTool(c *config.Config) (tools.Set, error) {
 	description := "Give a task to another agent and get its answer. " +
 		"Several calls in one reply run at once. The agents:" + helpers.describe()
 	return tools.Set{tools.Typed("agent", description, func(args delegateArgs) (*tools.Action, error) {
-		helper, err := helpers.find(args.Agent)
+		current, err := a.loadHelpers(r.config) // The role may have another model by now.
+		if err != nil {
+			return nil, err
+		}
+		helper, err := current.find(args.Agent)
 		if err != nil {
 			return nil, err
 		}

@@ -77,6 +77,14 @@ func (a *Agent) forward(e event.Event) {
 	a.events.send(e)
 }
 
+// forwardFrom is [Agent.forward] for the sub-agent that a call has started.
+func (a *Agent) forwardFrom(callID string) event.Sink {
+	return func(e event.Event) {
+		e.ParentCall = cmp.Or(e.ParentCall, callID)
+		a.forward(e)
+	}
+}
+
 // emitFromLoop holds back text that a hook of the role's has yet to see, so that a front end may show every
 // piece that reaches it. A reply then comes as one piece after the postModel hooks, and one that could be
 // the answer waits for the decide hooks, at the end of the turn. The record of each whole reply goes out at once.

@@ -44,7 +44,11 @@ func (a *Agent) handoffTool(r *role) (tools.Set, error) {
 	description := "Pass this whole conversation to another agent, which carries on in your place. " +
 		"The agents:" + targets.describe()
 	return tools.Set{tools.Typed("handoff", description, func(args handoffArgs) (*tools.Action, error) {
-		target, err := targets.find(args.Agent)
+		current, err := a.loadRoster(r.config, names) // The role may have another model by now.
+		if err != nil {
+			return nil, err
+		}
+		target, err := current.find(args.Agent)
 		if err != nil {
 			return nil, err
 		}

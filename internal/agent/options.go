@@ -24,6 +24,8 @@ type Options struct {
 
 	// Conversational is true if a person reads each answer as it comes. The agent then has no give_up tool.
 	Conversational bool
+	// Live is true if somebody follows the events as they come, and so wants those that only show progress.
+	Live bool
 	// SlashCommands has a request that starts with /name expanded. It is for a person's own words, not for data.
 	SlashCommands bool
 	// Schema is what the answer must fit.

@@ -49,7 +49,7 @@ func (r *role) introduce() (system string, offered []llm.ToolSpec) {
 // newRole builds a role's toolbox. It starts nothing.
 func (a *Agent) newRole(c *config.Config) (*role, error) {
 	r := &role{config: c}
-	delegation, err := a.agentTool(c)
+	delegation, err := a.agentTool(r)
 	if err != nil {
 		return nil, event.UsageError{Err: err}
 	}
@@ -66,6 +66,7 @@ func (a *Agent) newRole(c *config.Config) (*role, error) {
 		Approver:   a.options.Approver,
 		Pauses:     a.pauses(c) && a.options.Approver == nil,
 		Watched:    a.options.Origin == "",
+		Live:       a.options.Live,
 		Within:     a.options.Within,
 		ForJudge:   a.isJudge(),
 		Protect:    filesOfColleagues(c),
@@ -96,9 +97,22 @@ func (a *Agent) connect(ctx context.Context, r *role) error {
 	if err := r.toolbox.RequireSandbox(); err != nil {
 		return event.UsageError{Err: err}
 	}
-	models, err := a.findModels(ctx, r.config)
+	if err := a.giveModels(ctx, r, r.config); err != nil {
+		return err
+	}
+	r.strategy = a.options.Extensions.Strategy
+	if r.strategy == nil {
+		r.strategy = loop.StrategyNamed(r.config.Profile.Strategy)
+	}
+	return r.toolbox.StartServers(ctx, "")
+}
+
+// giveModels makes a configuration, with its models, the role's. After an error the role is unchanged.
+func (a *Agent) giveModels(ctx context.Context, r *role, c *config.Config) error {
+	var judgeModels []*llm.Model
+	models, err := a.findModels(ctx, c)
 	if err == nil && !a.isJudge() {
-		r.judgeModels, err = a.findJudgeModels(ctx, r.config)
+		judgeModels, err = a.findJudgeModels(ctx, c)
 		if err != nil {
 			err = fmt.Errorf("the judge's model cannot be used: %w", err)
 		}
@@ -110,14 +124,11 @@ func (a *Agent) connect(ctx context.Context, r *role) error {
 		return event.UsageError{Err: err}
 	}
 
-	// A token is about four bytes, so this keeps one result to a quarter of a small window.
-	r.toolbox.LimitOutput(models[0].ContextWindow)
+	r.config = c
+	r.judgeModels = judgeModels
+	r.toolbox.FitOutputTo(models[0].ContextWindow)
 	r.loop = a.newLoop(r, models)
-	r.strategy = a.options.Extensions.Strategy
-	if r.strategy == nil {
-		r.strategy = loop.StrategyNamed(r.config.Profile.Strategy)
-	}
-	return r.toolbox.StartServers(ctx, "")
+	return nil
 }
 
 // newConnectedRole returns a role that is ready to take the present one's place.
@@ -206,6 +217,7 @@ func (a *Agent) newLoop(r *role, models []*llm.Model) *loop.Loop {
 			Budget:     a.budget,
 			Throttle:   &a.shared.throttle,
 			Emit:       emit,
+			Live:       a.options.Live,
 			Recognises: r.toolbox.Gate.Recognises,
 		},
 		Gate:          r.toolbox.Gate,

@@ -79,7 +79,7 @@ func (a *Agent) work(ctx context.Context, request *llm.Message) error {
 	if err != nil {
 		return err
 	}
-	return a.followHandoffs(ctx, func() error { return a.role.strategy(ctx, a.turn.steps) })
+	return a.followHandoffs(ctx, func() error { return a.strategy()(ctx, a.turn.steps) })
 }
 
 // Step is [Agent.Run] a step at a time, with no strategy. The result is nil until the turn has ended.
@@ -127,9 +127,10 @@ func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
 	if err := a.turn.steps.Admit(ctx, request); err != nil {
 		return err
 	}
-	if a.options.Schema != nil {
+	if a.options.Schema != nil && !a.planning {
 		request.AddText(a.options.Schema.Instruction())
 	}
+	a.notePlanning(request)
 
 	if err := a.withdrawApprovals(); err != nil {
 		return err
@@ -150,6 +151,7 @@ func (a *Agent) openTurn() {
 			Inbox:     a.inbox,
 			AfterStep: a.afterStep,
 			Pausing:   a.pausing(),
+			Planning:  a.planning,
 		},
 		tally:     a.events.startTally(a.options.OmitCalls),
 		requested: time.Now(),
@@ -180,7 +182,7 @@ func (a *Agent) expandCommand(ctx context.Context, request *llm.Message) error {
 	if !a.options.SlashCommands {
 		return nil
 	}
-	err := slash.Expand(ctx, a.role.toolbox, request)
+	err := slash.Expand(ctx, a.role.toolbox, request, gate.Turn{Planning: a.planning})
 	switch {
 	case err == nil:
 		return nil
@@ -206,7 +208,7 @@ func (a *Agent) checkFit(request *llm.Message) error {
 // and the error that the result stands for.
 func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
 	defer func() { a.turn = nil }()
-	if err == nil {
+	if err == nil && !a.planning {
 		err = a.review(ctx)
 	}
 	if err == nil {

@@ -189,13 +189,13 @@ func approvalInFull(out ui.Stream, asked listedApproval) string {
 		"folder    " + text.OneLine(asked.Cwd),
 		"",
 	}
-	lines = append(lines, out.Question(event.PermissionRequest{
+	lines = append(lines, out.Permission(event.PermissionRequest{
 		Name:    asked.Name,
 		Input:   asked.Input,
 		Reason:  asked.Reason,
 		Preview: cmp.Or(asked.Preview, string(asked.Input)),
 		IsDiff:  asked.isDiff && asked.Preview != "",
-	})...)
+	}).Details...)
 	if asked.FileChanged {
 		lines = append(lines, "", "The file has changed since this diff was made, so allowing it will ask again.")
 	}

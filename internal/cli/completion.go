@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/provider"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // addCompletion adds the completion command, and teaches shells the values of flags.
@@ -32,6 +36,41 @@ func addCompletion(root *cobra.Command) {
 		"fallback-model":  completeModel,
 		"profile":         completeProfile,
 	})
+	registerSessionCompleters(root)
+}
+
+// registerSessionCompleters goes by command, since the --resume of a flow takes something else.
+func registerSessionCompleters(root *cobra.Command) {
+	find := func(path string) *cobra.Command {
+		cmd, _, _ := root.Find(strings.Fields(path)) // Each of the commands below exists.
+		return cmd
+	}
+	for _, path := range []string{"", "run"} {
+		_ = find(path).RegisterFlagCompletionFunc("resume", completeSession) // It fails only if it is done twice.
+	}
+	for _, path := range []string{"sessions show", "sessions export", "sessions fork", "sessions rm", "undo"} {
+		find(path).ValidArgsFunction = completeSession
+	}
+	find("replay").ValidArgsFunction = completeSessionOrFile
+}
+
+// completeSession offers the newest sessions first, each with its title.
+func completeSession(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	const most = 200
+	sessions, _ := journal.List() // A shell has nowhere to show an error.
+
+	var ids []string
+	for _, session := range sessions {
+		if strings.HasPrefix(session.ID, typed) && len(ids) < most {
+			ids = append(ids, cobra.CompletionWithDesc(session.ID, text.Clip(text.OneLine(session.Title), 60)))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func completeSessionOrFile(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	ids, _ := completeSession(cmd, args, typed)
+	return ids, cobra.ShellCompDirectiveKeepOrder
 }
 
 // registerCompleters gives each flag of a command and its descendants the completer that has its name.

@@ -119,6 +119,7 @@ func (a *app) goOnWithRun(ctx context.Context, launch approval.Launch, turn *app
 		return err
 	}
 	options.Approver = a.approver()
+	options.Live = a.ui().ShowsLive()
 	return a.finish(c.Name, agent.Once(ctx, c, options, nil))
 }
 

@@ -48,8 +48,11 @@ func (a *app) approver() gate.Approver {
 		return nil
 	}
 	return func(ctx context.Context, request event.PermissionRequest) gate.Approval {
-		answer := a.ui().Ask(ctx, request, os.Stdin)
-		return gate.Approval{Allow: answer.Allow, Always: answer.Always, Reason: answer.Reason}
+		answer, err := a.ui().Ask(ctx, request, os.Stdin)
+		if err != nil {
+			a.cancel(err)
+		}
+		return answer
 	}
 }
 

@@ -7,18 +7,41 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/ui/repl"
 )
 
-// repl holds a conversation on the terminal.
-func (a *app) repl(ctx context.Context, f *runFlags) error {
+// isRequest reports whether the arguments of bamboo itself are words for the model. One word could be a mistyped
+// command, and so could the first of several, so they must be one argument that no command could look like.
+func isRequest(args []string) bool {
+	isForeignToCommands := func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII }
+	return len(args) == 1 && strings.ContainsFunc(strings.TrimSpace(args[0]), isForeignToCommands)
+}
+
+// withEmptyResume gives an empty value to a --resume that has none. The flag parser could let a value be left out only
+// by refusing one that follows a space.
+func withEmptyResume(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		lacksValue := i == len(args)-1 || strings.HasPrefix(args[i+1], "-")
+		if (arg == "-r" || arg == "--resume") && lacksValue {
+			args[i] = "--resume="
+		}
+	}
+	return args
+}
+
+// repl holds a conversation on the terminal. It may be given its first request.
+func (a *app) repl(ctx context.Context, f *runFlags, request string) error {
 	workspace, err := f.task.workspace()
 	if err != nil {
 		return err
 	}
+	f.picksSession = f.isGiven("resume") && f.resume == ""
 	options, err := f.options(workspace, nil)
 	if err != nil {
 		return err
@@ -27,10 +50,12 @@ func (a *app) repl(ctx context.Context, f *runFlags) error {
 
 	loader := &replLoader{flags: f.task.profileFlags}
 	session, err := repl.Run(ctx, repl.Host{
-		Load:    loader.load,
-		Options: options,
-		Attach:  f.task.attach,
-		Printer: a.ui(),
+		Load:        loader.load,
+		Options:     options,
+		Request:     strings.TrimSpace(request),
+		PickSession: f.picksSession && !f.continueLatest,
+		Attach:      f.task.attach,
+		Printer:     a.ui(),
 	})
 	if session != "" {
 		fmt.Fprintf(os.Stderr, "To resume: bamboo -r %.8s\n", session)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -72,6 +73,9 @@ func Main(args []string, broker flow.Broker) int {
 func (a *app) execute(ctx context.Context) exitCode {
 	root := a.root()
 	root.SetArgs(a.args)
+	if named, _, _ := root.Find(a.args); named == root {
+		root.SetArgs(withEmptyResume(a.args))
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.argsAccepted {
 		a.output = outputFormatIn(a.args)
@@ -118,17 +122,18 @@ func Commands() *cobra.Command { return new(app).root() }
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "bamboo",
+		Use:   `bamboo ["REQUEST"]`,
 		Short: "A coding and ops agent that can be left alone with a job",
 		Long: "bamboo gives a language model file and shell tools and sets it to work,\n" +
 			"in a terminal, a pipe, CI or cron. On its own it starts a conversation, and takes the\n" +
 			"flags of `bamboo run`; with piped input it acts as that.",
 		Example: `  bamboo
+  bamboo "fix the bug in the parser"
   bamboo run "why does TestParse fail?"
   git diff | bamboo run --profile reviewer "review this"
   bamboo doctor`,
 		Version:           buildInfo().Version,
-		Args:              subcommandOnly,
+		Args:              subcommandOrRequest,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.checkCommonFlags,
@@ -140,15 +145,18 @@ func (a *app) root() *cobra.Command {
 	common.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
 	common.BoolVarP(&a.verbose, "verbose", "v", false, "also show thinking and the output of tools")
 
-	// The help lists these flags under run, and not here.
+	// The help lists only the commonest of these flags here, and all of them under run.
 	f := newRunFlags(root.Flags())
-	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
-	root.RunE = func(cmd *cobra.Command, _ []string) error {
+	commonest := []string{"model", "profile", "continue", "resume", "permission-mode", "cwd", "max-cost", "attach"}
+	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = !slices.Contains(commonest, flag.Name) })
+	root.Flags().Lookup("resume").Usage = "continue the session with this `ID`, or pick one if none follows"
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		request := strings.Join(args, " ")
 		atTerminal := ui.IsTerminal(os.Stdin) && ui.IsTerminal(os.Stdout)
 		if atTerminal && a.output == ui.FormatText && f.input == ui.FormatText {
-			return a.repl(cmd.Context(), f)
+			return a.repl(cmd.Context(), f, request)
 		}
-		return a.run(cmd.Context(), f, "")
+		return a.run(cmd.Context(), f, request)
 	}
 
 	printHelp := root.HelpFunc()
@@ -157,32 +165,25 @@ func (a *app) root() *cobra.Command {
 		printHelp(cmd, args)
 	})
 
-	root.AddCommand(
-		a.runCommand(),
-		a.loginCommand(),
-		a.logoutCommand(),
-		a.batchCommand(),
-		a.flowCommand(),
-		a.workerCommand(),
-		a.approvalsCommand(),
-		a.sessionsCommand(),
-		a.usageCommand(),
-		a.undoCommand(),
-		a.replayCommand(),
-		a.acpCommand(),
-		a.mcpCommand(),
-		a.knowledgeCommand(),
-		a.cronCommand(),
-		a.toolsCommand(),
-		a.policyCommand(),
-		a.trustCommand(),
-		a.profileCommand(),
-		a.modelsCommand(),
-		a.doctorCommand(),
-		a.versionCommand(),
-	)
+	addUnder(root, "Give it work", a.runCommand(), a.batchCommand(), a.flowCommand(), a.cronCommand())
+	addUnder(root, "Look back",
+		a.sessionsCommand(), a.undoCommand(), a.approvalsCommand(), a.usageCommand(), a.replayCommand())
+	addUnder(root, "Set it up",
+		a.loginCommand(), a.logoutCommand(), a.modelsCommand(), a.profileCommand(), a.trustCommand(), a.doctorCommand())
+	addUnder(root, "Tools and their rules", a.toolsCommand(), a.policyCommand(), a.mcpCommand(), a.knowledgeCommand())
+	addUnder(root, "Serve other programs", a.acpCommand(), a.workerCommand())
+	root.AddCommand(a.versionCommand())
 	addCompletion(root)
 	return root
+}
+
+// addUnder adds commands that the help lists under one heading.
+func addUnder(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+		root.AddCommand(cmd)
+	}
 }
 
 // checkCommonFlags is the last check before any command runs.
@@ -211,6 +212,13 @@ func group(name, short, example string, children ...*cobra.Command) *cobra.Comma
 }
 
 func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+func subcommandOrRequest(cmd *cobra.Command, args []string) error {
+	if isRequest(args) {
+		return nil
+	}
+	return subcommandOnly(cmd, args)
+}
 
 // subcommandOnly refuses any argument, since one that named a subcommand would not have reached this command.
 func subcommandOnly(cmd *cobra.Command, args []string) error {

@@ -33,6 +33,8 @@ type runFlags struct {
 	resume         string
 	input          string
 
+	// picksSession is true if --resume names no session, and there is a person to choose one.
+	picksSession bool
 	// piped is set once standard input has been read.
 	piped []byte
 }
@@ -85,10 +87,14 @@ func (f *runFlags) sessionToResume(workspace string) (string, error) {
 	if namesTwoSessions || f.task.noSession {
 		return "", errors.New("give only one of --continue, --resume and --no-session")
 	}
-	if f.continueLatest {
+	switch {
+	case f.continueLatest:
 		return journal.Latest(workspace, false)
+	case f.picksSession:
+		return "", nil
+	default:
+		return journal.Find(f.resume)
 	}
-	return journal.Find(f.resume)
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -143,6 +149,7 @@ func (a *app) run(ctx context.Context, f *runFlags, prompt string) error {
 		return err
 	}
 	options.Approver = a.approver()
+	options.Live = printer.ShowsLive()
 	options.OmitCalls = a.output == ui.FormatText
 	printer.Structured = options.Schema != nil
 

@@ -24,10 +24,11 @@ func (a *app) sessionsCommand() *cobra.Command {
 	const example = `  bamboo sessions list
   bamboo sessions export 3f2a --format markdown
   bamboo sessions prune --older-than 7d`
-	return group("sessions", "List, read and remove saved conversations", example,
+	return group("sessions", "List, read, fork and remove saved conversations", example,
 		a.sessionsListCommand(),
 		a.sessionsShowCommand(),
 		a.sessionsExportCommand(),
+		a.sessionsForkCommand(),
 		a.sessionsRemoveCommand(),
 		a.sessionsPruneCommand(),
 	)

@@ -32,7 +32,10 @@ const (
 )
 
 // Summary has the model write down what the older part of the conversation established.
-type Summary struct{}
+type Summary struct {
+	// Keep, if set, is the user's words on what matters. All of the conversation is then summarised.
+	Keep string
+}
 
 // Name implements [Stage].
 func (Summary) Name() string {
@@ -40,14 +43,21 @@ func (Summary) Name() string {
 }
 
 // Compact implements [Stage].
-func (Summary) Compact(ctx context.Context, job *Job) (bool, error) {
+func (s Summary) Compact(ctx context.Context, job *Job) (bool, error) {
 	old, recent := splitRecent(job.Messages, job.room()/3)
+	if s.Keep != "" {
+		old, recent = job.Messages, nil
+	}
 	if !slices.ContainsFunc(old, isReply) {
 		return false, nil
 	}
 
 	allowance := min(max(job.Limit/8, minSummaryTokens), maxSummaryTokens)
-	summary, err := job.askForSummary(ctx, old, allowance/tokensPerWord)
+	request := fmt.Sprintf(summaryRequest, allowance/tokensPerWord)
+	if s.Keep != "" {
+		request += "\nThe user adds: " + s.Keep
+	}
+	summary, err := job.askForSummary(ctx, old, llm.Say(llm.User, request))
 	if err != nil {
 		return false, err
 	}
@@ -63,8 +73,7 @@ func (Summary) Compact(ctx context.Context, job *Job) (bool, error) {
 
 // askForSummary has the model summarise old, which is the start of j.Messages. The model is shown the
 // same messages as they were before masking if those fit: they say more, and are in the provider's cache.
-func (j *Job) askForSummary(ctx context.Context, old []*llm.Message, words int) (string, error) {
-	request := llm.Say(llm.User, fmt.Sprintf(summaryRequest, words))
+func (j *Job) askForSummary(ctx context.Context, old []*llm.Message, request *llm.Message) (string, error) {
 	summarise := func(history []*llm.Message) (string, error) {
 		return j.Summarise(ctx, append(slices.Clip(history), request))
 	}

@@ -14,6 +14,8 @@ type Event struct {
 	// Caller is the agent that this one is doing a task for, if any.
 	Caller string
 	Body   Body
+	// ParentCall is the id of the call that has started the agent, if one has. It tells apart two of one name.
+	ParentCall string
 }
 
 // Body is one of the event types of this package.
@@ -25,10 +27,11 @@ type Body interface {
 // JSON encodes the event as one flat object.
 func (e Event) JSON() []byte {
 	head := llm.JSON(struct {
-		Type   string `json:"type"`
-		Agent  string `json:"agent"`
-		Caller string `json:"caller,omitempty"`
-	}{Type: e.Body.Type(), Agent: e.Agent, Caller: e.Caller})
+		Type       string `json:"type"`
+		Agent      string `json:"agent"`
+		Caller     string `json:"caller,omitempty"`
+		ParentCall string `json:"parent_call,omitempty"`
+	}{Type: e.Body.Type(), Agent: e.Agent, Caller: e.Caller, ParentCall: e.ParentCall})
 	body := llm.JSON(e.Body)
 
 	// The two objects are joined by a comma, in place of the braces between them.
@@ -39,7 +42,7 @@ func (e Event) JSON() []byte {
 // Aside reports whether the event is the talk of an agent that works for another, which is no part of the answer.
 func (e Event) Aside() bool {
 	switch e.Body.(type) {
-	case TextDelta, ThinkingDelta, Message:
+	case TextDelta, ThinkingDelta, CallProgress, Message:
 		return e.Caller != ""
 	}
 	return false
@@ -69,6 +72,13 @@ type ThinkingDelta struct {
 	Text string `json:"text"`
 }
 
+// CallProgress reports that the model is taking a while to write a call.
+type CallProgress struct {
+	Name string `json:"name"`
+	// Bytes is the size of the arguments so far, of all the reply's calls.
+	Bytes int `json:"bytes"`
+}
+
 // Message is the record of a whole reply. Unlike a [TextDelta], it may be an answer that a hook has yet to judge.
 type Message struct {
 	Role  llm.Role   `json:"role"`
@@ -83,6 +93,15 @@ type ToolStart struct {
 	ID    string          `json:"id"`
 	Name  string          `json:"name"`
 	Input json.RawMessage `json:"input"`
+}
+
+// ToolOutput is whole lines that a command has printed while it runs, redacted as its result will be. The last lines
+// come only with its [ToolEnd].
+type ToolOutput struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	// Skipped is how many bytes were left out before these, because they came too fast.
+	Skipped int `json:"skipped,omitempty"`
 }
 
 // ToolEnd carries a call's result as the model gets it.
@@ -103,6 +122,8 @@ type Cut struct {
 	At int `json:"at"`
 	// Lines is how many were taken out.
 	Lines int `json:"lines"`
+	// File has the whole output, unless it could not be saved. It is not stored.
+	File string `json:"-"`
 }
 
 // FileChange is the whole text of a file before and after a call, for front ends that draw their own diff.
@@ -209,6 +230,8 @@ func (TextDelta) Type() string         { return "text_delta" }
 func (ThinkingDelta) Type() string     { return "thinking_delta" }
 func (Message) Type() string           { return "message" }
 func (ToolStart) Type() string         { return "tool_start" }
+func (CallProgress) Type() string      { return "call_progress" }
+func (ToolOutput) Type() string        { return "tool_output" }
 func (ToolEnd) Type() string           { return "tool_end" }
 func (PermissionRequest) Type() string { return "permission_request" }
 func (ConnectionRefused) Type() string { return "connection_refused" }

@@ -51,6 +51,8 @@ type Gate struct {
 	MaxOutput int
 	SpillDir  string
 	Emit      func(event.Body)
+	// Live has a command's output reported while it runs, as far as that can be redacted.
+	Live bool
 
 	approvedHosts sync.Map
 	masks         maskAdvice

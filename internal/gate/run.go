@@ -98,8 +98,11 @@ func (g *Gate) run(ctx context.Context, pending *pendingCall) (tools.Result, err
 		return tools.Result{}, err
 	}
 
+	show, stopShowing := g.watchOutput(pending)
+	permit.Show = show
 	started := time.Now()
 	result, err := recovered(func() (tools.Result, error) { return pending.action.Run(ctx, permit) })
+	stopShowing()
 	pending.outcome.End.DurationMS = time.Since(started).Milliseconds()
 
 	if _, paused := errors.AsType[*SubAgentPause](err); paused {

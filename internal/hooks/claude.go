@@ -143,6 +143,12 @@ func (c *Claude) Handle(ctx context.Context, in *Input) (Output, error) {
 	return c.takeEffect(in, out)
 }
 
+// mayAnswerFor goes by the matcher alone, since the call has yet to end.
+func (c *Claude) mayAnswerFor(in *Input) bool {
+	name, _ := toClaudeCall(in.ToolName, in.ToolInput, in.Cwd)
+	return !c.Async && (c.matches(name) || c.matches(in.ToolName))
+}
+
 // claudeAnswer reads a command's exit code and output as Claude Code does.
 func claudeAnswer(event Event, result proc.Captured) (Output, error) {
 	out, err := parseOutput(result.Stdout)

@@ -116,6 +116,16 @@ func (s *Set) HasDecidingHook(event Event) bool {
 	return slices.ContainsFunc(s.entries[event], func(e Entry) bool { return !e.isWatcher() })
 }
 
+// MayDecide reports whether any hook that is more than a watcher might answer for a call.
+func (s *Set) MayDecide(in Input) bool {
+	return slices.ContainsFunc(s.entries[in.Event], func(e Entry) bool {
+		if claude, isClaude := e.Hook.(*Claude); isClaude {
+			return claude.mayAnswerFor(&in)
+		}
+		return !e.isWatcher() && e.selects(&in)
+	})
+}
+
 // Fire runs the event's hooks in order. Each sees the changes of those before, and once one has
 // objected, only watchers still run.
 func (s *Set) Fire(ctx context.Context, in Input) Outcome {

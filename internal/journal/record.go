@@ -97,6 +97,8 @@ type Header struct {
 	Origin string `json:"origin,omitempty"`
 	// Job names the cron job, flow or batch that the session belongs to, if any.
 	Job string `json:"job,omitempty"`
+	// ForkedFrom is the session whose first turns were copied into this one, if any.
+	ForkedFrom string `json:"forked_from,omitempty"`
 }
 
 // Circumstances are those of a turn. The first record has those of the first.

@@ -27,15 +27,16 @@ const (
 
 // Summary is what can be learnt of a session from the two ends of its journal.
 type Summary struct {
-	ID      string    `json:"id"`
-	Created time.Time `json:"created"`
-	Updated time.Time `json:"updated"`
-	Cwd     string    `json:"cwd"`
-	Agent   string    `json:"agent"`
-	Model   string    `json:"model"`
-	Title   string    `json:"title"`
-	Origin  string    `json:"origin,omitempty"`
-	Job     string    `json:"job,omitempty"`
+	ID         string    `json:"id"`
+	Created    time.Time `json:"created"`
+	Updated    time.Time `json:"updated"`
+	Cwd        string    `json:"cwd"`
+	Agent      string    `json:"agent"`
+	Model      string    `json:"model"`
+	Title      string    `json:"title"`
+	Origin     string    `json:"origin,omitempty"`
+	Job        string    `json:"job,omitempty"`
+	ForkedFrom string    `json:"forked_from,omitempty"`
 	// Status is the last turn's, or one of those above.
 	Status string `json:"status"`
 	Bytes  int64  `json:"bytes"`
@@ -118,6 +119,7 @@ func summarise(dir, id string) Summary {
 	summary.Title = first.Title
 	summary.Origin = first.Origin
 	summary.Job = first.Job
+	summary.ForkedFrom = first.ForkedFrom
 
 	if summary.Bytes > int64(len(edge)) {
 		edge = readEdge(file, summary.Bytes-edgeSize, buffer)

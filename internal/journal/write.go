@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -29,6 +28,11 @@ type Writer struct {
 
 // Create starts a journal. It appears whole or not at all, with its first records in it.
 func Create(header Header, circumstances Circumstances, first ...Record) (*Writer, error) {
+	return create(header, circumstances, func(w *Writer) error { return w.Append(first...) })
+}
+
+// create has fill write the records that follow the header, before the journal gets its name.
+func create(header Header, circumstances Circumstances, fill func(*Writer) error) (*Writer, error) {
 	path := Path(header.ID)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, cannotSave(err)
@@ -45,7 +49,11 @@ func Create(header Header, circumstances Circumstances, first ...Record) (*Write
 
 	header.Version = Version
 	opening := Record{Type: TypeSession, Header: header, Circumstances: circumstances}
-	if err := w.Append(slices.Insert(first, 0, opening)...); err != nil {
+	err = w.Append(opening)
+	if err == nil {
+		err = fill(w)
+	}
+	if err != nil {
 		discard()
 		return nil, err
 	}

@@ -81,6 +81,9 @@ const (
 type Delta struct {
 	Text     string
 	Thinking bool
+	// ArgumentBytes, if not zero, is how much the arguments of a call of Tool have grown. There is then no text.
+	Tool          string
+	ArgumentBytes int
 }
 
 // Reply is a model's whole answer to one request.

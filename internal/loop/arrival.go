@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -28,11 +29,21 @@ type arrival struct {
 	stream  textcall.Stream
 	shown   strings.Builder
 	thought strings.Builder
+
+	// nextProgress is when the growth of the arguments may next be reported. It is zero if nobody watches.
+	nextProgress  time.Time
+	argumentBytes int
 }
+
+// progressInterval also keeps a reply that comes at once from reporting any.
+const progressInterval = 250 * time.Millisecond
 
 func (r *Requester) newArrival(request *llm.Request, q question) *arrival {
 	a := &arrival{request: request, emit: r.Emit, answerSoFar: q.answerSoFar, verbatim: r.Verbatim}
 	a.recognises = r.Recognises
+	if r.Live {
+		a.nextProgress = time.Now().Add(progressInterval)
+	}
 	if q.purpose == forSummary {
 		a.emit = func(event.Body) {}
 	} else {
@@ -43,6 +54,8 @@ func (r *Requester) newArrival(request *llm.Request, q question) *arrival {
 
 func (a *arrival) add(delta llm.Delta) {
 	switch {
+	case delta.ArgumentBytes > 0:
+		a.addArguments(delta)
 	case delta.Thinking:
 		a.thought.WriteString(delta.Text)
 		a.emit(event.ThinkingDelta{Text: delta.Text})
@@ -50,6 +63,14 @@ func (a *arrival) add(delta llm.Delta) {
 		a.show(delta.Text)
 	default:
 		a.show(a.stream.Add(delta.Text))
+	}
+}
+
+func (a *arrival) addArguments(delta llm.Delta) {
+	a.argumentBytes += delta.ArgumentBytes
+	if !a.nextProgress.IsZero() && time.Now().After(a.nextProgress) {
+		a.nextProgress = time.Now().Add(progressInterval)
+		a.emit(event.CallProgress{Name: delta.Tool, Bytes: a.argumentBytes})
 	}
 }
 

@@ -72,10 +72,16 @@ func (t *Turn) recoverFromOverflow(ctx context.Context, overflow error, count in
 	return fmt.Errorf("%w. %s", overflow, t.describeIrreducible())
 }
 
-// Compact makes room at the user's request, and reports whether there was any to make.
-func (t *Turn) Compact(ctx context.Context) (bool, error) {
+// Compact makes room at the user's request, and reports whether there was any to make. Words that say what to keep
+// can only be followed by a summary, so with any that is the only stage.
+func (t *Turn) Compact(ctx context.Context, keep string) (bool, error) {
 	if !t.History.hasReplies() {
 		return false, nil
+	}
+	if keep != "" {
+		summarising := *t.Loop
+		summarising.Stages = []compact.Stage{compact.Summary{Keep: keep}}
+		t.Loop = &summarising
 	}
 	return t.compact(ctx, event.TriggerManual)
 }

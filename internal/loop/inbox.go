@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -8,8 +9,13 @@ import (
 
 // Inbox holds what the user says during a turn, until its next step. It is safe for concurrent use.
 type Inbox struct {
+	// Joined, if set, is told of each message as it joins a turn.
+	Joined func(*llm.Message)
+
 	mu       sync.Mutex
 	messages []*llm.Message
+	// promised is how many of the messages the turn has been told are waiting. It counts on those.
+	promised int
 	source   <-chan string
 	wrap     func(string) *llm.Message
 }
@@ -38,10 +44,31 @@ func (in *Inbox) Next() *llm.Message {
 	}
 	oldest := in.messages[0]
 	in.messages = in.messages[1:]
+	in.promised = max(in.promised-1, 0)
 	return oldest
 }
 
-// Waiting reports whether there is a message.
+// TakeBack removes and returns the newest message. It returns nil if there is none, or it is too late.
+func (in *Inbox) TakeBack() *llm.Message {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	last := len(in.messages) - 1
+	if last < in.promised {
+		return nil
+	}
+	newest := in.messages[last]
+	in.messages = in.messages[:last]
+	return newest
+}
+
+// Peek returns the messages, oldest first, and leaves them there.
+func (in *Inbox) Peek() []*llm.Message {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Clone(in.messages)
+}
+
+// Waiting reports whether there is a message, which can then no longer be taken back.
 func (in *Inbox) Waiting() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -52,5 +79,6 @@ func (in *Inbox) Waiting() bool {
 		}
 	default:
 	}
-	return len(in.messages) > 0
+	in.promised = len(in.messages)
+	return in.promised > 0
 }

@@ -141,6 +141,9 @@ func (t *Turn) Tell(text string) error {
 func (t *Turn) takeInbox(ctx context.Context) error {
 	for t.Iterations > 0 && t.Inbox.Waiting() {
 		message := t.Inbox.Next()
+		if t.Inbox.Joined != nil {
+			t.Inbox.Joined(message)
+		}
 		if err := t.Admit(ctx, message); err != nil {
 			return err
 		}

@@ -43,6 +43,8 @@ type Requester struct {
 	Budget    *Budget
 	Throttle  *Throttle
 	Emit      func(event.Body)
+	// Live has the progress of a long call reported as the model writes it.
+	Live bool
 	// Recognises, if set, reports whether a call that was written as text is of a tool, by any of its names.
 	Recognises func(llm.Call) bool
 	// Verbatim takes the text of replies as text, whatever it holds. A recording's replies have been read before.

@@ -182,6 +182,13 @@ func (p *Policy) Grant(r Rule) {
 	p.Allow = append(p.Allow, r)
 }
 
+// Revoke removes the allow rules that have a text and a source.
+func (p *Policy) Revoke(text, source string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.Allow = slices.DeleteFunc(slices.Clone(p.Allow), func(r Rule) bool { return r.Text == text && r.Source == source })
+}
+
 // LastingRules returns the allow rules, without those added by [Policy.Lend].
 func (p *Policy) LastingRules() []Rule {
 	p.mu.RLock()

@@ -45,6 +45,17 @@ func Approvals(workspace string) ([]string, error) {
 
 // Approve saves more rules for a workspace. Several processes may do so at once.
 func Approve(workspace string, rules []string) error {
+	return changeApprovals(workspace, func(allowed []string) []string { return append(allowed, rules...) })
+}
+
+// Revoke removes one of a workspace's saved rules.
+func Revoke(workspace, rule string) error {
+	return changeApprovals(workspace, func(allowed []string) []string {
+		return slices.DeleteFunc(allowed, func(saved string) bool { return saved == rule })
+	})
+}
+
+func changeApprovals(workspace string, change func([]string) []string) error {
 	path := ApprovalsPath(workspace)
 	lock, err := lockFile(path)
 	if err != nil {
@@ -56,7 +67,7 @@ func Approve(workspace string, rules []string) error {
 	if err != nil {
 		return err
 	}
-	allowed = append(allowed, rules...)
+	allowed = change(allowed)
 	slices.Sort(allowed)
 
 	saved := approvals{

@@ -90,6 +90,17 @@ func (r *Rights) Approve(texts []string) error {
 	return profile.Approve(workspace, texts)
 }
 
+// Revoke takes back a rule that [Rights.Approve] has saved, in this run and for good.
+func (r *Rights) Revoke(text string) error {
+	workspace := r.parser.workspace
+	for holder := r; holder != nil; holder = holder.ceiling {
+		for _, held := range holder.policies() {
+			held.Revoke(text, profile.ApprovalsPath(workspace))
+		}
+	}
+	return profile.Revoke(workspace, text)
+}
+
 // Lend adds the allow rules of a skill that a person has called on, until [Rights.TakeBack] is called.
 // It lends nothing to a review.
 func (r *Rights) Lend(texts []string, source string) {

@@ -103,6 +103,25 @@ func IsCredentialName(name string) bool {
 // Hide replaces every secret in content with [Mask], and so the body of any private key.
 func (s *Set) Hide(content string) string { return s.HideUnlessIn(content, "") }
 
+// HideInPart is [Set.Hide] for some lines of a text, which may hold only a few lines of a secret that has several.
+func (s *Set) HideInPart(lines string) string {
+	lines = s.Hide(lines)
+
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, value := range s.values {
+		if !strings.Contains(value, "\n") {
+			continue
+		}
+		for part := range strings.Lines(value) {
+			if part = strings.TrimSpace(part); len(part) >= minLength {
+				lines = strings.ReplaceAll(lines, part, Mask)
+			}
+		}
+	}
+	return lines
+}
+
 // HideUnlessIn is [Set.Hide], but leaves the found secrets that are also in the text known.
 func (s *Set) HideUnlessIn(content, known string) string {
 	s.mu.RLock()

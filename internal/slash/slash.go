@@ -62,8 +62,8 @@ func IsPath(name string) bool {
 }
 
 // Expand replaces a command at the start of a request with what it stands for. A skill may lend the
-// agent allow rules, which hold until [rights.Rights.TakeBack] is called.
-func Expand(ctx context.Context, box *toolbox.Toolbox, request *llm.Message) error {
+// agent allow rules, which hold until [rights.Rights.TakeBack] is called. Its commands run as calls of the turn.
+func Expand(ctx context.Context, box *toolbox.Toolbox, request *llm.Message, turn gate.Turn) error {
 	if len(request.Parts) == 0 {
 		return nil
 	}
@@ -82,7 +82,8 @@ func Expand(ctx context.Context, box *toolbox.Toolbox, request *llm.Message) err
 		return unknown(name, names)
 	}
 
-	parts, err := expand(ctx, box, name, arguments)
+	run := func(line string) (string, error) { return runUnasked(ctx, box.Gate, turn, line) }
+	parts, err := expand(ctx, box, name, foreign.Use{Arguments: arguments, Run: run})
 	if err != nil {
 		return fmt.Errorf("/%s: %w", name, err)
 	}
@@ -102,26 +103,20 @@ func unknown(name string, names []string) error {
 }
 
 // expand prefers a skill to an MCP prompt of the same name.
-func expand(ctx context.Context, box *toolbox.Toolbox, name, arguments string) ([]llm.Part, error) {
+func expand(ctx context.Context, box *toolbox.Toolbox, name string, use foreign.Use) ([]llm.Part, error) {
 	if skill := box.Config.Foreign.Skill(name); skill != nil && skill.ForUser {
-		return expandSkill(ctx, box, skill, arguments)
+		return expandSkill(box, skill, use)
 	}
 	for _, prompt := range box.Prompts() {
 		if prompt.Name == name {
-			return prompt.Get(ctx, shellword.Split(arguments))
+			return prompt.Get(ctx, shellword.Split(use.Arguments))
 		}
 	}
 	return nil, nil
 }
 
-func expandSkill(
-	ctx context.Context, box *toolbox.Toolbox, skill *foreign.Skill, arguments string,
-) ([]llm.Part, error) {
+func expandSkill(box *toolbox.Toolbox, skill *foreign.Skill, use foreign.Use) ([]llm.Part, error) {
 	box.Rights.Lend(skill.Allow, skill.Path)
-	use := foreign.Use{
-		Arguments: arguments,
-		Run:       func(line string) (string, error) { return runUnasked(ctx, box.Gate, line) },
-	}
 	instructions, err := box.ExpandSkill(skill, use)
 	if err != nil {
 		return nil, err
@@ -147,14 +142,15 @@ func expandSkill(
 }
 
 // runUnasked passes a skill's command through the gate, if the policy lets it run without a question.
-func runUnasked(ctx context.Context, through *gate.Gate, line string) (string, error) {
+func runUnasked(ctx context.Context, through *gate.Gate, turn gate.Turn, line string) (string, error) {
 	call := llm.Call{ID: "command", Name: "shell", Input: llm.JSON(map[string]string{"command": line})}
 	judgement, _ := through.Judge(call) // A call that is not valid is denied, with the fault as its rule.
 	if judgement.Verdict != policy.Allow {
 		return "", errors.New("it is not allowed unasked " + gate.Explain(judgement.Rule, judgement.Flag))
 	}
 
-	outcome := through.Call(ctx, call)
+	outcomes, _ := through.Dispatch(ctx, turn, []llm.Call{call}) // What would end a turn is also in the outcome.
+	outcome := outcomes[0]
 	switch {
 	case outcome.End.IsError:
 		return "", errors.New(outcome.End.Output)

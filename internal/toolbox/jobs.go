@@ -6,6 +6,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/tools"
+	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
 // JobNews tells of each job that has ended without the model's knowing. An error ends the turn.
@@ -24,3 +25,24 @@ func (b *Toolbox) JobNews(ctx context.Context) ([]string, error) {
 	}
 	return news, nil
 }
+
+// Jobs lists the background jobs. It may be called at any time.
+func (b *Toolbox) Jobs() []shell.JobState { return b.shell.Jobs() }
+
+// PeekJob returns, redacted, what a job has printed since the model last read it.
+func (b *Toolbox) PeekJob(number int) (string, error) {
+	output, err := b.shell.PeekJob(number)
+	if err != nil {
+		return "", err
+	}
+	return b.Clean(output)
+}
+
+// Clean makes the output of a command that was no call fit to show, and to give to the model.
+func (b *Toolbox) Clean(output string) (string, error) {
+	b.findSecretsAfter(output)
+	return b.Gate.Clean("shell", output, b.shell.MaxOutput)
+}
+
+// EndJob stops a background job for the user.
+func (b *Toolbox) EndJob(number int) error { return b.shell.EndJob(number) }

@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type servers struct {
 	releases []func()
 	prompts  []mcp.Prompt
 	advice   []string
+	// states has, by name, what each offers or why it has failed.
+	states map[string]string
 }
 
 func (s *servers) release() {
@@ -71,6 +74,7 @@ func (b *Toolbox) StartServers(ctx context.Context, onlyFor string) error {
 		}
 	}
 
+	b.servers.states = map[string]string{}
 	for _, started := range mcp.Start(ctx, wanted) {
 		if started.Err == nil {
 			b.addServer(started)
@@ -84,6 +88,7 @@ func (b *Toolbox) StartServers(ctx context.Context, onlyFor string) error {
 			return event.UsageError{Err: errors.New(failure)}
 		}
 		b.warn(failure)
+		b.servers.states[started.Name] = b.Gate.Hide("failed: " + started.Err.Error())
 	}
 	b.addGiveUp()
 	return nil
@@ -106,12 +111,29 @@ func (b *Toolbox) addServer(server mcp.Started) {
 	}
 	b.offer(offered)
 	b.servers.prompts = append(b.servers.prompts, server.Prompts()...)
+	b.servers.states[server.Name] = text.Count(len(offered), "tool") + ", " + text.Count(len(server.Prompts()), "prompt")
 
 	advice := text.Clip(strings.TrimSpace(server.Offers.Instructions), maxServerAdvice)
 	if advice != "" && len(offered) > 0 {
 		section := fmt.Sprintf("The MCP server %s says of its tools:\n%s", server.Name, advice)
 		b.servers.advice = append(b.servers.advice, section)
 	}
+}
+
+// ServerState is an MCP server, and in words how its start went.
+type ServerState struct {
+	Name  string
+	State string
+}
+
+// ServerStates lists every server that is configured.
+func (b *Toolbox) ServerStates() []ServerState {
+	var all []ServerState
+	for _, server := range b.servers.configured {
+		state := cmp.Or(b.servers.states[server.Name], "not started, since it is disabled or its tools are left out")
+		all = append(all, ServerState{Name: server.Name, State: state})
+	}
+	return all
 }
 
 // Prompts lists the prompts of the servers that have been started.

@@ -44,6 +44,8 @@ type Options struct {
 	Pauses bool
 	// Watched is true if a person has started the conversation, and so may want to open its servers.
 	Watched bool
+	// Live is true if somebody follows the output of commands as it comes.
+	Live bool
 
 	// Within, if set, is a ceiling on the rights that the configuration asks for.
 	Within *rights.Rights
@@ -182,6 +184,7 @@ func (b *Toolbox) newGate() *gate.Gate {
 		MaxOutput:    b.Config.Profile.Tools.MaxOutputBytes,
 		SpillDir:     b.Rights.Sandbox.Spills,
 		Emit:         b.options.Emit,
+		Live:         b.options.Live && b.guards.ScreensByLine(),
 	}
 }
 
@@ -304,6 +307,12 @@ func (b *Toolbox) newWeb() *web.Web {
 		Timeout:    time.Duration(settings.Timeout),
 		MaxBytes:   settings.MaxResponseBytes,
 	}
+}
+
+// FitOutputTo sizes a result for a model's window. A token is about four bytes, so one result takes a quarter at most.
+func (b *Toolbox) FitOutputTo(contextWindow int) {
+	b.Gate.MaxOutput = b.Config.Profile.Tools.MaxOutputBytes
+	b.LimitOutput(contextWindow)
 }
 
 // LimitOutput lowers the size of a result, in bytes.

@@ -36,6 +36,9 @@ func Trim(result string, limit int, dir string) (string, *event.Cut) {
 	removed := result[len(head) : len(result)-len(tail)]
 	head = strings.TrimSuffix(head, "\n")
 	cut := &event.Cut{At: strings.Count(head, "\n") + 1, Lines: strings.Count(removed, "\n")}
+	if err == nil {
+		cut.File = path
+	}
 	notice := text.CutHere.With(text.Count(cut.Lines, "line"), text.Size(len(removed)), advice)
 	return head + "\n" + notice + "\n" + tail, cut
 }

@@ -2,74 +2,139 @@ package ui
 
 import (
 	"context"
+	"io"
 	"os"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/gate"
 )
 
-// Answer is what a person has said to a permission request.
-type Answer struct {
-	Allow bool
-	// Always asks for the request's rules to be saved.
-	Always bool
-	Reason string
-}
+// What tells a person in another window that they are needed. A terminal keeps a stack of titles.
+const (
+	Bell         = "\a"
+	NeedsYou     = "? bamboo needs you"
+	SaveTitle    = "\x1b[22;2t"
+	RestoreTitle = "\x1b[23;2t"
+)
 
-// Ask shows a permission request in full and reads a line from the terminal. Anything but a plain yes or always is
-// a refusal, and what follows a no is the reason.
-func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal *os.File) Answer {
+// Ask shows a permission request in full, and waits for its answer on the terminal. Its error is
+// [event.ErrInterrupted] if the person has asked to stop the run. Esc and the end of input refuse the call.
+func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal *os.File) (gate.Approval, error) {
 	discardTyped(terminal) // what was typed before the question is no answer to it
-	p.openQuestion(request)
-	line, err := ReadLine(ctx, terminal)
-	p.closeQuestion(err == nil)
+	question := p.Log.Permission(request)
+	p.holdLog(question.Details)
+	defer p.releaseLog()
 
-	if len(request.Always) > 0 && (strings.EqualFold(line, "a") || strings.EqualFold(line, "always")) {
-		return Answer{Allow: true, Always: true}
+	ask := askByLine
+	if p.Log.Live {
+		ask = askByForm
 	}
-	allow, reason := parseAnswer(line)
-	return Answer{Allow: allow, Reason: reason}
+	answer, err := ask(ctx, question, terminal, p.Log)
+	if err == nil && ctx.Err() == nil {
+		_, _ = io.WriteString(p.Log, p.Log.DescribeAnswer(request, answer)+"\n")
+	}
+	return answer, err
 }
 
-func parseAnswer(answer string) (allow bool, reason string) {
-	firstWord, rest, _ := strings.Cut(answer, " ")
-	switch strings.ToLower(strings.TrimRight(firstWord, ",.:")) {
-	case "y", "yes":
-		if rest == "" || strings.EqualFold(rest, "please") {
-			return true, ""
-		}
-	case "n", "no":
-		return false, rest
-	}
-	return false, answer
-}
-
-// openQuestion shows the question, and holds back the log, which would push it off the screen.
-func (p *Printer) openQuestion(request event.PermissionRequest) {
+// holdLog prints some lines, and then holds back the log, which would push them off the screen.
+func (p *Printer) holdLog(lines []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	for _, line := range p.Log.Question(request) {
+	for _, line := range lines {
 		p.line(line)
 	}
-	choices := "y, or n and a reason"
-	if len(request.Always) > 0 {
-		choices += ", or a to always allow " + text.OneLine(strings.Join(request.Always, ", ")) + " here"
-	}
-	p.write(&p.Log, "Allow? ["+choices+"] ")
 	p.asking = true
 }
 
-// closeQuestion ends the question's line, unless the user's Enter did, and shows the log that was held back.
-func (p *Printer) closeQuestion(echoedNewline bool) {
+func (p *Printer) releaseLog() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
 	p.asking = false
-	if !echoedNewline {
-		p.write(&p.Log, "\n")
-	}
 	p.write(&p.Log, p.held.String())
 	p.held.Reset()
+}
+
+func askByLine(ctx context.Context, question Question, terminal *os.File, out Stream) (gate.Approval, error) {
+	for {
+		_, _ = io.WriteString(out, question.Line())
+		line, err := ReadLine(ctx, terminal)
+		if err != nil {
+			_, _ = io.WriteString(out, "\n")
+			return gate.Approval{}, nil //nolint:nilerr // The end of input refuses, and the gate knows of ctx.
+		}
+		if answer, isAnswer := question.Parse(line); isAnswer {
+			return answer, nil
+		}
+	}
+}
+
+func askByForm(ctx context.Context, question Question, terminal *os.File, out Stream) (gate.Approval, error) {
+	_, _ = io.WriteString(out, SaveTitle+Bell)
+	defer func() { _, _ = io.WriteString(out, RestoreTitle) }()
+
+	model := &askModel{out: out, form: NewAnswerForm(question)}
+	program := tea.NewProgram(model, tea.WithInput(terminal), tea.WithOutput(out.terminal), tea.WithoutSignalHandler())
+	stopWatching := context.AfterFunc(ctx, func() { program.Send(askOverMsg{}) })
+	defer stopWatching()
+
+	if _, err := program.Run(); err != nil {
+		return gate.Approval{}, err
+	}
+	return model.answer, model.err
+}
+
+// askModel is a Bubble Tea program that is one form, and leaves nothing on the screen.
+type askModel struct {
+	out    Stream
+	form   *AnswerForm
+	answer gate.Approval
+	err    error
+	isOver bool
+}
+
+type askOverMsg struct{}
+
+// Init implements [tea.Model].
+func (*askModel) Init() tea.Cmd {
+	return nil
+}
+
+// Update implements [tea.Model].
+func (m *askModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if m.isOver {
+		return m, nil // A key that follows the answer cannot change it.
+	}
+
+	key, isKey := msg.(tea.KeyPressMsg)
+	switch {
+	case msg == askOverMsg{}, isKey && (key.String() == "esc" || key.String() == "ctrl+d"):
+		m.isOver = true
+	case isKey && key.String() == "ctrl+c":
+		m.isOver = true
+		m.err = event.ErrInterrupted
+	default:
+		m.answer, m.isOver = m.form.Update(msg)
+	}
+
+	if m.isOver {
+		return m, tea.Quit
+	}
+	return m, nil
+}
+
+// View implements [tea.Model].
+func (m *askModel) View() tea.View {
+	if m.isOver {
+		return tea.NewView("")
+	}
+	lines, caret := m.form.View(m.out, m.out.Width()-1)
+	view := tea.NewView(strings.Join(lines, "\n"))
+	view.Cursor = tea.NewCursor(caret, len(lines)-1)
+	view.WindowTitle = NeedsYou
+	return view
 }

@@ -13,11 +13,8 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// These bound the diff or the output that is shown under a call's line.
-const (
-	maxDetailLines  = 40
-	maxRowsInDetail = 3 // rows of the terminal that one line may take
-)
+// UnknownDuration is the time of a call that is told again from a journal, which does not have it.
+const UnknownDuration = -1
 
 // Describe returns the lines that tell a person of an event, if it is one that has any. Those of an agent that
 // works for another start with its name.
@@ -80,22 +77,15 @@ func (s Stream) describeVerdict(verdict event.Goal) []string {
 }
 
 func (s Stream) describeCall(call event.ToolEnd, verbose bool) []string {
-	lines := []string{s.callTitle(call)}
-
-	detail := s.callDetail(call, verbose)
-	shown := min(len(detail), maxDetailLines)
-	for _, line := range detail[:shown] {
-		line = strings.ReplaceAll(line, "\t", "    ")
-		lines = append(lines, "  "+ansi.Truncate(line, maxRowsInDetail*s.Width(), "…"))
+	if s.OpenKey != "" && call.Decision == event.Rejected {
+		return s.callTitle(call) // The answer has just been printed.
 	}
-	if hidden := len(detail) - shown; hidden > 0 {
-		lines = append(lines, s.Paint(Dim, "  … "+text.Count(hidden, "line")+" more"))
-	}
-	return lines
+	return append(s.callTitle(call), s.callDetail(call, verbose)...)
 }
 
-// callTitle says on one row how a call ended, what it was about, and how long it took.
-func (s Stream) callTitle(call event.ToolEnd) string {
+// callTitle says how a call ended, what it was about, and how long it took. Only a command on a terminal gets more
+// than one row.
+func (s Stream) callTitle(call event.ToolEnd) []string {
 	mark := s.Paint(Green, "✓")
 	switch {
 	case call.Decision == event.Paused:
@@ -106,55 +96,22 @@ func (s Stream) callTitle(call event.ToolEnd) string {
 	name := s.Paint(Bold, text.OneLine(call.Name))
 	title := strings.TrimSpace(mark + " " + name + " " + Subject(call.Input))
 
-	took := " " + milliseconds(call.DurationMS)
-	return ansi.Truncate(title, s.Width()-len(took)-1, "…") + s.Paint(Dim, took)
+	took := ""
+	if call.DurationMS != UnknownDuration {
+		took = " " + milliseconds(call.DurationMS)
+	}
+	if !s.Live || call.Name != "shell" {
+		return []string{ansi.Truncate(title, s.Width()-len(took)-1, "…") + s.Paint(Dim, took)}
+	}
+	const hanging = "    "
+	width := s.Width() - 1 - len(hanging)
+	title = ansi.Truncate(title, maxRowsInDetail*width-len(took), "…") + s.Paint(Dim, took)
+	return Indent(Wrap(title, width), "", hanging)
 }
 
-// callDetail returns the part of a call's diff or output that is worth showing.
-func (s Stream) callDetail(call event.ToolEnd, verbose bool) []string {
-	showsDiffs := s.Terminal || s.Color || verbose
-	if call.Diff != "" && showsDiffs {
-		const headerLines = 2 // they name the file, as the title has done
-		diff := s.Diff(call.Diff)
-		return diff[min(len(diff), headerLines):]
-	}
-	if !verbose && !call.IsError {
-		return nil
-	}
-
-	output := strings.Split(strings.TrimRight(text.Printable(call.Output), "\n"), "\n")
-	if verbose {
-		return output
-	}
-	// A command's failure is at the end of its output, above a note in brackets. Any other tool's is at the start.
-	if strings.HasPrefix(output[len(output)-1], "[") {
-		const closingLines = 3
-		return output[max(len(output)-closingLines, 0):]
-	}
-	return output[:1]
-}
-
-// Question shows in full what a call that needs approval would do.
-func (s Stream) Question(request event.PermissionRequest) []string {
-	lines := []string{
-		s.Paint(Accent, "? ") + s.Paint(Bold, request.Name) + " needs your approval",
-		s.Paint(Dim, "  "+text.OneLine(request.Reason)),
-	}
-	for _, line := range s.preview(request) {
-		lines = append(lines, "  "+line)
-	}
-	return lines
-}
-
-func (s Stream) preview(request event.PermissionRequest) []string {
-	switch {
-	case request.Preview == "":
-		return []string{Subject(request.Input)}
-	case request.IsDiff:
-		return s.Diff(request.Preview)
-	default:
-		return strings.Split(text.Printable(request.Preview), "\n")
-	}
+// CallTitle names a call and what it is about, on one printable line.
+func CallTitle(tool string, input json.RawMessage) string {
+	return strings.TrimSpace(text.OneLine(tool) + " " + Subject(input))
 }
 
 // subjectArgs are the arguments, of any tool, that say what a call is about.

@@ -3,7 +3,6 @@ package ui
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
@@ -35,9 +34,10 @@ type Printer struct {
 	outBroken bool
 	// open is the stream whose last line is unfinished, or nil.
 	open *Stream
-	// running lists the calls that have not ended, oldest first.
-	running []event.ToolStart
-	spinner spinner
+	// reply is the one that is being rendered, or nil.
+	reply    *Reply
+	activity Activity
+	spinner  spinner
 	// asking is true while a question waits for its answer. What is logged meanwhile is kept in held.
 	asking bool
 	held   strings.Builder
@@ -51,7 +51,8 @@ func (p *Printer) Print(e event.Event) {
 	result, isResult := e.Body.(*event.Result)
 	if isResult {
 		p.stopSpinner()
-		p.endLine()
+		p.endReply()
+		p.activity = Activity{}
 	}
 	if p.Format == FormatStreamJSON || (p.Format == FormatJSON && isResult) {
 		p.write(&p.Out, string(e.JSON())+"\n")
@@ -96,30 +97,62 @@ func (p *Printer) streamsAnswer() bool {
 	return p.Format == FormatText && p.Out.Terminal && !p.Quiet && !p.Structured
 }
 
+// ShowsLive reports whether the printer has any use for the events that only show progress.
+func (p *Printer) ShowsLive() bool {
+	return p.Format == FormatStreamJSON || p.showsProgress() && p.Log.Live
+}
+
 func (p *Printer) showProgress(e event.Event) {
+	e = p.activity.Follow(e)
 	switch body := e.Body.(type) {
 	case event.RunStart:
 		p.startSpinner()
 	case event.TextDelta:
-		if p.streamsAnswer() {
-			withoutReturns := strings.ReplaceAll(body.Text, "\r", "")
-			p.writePiece(&p.Out, text.Printable(withoutReturns), Plain)
-		}
+		p.showText(body.Text)
 	case event.ThinkingDelta:
 		if p.Verbose {
 			p.writePiece(&p.Log, text.Printable(body.Text), Dim)
 		}
 	case event.Message:
 		p.showMessage(body)
-	case event.ToolStart:
-		p.running = append(p.running, body)
-	case event.ToolEnd:
-		p.running = slices.DeleteFunc(p.running, func(call event.ToolStart) bool { return call.ID == body.ID })
+	case event.Retry:
+		if e.Caller == "" {
+			p.reply = nil
+		}
 	}
 
 	for _, line := range p.Log.Describe(e, p.Verbose) {
 		p.line(line)
 	}
+}
+
+// showText renders Markdown on a terminal that can show it. Any other gets the text as it is.
+func (p *Printer) showText(piece string) {
+	switch {
+	case !p.streamsAnswer():
+	case p.Out.Live:
+		if p.reply == nil {
+			p.reply = NewReply(p.Out)
+		}
+		p.writeReply(p.reply.Add(piece))
+	default:
+		p.writePiece(&p.Out, text.Printable(strings.ReplaceAll(piece, "\r", "")), Plain)
+	}
+}
+
+func (p *Printer) writeReply(lines []string) {
+	if len(lines) > 0 {
+		p.endLine()
+		p.write(&p.Out, strings.Join(lines, "\n")+"\n")
+	}
+}
+
+func (p *Printer) endReply() {
+	if p.reply != nil {
+		p.writeReply(p.reply.End())
+		p.reply = nil
+	}
+	p.endLine()
 }
 
 // showMessage logs what the model said along with its calls, unless that has been streamed.
@@ -129,7 +162,7 @@ func (p *Printer) showMessage(message event.Message) {
 		p.line(text.Printable(strings.TrimSpace(message.Text)))
 	}
 	if !message.Partial {
-		p.endLine()
+		p.endReply()
 	}
 }
 

@@ -3,21 +3,21 @@ package ui
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-
-	"github.com/bamboo/bamboo/internal/text"
 )
 
 // FrameTime is how long each frame of a spinner is shown.
 const FrameTime = 100 * time.Millisecond
 
-// spinner is the one line that a printer redraws. It is guarded by the printer's mutex.
+// spinner is the last few lines, which a printer redraws. It is guarded by the printer's mutex.
 type spinner struct {
 	timer   *time.Timer // nil when stopped
 	started time.Time
-	drawn   bool
+	rows    int           // how many are on the screen
 	label   func() string // if set, it says what is going on, in place of the running calls
 }
 
@@ -59,32 +59,45 @@ func (p *Printer) drawSpinner() {
 		return
 	}
 
-	age := time.Since(p.spinner.started)
-	line := fmt.Sprintf("%s %s %s", SpinnerFrame(age), age.Truncate(time.Second), p.activity())
-	line = ansi.Truncate(line, p.Log.Width()-1, "…")
-	_, _ = io.WriteString(p.Log, "\r"+p.Log.Paint(Dim, line)+ansi.EraseLineRight)
-	p.spinner.drawn = true
+	lines := p.spinnerLines()
+	frame := strings.Join(lines, ansi.EraseLineRight+"\n") + ansi.EraseScreenBelow
+	_, _ = io.WriteString(p.Log, p.spinner.toFirstRow()+frame)
+	p.spinner.rows = len(lines)
 }
 
-// activity says what the run is waiting for.
-func (p *Printer) activity() string {
-	if p.spinner.label != nil {
-		return p.spinner.label()
-	}
-	if len(p.running) == 0 {
-		return "thinking"
-	}
+// spinnerLines shows the text that is still streaming and the calls under way, above a line that always moves.
+func (p *Printer) spinnerLines() []string {
+	width := p.Log.Width() - 1
+	height := p.Log.Height() / 4
 
-	oldest := text.OneLine(p.running[0].Name) + " " + Subject(p.running[0].Input)
-	if len(p.running) == 1 {
-		return oldest
+	var preview []string
+	if p.reply != nil {
+		preview = LastLines(p.reply.Preview(), height)
 	}
-	return fmt.Sprintf("%d calls: %s", len(p.running), oldest)
+	doing := p.activity.Doing()
+	if p.spinner.label != nil {
+		doing = p.spinner.label()
+	}
+	age := time.Since(p.spinner.started)
+	moving := p.Log.Paint(Dim, fmt.Sprintf("%s %s %s", SpinnerFrame(age), age.Truncate(time.Second), doing))
+
+	lines := slices.Concat(preview, p.activity.Lines(p.Log, width, height), []string{moving})
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(ExpandTabs(line), width, "…")
+	}
+	return lines
+}
+
+func (s *spinner) toFirstRow() string {
+	if s.rows > 1 {
+		return "\r" + ansi.CursorUp(s.rows-1)
+	}
+	return "\r"
 }
 
 func (p *Printer) eraseSpinner() {
-	if p.spinner.drawn {
-		_, _ = io.WriteString(p.Log, "\r"+ansi.EraseLineRight)
-		p.spinner.drawn = false
+	if p.spinner.rows > 0 {
+		_, _ = io.WriteString(p.Log, p.spinner.toFirstRow()+ansi.EraseScreenBelow)
+		p.spinner.rows = 0
 	}
 }

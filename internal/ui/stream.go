@@ -2,6 +2,7 @@
 package ui
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"os"
@@ -16,8 +17,11 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// logWidth is the width of a stream that has none of its own.
-const logWidth = 160
+// This is the size of a stream that has none of its own.
+const (
+	logWidth     = 160
+	commonHeight = 24
+)
 
 // IsTerminal reports whether f is a terminal. Those of Cygwin and MSYS2 count, though Windows sees them as pipes.
 func IsTerminal(f *os.File) bool {
@@ -31,8 +35,11 @@ type Stream struct {
 	// Live is true of a terminal on which a line can be redrawn.
 	Live  bool
 	Color bool
+	// OpenKey names the key that shows the whole of a call, where there is one.
+	OpenKey string
 
 	terminal *os.File // nil unless the output is one
+	columns  int      // if set, the width of an output that is none
 }
 
 // NewStream finds out what f can show, without writing to it or reading from it. Color is "always", "never", or
@@ -105,14 +112,23 @@ func wantsColor(setting string, live bool) bool {
 
 // Width is the terminal's present number of columns, or else a length that suits a log.
 func (s Stream) Width() int {
+	width, _ := s.size()
+	return cmp.Or(width, logWidth)
+}
+
+// Height is the terminal's present number of rows, or else a common one.
+func (s Stream) Height() int {
+	_, height := s.size()
+	return cmp.Or(height, commonHeight)
+}
+
+// size is zero if it is not known.
+func (s Stream) size() (width, height int) {
 	if s.terminal == nil {
-		return logWidth
+		return s.columns, 0
 	}
-	width, _, err := term.GetSize(int(s.terminal.Fd()))
-	if err != nil || width == 0 {
-		return logWidth
-	}
-	return width
+	width, height, _ = term.GetSize(int(s.terminal.Fd()))
+	return width, height
 }
 
 // Safe returns untrusted text as it is for a pipe, and made printable for a terminal. JSON keeps its value.

@@ -4,13 +4,11 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
-
-	"github.com/bamboo/bamboo/internal/text"
 )
 
 // Style is a set of weights and at most one colour, joined with |. The colours are from the terminal's own palette,
 // so they suit dark and light themes, and the terminal need not be asked which it has.
-type Style uint8
+type Style uint16
 
 // Plain leaves text as it is.
 const Plain Style = 0
@@ -21,8 +19,10 @@ const (
 	Dim
 	Italic
 	Underline
+	Struck
 	Red
 	Green
+	Blue
 	Accent // magenta, since yellow and cyan are hard to read on white
 )
 
@@ -36,13 +36,16 @@ func (s Style) toLipgloss() lipgloss.Style {
 		Bold(s.has(Bold)).
 		Faint(s.has(Dim)).
 		Italic(s.has(Italic)).
-		Underline(s.has(Underline))
+		Underline(s.has(Underline)).
+		Strikethrough(s.has(Struck))
 
 	switch {
 	case s.has(Red):
 		return style.Foreground(lipgloss.Red)
 	case s.has(Green):
 		return style.Foreground(lipgloss.Green)
+	case s.has(Blue):
+		return style.Foreground(lipgloss.BrightBlue)
 	case s.has(Accent):
 		return style.Foreground(lipgloss.Magenta)
 	default:
@@ -65,26 +68,4 @@ func (s Stream) Paint(style Style, content string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-// Diff colours the lines of a unified diff.
-func (s Stream) Diff(diff string) []string {
-	lines := strings.Split(strings.TrimSuffix(text.Printable(diff), "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = s.Paint(diffLineStyle(line), line)
-	}
-	return lines
-}
-
-func diffLineStyle(line string) Style {
-	switch {
-	case strings.HasPrefix(line, "+"):
-		return Green
-	case strings.HasPrefix(line, "-"):
-		return Red
-	case strings.HasPrefix(line, "@@"):
-		return Accent
-	default:
-		return Plain
-	}
 }

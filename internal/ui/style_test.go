@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
@@ -61,5 +62,19 @@ func TestDiffColoursChangedLines(t *testing.T) {
 	want := []string{"\x1b[35m@@ -1 +1 @@\x1b[m", " same", "\x1b[31m-\told\x1b[m", "\x1b[32m+\tnew␛\x1b[m"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDiffOnATerminalIsNumbered(t *testing.T) {
+	diff := "--- a/x.go\n+++ b/x.go\n@@ -9,2 +9,2 @@\n same\n--- a rule\n+++ return\n@@ -40 +40,2 @@\n end\n+more\n"
+	got := Stream{Terminal: true, Color: true}.Diff(diff)
+	want := []string{
+		"--- a/x.go", "+++ b/x.go", "   9  same", "  10 --- a rule", "  10 +++ return", "   ⋮", "  40  end", "  41 +more",
+	}
+	if plain := ansi.Strip(strings.Join(got, "\n")); plain != strings.Join(want, "\n") {
+		t.Fatalf("got:\n%s", plain)
+	}
+	if !strings.Contains(got[4], "\x1b[35mreturn") {
+		t.Errorf("the keyword in %q has no colour", got[4])
 	}
 }

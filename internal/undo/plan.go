@@ -13,14 +13,15 @@ import (
 	"github.com/bamboo/bamboo/internal/snapshot"
 )
 
-// plan is what undoing a session's last turn that changed files would do.
+// plan is what undoing a session's last turn that changed files would do, or undoing several.
 type plan struct {
 	files snapshot.Plan
-	// turn counts from 1, and is zero if there is nothing to undo.
-	turn int
-	cwd  string
-	// killed is true if the turn never ended, so that its changes cannot be told from later ones.
-	killed bool
+	// turns count from 1, and turn is the first of them. It is zero if there is nothing to undo.
+	turns []int
+	turn  int
+	cwd   string
+	// killed is one of them that never ended, so that its changes cannot be told from later ones, or else zero.
+	killed int
 	// partial says why only the file tools' changes are covered, if so.
 	partial string
 	// left is what stays of the turn, and of the later ones that have nothing to take back. Traces are behind some
@@ -29,15 +30,28 @@ type plan struct {
 	traces []snapshot.Trace
 }
 
-// newPlan changes none of the user's files. Paths are shown from here.
-func newPlan(session, here string) (plan, error) {
+// name spells the turns, as in "turn 2" or "requests 2 to 4".
+func (p plan) name(noun string) string {
+	if len(p.turns) > 1 {
+		return fmt.Sprintf("%ss %d to %d", noun, p.turn, p.turns[len(p.turns)-1])
+	}
+	return fmt.Sprintf("%s %d", noun, p.turn)
+}
+
+// newPlan changes none of the user's files. Paths are shown from here. See [Options.Since] for since.
+func newPlan(session, here string, since int) (plan, error) {
 	story, err := journal.ReadTurns(journal.Path(session), journal.FilesOnly)
 	if err != nil {
 		return plan{}, err
 	}
 	store := snapshot.Open()
 	planned := plan{left: []Leftover{}}
+	var histories []*snapshot.History // those of planned.turns
+
 	for i, turn := range slices.Backward(story.Turns) {
+		if turn.Number < since || since == 0 && planned.turn > 0 {
+			break
+		}
 		if turn.Undone {
 			continue
 		}
@@ -46,18 +60,48 @@ func newPlan(session, here string) (plan, error) {
 		if err != nil {
 			return plan{}, err
 		}
-		changes, _ := history.Split()
-		planned.files = store.Plan(changes)
-		planned.left = append(planned.left, leftOf(turn.Number, history, planned.files.Kept, here)...)
 		planned.traces = append(planned.traces, history.Traces...)
-		if len(changes) > 0 {
-			planned.turn = turn.Number
-			planned.cwd = turn.Cwd
-			planned.killed = wasKilled(turn.Files)
-			break
+
+		if changes, _ := history.Split(); len(changes) == 0 {
+			planned.left = append(planned.left, leftOf(turn.Number, history, nil, here)...)
+			continue
 		}
+		planned.add(turn)
+		histories = slices.Insert(histories, 0, history)
 	}
+	if planned.turn == 0 {
+		return planned, nil
+	}
+
+	whole := joinHistories(histories)
+	changes, _ := whole.Split()
+	planned.files = store.Plan(changes)
+	planned.left = append(planned.left, leftOf(planned.turn, whole, planned.files.Kept, here)...)
 	return planned, nil
+}
+
+// add takes in a turn that is earlier than those that the plan has.
+func (p *plan) add(turn *journal.Turn) {
+	p.turn = turn.Number
+	p.turns = slices.Insert(p.turns, 0, turn.Number)
+	p.cwd = cmp.Or(p.cwd, turn.Cwd)
+	if wasKilled(turn.Files) {
+		p.killed = turn.Number
+	}
+}
+
+// joinHistories makes one history of several turns. Where someone else has edited a file between two of them, undo
+// then goes back no further than that edit, just as within a turn.
+func joinHistories(histories []*snapshot.History) *snapshot.History {
+	if len(histories) == 1 {
+		return histories[0]
+	}
+	whole := &snapshot.History{}
+	for _, history := range histories {
+		whole.Add(history.All()...)
+		whole.Traces = append(whole.Traces, history.Traces...)
+	}
+	return whole
 }
 
 // historyOf returns what happened to files during a turn. Later turns may show how one that was killed left them.
@@ -94,7 +138,7 @@ func ClearAfterKill(session string) {
 
 // Diff shows what a session's latest turn that has not been undone changed. Paths are shown from here.
 func Diff(session, here string) (string, error) {
-	planned, err := newPlan(session, here)
+	planned, err := newPlan(session, here, 0)
 	if err != nil {
 		return "", err
 	}

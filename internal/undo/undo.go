@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
@@ -19,6 +20,8 @@ import (
 type Options struct {
 	// Here is the folder from which paths are shown.
 	Here string
+	// Since, if not zero, is the first turn to take back. All the later ones go with it, in one step.
+	Since int
 	// DryRun changes nothing.
 	DryRun bool
 	// Force goes on around conflicts, and after a turn that was killed.
@@ -93,7 +96,7 @@ func Open(session string, writer *journal.Writer, options Options) (*Report, err
 	if !options.DryRun {
 		ClearAfterKill(session)
 	}
-	planned, err := newPlan(session, options.Here)
+	planned, err := newPlan(session, options.Here, options.Since)
 	if err != nil {
 		return nil, err
 	}
@@ -126,16 +129,16 @@ func decide(planned plan, options Options) (status Status, message string) {
 	case planned.turn == 0:
 		return Nothing, "there is nothing to undo"
 	case options.DryRun:
-		return DryRun, fmt.Sprintf("this would undo turn %d", planned.turn)
-	case planned.killed && !options.Force:
+		return DryRun, fmt.Sprintf("this would undo %s", planned.name("turn"))
+	case planned.killed > 0 && !options.Force:
 		return Blocked, fmt.Sprintf("turn %d was killed, so the diff may hold later changes of yours; read it, then %s",
-			planned.turn, options.HowToForce)
+			planned.killed, options.HowToForce)
 	case len(conflicts) > 0 && !options.Force:
 		return Blocked, fmt.Sprintf(
 			"nothing was undone, because of later changes to %s; %s to keep those and undo the rest",
 			strings.Join(conflicts, ", "), options.HowToForce)
 	}
-	return Undone, fmt.Sprintf("undid turn %d", planned.turn)
+	return Undone, "undid " + planned.name("turn")
 }
 
 // apply restores what can be restored, and leaves a note for the model. What it replaces stays in the snapshot store
@@ -153,21 +156,21 @@ func apply(planned plan, writer *journal.Writer, report *Report) error {
 
 	clearTemporaries(planned.files.Restore)
 	if err := store.Restore(planned.files.Restore); err != nil {
-		return fmt.Errorf("turn %d was undone only in part; mend this and undo again: %w", planned.turn, err)
+		return fmt.Errorf("%s was undone only in part; mend this and undo again: %w", planned.name("turn"), err)
 	}
 
-	note := llm.Say(llm.User, fmt.Sprintf("(The user has undone the file changes that you made for request %d. "+
-		"Read files again before relying on them.)", planned.turn))
-	err := writer.Append(
-		journal.Record{Type: journal.TypeMessage, Message: note},
-		journal.Record{
+	note := llm.Say(llm.User, fmt.Sprintf("(The user has undone the file changes that you made for %s. "+
+		"Read files again before relying on them.)", planned.name("request")))
+	records := []journal.Record{{Type: journal.TypeMessage, Message: note}}
+	for _, turn := range slices.Backward(planned.turns) {
+		records = append(records, journal.Record{
 			Type:          journal.TypeUndo,
 			Circumstances: journal.Circumstances{Cwd: planned.cwd},
-			Undone:        planned.turn,
+			Undone:        turn,
 			Change:        replaced,
-		},
-	)
-	if err != nil {
+		})
+	}
+	if err := writer.Append(records...); err != nil {
 		report.Message += fmt.Sprintf("; the session does not know of it, since nothing can be written in %s",
 			paths.Data())
 		return nil

@@ -76,6 +76,9 @@ func (r *reader) extendBlock(event *sdk.MessageStreamEventUnion) {
 	// A delta has one of these fields, and the others are empty.
 	r.addText(block, event.Delta.Text+event.Delta.Thinking)
 	block.content.WriteString(event.Delta.PartialJSON)
+	if grown := len(event.Delta.PartialJSON); grown > 0 {
+		r.onDelta(llm.Delta{Tool: block.name, ArgumentBytes: grown})
+	}
 	block.signature += event.Delta.Signature
 }
 

@@ -133,11 +133,18 @@ func (r *reader) addDelta(d *delta) {
 	r.refusal += d.Refusal
 
 	for _, piece := range d.Calls {
-		r.callFor(piece).add(piece)
+		r.addCallPiece(piece)
 	}
 	if d.LegacyCall != nil {
-		piece := callDelta{Function: *d.LegacyCall}
-		r.callFor(piece).add(piece)
+		r.addCallPiece(callDelta{Function: *d.LegacyCall})
+	}
+}
+
+func (r *reader) addCallPiece(piece callDelta) {
+	call := r.callFor(piece)
+	call.add(piece)
+	if grown := len(piece.Function.Arguments); grown > 0 {
+		r.onDelta(llm.Delta{Tool: call.name, ArgumentBytes: grown})
 	}
 }
 

@@ -48,6 +48,7 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.
 	defer stream.Close()
 
 	var items []placedItem
+	var tool string // that of the call which is being written
 	for stream.Next() {
 		event := stream.Current()
 		switch event.Type {
@@ -55,6 +56,10 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, onDelta func(llm.
 			onDelta(llm.Delta{Text: event.Delta})
 		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 			onDelta(llm.Delta{Text: event.Delta, Thinking: true})
+		case "response.output_item.added":
+			tool = event.Item.Name
+		case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
+			onDelta(llm.Delta{Tool: tool, ArgumentBytes: len(event.Delta)})
 		case "response.output_item.done":
 			items = append(items, placedItem{index: event.OutputIndex, item: event.Item})
 		case "response.completed", "response.incomplete":

@@ -63,6 +63,7 @@ func prepare(sh *shell.Shell, a args) (*tools.Action, error) {
 			Dir:        sh.Workspace,
 			Unconfined: permit.Unconfined,
 			CallID:     permit.CallID,
+			Show:       permit.Show,
 		}
 		exit, err := sh.Run(ctx, program, sh.Timeout)
 		return exit.Result(), err

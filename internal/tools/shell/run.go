@@ -24,6 +24,8 @@ type Program struct {
 	Unconfined bool
 	// CallID is the call on whose behalf a person is asked about a host.
 	CallID string
+	// Show, if set, is given the output as it comes.
+	Show func(string)
 
 	// input is all of a foreground command's standard input. A job's is left open instead.
 	input     string
@@ -96,6 +98,11 @@ func (s *Shell) Run(ctx context.Context, program Program, timeout time.Duration)
 	if program.input != "" {
 		defer job.keyboard.close()
 		_ = job.keyboard.send(strings.TrimSuffix(program.input, ctrlD) + ctrlD) // A new pipe refuses nothing.
+	}
+
+	if program.Show != nil {
+		stopShowing := job.output.Watch(program.Show, true)
+		defer stopShowing()
 	}
 
 	var exit Exit

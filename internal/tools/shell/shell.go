@@ -202,6 +202,7 @@ func (s *Shell) prepareCommand(a args, timeout time.Duration, w wait) (*tools.Ac
 			Dir:        dir.Real,
 			Unconfined: permit.Unconfined,
 			CallID:     permit.CallID,
+			Show:       permit.Show,
 			terminal:   a.TTY,
 			command:    command,
 		}

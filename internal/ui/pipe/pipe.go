@@ -55,6 +55,7 @@ func (p *Pipe) Connect(options agent.Options) agent.Options {
 	options.Approver = p.approve
 	options.Inbox = p.inbox
 	options.SlashCommands = true
+	options.Live = true
 	return options
 }
 

@@ -1,11 +1,6 @@
 package repl
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,24 +8,13 @@ import (
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/bamboo/bamboo/internal/compose"
-	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/slash"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
-const (
-	prompt       = "› "
-	promptIndent = "  " // as wide as the prompt, for the lines after the first
-
-	// Longer text is shown as a placeholder.
-	maxInsertedLines = 100
-	maxInsertedBytes = 20_000
-
-	maxCompletionsShown = 40
-)
+// promptIndent is as wide as the prompt, for the lines after the first.
+const promptIndent = "  "
 
 // editor is the draft, with history, search and completion.
 type editor struct {
@@ -44,20 +28,13 @@ type editor struct {
 	searching    bool
 	query        string
 
-	placeholders []placeholder
-	notice       string // shown until the next key
-}
+	completion completion
+	menuClosed bool       // until the draft is next changed
+	index      *fileIndex // nil until the draft has a mention
 
-// placeholder is a label in the draft that stands for text which the text area cannot hold.
-type placeholder struct {
-	label   string
-	content string
-}
-
-// externalEditMsg carries a draft back from the user's own editor.
-type externalEditMsg struct {
-	content string
-	err     error
+	standIns []standIn
+	cut      string // what Ctrl-Y brings back
+	notice   string // shown until the next key
 }
 
 func newEditor(workspace string, out ui.Stream) *editor {
@@ -87,7 +64,7 @@ func newTextArea(out ui.Stream) textarea.Model {
 
 	area.SetPromptFunc(len(promptIndent), func(line textarea.PromptInfo) string {
 		if line.LineNumber == 0 {
-			return out.Paint(ui.Green, prompt)
+			return out.Paint(ui.Green, ui.Prompt)
 		}
 		return promptIndent
 	})
@@ -106,35 +83,64 @@ func (e *editor) update(msg tea.Msg) tea.Cmd {
 		e.replace(strings.TrimSuffix(msg.content, "\n"))
 		return nil
 	case tea.PasteMsg:
-		e.insert(strings.ReplaceAll(text.LF(msg.Content), "\r", "\n")) // terminals send line ends as CR
-		return nil
+		e.paste(msg.Content)
+		return e.indexIfMentioning()
 	case tea.KeyPressMsg:
-		return e.press(msg)
+		cmd := e.press(msg)
+		return tea.Batch(cmd, e.indexIfMentioning())
 	default:
 		return e.updateTextArea(msg)
 	}
 }
 
+// wants reports whether a key that would otherwise act on the conversation is the editor's for now.
+func (e *editor) wants(key tea.KeyPressMsg) bool {
+	return e.searching || e.menuWants(key.String())
+}
+
 func (e *editor) press(key tea.KeyPressMsg) tea.Cmd {
-	e.notice = ""
 	switch name := key.String(); {
 	case e.searching:
 		e.pressInSearch(key)
+	case name == "tab" || name == "enter":
+		e.menuClosed = false
+		e.complete()
+	case name == "esc":
+		e.menuClosed = true
+	case key.Text == "" && e.suggestions().move(name):
 	case name == "ctrl+r":
 		e.searching = true
 		e.query = ""
 	case name == "ctrl+g":
 		return e.openExternalEditor()
-	case name == "tab":
-		e.complete()
+	case name == "ctrl+y":
+		e.insert(e.cut)
 	case name == "up" && e.onFirstRow():
 		e.recall(max(e.historyIndex-1, 0))
 	case name == "down" && e.onLastLine() && !e.showsDraft():
 		e.recall(e.historyIndex + 1)
 	default:
-		return e.updateTextArea(key)
+		return e.edit(key)
 	}
 	return nil
+}
+
+// edit gives a key to the text area. What it cuts is kept, unless that is a single character.
+func (e *editor) edit(key tea.KeyPressMsg) tea.Cmd {
+	before, after := e.splitAtCaret()
+	cmd := e.updateTextArea(key)
+
+	deleted := e.keepStandInsWhole(before+after, len(before))
+	if utf8.RuneCountInString(deleted) > 1 {
+		e.cut = deleted
+	}
+	e.menuClosed = e.menuClosed && e.Value() == before+after
+	return cmd
+}
+
+// insertAsItIs adds text that the text area can hold, and scrolls to the caret.
+func (e *editor) insertAsItIs(content string) {
+	e.updateTextArea(tea.PasteMsg{Content: content})
 }
 
 func (e *editor) updateTextArea(msg tea.Msg) tea.Cmd {
@@ -155,44 +161,62 @@ func (e *editor) showsDraft() bool {
 	return e.historyIndex == len(e.history)
 }
 
-// insert adds text at the caret. The text area would change tabs and controls and drop lines past its limit, so
-// such text is shown as a placeholder and sent as it came.
-func (e *editor) insert(content string) {
-	lineCount := strings.Count(content, "\n") + 1
-	tooLong := lineCount > maxInsertedLines || len(content) > maxInsertedBytes
-	wouldChange := strings.Contains(content, "\t") || text.Printable(content) != content
-
-	shown := content
-	if tooLong || wouldChange {
-		shown = fmt.Sprintf("[text %d: %s]", len(e.placeholders)+1, text.Count(lineCount, "line"))
-		e.placeholders = append(e.placeholders, placeholder{label: shown, content: text.Valid(content)})
-	}
-	e.updateTextArea(tea.PasteMsg{Content: shown})
-}
-
 func (e *editor) replace(content string) {
 	e.Reset()
 	e.insert(content)
 }
 
-// content is the draft as it is to be sent.
-func (e *editor) content() string {
-	var replacements []string
-	for _, p := range e.placeholders {
-		replacements = append(replacements, p.label, p.content)
+// prepend puts text on a line of its own before the draft, and the caret at the end of all.
+func (e *editor) prepend(content string) {
+	rest := e.Value()
+	e.replace(content)
+	if rest != "" {
+		e.insertAsItIs("\n" + rest)
 	}
-	return strings.NewReplacer(replacements...).Replace(e.Value())
+	e.menuClosed = true
 }
 
-// accept clears the draft and remembers the line.
+// content is the draft as it is to be sent.
+func (e *editor) content() string {
+	return e.expand(e.Value())
+}
+
+// accept clears the draft, and saves a line in the history.
 func (e *editor) accept(line string) {
+	if e.remember(line) {
+		saveHistory(line)
+	}
+	e.clear()
+}
+
+// discard clears the draft. Until the REPL is left, both Ctrl-Y and the history have it.
+func (e *editor) discard() {
+	if e.Value() == "" {
+		e.notice = "Ctrl-D leaves"
+		return
+	}
+	e.cut = e.Value()
+	e.remember(e.content())
+	e.clear()
+	e.notice = "Ctrl-Y or Up brings the draft back"
+}
+
+// remember reports false for a line that is the latest of the history already.
+func (e *editor) remember(line string) bool {
 	isRepeat := len(e.history) > 0 && e.history[len(e.history)-1] == line
 	if !isRepeat {
 		e.history = append(e.history, line)
-		saveHistory(line)
 	}
+	return !isRepeat
+}
+
+func (e *editor) clear() {
+	e.cut = e.expand(e.cut)
 	e.historyIndex = len(e.history)
-	e.placeholders = nil
+	e.standIns = nil
+	e.index = nil // The files may have changed by the next mention.
+	e.completion = completion{}
+	e.menuClosed = false
 	e.Reset()
 }
 
@@ -202,6 +226,7 @@ func (e *editor) recall(index int) {
 		e.draft = e.Value()
 	}
 	e.historyIndex = index
+	e.menuClosed = true // The arrows go on through the history.
 	if e.showsDraft() {
 		e.SetValue(e.draft)
 		return
@@ -248,39 +273,5 @@ func (e *editor) hint() string {
 	if e.searching {
 		return text.OneLine("search: " + e.query)
 	}
-	if e.notice != "" {
-		return text.OneLine(e.notice)
-	}
-	completions := e.completions(e.wordBeforeCaret())
-	shown := completions[:min(len(completions), maxCompletionsShown)]
-	return text.OneLine(strings.Join(shown, " "))
-}
-
-// openExternalEditor hands the terminal to the user's own editor. The result comes as an [externalEditMsg].
-func (e *editor) openExternalEditor() tea.Cmd {
-	path, err := writeDraftFile(e.content())
-	if err != nil {
-		return func() tea.Msg { return externalEditMsg{err: err} }
-	}
-
-	// The variable may hold arguments too, so a shell reads it. The shell's $0 is "editor", and its $1 is the path.
-	command := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	argv := append(proc.Shell(command+` "$1"`), "editor", path)
-	return tea.ExecProcess(exec.Command(argv[0], argv[1:]...), func(err error) tea.Msg {
-		defer os.Remove(path)
-		if err != nil {
-			return externalEditMsg{err: err}
-		}
-		content, err := paths.ReadText(path, compose.MaxInput)
-		return externalEditMsg{content: content, err: err}
-	})
-}
-
-func writeDraftFile(content string) (path string, err error) {
-	file, err := os.CreateTemp("", "bamboo-*.md")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.WriteString(content)
-	return file.Name(), errors.Join(err, file.Close())
+	return text.OneLine(e.notice)
 }

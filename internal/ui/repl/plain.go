@@ -5,75 +5,110 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
+	"github.com/bamboo/bamboo/internal/login"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
-// plainScreen is the [screen] of a terminal that can only print lines. Its channels are closed at the end of input.
+// maxPlainItems is how many of a menu's items are listed.
+const maxPlainItems = 20
+
+// plainScreen is the [screen] of a terminal that can only print lines.
 type plainScreen struct {
 	printer *ui.Printer
-	queue   chan string
-	// asking is true while a question is shown. Only a line typed then goes to answers.
+	queue   *lineQueue
+	// asking is true while a question is shown. Only a line typed then goes to answers, which is closed at the end
+	// of input.
 	asking  atomic.Bool
 	answers chan string
 }
 
 func runPlain(ctx context.Context, c *conversation) {
-	screen := &plainScreen{
-		printer: c.host.Printer,
-		queue:   make(chan string, maxQueued),
-		answers: make(chan string, 1),
-	}
+	screen := &plainScreen{printer: c.host.Printer, queue: c.queue, answers: make(chan string, 1)}
 	c.screen = screen
 	go screen.readInput(c) // a terminal read cannot be cancelled, so this outlives the function
 
-	c.do(ctx, c.connect)
-	for !c.leave {
-		fmt.Fprint(c.out, "> ")
-		line, ok := receiveLine(ctx, screen.queue)
-		if !ok {
-			fmt.Fprintln(c.out)
-			return
-		}
-		if line != "" {
-			c.enter(ctx, line)
-		}
+	c.hold(ctx, func() { fmt.Fprint(c.out, "> ") })
+	if !c.leave {
+		fmt.Fprintln(c.out)
 	}
 }
 
-// readInput gives each line to the question that is shown, or else to the turn under way, or else to the queue.
+// readInput gives each line to the question that is shown, or else to the conversation.
 func (s *plainScreen) readInput(c *conversation) {
-	defer close(s.queue)
+	defer s.queue.close()
 	defer close(s.answers)
 
 	input := bufio.NewScanner(os.Stdin)
 	for input.Scan() {
 		line := text.Valid(strings.TrimSpace(input.Text()))
-		if wasAsking := s.asking.Swap(false); wasAsking {
+		switch wasAsking := s.asking.Swap(false); {
+		case wasAsking:
 			s.answers <- line
-			continue
+		case line != "":
+			c.submit(line)
+		case !c.status().busy:
+			fmt.Fprint(c.out, "> ")
 		}
-
-		mayJoinTurn := line != "" && len(s.queue) == 0 // it may not overtake a line that is queued
-		if mayJoinTurn && c.steer(line) {
-			continue
-		}
-		s.queue <- line
 	}
 }
 
-// receiveLine reports false if the input or ctx ends first.
-func receiveLine(ctx context.Context, lines <-chan string) (string, bool) {
+// readAnswer reports false if the input or ctx ends first.
+func (s *plainScreen) readAnswer(ctx context.Context, prompt string) (string, bool) {
+	for len(s.answers) > 0 {
+		<-s.answers // it was meant for a question that was interrupted
+	}
+	s.asking.Store(true)
+	defer s.asking.Store(false)
+
+	fmt.Fprint(s.printer.Out, prompt)
 	select {
-	case line, ok := <-lines:
+	case line, ok := <-s.answers:
 		return line, ok
 	case <-ctx.Done():
 		return "", false
+	}
+}
+
+func (s *plainScreen) ask(ctx context.Context, question ui.Question) gate.Approval {
+	s.say(question.Details...)
+	for {
+		line, ok := s.readAnswer(ctx, question.Line())
+		if !ok {
+			return gate.Approval{Unanswered: true}
+		}
+		if answer, isAnswer := question.Parse(line); isAnswer {
+			return answer
+		}
+	}
+}
+
+// pick takes a number. Any other line is entered as if there had been no menu.
+func (s *plainScreen) pick(ctx context.Context, title string, items []item) (string, bool) {
+	items = items[:min(len(items), maxPlainItems)]
+	for i, listed := range items {
+		label := text.Clip(text.OneLine(listed.label), 60)
+		s.say(fmt.Sprintf("%3d  %s  %s", i+1, label, text.OneLine(listed.description)))
+	}
+
+	for {
+		line, _ := s.readAnswer(ctx, title+" Type its number, or nothing: ")
+		number, err := strconv.Atoi(line)
+		switch {
+		case line == "":
+			return "", false
+		case err != nil:
+			s.queue.push(line)
+			return "", false
+		case number >= 1 && number <= len(items):
+			return items[number-1].value, true
+		}
 	}
 }
 
@@ -82,40 +117,25 @@ func (s *plainScreen) event(e event.Event) {
 }
 
 func (s *plainScreen) say(lines ...string) {
-	fmt.Fprintln(s.printer.Out, strings.Join(lines, "\n"))
-}
-
-// status does nothing, as there is no status line.
-func (*plainScreen) status(status) {}
-
-func (s *plainScreen) approve(ctx context.Context, request event.PermissionRequest) gate.Approval {
-	for len(s.answers) > 0 {
-		<-s.answers // it was meant for a question that was interrupted
-	}
-	s.asking.Store(true)
-	defer s.asking.Store(false)
-
-	s.say(append(s.printer.Out.Question(request), answerChoices(request))...)
-	line, answered := receiveLine(ctx, s.answers)
-
-	always := line == "a" && len(request.Always) > 0
-	reason := line
-	if firstWord, rest, _ := strings.Cut(line, " "); firstWord == "n" {
-		reason = rest
-	}
-	return gate.Approval{
-		Allow:      line == "y" || always,
-		Always:     always,
-		Reason:     reason,
-		Unanswered: !answered,
+	for _, line := range lines {
+		fmt.Fprintln(s.printer.Out, line)
 	}
 }
 
-// answerChoices lists the keys that answer a question.
-func answerChoices(request event.PermissionRequest) string {
-	const yesOrNo = "y allow · n refuse"
-	if len(request.Always) == 0 {
-		return yesOrNo
-	}
-	return yesOrNo + " · a always allow " + text.OneLine(strings.Join(request.Always, ", ")) + " here"
+func (s *plainScreen) giveBack(line string) {
+	s.say("not sent: " + text.Printable(line))
+}
+
+func (s *plainScreen) setClipboard(string) {
+	s.say("this terminal has no clipboard; /export writes the session to a file")
+}
+
+// echo does nothing, as the terminal has shown the line itself.
+func (*plainScreen) echo(string) {}
+
+// refresh does nothing, as there is no status line.
+func (*plainScreen) refresh() {}
+
+func (*plainScreen) loginDialog() login.Dialog {
+	return nil
 }

@@ -1,7 +1,6 @@
 package repl
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,97 +13,133 @@ import (
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
-// These bound, in bytes, what is shown of text that can be of any length.
-const (
-	maxEnteredShown   = 4000
-	maxUnprintedShown = 20_000
-	maxChoicesShown   = 400
-)
+const maxWaitingShown = 3
 
-// renderEntered returns a line that the user has entered, as it goes into the scrollback.
-func renderEntered(out ui.Stream, line string) []string {
-	shown := out.Paint(ui.Bold, text.Abridge(text.Printable(line), maxEnteredShown))
-	width := max(out.Width()-len(promptIndent)-1, minWidth)
-	lines := indent(wrap(shown, width), out.Paint(ui.Green, prompt), promptIndent)
-	return append([]string{""}, lines...)
+// frame is the live part of the screen.
+type frame struct {
+	lines []string
+	caret tea.Position
+}
+
+// maxLiveHeight leaves part of a screen free, through which finished lines pass into the scrollback.
+func maxLiveHeight(height int) int {
+	return max(height*3/4, 1)
+}
+
+// thirdOfHeight is the most rows that the editor may take, and also the most that the work in progress may.
+func (m *terminalModel) thirdOfHeight() int {
+	return max(m.height/3, 1)
 }
 
 // View implements [tea.Model].
 func (m *terminalModel) View() tea.View {
+	m.drawn = frame{}
 	if m.quitting {
 		return tea.NewView("")
 	}
-
-	above := m.linesAboveEditor()
-	editor := strings.Split(m.editor.View(), "\n")
-	below := m.out.Paint(ui.Dim, cmp.Or(m.editor.hint(), m.statusLine()))
-
-	lines := slices.Concat(above, editor, []string{below})
-	for i, line := range lines {
-		lines[i] = ansi.Truncate(line, m.width-1, "…")
+	view := tea.View{WindowTitle: m.windowTitle()}
+	if m.hidden {
+		return view
 	}
-	view := tea.NewView(strings.Join(lines, "\n"))
 
+	m.drawn = m.layOut().fitted(m.width-1, maxLiveHeight(m.height))
+	view.SetContent(strings.Join(m.drawn.lines, "\n"))
 	// The terminal's real cursor is put at the caret, since that is where an input method draws.
-	view.Cursor = m.editor.Cursor()
-	if view.Cursor != nil {
-		view.Cursor.Y += len(above)
-	}
+	view.Cursor = tea.NewCursor(m.drawn.caret.X, m.drawn.caret.Y)
 	return view
 }
 
-func (m *terminalModel) linesAboveEditor() []string {
-	switch {
-	case m.refusing:
-		return []string{"", m.out.Paint(ui.Accent, "Tell the model why, or just press Enter.")}
-	case m.question != nil:
-		choices := text.Clip(answerChoices(m.question.request), maxChoicesShown)
-		return append([]string{""}, wrap(m.out.Paint(ui.Accent, choices), m.width-1)...)
-	default:
-		progress := m.progressLines()
-		firstShown := max(len(progress)-m.thirdOfHeight(), 0)
-		return append(progress[firstShown:], "")
+func (m *terminalModel) layOut() frame {
+	if shown := m.shownDialog(); shown != nil {
+		lines, caret := shown.view(m.out, m.width-1, maxLiveHeight(m.height)-1)
+		return frame{lines: lines, caret: caret}.below([]string{""})
 	}
+
+	editor := frame{lines: strings.Split(m.editor.View(), "\n"), caret: m.editor.Cursor().Position}
+	editor.lines = append(editor.lines, m.linesBelowEditor()...)
+	return editor.below(slices.Concat(m.progressLines(), m.waitingLines()))
 }
 
-// progressLines shows the text that is still streaming, the calls under way and the lines that are queued.
-func (m *terminalModel) progressLines() []string {
+// below returns the frame with some lines above it.
+func (f frame) below(above []string) frame {
+	return frame{lines: slices.Concat(above, f.lines), caret: tea.Position{X: f.caret.X, Y: f.caret.Y + len(above)}}
+}
+
+// fitted gives up rows from the top first, but never that of the caret.
+func (f frame) fitted(width, height int) frame {
+	first := min(max(len(f.lines)-height, 0), f.caret.Y)
 	var lines []string
-	if strings.TrimSpace(m.work.unprinted) != "" {
-		latest := text.Tail(m.work.unprinted, maxUnprintedShown)
-		lines = renderReply(m.out, latest, m.work.isThinking, m.width-1)
+	for _, line := range f.lines[first:min(first+height, len(f.lines))] {
+		lines = append(lines, ansi.Truncate(ui.ExpandTabs(line), width, "…"))
 	}
+	return frame{lines: lines, caret: tea.Position{X: f.caret.X, Y: f.caret.Y - first}}
+}
 
-	spinner := ui.SpinnerFrame(time.Duration(time.Now().UnixNano()))
-	for _, call := range m.work.calls {
-		title := m.out.Paint(ui.Accent, spinner) + " " + call.title
-		took := " " + time.Since(call.started).Truncate(time.Second).String()
-		lines = append(lines, ansi.Truncate(title, m.width-len(took)-1, "…")+m.out.Paint(ui.Dim, took))
-	}
-
+// progressLines shows the text that is still streaming and the calls under way, above a line that always moves.
+func (m *terminalModel) progressLines() []string {
 	if !m.status.busy {
-		return lines
+		return []string{""}
 	}
-	if len(lines) == 0 {
-		lines = append(lines, m.out.Paint(ui.Dim, spinner+" working · Esc stops"))
+	age := time.Since(m.busySince)
+	doing := m.progress.Doing()
+	if m.asked != nil {
+		doing = "a question waits until you stop typing"
 	}
-	if queued := len(m.queue); queued > 0 {
-		lines = append(lines, m.out.Paint(ui.Dim, text.Count(queued, "line")+" queued"))
+	moving := fmt.Sprintf(" %s · %s · Esc stops", doing, age.Truncate(time.Second))
+
+	return slices.Concat(
+		ui.LastLines(m.progress.preview, max(m.height/4, 1)),
+		m.progress.Lines(m.out, m.width-1, m.thirdOfHeight()),
+		[]string{"", m.out.Paint(ui.Accent, ui.SpinnerFrame(age)) + m.out.Paint(ui.Dim, moving)},
+	)
+}
+
+func (m *terminalModel) waitingLines() []string {
+	waiting := m.conversation.waiting()
+	if len(waiting) == 0 || !m.status.busy {
+		return nil
 	}
-	return lines
+
+	var lines []string
+	for _, line := range ui.LastLines(waiting, maxWaitingShown) {
+		lines = append(lines, m.out.Paint(ui.Dim, "waiting "+ui.Prompt)+text.OneLine(text.Clip(line, maxLabelSize)))
+	}
+	advice := "Up takes the last back"
+	if more := len(waiting) - len(lines); more > 0 {
+		advice = fmt.Sprintf("and %d before · %s", more, advice)
+	}
+	return append(lines, m.out.Paint(ui.Dim, promptIndent+advice))
+}
+
+func (m *terminalModel) linesBelowEditor() []string {
+	if suggestions := m.editor.suggestions(); len(suggestions.items) > 0 {
+		return suggestions.view(m.out, m.width-1, m.height/2)
+	}
+	if hint := m.editor.hint(); hint != "" {
+		return []string{m.out.Paint(ui.Dim, hint)}
+	}
+	return []string{m.statusLine()}
 }
 
 // statusLine gives up the start of the model's name before anything else, if there is too little room.
 func (m *terminalModel) statusLine() string {
 	if m.status.model == "" {
-		return "no model"
+		return m.out.Paint(ui.Dim, "no model")
 	}
-	name := text.OneLine(m.status.model)
-	percentUsed := 100 * m.status.tokens / max(m.status.window, 1)
-	details := fmt.Sprintf(" · %s · %d%% context · %s", m.status.mode, percentUsed, ui.Cost(m.status.cost))
+	modeStyle := ui.Dim
+	if m.status.planning {
+		modeStyle = ui.Accent | ui.Bold
+	}
+	figures := fmt.Sprintf(" · %d%% context · %s",
+		percent(m.status.tokens, m.status.window), ui.Cost(m.status.spent.CostUSD()))
+	if m.status.jobs > 0 {
+		figures += " · " + text.Count(m.status.jobs, "job")
+	}
+	details := m.out.Paint(modeStyle, m.status.modeName()) + m.out.Paint(ui.Dim, figures)
 
+	name := text.OneLine(m.status.model) + " · "
 	if excess := ansi.StringWidth(name+details) - (m.width - 1); excess > 0 {
 		name = ansi.TruncateLeft(name, excess+1, "…")
 	}
-	return name + details
+	return m.out.Paint(ui.Dim, name) + details
 }

@@ -1,8 +1,10 @@
-package repl
+package ui
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
+	"sync"
 
 	"charm.land/lipgloss/v2"
 	"charm.land/lipgloss/v2/table"
@@ -15,7 +17,6 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/bamboo/bamboo/internal/text"
-	"github.com/bamboo/bamboo/internal/ui"
 )
 
 // maxRuleWidth is the longest that a horizontal rule is drawn.
@@ -23,24 +24,35 @@ const maxRuleWidth = 40
 
 // markdown renders a model's text for a terminal.
 type markdown struct {
-	out    ui.Stream
+	out    Stream
 	source []byte
 }
 
-// renderMarkdown returns lines no wider than width. Nothing in the text can reach the terminal as a control.
-func renderMarkdown(out ui.Stream, content string, width int) []string {
-	m := markdown{out: out, source: []byte(text.Printable(content))}
-	return m.blocks(parseMarkdown(m.source), width, true)
+// renderMarkdown takes whole blocks of printable text. Only lines of code can be wider than width.
+func renderMarkdown(out Stream, content string, width int) []string {
+	m := markdown{out: out, source: []byte(content)}
+	return m.blocks(markdownParser().Parse(goldtext.NewReader(m.source)), width, true)
 }
 
-// parseMarkdown leaves link definitions as text, since the blocks that use them may have been printed already.
-func parseMarkdown(source []byte) ast.Node {
+// markdownParser leaves link definitions as text, since the blocks that use them may have been printed already.
+var markdownParser = sync.OnceValue(func() parser.Parser {
+	const strikePriority = 500 // that of goldmark's own extension
 	withoutDefinitions := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+		parser.WithInlineParsers(util.Prioritized(strikeParser{extension.NewStrikethroughParser()}, strikePriority)),
 	)
-	withTables := goldmark.New(goldmark.WithParser(withoutDefinitions), goldmark.WithExtensions(extension.Table))
-	return withTables.Parser().Parse(goldtext.NewReader(source))
+	return goldmark.New(goldmark.WithParser(withoutDefinitions), goldmark.WithExtensions(extension.Table)).Parser()
+})
+
+// strikeParser needs two tildes. A single one is more often a home folder, or means "about".
+type strikeParser struct{ parser.InlineParser }
+
+func (p strikeParser) Parse(parent ast.Node, block goldtext.Reader, context parser.Context) ast.Node {
+	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
+		return nil
+	}
+	return p.InlineParser.Parse(parent, block, context)
 }
 
 // blocks renders the children of a node, with a blank line between them if they are to be spaced.
@@ -58,35 +70,29 @@ func (m markdown) blocks(parent ast.Node, width int, spaced bool) []string {
 func (m markdown) block(node ast.Node, width int) []string {
 	switch n := node.(type) {
 	case *ast.Heading:
-		return wrap(m.spans(n, ui.Bold|ui.Underline), width)
+		return Wrap(m.spans(n, Bold|Underline), width)
 	case *ast.FencedCodeBlock, *ast.CodeBlock, *ast.HTMLBlock:
-		return m.code(n, width)
+		return m.verbatim(n)
 	case *ast.Blockquote:
-		bar := m.out.Paint(ui.Dim, "│ ")
-		return indent(m.blocks(n, width-lipgloss.Width(bar), true), bar, bar)
+		bar := m.out.Paint(Dim, "│ ")
+		return Indent(m.blocks(n, width-lipgloss.Width(bar), true), bar, bar)
 	case *ast.List:
 		return m.list(n, width)
 	case *ast.ThematicBreak:
-		return []string{m.out.Paint(ui.Dim, strings.Repeat("─", min(width, maxRuleWidth)))}
+		return []string{m.out.Paint(Dim, strings.Repeat("─", min(width, maxRuleWidth)))}
 	case *gfm.Table:
 		return m.table(n, width)
 	default:
-		return wrap(m.spans(n, ui.Plain), width)
+		return Wrap(m.spans(n, Plain), width)
 	}
 }
 
-func (m markdown) code(node ast.Node, width int) []string {
+func (m markdown) verbatim(node ast.Node) []string {
 	code := string(node.Lines().Value(m.source))
 	if html, ok := node.(*ast.HTMLBlock); ok && html.HasClosure() {
 		code += string(html.ClosureLine.Value(m.source))
 	}
-
-	const margin = "  "
-	var lines []string
-	for line := range strings.Lines(code) {
-		lines = append(lines, hardWrap(strings.TrimSuffix(line, "\n"), width-len(margin))...)
-	}
-	return indent(lines, margin, margin)
+	return splitLines(code)
 }
 
 func (m markdown) list(list *ast.List, width int) []string {
@@ -100,7 +106,10 @@ func (m markdown) list(list *ast.List, width int) []string {
 		}
 		markerWidth := lipgloss.Width(marker)
 		content := m.blocks(item, width-markerWidth, !list.IsTight)
-		lines = append(lines, indent(content, marker, strings.Repeat(" ", markerWidth))...)
+		if len(content) == 0 {
+			content = []string{""}
+		}
+		lines = append(lines, Indent(content, marker, strings.Repeat(" ", markerWidth))...)
 	}
 	return lines
 }
@@ -115,20 +124,21 @@ func (m markdown) table(node *gfm.Table, width int) []string {
 
 	for row := node.FirstChild(); row != nil; row = row.NextSibling() {
 		if row == node.FirstChild() {
-			grid.Headers(m.cells(row, ui.Bold)...)
+			grid.Headers(m.cells(row, Bold)...)
 		} else {
-			grid.Row(m.cells(row, ui.Plain)...)
+			grid.Row(m.cells(row, Plain)...)
 		}
 	}
 
 	// A width would also stretch a table that is narrower.
-	if lipgloss.Width(grid.String()) > width {
-		grid.Width(width)
+	drawn := grid.String()
+	if lipgloss.Width(drawn) > width {
+		drawn = grid.Width(width).String()
 	}
-	return strings.Split(grid.String(), "\n")
+	return strings.Split(drawn, "\n")
 }
 
-func (m markdown) cells(row ast.Node, style ui.Style) []string {
+func (m markdown) cells(row ast.Node, style Style) []string {
 	var cells []string
 	for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 		cells = append(cells, m.spans(cell, style))
@@ -138,7 +148,7 @@ func (m markdown) cells(row ast.Node, style ui.Style) []string {
 
 // spans renders the inline children of a node. Escapes do not nest, so the style of what is around them is passed
 // down, and each run of text is painted once with all that applies to it.
-func (m markdown) spans(parent ast.Node, style ui.Style) string {
+func (m markdown) spans(parent ast.Node, style Style) string {
 	var rendered strings.Builder
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
 		rendered.WriteString(m.span(child, style))
@@ -146,7 +156,7 @@ func (m markdown) spans(parent ast.Node, style ui.Style) string {
 	return rendered.String()
 }
 
-func (m markdown) span(node ast.Node, style ui.Style) string {
+func (m markdown) span(node ast.Node, style Style) string {
 	switch n := node.(type) {
 	case *ast.Text:
 		painted := m.out.Paint(style, m.text(n))
@@ -156,14 +166,19 @@ func (m markdown) span(node ast.Node, style ui.Style) string {
 		return painted
 	case *ast.CodeSpan:
 		if m.out.Color {
-			return m.spans(n, style|ui.Accent)
+			return m.spans(n, style|Accent)
 		}
-		return "`" + m.spans(n, ui.Plain) + "`"
+		return "`" + m.spans(n, Plain) + "`"
 	case *ast.Emphasis:
 		if n.Level == 1 {
-			return m.spans(n, style|ui.Italic)
+			return m.spans(n, style|Italic)
 		}
-		return m.spans(n, style|ui.Bold)
+		return m.spans(n, style|Bold)
+	case *gfm.Strikethrough:
+		if m.out.Color {
+			return m.spans(n, style|Struck)
+		}
+		return "~~" + m.spans(n, Plain) + "~~"
 	case *ast.Link:
 		return m.spans(n, style) + m.destination(n.Destination)
 	case *ast.Image:
@@ -190,41 +205,5 @@ func (m markdown) text(node *ast.Text) string {
 }
 
 func (m markdown) destination(url []byte) string {
-	return m.out.Paint(ui.Dim, " ("+string(url)+")")
-}
-
-// finishedLength returns how many bytes of a reply that is still streaming can be rendered for good. Those are the
-// blocks before the last blank line that is outside a code fence and is followed by a new block.
-func finishedLength(reply string) int {
-	var (
-		finished   int
-		offset     int
-		openFence  string
-		afterBlank bool
-	)
-	for line := range strings.Lines(reply) {
-		trimmed := strings.TrimSpace(line)
-		isIndented := line[0] == ' ' || line[0] == '\t'
-		if afterBlank && openFence == "" && trimmed != "" && !isIndented {
-			finished = offset
-		}
-		openFence = fenceAfter(openFence, trimmed)
-		afterBlank = trimmed == ""
-		offset += len(line)
-	}
-	return finished
-}
-
-// fenceAfter returns the code fence that is open after a line, given the one that was open before it.
-func fenceAfter(open, line string) string {
-	afterMarks := strings.TrimLeft(line, "`~")
-	marks := strings.TrimSuffix(line, afterMarks)
-	switch {
-	case open == "" && len(marks) >= len("```"):
-		return marks
-	case afterMarks == "" && strings.HasPrefix(marks, open):
-		return ""
-	default:
-		return open
-	}
+	return m.out.Paint(Dim, " ("+string(url)+")")
 }

@@ -1,0 +1,27 @@
+package agent
+
+import (
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/loop"
+)
+
+// planInstruction holds for its own request only, so nothing has to be taken back when the mode is left.
+const planInstruction = "(Plan mode, for this request: look at whatever you need, and change nothing. " +
+	"Calls that could change something are refused. End with a short numbered plan, which the user will accept or not.)"
+
+// SetPlanning says whether the turns from now on may only look. Their answers are plans, which no check judges.
+func (a *Agent) SetPlanning(planning bool) { a.planning = planning }
+
+func (a *Agent) notePlanning(request *llm.Message) {
+	if a.planning {
+		request.AddText(planInstruction)
+	}
+}
+
+// strategy is the role's, unless that might go on from a plan by itself.
+func (a *Agent) strategy() loop.Strategy {
+	if a.planning {
+		return loop.ReAct
+	}
+	return a.role.strategy
+}

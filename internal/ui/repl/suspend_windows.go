@@ -1,0 +1,5 @@
+package repl
+
+func canSuspend() bool {
+	return false
+}
