@@ -23,7 +23,12 @@ builds:
 archives:
   - formats: [tar.gz]
     format_overrides: [{goos: windows, formats: [zip]}]
-    files: [LICENSE, README.md, docs/*, share/**/*]
+    files:
+      - LICENSE
+      - README.md
+      - docs/*
+      - share/**/*
+      - {src: internal/highlight/lexers/LICENSE, dst: LICENSE.chroma}
 
 nfpms:
   - formats: [deb, rpm]
@@ -37,6 +42,7 @@ nfpms:
       - {src: share/man/*, dst: /usr/share/man/man1/}
       - {src: docs/*, dst: /usr/share/doc/bamboo/}
       - {src: LICENSE, dst: /usr/share/doc/bamboo/copyright}
+      - {src: internal/highlight/lexers/LICENSE, dst: /usr/share/doc/bamboo/copyright.chroma}
       - {src: share/completions/bamboo.bash, dst: /usr/share/bash-completion/completions/bamboo}
       - {src: share/completions/bamboo.fish, dst: /usr/share/fish/vendor_completions.d/bamboo.fish}
       - {src: share/completions/_bamboo, dst: /usr/share/zsh/vendor-completions/_bamboo, packager: deb}

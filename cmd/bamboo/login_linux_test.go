@@ -161,3 +161,23 @@ func TestAGatewaysKeyStaysWithItsHost(t *testing.T) {
 	includes(t, r.expect(2, "run", "-m", "anthropic/x", "--base-url", elsewhere, "go"), "needs a key")
 	r.expect(0, "run", "go")
 }
+
+func TestTheFirstStartOfTheREPLOffersALogin(t *testing.T) {
+	t.Parallel()
+	r, data, address := newLoginRig(t, modeltest.Turn{Text: "Hello."})
+	r.env = append(r.env, "XDG_CONFIG_HOME="+t.TempDir())
+
+	term := r.terminal()
+	term.finishes("", "no model is set up", "Press Enter to log in")
+	term.shows("\r", "1 anthropic", "Which provider?")
+	term.shows("compat\r", "Its address")
+	term.shows(address+"/v1\r", "Paste the key")
+	term.shows(paste(goodKey)+"\r", "has accepted it", "1 scripted", "Which model")
+	term.shows("1\r", "The default model is now compat/scripted", "% context")
+	term.shows("hi\r", "Hello.")
+	term.leave()
+
+	history, err := os.ReadFile(filepath.Join(data, "history.jsonl"))
+	must(t, err)
+	excludes(t, term.output()+string(history), goodKey)
+}

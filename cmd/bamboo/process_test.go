@@ -162,14 +162,14 @@ func TestTerminal(t *testing.T) {
 		{
 			variable: "NO_COLOR=",
 			want: []string{
-				"\x1b[32m+new␛]0;title␇", "All ␛[2Jdone", "/dev/tty",
-				"[exit code 1]", "s shell cat", "tokens: ", "$0.0",
+				"1 +\x1b[m\x1b[32mnew␛]0;title␇", "All ␛[2Jdone", "/dev/tty",
+				"[exit code 1]", "s running 1 call", "tokens: ", "$0.0",
 			},
 			banned: []string{"\x1b]", "\x1b[2J"},
 		},
 		{
 			variable: "NO_COLOR=1",
-			want:     []string{"✓ file_write a.txt", "  +new"},
+			want:     []string{"✓ file_write a.txt", "  1 +new"},
 			banned:   []string{"\x1b[m", "\x1b[0m"},
 		},
 		{variable: "TERM=dumb", want: []string{"✗ shell"}, banned: []string{"\x1b"}},

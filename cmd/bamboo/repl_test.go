@@ -3,92 +3,10 @@
 package main
 
 import (
-	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"strings"
-	"sync"
 	"testing"
-	"time"
-
-	"github.com/charmbracelet/x/ansi"
-	"github.com/creack/pty"
 
 	"github.com/bamboo/bamboo/internal/modeltest"
 )
-
-// Keys, as a terminal sends them.
-const (
-	ctrlC      = "\x03"
-	ctrlD      = "\x04"
-	ctrlG      = "\x07"
-	ctrlR      = "\x12"
-	arrowUp    = "\x1b[A"
-	pasteStart = "\x1b[200~"
-	pasteEnd   = "\x1b[201~"
-)
-
-// terminal is bamboo in a pseudo-terminal.
-type terminal struct {
-	t   testing.TB
-	cmd *exec.Cmd
-	pty *os.File
-	// matched is how much of the text has been matched already.
-	matched int
-
-	mu  sync.Mutex
-	raw strings.Builder
-}
-
-func (r *rig) terminal(args ...string) *terminal {
-	cmd := r.command(args...)
-	tty, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 60})
-	must(r.t, err)
-	r.t.Cleanup(func() { _ = tty.Close() })
-
-	term := &terminal{t: r.t, cmd: cmd, pty: tty}
-	go func() { _, _ = io.Copy(term, tty) }()
-	return term
-}
-
-// Write takes what bamboo prints.
-func (term *terminal) Write(printed []byte) (int, error) {
-	term.mu.Lock()
-	defer term.mu.Unlock()
-	return term.raw.Write(printed)
-}
-
-// output returns all that has been printed, escape sequences included.
-func (term *terminal) output() string {
-	term.mu.Lock()
-	defer term.mu.Unlock()
-	return term.raw.String()
-}
-
-// unmatched returns the text that follows the last match.
-func (term *terminal) unmatched() string {
-	return ansi.Strip(term.output())[term.matched:]
-}
-
-// then types keys, and waits for each text to be shown in turn.
-func (term *terminal) then(keys string, wants ...string) {
-	term.t.Helper()
-	fmt.Fprint(term.pty, keys)
-	for _, want := range wants {
-		isShown := func() bool { return strings.Contains(term.unmatched(), want) }
-		if err := eventually(isShown); err != nil {
-			term.t.Fatalf("after %q, no %q in:\n%s", keys, want, term.unmatched())
-		}
-		term.matched += strings.Index(term.unmatched(), want) + len(want)
-	}
-}
-
-func (term *terminal) leave() {
-	term.t.Helper()
-	term.then(ctrlD, "To resume: bamboo -r ")
-	must(term.t, term.cmd.Wait())
-}
 
 func TestREPLEditor(t *testing.T) {
 	t.Parallel()
@@ -143,17 +61,15 @@ func TestREPLSteersStopsAndAsks(t *testing.T) {
 	term.then("", "% context")
 
 	// A line that is typed during a turn joins it.
-	term.then("start\r", "until test")
-	term.then("be brief\r", "› be brief")
+	term.shows("start\r", "until test")
+	term.shows("be brief\r", "waiting › be brief")
 	r.write("go", "")
 	r.await("second")
 	includes(t, r.lastRequest(), "result: [no output]\nuser: be brief")
 
-	term.then(ctrlC+"go on\r", "stopped by the user", "rm -f a", "always allow shell(rm -f a)")
-	time.Sleep(time.Second) // A key answers only after a pause in typing.
-	term.then("a", "rm -f b", "always allow")
-	term.then("n", "Tell the model why")
-	term.then("keep it\r", "Done")
+	term.shows(ctrlC+"go on\r", "stopped by the user", "always allow shell(rm -f a)")
+	term.shows("a\r", "saved for this workspace: shell(rm -f a)", "always allow shell(rm -f b)")
+	term.then("n, keep it\r", "Done")
 	includes(t, r.lastRequest(), "user: start", "user: go on\n", "denied by the user: keep it")
 	term.leave()
 
@@ -194,7 +110,7 @@ func TestREPLCommands(t *testing.T) {
 	term.then("/clear\rnew\r", "Fresh")
 	excludes(t, r.lastRequest(), "write\n")
 
-	term.then("/resume\r", "  new", "  write")
+	term.shows("/resume\r", "▸ new", "open write")
 	term.then("/exit\r", "To resume")
 	must(t, term.cmd.Wait())
 }
@@ -210,7 +126,10 @@ func TestREPLOnADumbTerminalWithNoModel(t *testing.T) {
 	term.then("", "export ANTHROPIC_API_KEY", "> ")
 	term.then("/model lab/scripted\n", "model: lab/scripted", "> ")
 	term.then("go\n", "y allow")
-	term.then("y\n", "✓ shell", "Done", "> ")
+	term.then("\n", "y allow")
+	term.then("y\n", "allowed once", "✓ shell", "Done", "> ")
+	term.then("/rewind\n", "1  1. go", "Type its number")
+	term.then("/login\n", "run `bamboo login`")
 	term.leave()
 	excludes(t, term.output(), "\x1b")
 }

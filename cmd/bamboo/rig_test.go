@@ -101,7 +101,9 @@ func (r *rig) expect(code int, args ...string) string {
 
 func (r *rig) write(name, content string) {
 	r.t.Helper()
-	must(r.t, os.WriteFile(filepath.Join(r.dir, name), []byte(content), 0o600))
+	path := filepath.Join(r.dir, name)
+	must(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(r.t, os.WriteFile(path, []byte(content), 0o600))
 }
 
 func (r *rig) exists(name string) bool {

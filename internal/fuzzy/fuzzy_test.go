@@ -1,7 +1,6 @@
 package fuzzy
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 )
@@ -24,16 +23,5 @@ func TestBest(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%q finds %q, want %q", query, got, want)
 		}
-	}
-}
-
-func BenchmarkKeyAmong100000Names(b *testing.B) {
-	var names []string
-	for i := range 100_000 {
-		names = append(names, fmt.Sprintf("services/team%d/internal/package%d/handler%d.go", i%50, i%999, i))
-	}
-	list := NewList(names)
-	for b.Loop() {
-		list.Best("t7hndlr", 200)
 	}
 }

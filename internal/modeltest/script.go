@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Turn is one scripted answer.
@@ -30,6 +31,8 @@ type Turn struct {
 	// Cut ends the stream before its terminal event. Stall falls silent there, and keeps it open.
 	Cut   bool `yaml:"cut"`
 	Stall bool `yaml:"stall"`
+	// Pace, if set, is the pause after each event of the stream.
+	Pace time.Duration `yaml:"pace"`
 }
 
 // reachesEnd reports whether the turn's stream has its terminal event.

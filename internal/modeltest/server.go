@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Protocol is a wire protocol.
@@ -120,6 +121,12 @@ func (s *Server) serveTurn(w http.ResponseWriter, req *http.Request, protocol Pr
 		fmt.Fprint(w, cmp.Or(turn.Body, errorBody("scripted failure")))
 	case turn.Body != "":
 		fmt.Fprint(w, turn.Body)
+	case turn.Pace > 0:
+		for event := range strings.SplitAfterSeq(request.stream(turn), "\n\n") {
+			fmt.Fprint(w, event)
+			_ = http.NewResponseController(w).Flush()
+			time.Sleep(turn.Pace)
+		}
 	default:
 		fmt.Fprint(w, request.stream(turn))
 	}

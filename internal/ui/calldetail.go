@@ -56,7 +56,7 @@ func (s Stream) callDetail(call event.ToolEnd, verbose bool) []string {
 func (s Stream) rowsOfDetail(line string, hanging int) []string {
 	const margin = "  "
 	line = ExpandTabs(line)
-	if !s.Live {
+	if !s.Live || len(margin)+ansi.StringWidth(line) < s.Width() {
 		return []string{margin + ansi.Truncate(line, maxRowsInDetail*s.Width(), "…")}
 	}
 

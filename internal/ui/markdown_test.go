@@ -2,7 +2,6 @@ package ui
 
 import (
 	"flag"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -159,7 +158,7 @@ func TestOnlyWhatIsUnfinishedIsPreviewed(t *testing.T) {
 	}
 }
 
-// longReplies are the shapes that once took quadratic time, each with so many parts.
+// longReplies are single blocks, each with so many parts.
 func longReplies(parts int) map[string]string {
 	return map[string]string{
 		"table":     "| a | b |\n|---|---|\n" + strings.Repeat("| some words | "+strings.Repeat("more ", 20)+"|\n", parts),
@@ -190,18 +189,6 @@ func TestWorkIsInProportionToLength(t *testing.T) {
 		forLong := testing.AllocsPerRun(1, func() { stream(long, 10) })
 		if forLong > 5.5*forShort {
 			t.Errorf("a %s four times as long takes %.1f times the allocations", shape, forLong/forShort)
-		}
-	}
-}
-
-func BenchmarkLongReply(b *testing.B) {
-	for _, parts := range []int{1000, 4000} {
-		for shape, content := range longReplies(parts) {
-			b.Run(fmt.Sprintf("%s-%d", shape, parts), func(b *testing.B) {
-				for b.Loop() {
-					stream(content, 10)
-				}
-			})
 		}
 	}
 }

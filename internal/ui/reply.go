@@ -83,6 +83,14 @@ func (r *Reply) End() []string {
 
 // Preview shows the end of what is not finished, as it would look if the reply ended here.
 func (r *Reply) Preview() []string {
+	lines := r.previewBlock()
+	if r.needsGap && len(lines) > 0 {
+		return slices.Insert(lines, 0, "")
+	}
+	return lines
+}
+
+func (r *Reply) previewBlock() []string {
 	if isTable(r.block) {
 		return r.previewTable()
 	}
@@ -93,30 +101,27 @@ func (r *Reply) Preview() []string {
 	if r.unfinished.Len() > 0 {
 		lines = append(lines, r.unfinished.String())
 	}
-	if len(lines) == 0 {
-		return nil
-	}
 	for i, line := range lines {
 		lines[i] = steadyTail(line)
 	}
 
-	var shown []string
-	if r.needsGap {
-		shown = append(shown, "")
+	switch {
+	case len(lines) == 0:
+		return nil
+	case r.fence != nil:
+		return Wrap(strings.Join(r.fence.paint(lines), "\n"), r.width())
+	default:
+		return r.render(lines)
 	}
-	if r.fence != nil {
-		return append(shown, Wrap(strings.Join(r.fence.paint(lines), "\n"), r.width())...)
-	}
-	return append(shown, r.render(lines)...)
 }
 
-// previewTable only counts the rows, and shows the latest. Their widths are not known yet, and a terminal that is made
-// narrower would wrap every one of them, and push some into its scrollback, where nothing can be erased.
+// previewTable only counts the rows, and shows the start of the latest. Their widths are not known yet, and a terminal
+// that is made narrower would wrap each of them, and push some into its scrollback, where nothing can be erased.
 func (r *Reply) previewTable() []string {
-	const headLines = 2
+	const headLines, shownWidth = 2, 40
 	latest := text.OneLine(text.Head(cmp.Or(r.unfinished.String(), r.block[len(r.block)-1]), maxPreviewSize))
 	count := "a table of " + text.Count(len(r.block)-headLines, "row") + " so far"
-	return []string{"", r.out.Paint(Dim, count), r.out.Paint(Dim, ansi.Truncate(latest, r.width(), "…"))}
+	return []string{r.out.Paint(Dim, count), r.out.Paint(Dim, ansi.Truncate(latest, shownWidth, "…"))}
 }
 
 // steadyTail shortens a long line in steps, so that it does not wrap differently with each piece that is added.

@@ -60,8 +60,7 @@ func (p *Printer) drawSpinner() {
 	}
 
 	lines := p.spinnerLines()
-	frame := strings.Join(lines, ansi.EraseLineRight+"\n") + ansi.EraseScreenBelow
-	_, _ = io.WriteString(p.Log, p.spinner.toFirstRow()+frame)
+	_, _ = io.WriteString(p.Log, p.spinner.eraser()+strings.Join(lines, "\n"))
 	p.spinner.rows = len(lines)
 }
 
@@ -88,16 +87,14 @@ func (p *Printer) spinnerLines() []string {
 	return lines
 }
 
-func (s *spinner) toFirstRow() string {
-	if s.rows > 1 {
-		return "\r" + ansi.CursorUp(s.rows-1)
-	}
-	return "\r"
+// eraser returns what erases the rows from the last upwards, and leaves the cursor at the start of the first.
+func (s *spinner) eraser() string {
+	return "\r" + ansi.EraseLineRight + strings.Repeat(ansi.CursorUp(1)+ansi.EraseLineRight, max(s.rows-1, 0))
 }
 
 func (p *Printer) eraseSpinner() {
 	if p.spinner.rows > 0 {
-		_, _ = io.WriteString(p.Log, p.spinner.toFirstRow()+ansi.EraseScreenBelow)
+		_, _ = io.WriteString(p.Log, p.spinner.eraser())
 		p.spinner.rows = 0
 	}
 }

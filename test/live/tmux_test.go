@@ -79,3 +79,33 @@ func TestREPLInTmux(t *testing.T) {
 		t.Errorf("the scrollback has lost or kept something:\n%s", shown)
 	}
 }
+
+func TestNarrowingTheWindowLeavesNoStaleRows(t *testing.T) {
+	table := "| Number | A heading that is fairly long | Another one that is fairly long |\n|---|---|---|\n"
+	for i := range 20 {
+		table += fmt.Sprintf("| row %d | some words | some more words |\n", i)
+	}
+	w := newScriptedWorkspace(t, modeltest.Turn{Text: table, Stall: true})
+
+	tm := tmux{t: t, socket: filepath.Join(t.TempDir(), "tmux"), env: w.env}
+	tm.run("new", "-d", "-x", "90", "-y", "24", "-c", w.dir, "echo earlier output; "+binary+"; sleep 60")
+	defer tm.run("kill-server")
+	tm.awaitText("% context")
+	tm.run("send-keys", "go", "Enter")
+	tm.awaitText("20 rows so far")
+	tm.run("send-keys", "-l", "START of a draft that is wide enough to be wrapped when the window is narrowed END")
+	tm.awaitText("END")
+
+	for _, size := range []struct{ width, lastRow string }{
+		{width: "60", lastRow: "\n  the window is narrowed END"},
+		{width: "45", lastRow: "\n  wrapped when the window is narrowed END"},
+	} {
+		tm.run("resize-window", "-x", size.width)
+		shown := tm.awaitText(size.lastRow)
+		for _, once := range []string{"earlier output", "› go", "rows so far", "Esc stops", "START"} {
+			if strings.Count(shown, once) != 1 {
+				t.Fatalf("at %s columns, %q is not shown once:\n%s", size.width, once, shown)
+			}
+		}
+	}
+}

@@ -38,8 +38,10 @@ type terminalModel struct {
 
 	width  int
 	height int
-	// drawn is the last frame.
-	drawn    frame
+	// drawn is the last frame, and drawnBefore the one before it.
+	drawn       frame
+	drawnBefore frame
+
 	ticking  bool // a tickMsg is on its way
 	hidden   bool
 	quitting bool
@@ -91,7 +93,7 @@ func (*terminalModel) Init() tea.Cmd {
 // Update implements [tea.Model].
 func (m *terminalModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.handle(msg)
-	return m, tea.Batch(cmd, m.readStatus(), m.showDialogIfSafe(), m.keepTicking())
+	return m, tea.Batch(cmd, m.readStatus(), m.showDialogIfSafe(), m.redrawIfNarrower(), m.keepTicking())
 }
 
 func (m *terminalModel) handle(msg tea.Msg) tea.Cmd {

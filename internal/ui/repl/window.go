@@ -52,12 +52,32 @@ func (m *terminalModel) followReflow(width int) {
 	}
 	added := m.drawn.caret.X / width
 	for _, line := range m.drawn.lines[:m.drawn.caret.Y] {
-		used := ansi.StringWidth(strings.TrimRight(ansi.Strip(line), " "))
-		added += max(used-1, 0) / width
+		added += max(usedWidth(line)-1, 0) / width
 	}
-	if added > 0 {
-		_, _ = io.WriteString(m.out, ansi.CursorUp(added))
+
+	// Going one row too far and back keeps the live part off the top row; see [terminalModel.clearScreen].
+	aboveFrame := m.drawn.caret.Y + 1
+	_, _ = io.WriteString(m.out, ansi.CursorUp(added+aboveFrame)+ansi.CursorDown(aboveFrame))
+}
+
+// redrawIfNarrower has the live part erased whole after a row above the caret has got shorter. To tmux, a row of which
+// only the end was erased is as long as ever, so it would wrap in a way that followReflow cannot know.
+func (m *terminalModel) redrawIfNarrower() tea.Cmd {
+	before := m.drawnBefore
+	m.drawnBefore = m.drawn
+	if len(before.lines) != len(m.drawn.lines) {
+		return nil // Bubble Tea has erased it.
 	}
+	for i, line := range m.drawn.lines[:m.drawn.caret.Y] {
+		if usedWidth(line) < usedWidth(before.lines[i]) {
+			return tea.ClearScreen
+		}
+	}
+	return nil
+}
+
+func usedWidth(line string) int {
+	return ansi.StringWidth(strings.TrimRight(ansi.Strip(line), " "))
 }
 
 // terminalReflows is true only of terminals that are known to wrap their lines anew. Others cut them off, and there
