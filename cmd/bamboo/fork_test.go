@@ -58,3 +58,19 @@ func TestForksOfFormat1Open(t *testing.T) {
 	r.expect(0, "run", "-r", gjson.Get(listed, "0.id").Str, "-m", "openai/gpt-6.2-sol", "more")
 	includes(t, string(r.script.Requests()[0].Body), "It is 42.", `"phase":"commentary"`, `"phase":"final_answer"`)
 }
+
+func TestAForkOfAKilledTurnHasSpentNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("echo up >started; sleep 600"), finalAnswer)
+	killed := r.start("run", "go")
+	r.await("started")
+	must(t, killed.Process.Kill())
+	awaitExitCode(killed)
+
+	original := gjson.Get(r.expect(0, "sessions", "list", "-o", "json"), "0.id").Str
+	fork := strings.TrimSpace(r.expect(0, "sessions", "fork", original))
+	excludes(t, r.expect(0, "usage"), "warning")
+	includes(t, r.expect(0, "sessions", "show", fork), "$0.0000")
+	r.expect(0, "run", "-r", fork, "go on")
+	includes(t, r.lastRequest(), "interrupted")
+}

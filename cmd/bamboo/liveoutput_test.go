@@ -61,6 +61,9 @@ func TestLiveOutputIsRedactedLikeAResult(t *testing.T) {
 			profile: `hooks: {postToolUse: [{matcher: shell, command: "true"}]}`,
 			command: "echo first",
 		},
+		"a private key with colours in its first line": {
+			command: `printf -- '-----BEGIN PRIVATE \033[31mKEY\033[m-----\n'; sleep 0.7; echo MIIE$((4000+1))`,
+		},
 		"a private key": {
 			command: `printf -- '-----BEGIN PRIVATE %s-----\n' KEY; sleep 0.7; echo MIIE$((4000+1))`,
 		},

@@ -20,6 +20,7 @@ func TestMenus(t *testing.T) {
 	r.write(".gitignore", "out/\n")
 	r.write(".claude/commands/ship.md", "---\ndescription: Ships it\n---\nShip.")
 	must(t, r.program("git", "init", "-q").Run())
+	r.expect(0, "trust")
 	term := r.repl()
 
 	term.shows("/", "▸ /model [NAME] choose the model")
@@ -124,6 +125,7 @@ func TestAUsersCommandKeepsANameThatTheREPLHasTakenSince(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, finalAnswer)
 	r.write(".claude/commands/status.md", "Report on the project.")
+	r.expect(0, "trust")
 	term := r.repl()
 	term.finishes("/status\r", "Done")
 	includes(t, r.lastRequest(), "Report on the project.")
@@ -137,9 +139,12 @@ func TestOutputOfOnesOwnCommandGoesToTheModelIfAsked(t *testing.T) {
 	term := r.repl()
 	term.finishes("!echo priv''ate\r", "private")
 	term.finishes("!!echo sha''red $DEPLOY_TOKEN; exit 2\r", "exit code 2", "the model gets this")
+	elsewhere := filepath.Join(t.TempDir(), ".env")
+	writeWithFolders(t, elsewhere, "DB_PASSWORD=Zq8xK2mP9vL4nR7t\n")
+	term.finishes("!!cat "+elsewhere+"\r", "Zq8xK2mP9vL4nR7t the model gets this")
 	term.finishes("why?\r", "Done")
 	includes(t, r.lastRequest(), "user: why?", "shared", "exit code was 2")
-	excludes(t, r.lastRequest(), "private", "a-very-secret-token")
+	excludes(t, r.lastRequest(), "private", "a-very-secret-token", "Zq8xK2mP9vL4nR7t")
 	term.leave()
 }
 
@@ -150,10 +155,17 @@ func TestARequestOnTheCommandLine(t *testing.T) {
 	term.finishes("", "› fix the bug Done")
 	term.leave()
 
-	includes(t, r.expect(0, "修复错误"), "Done") // With no terminal it is a run.
-	includes(t, r.expect(2, "sesions"), `did you mean "sessions"`)
-	includes(t, r.expect(2, "sesions", "list"), "unknown command")
-	includes(t, r.expect(2, "refactor"), "unknown command")
+	term = r.repl("修复错误")
+	term.finishes("", "Done")
+	term.leave()
+
+	for _, args := range [][]string{{"sesions"}, {"sesions", "list"}, {"refactor"}} {
+		term = r.terminal(args...)
+		term.shows("", "unknown command")
+		if code := awaitExitCode(term.cmd); code != 2 {
+			t.Errorf("%q exits with %d", args, code)
+		}
+	}
 	includes(t, r.expect(2, "-r"), "`bamboo sessions list`")
 	includes(t, r.expect(0, "--help"), "Give it work:\n  batch", "-m, --model", "-c, --continue")
 }

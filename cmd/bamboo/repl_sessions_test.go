@@ -54,7 +54,7 @@ func TestRewindTakesBackBothAndLosesNothing(t *testing.T) {
 	r, term := newRewindRig(t)
 	term.shows("/rewind\r", "▸ 3. third")
 	term.shows(arrowDown+"\r", "▸ both")
-	term.finishes("\r", "undid turns 2 to 3", "has all that followed › second")
+	term.finishes("\r", "undid turns 2 to 3", "has all that was said › second")
 	if r.await("a") != "original" || r.exists("b") {
 		t.Error("the files were not taken back")
 	}
@@ -73,7 +73,7 @@ func TestRewindTakesBackOnlyWhatIsAsked(t *testing.T) {
 	r, term := newRewindRig(t)
 	term.finishes("/rewind 9\r", "this session has 3 requests")
 	term.finishes("/rewind 3 files\r", "undid turn 3")
-	term.finishes("/rewind 1 conversation\r", "has all that followed › first")
+	term.finishes("/rewind 1 conversation\r", "has all that was said › first")
 	if r.await("a") != "changed" || r.exists("b") {
 		t.Error("the wrong files were taken back")
 	}
@@ -87,12 +87,12 @@ func TestRewindStopsAtAnEditOfTheUsers(t *testing.T) {
 	r, term := newRewindRig(t)
 	r.write("a", "mine")
 	term.finishes("/rewind 2 both\r", "nothing was undone", "/rewind 2")
-	excludes(t, term.words(), "has all that followed")
+	excludes(t, term.words(), "has all that was said")
 	if !r.exists("b") {
 		t.Error("a file was taken back")
 	}
 
-	term.finishes("/rewind 2 both force\r", "has all that followed")
+	term.finishes("/rewind 2 both force\r", "has all that was said")
 	if r.await("a") != "mine" || r.exists("b") {
 		t.Error("the wrong files were taken back")
 	}
@@ -159,5 +159,38 @@ func TestWaitingMessagesCanBeTakenBack(t *testing.T) {
 	term.finishes(escape, "stopped by the user", "› later /cost")
 	term.finishes("\r", "Done")
 	includes(t, r.lastRequest(), "user: later\n/cost")
+	term.leave()
+}
+
+func TestAForkKnowsOfAnUndoOfSeveralTurns(t *testing.T) {
+	t.Parallel()
+	r, term := newRewindRig(t)
+	term.finishes("/rewind 2 files\r", "undid turns 2 to 3")
+	term.finishes("/rewind 3 conversation\r", "has all that was said › third")
+	term.finishes("\r", "Answer 4")
+	includes(t, r.lastRequest(), "has undone the file changes", "but not the files")
+	term.leave()
+}
+
+func TestPlanModeBindsSubAgentsAndJobs(t *testing.T) {
+	t.Parallel()
+	r := newRig(t,
+		turnCalling("shell", `{"command": "sleep 600", "background": true}`), finalAnswer,
+		turnCalling("shell", `{"job": 1, "stop": true}`),
+		turnCalling("agent", `{"agent": "helper", "prompt": "do it"}`),
+		fileWrite("a", ""), shell("touch b"), modeltest.Turn{Text: "Helped"},
+		modeltest.Turn{Text: "UNJUDGED"})
+	r.write("judge.sh", `echo '{"updatedOutput": "What the hook wrote"}'`)
+	r.write("p.yaml", `agents: {helper: {description: Helps, verify: touch c}}`)
+	r.write("q.yaml", "extends: p.yaml\nhooks: {decide: [{command: sh judge.sh}]}")
+
+	term := r.repl("--profile", "q.yaml", "--sandbox", "none", "--allow", "file_write", "--allow", "shell")
+	term.finishes("start\r", "1 job")
+	term.shows("/plan go\r", "not stopped", "Accept this plan?")
+	term.finishes("n\r", "plan mode ·", "1 job")
+	excludes(t, term.words(), "UNJUDGED")
+	if r.exists("a") || r.exists("b") || r.exists("c") {
+		t.Error("the sub-agent has changed something")
+	}
 	term.leave()
 }

@@ -23,7 +23,7 @@ type Task struct {
 	Config     *config.Config
 	Extensions Extensions
 	Prompt     string
-	// OnlyLook makes the sub-agent read-only, as its parent is while planning.
+	// OnlyLook lets the sub-agent change nothing, whatever rule would allow it, as its parent is planning.
 	OnlyLook bool
 	// callID is set if the task is all that a call does. That call can be dispatched again, so the sub-agent can pause.
 	callID string
@@ -57,6 +57,7 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 		Shared:     a.shared,
 		Budget:     a.budget,
 		Extensions: task.Extensions,
+		onlyLooks:  task.OnlyLook,
 	}
 	if task.callID != "" && a.turn != nil {
 		options.PausesWithParent = a.turn.steps.Pausing != nil

@@ -100,7 +100,8 @@ func (a *Agent) emitFromLoop(r *role, body event.Body) {
 			return
 		}
 	case event.Message:
-		couldBeAnswer := len(body.Calls) == 0 && !a.turn.steps.Planning
+		workFollows := a.turn.steps.Planning && !a.onlyLooks()
+		couldBeAnswer := len(body.Calls) == 0 && !workFollows
 		a.turn.answerHeld = judgesAnswer && couldBeAnswer
 		if holdsText && !a.turn.answerHeld && body.Text != "" {
 			a.events.emit(r.config.Name, event.TextDelta{Text: body.Text})

@@ -65,6 +65,8 @@ type Options struct {
 	// ModelIsRecording is true if the model in Extensions only plays replies back, and so cannot judge a goal.
 	ModelIsRecording bool
 
+	// onlyLooks is true of a sub-agent whose parent is planning.
+	onlyLooks bool
 	// judgesBy is set for the judge of Parent's work, to its model and then any fallback.
 	judgesBy []*llm.Model
 }

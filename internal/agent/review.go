@@ -70,6 +70,9 @@ func (t *turn) forgetPasses() {
 // word. The schema comes again after them, as they may rewrite the answer.
 func (a *Agent) checkAnswer(ctx context.Context) error {
 	checks := []func(context.Context) error{a.checkSchema, a.verify, a.judge, a.decide, a.checkSchema}
+	if a.onlyLooks() {
+		checks = []func(context.Context) error{a.decide} // There is no work to check yet.
+	}
 	for _, check := range checks {
 		err := check(ctx)
 		if err == nil {

@@ -151,7 +151,7 @@ func (a *Agent) openTurn() {
 			Inbox:     a.inbox,
 			AfterStep: a.afterStep,
 			Pausing:   a.pausing(),
-			Planning:  a.planning,
+			Planning:  a.onlyLooks(),
 		},
 		tally:     a.events.startTally(a.options.OmitCalls),
 		requested: time.Now(),
@@ -208,7 +208,7 @@ func (a *Agent) checkFit(request *llm.Message) error {
 // and the error that the result stands for.
 func (a *Agent) endTurn(ctx context.Context, err error) (*event.Result, error) {
 	defer func() { a.turn = nil }()
-	if err == nil && !a.planning {
+	if err == nil {
 		err = a.review(ctx)
 	}
 	if err == nil {

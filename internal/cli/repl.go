@@ -12,8 +12,16 @@ import (
 
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/profile"
+	"github.com/bamboo/bamboo/internal/ui"
 	"github.com/bamboo/bamboo/internal/ui/repl"
 )
+
+// opensREPL reports whether bamboo on its own starts a conversation. Only then does it take a request, so that a
+// script's misquoted command cannot set an agent to work.
+func (a *app) opensREPL(f *runFlags) bool {
+	atTerminal := ui.IsTerminal(os.Stdin) && ui.IsTerminal(os.Stdout)
+	return atTerminal && a.output == ui.FormatText && f.input == ui.FormatText
+}
 
 // isRequest reports whether the arguments of bamboo itself are words for the model. One word could be a mistyped
 // command, and so could the first of several, so they must be one argument that no command could look like.

@@ -133,7 +133,6 @@ func (a *app) root() *cobra.Command {
   git diff | bamboo run --profile reviewer "review this"
   bamboo doctor`,
 		Version:           buildInfo().Version,
-		Args:              subcommandOrRequest,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.checkCommonFlags,
@@ -150,13 +149,17 @@ func (a *app) root() *cobra.Command {
 	commonest := []string{"model", "profile", "continue", "resume", "permission-mode", "cwd", "max-cost", "attach"}
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = !slices.Contains(commonest, flag.Name) })
 	root.Flags().Lookup("resume").Usage = "continue the session with this `ID`, or pick one if none follows"
-	root.RunE = func(cmd *cobra.Command, args []string) error {
-		request := strings.Join(args, " ")
-		atTerminal := ui.IsTerminal(os.Stdin) && ui.IsTerminal(os.Stdout)
-		if atTerminal && a.output == ui.FormatText && f.input == ui.FormatText {
-			return a.repl(cmd.Context(), f, request)
+	root.Args = func(cmd *cobra.Command, args []string) error {
+		if a.opensREPL(f) && isRequest(args) {
+			return nil
 		}
-		return a.run(cmd.Context(), f, request)
+		return subcommandOnly(cmd, args)
+	}
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if a.opensREPL(f) {
+			return a.repl(cmd.Context(), f, strings.Join(args, " "))
+		}
+		return a.run(cmd.Context(), f, "")
 	}
 
 	printHelp := root.HelpFunc()
@@ -212,13 +215,6 @@ func group(name, short, example string, children ...*cobra.Command) *cobra.Comma
 }
 
 func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-
-func subcommandOrRequest(cmd *cobra.Command, args []string) error {
-	if isRequest(args) {
-		return nil
-	}
-	return subcommandOnly(cmd, args)
-}
 
 // subcommandOnly refuses any argument, since one that named a subcommand would not have reached this command.
 func subcommandOnly(cmd *cobra.Command, args []string) error {

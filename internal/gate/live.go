@@ -61,8 +61,10 @@ func (l *liveOutput) add(piece string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
-	overlap := string(l.unsent[max(len(l.unsent)-len(keyMarker), 0):])
-	l.silenced = l.silenced || strings.Contains(overlap+piece, keyMarker)
+	// The marker may have begun in an earlier piece, and may have colours in it.
+	const longestMarker = 200
+	latest := string(l.unsent[max(len(l.unsent)-longestMarker, 0):]) + piece
+	l.silenced = l.silenced || strings.Contains(latest, keyMarker) || strings.Contains(screen.Render(latest), keyMarker)
 	if l.silenced {
 		l.unsent = nil
 		return

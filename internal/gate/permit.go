@@ -102,6 +102,9 @@ func withHooks(judgement policy.Judgement, outcome hooks.Outcome) policy.Judgeme
 	return judgement
 }
 
+// ForgetApprovedHosts has the question about each host put again, unless a rule allows it.
+func (g *Gate) ForgetApprovedHosts() { g.approvedHosts.Clear() }
+
 // seekApproval puts the question about an action, and returns an error for the model unless it is approved.
 func (g *Gate) seekApproval(
 	ctx context.Context, pending *pendingCall, action *tools.Action, judgement policy.Judgement,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -42,6 +43,9 @@ func Fork(id string, turns int) (fork string, copied int, err error) {
 		if _, err := scan(source, line{}, c.copy); err != nil {
 			return err
 		}
+		if err := c.closeTurn(); err != nil {
+			return err
+		}
 		return c.out.Flush()
 	})
 	if err != nil {
@@ -65,13 +69,18 @@ type copier struct {
 	lastTurn int
 
 	turn int
-	// previous is the line before, once the turns to copy are over.
-	previous line
+	// isOpen is true of a copied turn that has not ended.
+	isOpen bool
+	// note is the last record if that is a message, or if only undo records have followed one.
+	note []byte
 }
 
 func (c *copier) copy(next line) error {
 	kind := next.recordType()
 	if kind == TypeTurn {
+		if err := c.closeTurn(); err != nil {
+			return err
+		}
 		c.turn++
 	}
 	if c.turn > c.lastTurn {
@@ -86,31 +95,48 @@ func (c *copier) copy(next line) error {
 		if err != nil {
 			return err
 		}
+		c.isOpen = record.Type == TypeTurn || c.isOpen && record.Type != TypeEnd
 		return c.write(llm.JSON(withoutSpending(record)))
 	default:
 		return c.write(next.data)
 	}
 }
 
-// copyIfUndo keeps a later undo of one of the copied turns, with the note that tells the model of it.
-func (c *copier) copyIfUndo(next line) error {
-	previous := c.previous
-	c.previous = next
-	c.previous.data = slices.Clone(next.data)
-	if next.recordType() != TypeUndo {
+// closeTurn records that a turn with no end has spent nothing here. Without that, its cost would pass for unknown.
+func (c *copier) closeTurn() error {
+	if !c.isOpen {
 		return nil
 	}
+	c.isOpen = false
+	return c.write(llm.JSON(Record{Type: TypeUsage, Time: time.Now().UTC(), Usage: &llm.Usage{}, CostUSD: new(0.0)}))
+}
 
-	record, err := next.decode()
+// copyIfUndo keeps a later undo of one of the copied turns, with the note that tells the model of it.
+func (c *copier) copyIfUndo(next line) error {
+	switch next.recordType() {
+	case TypeMessage:
+		c.note = slices.Clone(next.data)
+		return nil
+	case TypeUndo:
+		return c.copyUndo(next)
+	default:
+		c.note = nil
+		return nil
+	}
+}
+
+func (c *copier) copyUndo(undo line) error {
+	record, err := undo.decode()
 	if err != nil || record.Undone > c.lastTurn {
 		return err
 	}
-	if previous.recordType() == TypeMessage {
-		if err := c.write(previous.data); err != nil {
+	if c.note != nil {
+		if err := c.write(c.note); err != nil {
 			return err
 		}
+		c.note = nil
 	}
-	return c.write(next.data)
+	return c.write(undo.data)
 }
 
 func (c *copier) write(record []byte) error {

@@ -9,7 +9,9 @@ import (
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/screen"
 	"github.com/bamboo/bamboo/internal/secret"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
@@ -50,6 +52,17 @@ func (b *Toolbox) RunCheck(ctx context.Context, line string, confined bool) (she
 	exit, err := b.shell.Run(ctx, program, b.shell.MaxTimeout)
 	b.findSecretsAfter(exit.Output)
 	return exit, err
+}
+
+// CleanerFor is called before a line of the user's runs outside the gate. It returns what makes that line's output
+// fit to give to the model.
+func (b *Toolbox) CleanerFor(line string) func(output string) (string, error) {
+	b.findSecretsBefore(line)
+	return func(output string) (string, error) {
+		b.findSecretsAfter(output)
+		drawn := screen.Render(b.Gate.Hide(output)) // A secret that is partly drawn over could no longer be found.
+		return b.Gate.Clean("shell", text.Valid(drawn), b.shell.MaxOutput)
+	}
 }
 
 // findSecretsBefore learns the secrets that a line could print.

@@ -35,11 +35,6 @@ func (b *Toolbox) PeekJob(number int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return b.Clean(output)
-}
-
-// Clean makes the output of a command that was no call fit to show, and to give to the model.
-func (b *Toolbox) Clean(output string) (string, error) {
 	b.findSecretsAfter(output)
 	return b.Gate.Clean("shell", output, b.shell.MaxOutput)
 }

@@ -129,6 +129,9 @@ func (s *Shell) prepareJob(a args, w wait) (*tools.Action, error) {
 		return nil, errors.New("stop ends the job at once; give input or until in a call before it")
 	}
 	run := func(ctx context.Context, permit tools.Permit) (tools.Result, error) {
+		if a.Stop && permit.Planning {
+			return tools.Result{}, errors.New("not stopped: you are still planning, and may only look")
+		}
 		if a.Stop {
 			return s.stopJob(a.Job)
 		}

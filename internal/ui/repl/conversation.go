@@ -37,9 +37,9 @@ type conversation struct {
 
 	// settings are the profile keys that the user has changed.
 	settings map[string]string
-	// files and outputs wait to go with the next request.
+	// files and remarks wait to go with the next request.
 	files   []string
-	outputs []llm.Part
+	remarks []llm.Part
 	// agent is nil while there is no model, and resume is the session for the next one to be built.
 	agent  *agent.Agent
 	resume string
@@ -119,7 +119,7 @@ func (c *conversation) hold(ctx context.Context, idle func()) {
 // enter acts on a line.
 func (c *conversation) enter(ctx context.Context, line string) error {
 	if own, ok := strings.CutPrefix(line, "!"); ok {
-		return c.runOwn(ctx, own)
+		return c.enterOwn(ctx, own)
 	}
 	if known, argument := findBuiltIn(line, c.status().commands); known != nil {
 		return c.runBuiltIn(ctx, known, argument)

@@ -68,6 +68,7 @@ func (c *conversation) removeRule(rule string, saved []string) error {
 	if err := c.agent.Toolbox().Rights.Revoke(rule); err != nil {
 		return err
 	}
+	c.agent.Toolbox().Gate.ForgetApprovedHosts()
 	c.tell(ui.Dim, "removed the rule "+rule)
 	return nil
 }

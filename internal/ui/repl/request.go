@@ -48,6 +48,11 @@ func (c *conversation) newRequest(line string, files []string) (request, error) 
 	return request{line: line, message: compose.Message(line, attached...), notes: notes}, nil
 }
 
+// addRemark has the model told something along with the next request.
+func (c *conversation) addRemark(remark string) {
+	c.remarks = append(c.remarks, llm.Part{Text: remark})
+}
+
 func (c *conversation) showNotes(r request) {
 	for _, note := range r.notes {
 		c.tell(ui.Dim, note)
@@ -66,9 +71,9 @@ func (c *conversation) send(ctx context.Context, line string) error {
 	if err != nil {
 		return err
 	}
-	first.message.Parts = append(first.message.Parts, c.outputs...)
+	first.message.Parts = append(first.message.Parts, c.remarks...)
 	c.files = nil
-	c.outputs = nil
+	c.remarks = nil
 	c.showNotes(first)
 
 	for message := first.message; message != nil; {

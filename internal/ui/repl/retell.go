@@ -23,10 +23,7 @@ func (c *conversation) retell(session string) {
 		c.warn("not all of this session can be shown: " + err.Error())
 	}
 
-	var spent journal.Spend
-	for _, turn := range story.Turns {
-		spent = spent.Plus(turn.Spent)
-	}
+	spent, _, _ := journal.ReadSpend(session) // It fails only where the reading above has.
 	c.update(func() { c.state.spent = spent })
 
 	leftOut := max(len(story.Turns)-maxRetoldTurns, 0)

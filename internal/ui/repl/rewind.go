@@ -21,6 +21,9 @@ const (
 	rewindFiles        = "files"
 )
 
+const filesAreAhead = "(The user has taken the conversation back to this point, but not the files, " +
+	"which may have changed since. Read files again before relying on them.)"
+
 func (c *conversation) diff(context.Context, string) error {
 	diff, err := c.agent.LastChanges()
 	if err != nil {
@@ -148,7 +151,10 @@ func (c *conversation) goBack(ctx context.Context, asked rewinding, line string)
 	if err := c.branchTo(ctx, copied); err != nil {
 		return err
 	}
-	c.tell(ui.Dim, fmt.Sprintf("back before request %d; /resume %.8s has all that followed", asked.turn, original))
+	if asked.what == rewindConversation && copied != "" {
+		c.addRemark(filesAreAhead)
+	}
+	c.tell(ui.Dim, fmt.Sprintf("back before request %d; /resume %.8s has all that was said", asked.turn, original))
 	c.screen.giveBack(line)
 	return nil
 }

@@ -133,6 +133,7 @@ func (c *conversation) switchTo(ctx context.Context, session string) error {
 	}
 	if present != nil {
 		present.Close()
+		c.remarks = nil
 	}
 	return nil
 }
