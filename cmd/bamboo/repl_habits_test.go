@@ -29,7 +29,7 @@ func TestMenus(t *testing.T) {
 	excludes(t, term.words(), "tokens in") // Enter only spells out a command of which the letters were scattered.
 	term.finishes("\r", "tokens in")
 
-	term.shows("/model\r", "Which model?", "in use", "per million")
+	term.shows("/model\r", "Which model?", "in use", "1M context")
 	term.finishes("ops5-6\r", "model: anthropic/claude-opus-5-6")
 	term.finishes("/model anthropic/claude-opus-56\r", "warning:", "did you mean anthropic/claude-opus-5-6?")
 

@@ -100,3 +100,17 @@ func TestPermissionsListsAndRemovesRules(t *testing.T) {
 	term.shows("n\r", "Asked again")
 	term.leave()
 }
+
+func TestWhatIsTypedAheadOfARunsQuestionIsNoAnswer(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, waitForGo(""), shell("rm -f a"), finalAnswer)
+	r.write("a", "")
+	term := r.terminal("run", "go")
+	term.shows("", "until test")
+	term.then("y\rls -l", "ls -l")
+
+	r.write("go", "")
+	term.shows("", "Allow?")
+	term.shows("a\r", "refused: ls -la", "Done")
+	must(t, term.cmd.Wait())
+}

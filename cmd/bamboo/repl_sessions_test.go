@@ -155,10 +155,10 @@ func TestWaitingMessagesCanBeTakenBack(t *testing.T) {
 	includes(t, r.lastRequest(), "user: kept")
 	excludes(t, r.lastRequest(), "regretted")
 
-	term.shows("later\r/cost\r", "waiting › later waiting › /cost")
-	term.finishes(escape, "stopped by the user", "› later /cost")
+	term.shows("later\r!touch a\rand more\r", "waiting › later waiting › !touch a waiting › and more")
+	term.finishes(escape, "stopped by the user", "› later and more")
 	term.finishes("\r", "Done")
-	includes(t, r.lastRequest(), "user: later\n/cost")
+	includes(t, r.lastRequest(), "user: later\nand more")
 	term.leave()
 }
 

@@ -5,11 +5,13 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // What tells a person in another window that they are needed. A terminal keeps a stack of titles.
@@ -20,19 +22,27 @@ const (
 	RestoreTitle = "\x1b[23;2t"
 )
 
+// QuestionGap lies between an answer and the next question, so that keys pressed twice answer only one.
+const QuestionGap = 400 * time.Millisecond
+
 // Ask shows a permission request in full, and waits for its answer on the terminal. Its error is
 // [event.ErrInterrupted] if the person has asked to stop the run. Esc and the end of input refuse the call.
 func (p *Printer) Ask(ctx context.Context, request event.PermissionRequest, terminal *os.File) (gate.Approval, error) {
-	discardTyped(terminal) // what was typed before the question is no answer to it
+	time.Sleep(time.Until(p.lastAnswered.Add(QuestionGap)))
+	defer func() { p.lastAnswered = time.Now() }()
+
+	// What was typed before the question is no answer to it. But the start of a sentence is kept, or its last letter
+	// could pass for one.
 	question := p.Log.Permission(request)
+	begun := text.Printable(text.Valid(takeTyped(terminal)))
+	if early, _ := question.Parse(begun); early.Allow {
+		begun = ""
+	}
 	p.holdLog(question.Details)
 	defer p.releaseLog()
 
-	ask := askByLine
-	if p.Log.Live {
-		ask = askByForm
-	}
-	answer, err := ask(ctx, question, terminal, p.Log)
+	asked := asking{question: question, begun: begun, terminal: terminal, out: p.Log}
+	answer, err := asked.await(ctx)
 	if err == nil && ctx.Err() == nil {
 		_, _ = io.WriteString(p.Log, p.Log.DescribeAnswer(request, answer)+"\n")
 	}
@@ -59,26 +69,44 @@ func (p *Printer) releaseLog() {
 	p.held.Reset()
 }
 
-func askByLine(ctx context.Context, question Question, terminal *os.File, out Stream) (gate.Approval, error) {
-	for {
-		_, _ = io.WriteString(out, question.Line())
-		line, err := ReadLine(ctx, terminal)
+// asking is a question on a terminal that nothing else is using.
+type asking struct {
+	question Question
+	// begun is the start of the answer.
+	begun    string
+	terminal *os.File
+	out      Stream
+}
+
+func (a asking) await(ctx context.Context) (gate.Approval, error) {
+	if a.out.Live {
+		return a.byForm(ctx)
+	}
+	return a.byLine(ctx), nil
+}
+
+func (a asking) byLine(ctx context.Context) gate.Approval {
+	for begun := a.begun; ; begun = "" {
+		_, _ = io.WriteString(a.out, a.question.Line()+begun)
+		line, err := ReadLine(ctx, a.terminal)
 		if err != nil {
-			_, _ = io.WriteString(out, "\n")
-			return gate.Approval{}, nil //nolint:nilerr // The end of input refuses, and the gate knows of ctx.
+			_, _ = io.WriteString(a.out, "\n")
+			return gate.Approval{}
 		}
-		if answer, isAnswer := question.Parse(line); isAnswer {
-			return answer, nil
+		if answer, isAnswer := a.question.Parse(begun + line); isAnswer {
+			return answer
 		}
 	}
 }
 
-func askByForm(ctx context.Context, question Question, terminal *os.File, out Stream) (gate.Approval, error) {
-	_, _ = io.WriteString(out, SaveTitle+Bell)
-	defer func() { _, _ = io.WriteString(out, RestoreTitle) }()
+func (a asking) byForm(ctx context.Context) (gate.Approval, error) {
+	_, _ = io.WriteString(a.out, SaveTitle+Bell)
+	defer func() { _, _ = io.WriteString(a.out, RestoreTitle) }()
 
-	model := &askModel{out: out, form: NewAnswerForm(question)}
-	program := tea.NewProgram(model, tea.WithInput(terminal), tea.WithOutput(out.terminal), tea.WithoutSignalHandler())
+	model := &askModel{out: a.out, form: NewAnswerForm(a.question)}
+	model.form.field.SetText(a.begun)
+	program := tea.NewProgram(model,
+		tea.WithInput(a.terminal), tea.WithOutput(a.out.terminal), tea.WithoutSignalHandler())
 	stopWatching := context.AfterFunc(ctx, func() { program.Send(askOverMsg{}) })
 	defer stopWatching()
 
@@ -112,7 +140,9 @@ func (m *askModel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 	key, isKey := msg.(tea.KeyPressMsg)
 	switch {
-	case msg == askOverMsg{}, isKey && (key.String() == "esc" || key.String() == "ctrl+d"):
+	case msg == askOverMsg{}, isKey && key.String() == "esc":
+		m.isOver = true
+	case isKey && key.String() == "ctrl+d" && m.form.Text() == "":
 		m.isOver = true
 	case isKey && key.String() == "ctrl+c":
 		m.isOver = true

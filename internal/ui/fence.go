@@ -14,15 +14,15 @@ const maxHeldCode = 100
 type fencedCode struct {
 	out      Stream
 	marks    string
-	indent   int
+	margin   string // what stands before its marks, and so is no part of its lines
 	language *highlight.Language
 	isDiff   bool
 	// held are lines that cannot be coloured until a comment or a string in them has ended.
 	held []string
 }
 
-// openFence returns nil unless a line opens one. Offset is the width of a list's marker before it.
-func openFence(out Stream, line string, offset int) *fencedCode {
+// openFence returns nil unless a line opens one.
+func openFence(out Stream, line string) *fencedCode {
 	marks, info := cutMarks(line)
 	isInline := strings.Contains(info, "`")
 	if len(marks) < len("```") || isInline {
@@ -32,7 +32,7 @@ func openFence(out Stream, line string, offset int) *fencedCode {
 	return &fencedCode{
 		out:      out,
 		marks:    marks,
-		indent:   offset + indentOf(line),
+		margin:   line[:indentOf(line)],
 		language: out.language(highlight.ForName, name),
 		isDiff:   name == "diff",
 	}
@@ -53,7 +53,7 @@ func cutMarks(line string) (marks, rest string) {
 func (f *fencedCode) add(line string) (lines []string, isClosed bool) {
 	const indentOfContent = 4 // Marks that are indented by so much more are part of the code.
 	marks, rest := cutMarks(line)
-	if rest == "" && strings.HasPrefix(marks, f.marks) && indentOf(line) < f.indent+indentOfContent {
+	if rest == "" && strings.HasPrefix(marks, f.marks) && indentOf(line) < len(f.margin)+indentOfContent {
 		return append(f.takeHeld(), f.out.Paint(Dim, marks)), true
 	}
 
@@ -76,12 +76,20 @@ func (f *fencedCode) takeHeld() []string {
 func (f *fencedCode) paint(lines []string) []string {
 	source := make([]string, len(lines))
 	for i, line := range lines {
-		source[i] = dedent(line, f.indent)
+		source[i] = f.withoutMargin(line)
 		if f.isDiff {
 			source[i] = f.out.Paint(diffLineStyle(source[i]), source[i])
 		}
 	}
 	return f.out.code(f.language, strings.Join(source, "\n"), Plain)
+}
+
+func (f *fencedCode) withoutMargin(line string) string {
+	shared := 0
+	for shared < min(len(line), len(f.margin)) && line[shared] == f.margin[shared] {
+		shared++
+	}
+	return line[shared:]
 }
 
 // endsInMidToken guesses, for any language. A wrong guess only delays some lines, or colours them wrongly.

@@ -11,7 +11,14 @@ const minWidth = 10
 
 // Wrap breaks styled text between words.
 func Wrap(content string, width int) []string {
-	return strings.Split(lipgloss.Wrap(ExpandTabs(content), max(width, minWidth), ""), "\n")
+	return wrapTo(ExpandTabs(content), max(width, minWidth))
+}
+
+func wrapTo(content string, width int) []string {
+	if !strings.Contains(content, "\n") && lipgloss.Width(content) <= width {
+		return []string{content}
+	}
+	return strings.Split(lipgloss.Wrap(content, width, ""), "\n")
 }
 
 // ExpandTabs gives tabs a width that can be measured.

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"charm.land/lipgloss/v2"
-	"charm.land/lipgloss/v2/table"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -114,38 +113,6 @@ func (m markdown) list(list *ast.List, width int) []string {
 	return lines
 }
 
-func (m markdown) table(node *gfm.Table, width int) []string {
-	grid := table.New().
-		BorderLeft(false).
-		BorderRight(false).
-		BorderTop(false).
-		BorderBottom(false).
-		StyleFunc(func(int, int) lipgloss.Style { return lipgloss.NewStyle().Padding(0, 1) })
-
-	for row := node.FirstChild(); row != nil; row = row.NextSibling() {
-		if row == node.FirstChild() {
-			grid.Headers(m.cells(row, Bold)...)
-		} else {
-			grid.Row(m.cells(row, Plain)...)
-		}
-	}
-
-	// A width would also stretch a table that is narrower.
-	drawn := grid.String()
-	if lipgloss.Width(drawn) > width {
-		drawn = grid.Width(width).String()
-	}
-	return strings.Split(drawn, "\n")
-}
-
-func (m markdown) cells(row ast.Node, style Style) []string {
-	var cells []string
-	for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-		cells = append(cells, m.spans(cell, style))
-	}
-	return cells
-}
-
 // spans renders the inline children of a node. Escapes do not nest, so the style of what is around them is passed
 // down, and each run of text is painted once with all that applies to it.
 func (m markdown) spans(parent ast.Node, style Style) string {
@@ -170,6 +137,9 @@ func (m markdown) span(node ast.Node, style Style) string {
 		}
 		return "`" + m.spans(n, Plain) + "`"
 	case *ast.Emphasis:
+		if marks := m.literalMarks(n); marks != "" {
+			return m.out.Paint(style, marks) + m.spans(n, style) + m.out.Paint(style, marks)
+		}
 		if n.Level == 1 {
 			return m.spans(n, style|Italic)
 		}
@@ -192,12 +162,31 @@ func (m markdown) span(node ast.Node, style Style) string {
 	}
 }
 
+// literalMarks returns the marks around what Markdown takes for emphasis and a programmer does not, as in __init__ or
+// 2*3*4. For true emphasis it returns "".
+func (m markdown) literalMarks(node *ast.Emphasis) string {
+	content, isText := node.FirstChild().(*ast.Text)
+	if !isText || content.Segment.Start < node.Level {
+		return ""
+	}
+	start := content.Segment.Start - node.Level
+	marks := string(m.source[start:content.Segment.Start])
+
+	isSpecialName := marks == "__" && !bytes.ContainsRune(content.Value(m.source), ' ')
+	isProduct := marks == "*" && start > 0 && util.IsAlphaNumeric(m.source[start-1])
+	if isSpecialName || isProduct {
+		return marks
+	}
+	return ""
+}
+
 // text returns a run of text with its backslash escapes and entities resolved.
 func (m markdown) text(node *ast.Text) string {
 	content := node.Value(m.source)
 	if node.IsRaw() {
 		return string(content)
 	}
+	content = bytes.ReplaceAll(content, []byte(`\.`), []byte(`\\.`)) // It is a path or a pattern, and no escape.
 	content = util.UnescapePunctuations(content)
 	content = util.ResolveNumericReferences(content)
 	content = util.ResolveEntityNames(content)

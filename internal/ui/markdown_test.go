@@ -52,6 +52,19 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestATableWrapsItsWidestColumns(t *testing.T) {
+	got := renderReply(Stream{columns: 36}, "| n | A long heading here | Another long one |\n|--:|---|---|\n| 20 | a | b |")
+	want := []string{
+		"  n │ A long       │ Another long ",
+		"    │ heading here │ one          ",
+		"────┼──────────────┼──────────────",
+		" 20 │ a            │ b            ",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
+
 func TestNestedStylesAddUp(t *testing.T) {
 	out := Stream{Color: true}
 	got := renderMarkdown(out, "**a *b `c`***", 40)
@@ -77,15 +90,22 @@ func TestColorMovesNoText(t *testing.T) {
 
 func TestNoWordsAreLost(t *testing.T) {
 	for content, want := range map[string]string{
-		"<!-- a\nb --> kept": "kept",
-		"?a=1&copy=2":        "&copy=2",
-		"[1]: http://x":      "http://x",
-		"![shot](x.png)":     "x.png",
-		"~/a and ~/b~":       "~/a and ~/b~",
-		"~~old~~ new":        "~~old~~ new",
-		"```go\n/* open":     "/* open",
-		"``` a ``` b":        "`a` b",
-		"1.":                 "1.",
+		"<!-- a\nb --> kept":                  "kept",
+		"?a=1&copy=2":                         "&copy=2",
+		"[1]: http://x":                       "http://x",
+		"![shot](x.png)":                      "x.png",
+		"~/a and ~/b~":                        "~/a and ~/b~",
+		"~~old~~ new":                         "~~old~~ new",
+		"```go\n/* open":                      "/* open",
+		"``` a ``` b":                         "`a` b",
+		"1.":                                  "1.",
+		"see __init__.py":                     "__init__.py",
+		"2*3*4":                               "2*3*4",
+		`C:\Users\.ssh`:                       `C:\Users\.ssh`,
+		"a\n\n    - b\n    1. c\n    1. d":    "- b\n1. c\n1. d",
+		"- a\n  ```make\nall:\n\techo\n  ```": "all:\n\techo",
+		"| a |\n|---|\n| `ls | wc` counts |":  "`ls | wc` counts",
+		"**Head**\n| a |\n|---|\n" + strings.Repeat("| b |\n", 30) + "| last |": "\n last ",
 	} {
 		got := strings.Join(renderReply(Stream{}, content), "\n")
 		if !strings.Contains(got, want) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/text"
@@ -41,6 +42,8 @@ type Printer struct {
 	// asking is true while a question waits for its answer. What is logged meanwhile is kept in held.
 	asking bool
 	held   strings.Builder
+	// lastAnswered belongs to whoever asks, which one call does at a time.
+	lastAnswered time.Time
 }
 
 // Print is an [event.Sink].
@@ -187,6 +190,12 @@ func (p *Printer) showAnswer(result *event.Result) {
 		answer = string(result.Output)
 	}
 	if answer == "" {
+		return
+	}
+	if p.Out.Live && !isJSON(answer) {
+		p.reply = NewReply(p.Out)
+		p.writeReply(p.reply.Add(answer))
+		p.endReply()
 		return
 	}
 	answer = strings.TrimSuffix(answer, "\n")

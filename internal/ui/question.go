@@ -3,10 +3,15 @@ package ui
 import (
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/text"
 )
+
+// formHeight is about how many rows the choices and the field take.
+const formHeight = 6
 
 // Question is one that a person answers with yes, always or no.
 type Question struct {
@@ -37,10 +42,23 @@ func (s Stream) Permission(request event.PermissionRequest) Question {
 		Yes:     "allow",
 		No:      "refuse",
 	}
+	if s.Live && s.rowsOf(question.Details) > s.Height()-formHeight {
+		question.Details = append(question.Details, s.Paint(Accent, "  This is long: scroll up to read all of it."))
+	}
 	if len(request.Always) > 0 {
 		question.Always = "always allow " + rules(request) + " here"
 	}
 	return question
+}
+
+// rowsOf counts the rows that lines take on the terminal.
+func (s Stream) rowsOf(lines []string) int {
+	width := s.Width()
+	rows := len(lines)
+	for _, line := range lines {
+		rows += ansi.StringWidth(line) / width
+	}
+	return rows
 }
 
 func rules(request event.PermissionRequest) string {

@@ -54,3 +54,26 @@ func TestNoSentenceApproves(t *testing.T) {
 		}
 	})
 }
+
+func TestHabitsDoNotApprove(t *testing.T) {
+	var (
+		up    = tea.KeyPressMsg{Code: tea.KeyUp}
+		space = tea.KeyPressMsg{Code: ' ', Text: " "}
+		y     = tea.KeyPressMsg{Code: 'y', Text: "y"}
+		a     = tea.KeyPressMsg{Code: 'a', Text: "a"}
+		enter = tea.KeyPressMsg{Code: tea.KeyEnter}
+	)
+	for _, keys := range [][]tea.KeyPressMsg{{up, enter}, {up, up, enter}, {space, y, enter, enter}, {a, enter, enter}} {
+		form := NewAnswerForm(withAlways)
+		form.ExpectEndOfSentence()
+		for _, key := range keys {
+			if _, isAnswer := form.Update(key); isAnswer {
+				t.Errorf("%v answers", keys)
+			}
+		}
+		form.Update(y)
+		if answer, _ := form.Update(enter); !answer.Allow {
+			t.Errorf("after %v, y does not allow", keys)
+		}
+	}
+}

@@ -160,8 +160,17 @@ func (r *Reply) addCode(line string) {
 }
 
 func (r *Reply) addProse(line string) {
+	const indentOfCode = 4
+	if isCode := r.numbers == nil && indentOf(line) >= indentOfCode; isCode && len(r.block) < maxHeldLines {
+		r.block = append(r.block, line)
+		return
+	}
+
 	marker := listMarker().FindString(line)
 	switch {
+	case isTableRule(line) && len(r.block) > 0 && !isTable(r.block):
+		r.startTable()
+		marker = ""
 	case marker != "":
 		r.endBlock()
 		line = r.openItem(line)
@@ -172,7 +181,7 @@ func (r *Reply) addProse(line string) {
 		r.endBlock()
 	}
 
-	fence := openFence(r.out, line[len(marker):], len(marker))
+	fence := openFence(r.out, strings.Repeat(" ", len(marker))+line[len(marker):])
 	if fence == nil {
 		r.block = append(r.block, line)
 		return
@@ -180,6 +189,15 @@ func (r *Reply) addProse(line string) {
 	r.endBlock()
 	r.fence = fence
 	r.emit([]string{marker + r.out.Paint(Dim, strings.TrimSpace(line[len(marker):]))})
+}
+
+// startTable makes the last line the head of a table, and so the start of a block.
+func (r *Reply) startTable() {
+	last := len(r.block) - 1
+	head := r.block[last]
+	r.block = r.block[:last]
+	r.endBlock()
+	r.block = []string{head}
 }
 
 // openItem gives an item the number that it would have if its whole list were rendered at once.
@@ -226,7 +244,10 @@ func (r *Reply) render(lines []string) []string {
 	}
 	var source strings.Builder
 	for _, line := range lines {
-		source.WriteString(dedent(line, indent) + "\n")
+		if isTable(lines) {
+			line = escapePipesInCode(line)
+		}
+		source.WriteString(line[min(indentOf(line), indent):] + "\n")
 	}
 	margin := strings.Repeat(" ", min(indent, r.width()/2))
 	return Indent(renderMarkdown(r.out, source.String(), r.width()-len(margin)), margin, margin)
@@ -255,16 +276,7 @@ func (r *Reply) takeFinished() []string {
 	return finished
 }
 
-// isTable reports whether the second line of a block is the rule under a table's head.
-func isTable(block []string) bool {
-	return len(block) > 1 && strings.Contains(block[1], "-") && strings.Trim(block[1], "|-: \t") == ""
-}
-
 // indentOf counts the spaces and tabs at the start of a line.
 func indentOf(line string) int {
 	return len(line) - len(strings.TrimLeft(line, " \t"))
-}
-
-func dedent(line string, most int) string {
-	return line[min(indentOf(line), most):]
 }

@@ -17,7 +17,7 @@ const FrameTime = 100 * time.Millisecond
 type spinner struct {
 	timer   *time.Timer // nil when stopped
 	started time.Time
-	rows    int           // how many are on the screen
+	drawn   []string      // the lines that are on the screen
 	label   func() string // if set, it says what is going on, in place of the running calls
 }
 
@@ -60,8 +60,8 @@ func (p *Printer) drawSpinner() {
 	}
 
 	lines := p.spinnerLines()
-	_, _ = io.WriteString(p.Log, p.spinner.eraser()+strings.Join(lines, "\n"))
-	p.spinner.rows = len(lines)
+	_, _ = io.WriteString(p.Log, p.spinnerEraser()+strings.Join(lines, "\n"))
+	p.spinner.drawn = lines
 }
 
 // spinnerLines shows the text that is still streaming and the calls under way, above a line that always moves.
@@ -87,14 +87,15 @@ func (p *Printer) spinnerLines() []string {
 	return lines
 }
 
-// eraser returns what erases the rows from the last upwards, and leaves the cursor at the start of the first.
-func (s *spinner) eraser() string {
-	return "\r" + ansi.EraseLineRight + strings.Repeat(ansi.CursorUp(1)+ansi.EraseLineRight, max(s.rows-1, 0))
+// spinnerEraser returns what erases the rows from the last upwards, and leaves the cursor at the start of the first.
+func (p *Printer) spinnerEraser() string {
+	rows := len(p.spinner.drawn) + RowsAdded(p.spinner.drawn, p.Log.Width())
+	return "\r" + ansi.EraseLineRight + strings.Repeat(ansi.CursorUp(1)+ansi.EraseLineRight, max(rows-1, 0))
 }
 
 func (p *Printer) eraseSpinner() {
-	if p.spinner.rows > 0 {
-		_, _ = io.WriteString(p.Log, p.spinner.eraser())
-		p.spinner.rows = 0
+	if len(p.spinner.drawn) > 0 {
+		_, _ = io.WriteString(p.Log, p.spinnerEraser())
+		p.spinner.drawn = nil
 	}
 }

@@ -15,6 +15,8 @@ import (
 type dialog interface {
 	// update takes a key or a paste, and reports whether that completes the dialog.
 	update(tea.Msg) bool
+	// typed is what is in its field.
+	typed() string
 	view(out ui.Stream, width, height int) (lines []string, caret tea.Position)
 }
 
@@ -49,6 +51,10 @@ func (d *questionDialog) update(msg tea.Msg) bool {
 	return isAnswer
 }
 
+func (d *questionDialog) typed() string {
+	return d.form.Text()
+}
+
 func (d *questionDialog) view(out ui.Stream, width, _ int) ([]string, tea.Position) {
 	lines, column := d.form.View(out, width)
 	return lines, tea.Position{X: column, Y: len(lines) - 1}
@@ -66,6 +72,10 @@ func (d *lineDialog) update(msg tea.Msg) bool {
 	}
 	d.field.Update(msg)
 	return false
+}
+
+func (d *lineDialog) typed() string {
+	return d.field.Text()
 }
 
 func (d *lineDialog) view(out ui.Stream, width, _ int) ([]string, tea.Position) {
@@ -111,6 +121,10 @@ func (p *picker) update(msg tea.Msg) bool {
 		p.menu = menu{items: bestOf(p.all, p.names, p.filter.Text())}
 	}
 	return false
+}
+
+func (p *picker) typed() string {
+	return p.filter.Text()
 }
 
 func (p *picker) view(out ui.Stream, width, height int) ([]string, tea.Position) {

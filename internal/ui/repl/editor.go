@@ -77,7 +77,8 @@ func (e *editor) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case externalEditMsg:
 		if msg.err != nil {
-			e.notice = "the editor failed: " + msg.err.Error()
+			e.notice = "the editor failed (" + msg.err.Error() + "); Ctrl-Y inserts what it has saved"
+			e.cut = msg.content
 			return nil
 		}
 		e.replace(strings.TrimSuffix(msg.content, "\n"))
@@ -183,6 +184,7 @@ func (e *editor) content() string {
 
 // accept clears the draft, and saves a line in the history.
 func (e *editor) accept(line string) {
+	e.rememberSetAside()
 	if e.remember(line) {
 		saveHistory(line)
 	}
@@ -195,19 +197,30 @@ func (e *editor) discard() {
 		e.notice = "Ctrl-D leaves"
 		return
 	}
+	e.rememberSetAside()
 	e.cut = e.Value()
 	e.remember(e.content())
 	e.clear()
 	e.notice = "Ctrl-Y or Up brings the draft back"
 }
 
+// rememberSetAside keeps the draft that an entry of the history has taken the place of.
+func (e *editor) rememberSetAside() {
+	if !e.showsDraft() && e.draft != "" {
+		e.remember(e.expand(e.draft))
+	}
+}
+
 // remember reports false for a line that is the latest of the history already.
 func (e *editor) remember(line string) bool {
-	isRepeat := len(e.history) > 0 && e.history[len(e.history)-1] == line
-	if !isRepeat {
-		e.history = append(e.history, line)
+	if len(e.history) > 0 && e.history[len(e.history)-1] == line {
+		return false
 	}
-	return !isRepeat
+	if e.showsDraft() {
+		e.historyIndex++
+	}
+	e.history = append(e.history, line)
+	return true
 }
 
 func (e *editor) clear() {

@@ -110,3 +110,19 @@ func TestMentions(t *testing.T) {
 		}
 	}
 }
+
+func TestADraftOutlivesAnEntryOfTheHistory(t *testing.T) {
+	t.Setenv("XDG_DATA_HOME", t.TempDir())
+	up := tea.KeyPressMsg{Code: tea.KeyUp}
+	e := newEditor("", ui.Stream{})
+	e.accept("earlier")
+	e.insert("my draft")
+	e.update(up)
+	e.accept(e.content())
+
+	e.update(up)
+	e.update(up)
+	if got := e.content(); got != "my draft" {
+		t.Errorf("the history has %q", got)
+	}
+}

@@ -31,11 +31,8 @@ func (e *editor) openExternalEditor() tea.Cmd {
 	argv := append(proc.Shell(command+` "$1"`), "editor", path)
 	return tea.ExecProcess(exec.Command(argv[0], argv[1:]...), func(err error) tea.Msg {
 		defer os.Remove(path)
-		if err != nil {
-			return externalEditMsg{err: err}
-		}
-		content, err := paths.ReadText(path, compose.MaxInput)
-		return externalEditMsg{content: content, err: err}
+		content, readErr := paths.ReadText(path, compose.MaxInput)
+		return externalEditMsg{content: content, err: cmp.Or(err, readErr)}
 	})
 }
 

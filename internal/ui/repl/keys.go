@@ -14,7 +14,7 @@ func (m *terminalModel) press(key tea.KeyPressMsg) tea.Cmd {
 		return m.suspend()
 	case name == "ctrl+l":
 		return m.clearScreen()
-	case name == "ctrl+d" && m.editor.Value() == "":
+	case name == "ctrl+d" && m.holdsNoText():
 		return m.quit()
 	case m.shownDialog() != nil:
 		return m.pressInDialog(key)
@@ -41,21 +41,28 @@ func (m *terminalModel) press(key tea.KeyPressMsg) tea.Cmd {
 	return nil
 }
 
+func (m *terminalModel) holdsNoText() bool {
+	shown := m.shownDialog()
+	return m.editor.Value() == "" && (shown == nil || shown.typed() == "")
+}
+
 func (m *terminalModel) pressInDialog(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
 	leaves := name == "esc" || name == "ctrl+c"
-	choice, isPicker := m.shownDialog().(*picker)
+	_, isPicker := m.shownDialog().(*picker)
 	switch {
 	case leaves && m.browser != nil:
 		m.browser = nil
 	case leaves && m.asked.isQuestion():
 		m.interrupt()
-		m.asked = nil
+		m.dropDialog()
 	case leaves:
 		m.endDialog(false)
 	case name == "ctrl+o" && m.browser != nil:
 		return m.typeInto(tea.KeyPressMsg{Code: tea.KeyEnter})
-	case name == "/" && isPicker && choice.filter.Text() == "": // The user has moved on to another command.
+	case name == "ctrl+o" && m.asked.isQuestion():
+		m.browseCalls()
+	case name == "/" && isPicker && m.asked.typed() == "": // The user has moved on to another command.
 		m.endDialog(false)
 		return m.editor.update(key)
 	default:
@@ -81,7 +88,7 @@ func (m *terminalModel) typeInto(msg tea.Msg) tea.Cmd {
 	call := m.browser.chosen()
 	m.browser = nil
 	return func() tea.Msg {
-		m.conversation.screen.say(call.whole(m.out)...)
+		m.screen.print(call.whole(m.out))
 		return nil
 	}
 }
@@ -99,12 +106,20 @@ func (m *terminalModel) browseCalls() {
 }
 
 // interrupt stops what is under way, and reports whether anything was. The lines that wait go back to the draft,
-// since they were meant to follow it.
+// since they were meant to follow it. A command is left in the history if other text would become its arguments.
 func (m *terminalModel) interrupt() bool {
-	for m.takeBack() {
-		continue
+	isAlone := m.editor.Value() == "" && len(m.conversation.waiting()) == 1
+	for {
+		line, found := m.conversation.takeBack()
+		switch {
+		case !found:
+			return m.conversation.interrupt()
+		case isAlone || !isCommand(line):
+			m.editor.prepend(line)
+		default:
+			m.editor.notice = "the commands that waited are in the history"
+		}
 	}
-	return m.conversation.interrupt()
 }
 
 // takeBack moves the newest line that waits to the draft, and reports whether there was one.

@@ -44,7 +44,10 @@ func (c *conversation) offerPlan(ctx context.Context) (*llm.Message, error) {
 		c.tell(ui.Green, "plan accepted")
 		return compose.Message(planAccepted), nil
 	}
-	if answer.Reason == "" {
+	if isCommand(answer.Reason) {
+		c.queue.push(answer.Reason)
+	}
+	if answer.Reason == "" || isCommand(answer.Reason) {
 		c.tell(ui.Dim, "plan not accepted; still in plan mode")
 		return nil, nil
 	}

@@ -32,6 +32,9 @@ func (s *terminalScreen) print(lines []string) {
 	if len(lines) == 0 {
 		return
 	}
+	s.printing.Lock()
+	defer s.printing.Unlock()
+
 	lines = strings.Split(strings.Join(lines, "\n"), "\n")
 	width := s.out.Width()
 	mayWrap := func(line string) bool { return ansi.StringWidth(line)+tabWidth*strings.Count(line, "\t") >= width }

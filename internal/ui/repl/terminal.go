@@ -24,6 +24,7 @@ const (
 // line. It never waits for the conversation, which runs beside it.
 type terminalModel struct {
 	conversation *conversation
+	screen       *terminalScreen
 	out          ui.Stream
 	editor       *editor
 
@@ -66,7 +67,8 @@ func runTerminal(ctx context.Context, c *conversation) error {
 		m.editor.accept(c.host.Request)
 	}
 	program := tea.NewProgram(m, tea.WithoutSignalHandler())
-	c.screen = &terminalScreen{program: program, out: c.out, verbose: c.host.Printer.Verbose}
+	m.screen = &terminalScreen{program: program, out: c.out, verbose: c.host.Printer.Verbose}
+	c.screen = m.screen
 
 	_, _ = io.WriteString(c.out, ui.SaveTitle)
 	defer func() { _, _ = io.WriteString(c.out, ui.RestoreTitle) }()
@@ -116,7 +118,7 @@ func (m *terminalModel) handle(msg tea.Msg) tea.Cmd {
 	case *openDialog:
 		m.asked = msg
 	case closeDialogMsg:
-		m.asked = nil
+		m.dropDialog()
 	case giveBackMsg:
 		m.editor.prepend(string(msg))
 	case tickMsg:
@@ -165,17 +167,27 @@ func (m *terminalModel) showDialogIfSafe() tea.Cmd {
 	if m.asked == nil || m.asked.isShown || m.browser != nil {
 		return nil
 	}
-	if !m.asked.isQuestion() {
+	question, isQuestion := m.asked.dialog.(*questionDialog)
+	if !isQuestion {
 		m.asked.isShown = true
 		return nil
 	}
 
 	isWriting := m.editor.Value() != "" || m.editor.searching
 	if isWriting && time.Since(m.lastKey) < typingPause {
+		question.form.ExpectEndOfSentence()
 		return nil
 	}
 	m.asked.isShown = true
 	return tea.Raw(ui.Bell)
+}
+
+// dropDialog takes away the conversation's dialog unanswered. The history keeps a reason that was being typed.
+func (m *terminalModel) dropDialog() {
+	if m.asked != nil && m.asked.isQuestion() && len(m.asked.typed()) > 1 {
+		m.editor.remember(m.asked.typed())
+	}
+	m.asked = nil
 }
 
 // keepTicking moves the spinner. An idle REPL does not wake at all.

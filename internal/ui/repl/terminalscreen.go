@@ -17,12 +17,8 @@ import (
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
-const (
-	// questionGap lies between an answer and the next question, so that keys pressed twice answer only one.
-	questionGap = 400 * time.Millisecond
-	// streamInterval is the least time between two drawings of text that streams, however small its pieces.
-	streamInterval = 33 * time.Millisecond
-)
+// streamInterval is the least time between two drawings of text that streams, however small its pieces.
+const streamInterval = 33 * time.Millisecond
 
 // terminalScreen is the [screen] of a terminal that can redraw. It prints what is finished once, into the
 // scrollback, and sends what is still changing to the [terminalModel], which redraws it.
@@ -30,6 +26,9 @@ type terminalScreen struct {
 	program *tea.Program
 	out     ui.Stream
 	verbose bool
+
+	// printing is apart from mu, so that a call can be opened while a question holds that.
+	printing sync.Mutex
 
 	mu       sync.Mutex
 	activity ui.Activity
@@ -187,7 +186,7 @@ func (s *terminalScreen) ask(ctx context.Context, question ui.Question) gate.App
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	time.Sleep(time.Until(s.lastAnswered.Add(questionGap)))
+	time.Sleep(time.Until(s.lastAnswered.Add(ui.QuestionGap)))
 	s.unprinted = append(s.unprinted, question.Details...)
 	s.publish()
 

@@ -52,7 +52,7 @@ func (m *terminalModel) View() tea.View {
 func (m *terminalModel) layOut() frame {
 	if shown := m.shownDialog(); shown != nil {
 		lines, caret := shown.view(m.out, m.width-1, maxLiveHeight(m.height)-1)
-		return frame{lines: lines, caret: caret}.below([]string{""})
+		return frame{lines: lines, caret: caret}.below(append([]string{""}, m.waitingLines()...))
 	}
 
 	editor := frame{lines: strings.Split(m.editor.View(), "\n"), caret: m.editor.Cursor().Position}
@@ -103,6 +103,9 @@ func (m *terminalModel) waitingLines() []string {
 	var lines []string
 	for _, line := range ui.LastLines(waiting, maxWaitingShown) {
 		lines = append(lines, m.out.Paint(ui.Dim, "waiting "+ui.Prompt)+text.OneLine(text.Clip(line, maxLabelSize)))
+	}
+	if m.shownDialog() != nil {
+		return lines
 	}
 	advice := "Up takes the last back"
 	if more := len(waiting) - len(lines); more > 0 {

@@ -10,6 +10,11 @@ import (
 // A line that is entered during a turn waits in one of two places. A message goes to the inbox, and joins the turn at
 // its next step. A command goes to the queue until the turn is over, and so does all that follows it.
 
+func isCommand(line string) bool {
+	name, _ := slash.Split(line)
+	return name != "" || strings.HasPrefix(line, "!")
+}
+
 // submit takes a line from the user's input loop.
 func (c *conversation) submit(line string) {
 	if len(c.queue.peek()) > 0 || !c.steer(line) {
@@ -21,9 +26,7 @@ func (c *conversation) submit(line string) {
 func (c *conversation) steer(line string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	name, _ := slash.Split(line)
-	isCommand := name != "" || strings.HasPrefix(line, "!")
-	if isCommand || !c.steerable {
+	if isCommand(line) || !c.steerable {
 		return false
 	}
 	steering, err := c.newRequest(line, nil)

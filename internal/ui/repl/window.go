@@ -2,7 +2,6 @@ package repl
 
 import (
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,20 +39,19 @@ func (m *terminalModel) suspend() tea.Cmd {
 func (m *terminalModel) clearScreen() tea.Cmd {
 	const secondRow = 2
 	toCaret := ansi.CursorPosition(m.drawn.caret.X+1, secondRow+m.drawn.caret.Y)
-	_, _ = io.WriteString(m.out, ansi.EraseEntireScreen+toCaret)
+	eraseFrame := "\r" + strings.Repeat(ansi.CursorUp(1), m.drawn.caret.Y) + ansi.EraseScreenBelow
+	_, _ = io.WriteString(m.out, eraseFrame+ansi.EraseEntireScreen+toCaret)
 	return tea.ClearScreen
 }
 
 // followReflow moves the cursor up by the rows that the terminal has added above it, in wrapping the live part to a
 // narrower window. Bubble Tea does not know of those, and would leave them behind when it draws again.
 func (m *terminalModel) followReflow(width int) {
-	if width <= 0 || width >= m.width || !terminalReflows() {
+	if width <= 0 || width >= m.width {
 		return
 	}
-	added := m.drawn.caret.X / width
-	for _, line := range m.drawn.lines[:m.drawn.caret.Y] {
-		added += max(usedWidth(line)-1, 0) / width
-	}
+	upToCaret := strings.Repeat("x", m.drawn.caret.X+1)
+	added := ui.RowsAdded(append(slices.Clone(m.drawn.lines[:m.drawn.caret.Y]), upToCaret), width)
 
 	// Going one row too far and back keeps the live part off the top row; see [terminalModel.clearScreen].
 	aboveFrame := m.drawn.caret.Y + 1
@@ -69,25 +67,9 @@ func (m *terminalModel) redrawIfNarrower() tea.Cmd {
 		return nil // Bubble Tea has erased it.
 	}
 	for i, line := range m.drawn.lines[:m.drawn.caret.Y] {
-		if usedWidth(line) < usedWidth(before.lines[i]) {
+		if ui.UsedWidth(line) < ui.UsedWidth(before.lines[i]) {
 			return tea.ClearScreen
 		}
 	}
 	return nil
-}
-
-func usedWidth(line string) int {
-	return ansi.StringWidth(strings.TrimRight(ansi.Strip(line), " "))
-}
-
-// terminalReflows is true only of terminals that are known to wrap their lines anew. Others cut them off, and there
-// the same move would erase lines of the conversation.
-func terminalReflows() bool {
-	isSet := func(name string) bool { return os.Getenv(name) != "" }
-	marks := []string{
-		"TMUX", "STY", "TERM_PROGRAM", "VTE_VERSION", "KONSOLE_VERSION", "KITTY_WINDOW_ID", "ALACRITTY_WINDOW_ID",
-		"WT_SESSION",
-	}
-	family, _, _ := strings.Cut(os.Getenv("TERM"), "-")
-	return slices.ContainsFunc(marks, isSet) || slices.Contains([]string{"tmux", "screen", "alacritty", "foot"}, family)
 }

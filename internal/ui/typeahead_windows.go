@@ -1,0 +1,6 @@
+package ui
+
+import "os"
+
+// takeTyped does nothing here.
+func takeTyped(*os.File) string { return "" }
