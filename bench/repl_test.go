@@ -66,7 +66,7 @@ func BenchmarkREPLMention(b *testing.B) {
 // BenchmarkREPLLongReply gives the processor time of a whole process that draws one reply.
 func BenchmarkREPLLongReply(b *testing.B) {
 	for _, shape := range []struct{ name, head, line string }{
-		{name: "table", head: "| a | b | c |\n|---|---|---|\n", line: "| some words | 12345 | a few **more** words |\n"},
+		{name: "table", head: "| a | b | c |\n|---|---|---|\n", line: "| some words | 1234 | a few **more** words |\n"},
 		{name: "list", line: "- an item of fifty bytes, with a **bold** word ..\n"},
 		{name: "code", head: "```python\n", line: "total = compute(1, 'two')  # a comment\n"},
 	} {

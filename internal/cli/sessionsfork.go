@@ -19,8 +19,8 @@ func (a *app) sessionsForkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fork ID",
 		Short: "Copy a session, and print the id of the copy",
-		Long: `Copy a session, or its first turns, to take the conversation another way. The original is not changed, and
-nor is any file of the workspace.`,
+		Long: `Copy a session, or its first turns, to take the conversation another way. The original is not changed,
+and nor is any file of the workspace.`,
 		Example: `  bamboo -r "$(bamboo sessions fork 3f2a --turn 2)"`,
 		Args:    cobra.ExactArgs(1),
 	}

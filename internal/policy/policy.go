@@ -186,7 +186,8 @@ func (p *Policy) Grant(r Rule) {
 func (p *Policy) Revoke(text, source string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.Allow = slices.DeleteFunc(slices.Clone(p.Allow), func(r Rule) bool { return r.Text == text && r.Source == source })
+	isRevoked := func(r Rule) bool { return r.Text == text && r.Source == source }
+	p.Allow = slices.DeleteFunc(slices.Clone(p.Allow), isRevoked)
 }
 
 // LastingRules returns the allow rules, without those added by [Policy.Lend].

@@ -111,7 +111,8 @@ func (b *Toolbox) addServer(server mcp.Started) {
 	}
 	b.offer(offered)
 	b.servers.prompts = append(b.servers.prompts, server.Prompts()...)
-	b.servers.states[server.Name] = text.Count(len(offered), "tool") + ", " + text.Count(len(server.Prompts()), "prompt")
+	prompts := text.Count(len(server.Prompts()), "prompt")
+	b.servers.states[server.Name] = text.Count(len(offered), "tool") + ", " + prompts
 
 	advice := text.Clip(strings.TrimSpace(server.Offers.Instructions), maxServerAdvice)
 	if advice != "" && len(offered) > 0 {

@@ -53,7 +53,8 @@ func TestMarkdown(t *testing.T) {
 }
 
 func TestATableWrapsItsWidestColumns(t *testing.T) {
-	got := renderReply(Stream{columns: 36}, "| n | A long heading here | Another long one |\n|--:|---|---|\n| 20 | a | b |")
+	content := "| n | A long heading here | Another long one |\n|--:|---|---|\n| 20 | a | b |"
+	got := renderReply(Stream{columns: 36}, content)
 	want := []string{
 		"  n │ A long       │ Another long ",
 		"    │ heading here │ one          ",
@@ -181,7 +182,7 @@ func TestOnlyWhatIsUnfinishedIsPreviewed(t *testing.T) {
 // longReplies are single blocks, each with so many parts.
 func longReplies(parts int) map[string]string {
 	return map[string]string{
-		"table":     "| a | b |\n|---|---|\n" + strings.Repeat("| some words | "+strings.Repeat("more ", 20)+"|\n", parts),
+		"table":     "| a | b |\n|---|---|\n" + strings.Repeat("| words | "+strings.Repeat("more ", 20)+"|\n", parts),
 		"list":      "- top\n" + strings.Repeat("  - an item with a few **words** in it\n", parts),
 		"code":      "```python\n" + strings.Repeat("x = call(1, 'two')  # why\n", parts),
 		"paragraph": strings.Repeat("a sentence with *some* words in it. ", parts),

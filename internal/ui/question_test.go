@@ -63,7 +63,8 @@ func TestHabitsDoNotApprove(t *testing.T) {
 		a     = tea.KeyPressMsg{Code: 'a', Text: "a"}
 		enter = tea.KeyPressMsg{Code: tea.KeyEnter}
 	)
-	for _, keys := range [][]tea.KeyPressMsg{{up, enter}, {up, up, enter}, {space, y, enter, enter}, {a, enter, enter}} {
+	habits := [][]tea.KeyPressMsg{{up, enter}, {up, up, enter}, {space, y, enter, enter}, {a, enter, enter}}
+	for _, keys := range habits {
 		form := NewAnswerForm(withAlways)
 		form.ExpectEndOfSentence()
 		for _, key := range keys {

@@ -69,7 +69,8 @@ func TestDiffOnATerminalIsNumbered(t *testing.T) {
 	diff := "--- a/x.go\n+++ b/x.go\n@@ -9,2 +9,2 @@\n same\n--- a rule\n+++ return\n@@ -40 +40,2 @@\n end\n+more\n"
 	got := Stream{Terminal: true, Color: true}.Diff(diff)
 	want := []string{
-		"--- a/x.go", "+++ b/x.go", "   9  same", "  10 --- a rule", "  10 +++ return", "   ⋮", "  40  end", "  41 +more",
+		"--- a/x.go", "+++ b/x.go",
+		"   9  same", "  10 --- a rule", "  10 +++ return", "   ⋮", "  40  end", "  41 +more",
 	}
 	if plain := ansi.Strip(strings.Join(got, "\n")); plain != strings.Join(want, "\n") {
 		t.Fatalf("got:\n%s", plain)

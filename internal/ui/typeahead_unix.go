@@ -37,7 +37,7 @@ func hasInput(fd int) bool {
 		var readable unix.FdSet
 		readable.Set(fd)
 		count, err := unix.Select(fd+1, &readable, nil, nil, &unix.Timeval{})
-		if err != unix.EINTR { //nolint:errorlint // A system call's error is not wrapped.
+		if err != unix.EINTR {
 			return err == nil && count > 0
 		}
 	}

@@ -82,9 +82,7 @@ func TestREPLInTmux(t *testing.T) {
 
 func TestNarrowingTheWindowLeavesNoStaleRows(t *testing.T) {
 	table := "| Number | A heading that is fairly long | Another one that is fairly long |\n|---|---|---|\n"
-	for i := range 20 {
-		table += fmt.Sprintf("| row %d | some words | some more words |\n", i)
-	}
+	table += strings.Repeat("| a row | some words | some more words |\n", 20)
 	w := newScriptedWorkspace(t, modeltest.Turn{Text: table, Stall: true})
 
 	tm := tmux{t: t, socket: filepath.Join(t.TempDir(), "tmux"), env: w.env}
