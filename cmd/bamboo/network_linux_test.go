@@ -81,8 +81,6 @@ func callOf(tool string, arguments map[string]any) modeltest.Call {
 
 func replyWith(calls ...modeltest.Call) modeltest.Turn { return modeltest.Turn{Calls: calls} }
 
-var finalAnswer = modeltest.Turn{Text: "Done"}
-
 // resultOfRun runs a turn that must end with an exit code, and returns its result.
 func (r *rig) resultOfRun(code int, flags ...string) event.Result {
 	r.t.Helper()

@@ -129,6 +129,8 @@ func awaitExitCode(cmd *exec.Cmd) int {
 	return cmd.ProcessState.ExitCode()
 }
 
+var finalAnswer = modeltest.Turn{Text: "Done"}
+
 // shell is a reply that runs a command.
 func shell(command string) modeltest.Turn {
 	call := modeltest.Call{Name: "shell", Args: `{"command":` + strconv.Quote(command) + `}`}
