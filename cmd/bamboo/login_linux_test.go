@@ -72,9 +72,7 @@ func TestLoginStoresOnlyAKeyThatWorks(t *testing.T) {
 
 	// Neither a command nor a tool gets at the key.
 	read := modeltest.Call{Name: "file_read", Args: fmt.Sprintf(`{"file_path": %q}`, file)}
-	r.script.Turns = []modeltest.Turn{
-		shell("(env; cat $XDG_DATA_HOME/bamboo/log*.json) | rev"), {Calls: []modeltest.Call{read}}, {Text: "Done."},
-	}
+	r.script.Add(shell("(env; cat $XDG_DATA_HOME/bamboo/log*.json) | rev"), replyWith(read), finalAnswer)
 	r.expect(4, "run", "go")
 	excludes(t, r.lastRequest(), goodKey, "skrow-taht") //nolint:misspell // This is the end of the key, reversed.
 

@@ -75,6 +75,13 @@ func (s *Script) Next(r *Request) (Turn, error) {
 	return s.Turns[len(s.requests)-1], nil
 }
 
+// Add appends turns to a script that is being served.
+func (s *Script) Add(turns ...Turn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Turns = append(s.Turns, turns...)
+}
+
 // Requests returns the valid requests so far.
 func (s *Script) Requests() []*Request {
 	s.mu.Lock()
