@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command with the servers and clients that the live tests talk to, apart from models. It installs those that
-# need no root. PostgreSQL, MariaDB, tmux, pdftotext and the keyring are the system's packages, as .ci/run shows.
+# need no root. PostgreSQL, MariaDB, sshd, tmux, pdftotext and the keyring are the system's, as .ci/run shows.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/bamboo-dev
@@ -13,7 +13,8 @@ fi
 TEMPORAL=$("$here/conda-tool.sh" temporal temporalio-cli --print-path)
 GOPLS=$("$here/conda-tool.sh" gopls gopls --print-path)
 BWRAP=$("$here/conda-tool.sh" bwrap bubblewrap --print-path)
-export MCP_PYTHON TEMPORAL GOPLS BWRAP
+KUBECTL=$(NOT_FROM_PATH=1 "$here/conda-tool.sh" kubectl kubernetes-client --print-path)
+export MCP_PYTHON TEMPORAL GOPLS BWRAP KUBECTL
 
 # Debian keeps its database servers off the PATH.
 for dir in /usr/lib/postgresql/*/bin /usr/sbin; do

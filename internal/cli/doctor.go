@@ -136,6 +136,7 @@ func (d *doctor) checkAll(ctx context.Context, f *profileFlags) {
 	d.checkDependencies(ctx, box)
 	d.checkModel(ctx, c)
 	d.checkSandbox(box)
+	d.checkAccess(box)
 	d.checkRegistries(ctx, box)
 	d.checkShell()
 	d.checkFolder("data", paths.Data())

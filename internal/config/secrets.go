@@ -20,6 +20,9 @@ func (c *Config) Secrets() *secret.Set {
 func (c *Config) AddSecretsTo(secrets *secret.Set) {
 	secrets.AddVariables(provider.KeyVariables(&c.Profile.Profile)...)
 	secrets.AddVariables(c.Profile.Secrets...)
+	for _, access := range c.Profile.Access {
+		secrets.Withhold(access.Variables()...)
+	}
 	for _, server := range c.Profile.Providers {
 		for name, value := range server.Headers {
 			secrets.AddHeader(name, string(value))

@@ -34,6 +34,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 		return tools.Permit{}, notRun(ctx)
 	}
 	judgement := g.Policy.Judge(pending.call.Name, action)
+	wasQuestion := judgement.Verdict == policy.Ask
 	isFurtherNeed := action != pending.action // such as a redirect, which the hooks never saw
 	if !isFurtherNeed {
 		judgement = withHooks(judgement, pending.preHooks)
@@ -49,6 +50,7 @@ func (g *Gate) permit(ctx context.Context, pending *pendingCall, action *tools.A
 		NamedHost:  judgement.NamedHost,
 		CallID:     pending.call.ID,
 		Planning:   pending.turn.Planning,
+		Approved:   wasQuestion || judgement.Verdict == policy.Ask, // The permit is used only if the answer is yes.
 		Extend: func(ctx context.Context, further *tools.Action) (tools.Permit, error) {
 			return g.permit(ctx, pending, further)
 		},

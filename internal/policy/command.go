@@ -14,6 +14,8 @@ type command struct {
 	words []string
 	// wrapper is true if all it does is run other commands of the line.
 	wrapper bool
+	// remote is what it runs on another machine or in a container, if it is a program that can.
+	remote *line
 	// dirs are the folders in which it may run. One of them is [unknown] if there may be others.
 	dirs []string
 	// mayRepeat is true in a loop, a function or a trap.

@@ -170,7 +170,7 @@ func (p *Policy) runsUnconfined(path tools.Path) bool {
 	if p.inControlFolder(path.Named) || p.inControlFolder(path.Real) {
 		return true
 	}
-	return slices.Contains(p.Guarded, path.Real) || withinAny(p.runByGit(), path.Real)
+	return withinAny(p.Guarded, path.Real) || withinAny(p.runByGit(), path.Real)
 }
 
 // holdsUnconfined reports whether a folder has, or could be given, a file of which [Policy.runsUnconfined] is true.

@@ -34,6 +34,7 @@ func (l *line) addCommand(c command, stdin string) {
 		l.recordStateChange(c)
 		onlyWraps := l.addNestedCommands(c, stdin)
 		l.commands[index].wrapper = onlyWraps && c.standard()
+		l.commands[index].remote = l.readRemote(c, stdin)
 	}
 }
 

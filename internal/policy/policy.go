@@ -110,14 +110,16 @@ type Policy struct {
 	// Commands, if not empty, are the only commands that may run.
 	Commands []string
 	// Except are the commands that run outside the sandbox.
-	Except  []string
+	Except []string
+	// Access is what single commands get that others do not. It is no more than any ceiling's.
+	Access  []Access
 	Sandbox Confinement
 	// Network is true if commands have the whole network.
 	Network bool
 
 	// Credentials are the places that need approval before they are read.
 	Credentials []string
-	// Guarded are the files that need approval before they are changed, such as profiles and hooks' scripts.
+	// Guarded are the places that need approval before they are changed, such as profiles and hooks' scripts.
 	Guarded []string
 	// RunByGit, if set, lists the files and folders from which git takes hooks and settings, which are guarded too.
 	// It is called only for a call that writes, and may be called often.
@@ -150,6 +152,7 @@ func (p *Policy) Clone() *Policy {
 		Deny:        p.Deny,
 		Commands:    p.Commands,
 		Except:      p.Except,
+		Access:      p.Access,
 		Sandbox:     p.Sandbox,
 		Network:     p.Network,
 		Credentials: p.Credentials,
@@ -283,5 +286,5 @@ func (p *Policy) Harmless(action *tools.Action) bool {
 	if call.Input != nil && call.Input().Text != "" {
 		return false
 	}
-	return readLine(call.Line, call.Dir.Real).harmless()
+	return p.onlyReads(readLine(call.Line, call.Dir.Real))
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -42,6 +43,8 @@ var riskyCommands = []string{
 	"systemctl stop *",
 	"systemctl restart *",
 	"systemctl disable *",
+	"systemctl mask *",
+	"systemctl kill *",
 	"systemctl reboot *",
 	"systemctl poweroff *",
 
@@ -69,21 +72,44 @@ var riskyCommands = []string{
 	"git reflog expire *",
 	"git update-ref -d *",
 
-	// These act on other machines and on services.
+	// These act on other machines and on services. There are more in clients.go.
 	"npm publish *",
 	"cargo publish *",
 	"twine upload *",
 	"docker push *",
 	"docker rm *",
 	"docker system prune *",
+	"docker volume rm *",
+	"docker volume prune *",
 	"gh pr merge *",
 	"gh repo delete *",
 	"kubectl delete *",
 	"kubectl apply *",
 	"kubectl drain *",
+	"kubectl scale *",
+	"kubectl patch *",
+	"kubectl replace *",
+	"kubectl edit *",
+	"kubectl set *",
+	"kubectl cordon *",
+	"kubectl taint *",
+	"kubectl rollout restart *",
+	"kubectl rollout undo *",
 	"helm uninstall *",
+	"helm delete *",
+	"helm upgrade *",
+	"helm rollback *",
 	"terraform apply *",
 	"terraform destroy *",
+	"terraform state rm *",
+	"tofu apply *",
+	"tofu destroy *",
+	"pulumi up *",
+	"pulumi destroy *",
+	"dropdb *",
+	"dropuser *",
+	"pg_restore --clean *",
+	"bq rm *",
 }
 
 // risk returns the entry of the risky list that a command of the line matches, or "" if there is none.
@@ -94,7 +120,7 @@ func (l *line) risk(c command) string {
 	if c.isGit("checkout") && l.gitOverwritesFile(c.arguments()) {
 		return "git checkout FILE"
 	}
-	return c.listedRisk()
+	return cmp.Or(c.listedRisk(), l.clientRisk(c))
 }
 
 // listedRisk is [line.risk] as far as the words alone can tell.

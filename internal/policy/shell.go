@@ -136,7 +136,12 @@ func (p *Policy) commandNeed(tool string, l *line, c command, excepted bool) nee
 			if !r.namesTool(tool) {
 				return no
 			}
-			return c.resembles(r.words)
+			opposition := max(c.resembles(r.words), c.remoteResembles(r.words))
+			willBeKnown := p.givesAccessTo(c) && slices.Contains(c.words, unknown)
+			if c.hidesRemote() && !willBeKnown && !l.isSuperseded(c) {
+				return max(opposition, ifOperands)
+			}
+			return opposition
 		},
 		coveredBy: func(r Rule) bool {
 			if !r.namesTool(tool) {
@@ -154,10 +159,21 @@ func (p *Policy) commandByMode(l *line, c command, excepted bool) Judgement {
 	if excepted {
 		return p.byMode(noImpact, "")
 	}
+	coverage := p.coverAsWritten(l, c)
+	switch {
+	case coverage.Objection != "" && p.Sandbox != Off:
+		return Judgement{Verdict: Deny, Rule: coverage.Objection, NeedsPerson: true}
+	case coverage.ByPreset:
+		return p.byMode(noImpact, "")
+	}
+
 	if risk := l.risk(c); risk != "" {
 		return p.riskByMode(l, c, risk)
 	}
-	if c.wrapper || (!l.tampered && c.harmless()) {
+	if risk := l.remoteRisk(c); risk != "" && !l.isSuperseded(c) {
+		return p.byMode(seriousImpact, fmt.Sprintf("%s runs %s, which is on the risky list", c.name(), risk))
+	}
+	if c.wrapper || coverage.OnlyReads() || (!l.tampered && c.harmless()) {
 		return p.byMode(noImpact, "")
 	}
 	return p.byMode(routineImpact, fmt.Sprintf("`%s` may change something", c))

@@ -184,3 +184,9 @@ func xargsPlaceholder(option string) (string, bool) {
 	}
 	return "", false
 }
+
+// RunsAnything reports whether a program is a shell, or is made to run other commands.
+func RunsAnything(program string) bool {
+	_, wraps := wrappers[program]
+	return wraps || slices.Contains(shells, program)
+}

@@ -58,6 +58,8 @@ type Profile struct {
 	Permissions Permissions `json:"permissions"`
 	// What commands can reach
 	Sandbox Sandbox `json:"sandbox"`
+	// What single commands may have that no other gets, by name
+	Access map[string]Access `json:"access,omitempty"`
 	// Patterns to redact or block around tools
 	Guardrails []Guardrail `json:"guardrails,omitempty" merge:"add"`
 	// Commands to run, by event

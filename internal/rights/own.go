@@ -28,6 +28,7 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 	if len(c.Lineage) > 0 { // A folder that only this agent adds is not granted, so it need not exist.
 		addedDirs = slices.DeleteFunc(addedDirs, isNoFolder)
 	}
+	access, accessErr := accessOf(c)
 	rules := &policy.Policy{
 		Mode:        mode,
 		Workspaces:  slices.Concat([]string{c.Workspace}, addedDirs, c.Foreign.AddDirs),
@@ -35,10 +36,11 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 		Writable:    c.Real(settings.Sandbox.Writable),
 		Commands:    settings.Tools.Shell.AllowedCommands,
 		Except:      settings.Sandbox.Except,
+		Access:      access,
 		Sandbox:     confinement(mode, settings.Sandbox.Mode),
 		Network:     settings.Sandbox.Network,
 		Credentials: sandbox.Credentials(c.Workspace),
-		Hidden:      c.Hidden(),
+		Hidden:      append(c.Hidden(), accessPaths(access)...),
 		// A later run, of bamboo or of another agent, would obey a change to these.
 		Guarded: c.Real(slices.Concat(c.Files(), foreign.RunnableFiles(c.Workspace))),
 	}
@@ -57,7 +59,7 @@ func fromConfig(c *config.Config, mode policy.Mode, toolNames []string) (*Rights
 
 	filterErr := tools.CheckGlobs(slices.Concat(settings.Tools.Allowed, settings.Tools.Disallowed), toolNames)
 	rulesErr := r.addRules(c)
-	return r, errors.Join(filterErr, rulesErr, checkPlaces(addedDirs, settings.Sandbox))
+	return r, errors.Join(filterErr, rulesErr, accessErr, checkPlaces(addedDirs, settings.Sandbox))
 }
 
 // fromAncestor returns the ceiling that an agent sets for those that it leads to. Its rules and its sandbox

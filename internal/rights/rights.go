@@ -109,6 +109,7 @@ func (r *Rights) narrow(ceiling *Rights) {
 	if r.Policy.Sandbox == policy.Off {
 		r.Policy.Sandbox = ceiling.Policy.Sandbox
 	}
+	r.narrowAccess(ceiling)
 	own := r.Sandbox
 	above := ceiling.Sandbox
 	workspace, addedDirs := own.Workspaces[0], own.Workspaces[1:]

@@ -34,7 +34,7 @@ func (r *Rights) Store(c *config.Config, toolNames []string) *profile.Rights {
 			Except:   r.Policy.Except,
 		},
 		Tools:        toolNames,
-		Reach:        unjudgedDigests(c),
+		Reach:        append(unjudgedDigests(c), accessDigests(c, r.Policy.Access)...),
 		Guards:       guardDigests(c),
 		CostUSD:      r.Limits.CostUSD,
 		TotalTokens:  r.Limits.TotalTokens,
@@ -87,7 +87,11 @@ func inBoth[T comparable](a, b []T) []T {
 // Restore returns stored rights as a ceiling for a job. It refuses a configuration that has since gained
 // something which the policy does not judge, or lost a guard.
 func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
-	if err := checkAllAmong(unjudgedDigests(c), stored.Reach); err != nil {
+	access, err := accessOf(c)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkAllAmong(append(unjudgedDigests(c), accessDigests(c, access)...), stored.Reach); err != nil {
 		return nil, err
 	}
 	if err := checkAllAmong(stored.Guards, guardDigests(c)); err != nil {
@@ -114,6 +118,7 @@ func Restore(stored *profile.Rights, c *config.Config) (*Rights, error) {
 		Deny:        deny,
 		Commands:    stored.Commands,
 		Except:      stored.Sandbox.Except,
+		Access:      access,
 		Sandbox:     confinement(mode, stored.Sandbox.Mode),
 		Network:     stored.Sandbox.Network,
 		Credentials: sandbox.Credentials(c.Workspace),

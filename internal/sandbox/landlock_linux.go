@@ -60,6 +60,9 @@ func applyLandlock(s *setup) error {
 	if err := rules.grantSpills(&s.Spec); err != nil {
 		return err
 	}
+	if err := rules.grantAccess(&s.Spec); err != nil {
+		return err
+	}
 	if err := rules.grantSpec(&s.Spec); err != nil {
 		return err
 	}
@@ -87,6 +90,29 @@ func restrictions(s *setup) ll.RulesetAttr {
 	return attr
 }
 
+// grantAccess lets commands reach the broker of their stand-ins, and a program with access reach through the holes.
+func (r *ruleset) grantAccess(spec *Spec) error {
+	granted := map[string]uint64{}
+	if spec.StandIns != "" {
+		granted[spec.StandIns] = readAccess | ll.AccessFSResolveUnix
+	}
+	if spec.IsForProgram {
+		for _, path := range spec.Readable {
+			granted[path] = readAccess
+		}
+		for _, path := range spec.writableWithTemp() {
+			granted[path] = writeAccess
+		}
+	}
+
+	for path, access := range granted {
+		if err := r.addRule(access, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // grantSpec adds the rules for all that the spec allows.
 func (r *ruleset) grantSpec(spec *Spec) error {
 	if err := r.grant(writeAccess, spec.writableWithTemp()...); err != nil {
@@ -103,7 +129,7 @@ func (r *ruleset) grantSpec(spec *Spec) error {
 	if err := r.grant(readAccess, "/dev/random", "/dev/urandom"); err != nil {
 		return err
 	}
-	if !holdsAny(sharedMemory, spec.Workspaces) {
+	if !holdsAny(sharedMemory, spec.Workspaces) && !spec.IsForProgram {
 		if err := r.grant(writeAccess, sharedMemory); err != nil {
 			return err
 		}

@@ -33,6 +33,13 @@ type Spec struct {
 	// Variables are added to the environment of every command, as NAME=VALUE.
 	Variables []string
 
+	// StandIns, if set, is a folder in which commands may reach a socket.
+	StandIns string
+
+	// IsForProgram is true of a spec from [Spec.ForOneProgram]. Its Readable, Writable and Temp may lie in hidden places.
+	IsForProgram bool
+	Readable     []string
+
 	// git is filled in by complete.
 	git repositories
 	// Settings are the package tools' files in whose place commands see a copy.
@@ -50,9 +57,7 @@ type Support struct {
 
 // complete adds to the spec what has to be looked up or created, just before the first command.
 func (s Spec) complete() Spec {
-	if s.Temp == "" {
-		s.Temp = paths.Real(string(filepath.Separator), os.TempDir())
-	}
+	s.setTemp()
 	s.addToolchains()
 	s.addRepositories()
 	s.hideOthersSpills()
@@ -67,6 +72,12 @@ func (s Spec) complete() Spec {
 		}
 	}
 	return s
+}
+
+func (s *Spec) setTemp() {
+	if s.Temp == "" {
+		s.Temp = paths.Real(string(filepath.Separator), os.TempDir())
+	}
 }
 
 // writable lists all that may be written, apart from the temp folder.

@@ -4,6 +4,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"github.com/bamboo/bamboo/internal/proc"
@@ -50,6 +51,41 @@ func TestOlderKernelsHaveNoUnixSockets(t *testing.T) {
 			if worked := code == 0; worked != test.works {
 				t.Errorf("ABI %d: %s: exit code %d", abi, test.line, code)
 			}
+		}
+		sandbox.Close()
+	}
+}
+
+func TestOlderKernelsReachTheBrokerAndNoOtherSocket(t *testing.T) {
+	folder := t.TempDir()
+	for _, network := range []string{"unix", "unixpacket"} {
+		listener, err := net.Listen(network, filepath.Join(folder, network))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer listener.Close()
+	}
+
+	for _, test := range []struct {
+		standIns, kind, socket string
+		works                  bool
+	}{
+		{standIns: folder, kind: "SOCK_SEQPACKET", socket: "unixpacket", works: true},
+		{standIns: folder, kind: "SOCK_SEQPACKET", socket: "unix"},
+		{standIns: folder, kind: "SOCK_STREAM", socket: "unix"},
+		{kind: "SOCK_SEQPACKET", socket: "unixpacket"},
+	} {
+		workspace := t.TempDir()
+		sandbox := New(Spec{Workspaces: []string{workspace}, Temp: workspace, StandIns: test.standIns})
+		sandbox.maxABI = abiUnixSockets - 1
+		line := `perl -MSocket -e 'socket S, AF_UNIX, ` + test.kind + `, 0 and connect S, sockaddr_un(shift) or die' ` +
+			filepath.Join(folder, test.socket)
+		process, err := sandbox.Start(proc.Command{Argv: proc.Shell(line), Dir: workspace, Env: os.Environ()}, proc.Files{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if worked := process.Wait() == 0; worked != test.works {
+			t.Errorf("%+v: it worked: %t", test, worked)
 		}
 		sandbox.Close()
 	}

@@ -104,6 +104,15 @@ func socketRules(s *setup) program {
 		// Landlock decides which Unix sockets can be reached.
 		families = append(families, when(unix.AF_UNIX, allow())...)
 	}
+	if s.ABI < abiUnixSockets && s.Spec.StandIns != "" {
+		// The broker listens on a type of socket that hardly any service does, and no other type can connect to one.
+		families = append(families, when(unix.AF_UNIX,
+			load(offsetArg1),
+			mask(socketTypeMask),
+			when(unix.SOCK_SEQPACKET, allow()),
+			deny(),
+		)...)
+	}
 	sockets := when(unix.SYS_SOCKET, load(offsetArg0), families, deny())
 	if s.ABI >= abiUnixSockets {
 		return sockets

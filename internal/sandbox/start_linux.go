@@ -28,6 +28,11 @@ func (s *Sandbox) ensureLauncher() error {
 	}
 
 	abi, _ := ll.LandlockGetABIVersion() // Available has just made this call.
+	if s.IsForProgram {
+		s.setup = setup{Spec: s.Spec, ABI: min(abi, s.maxABI)}
+		return s.startLauncher()
+	}
+
 	spec := s.complete()
 	s.setup = setup{
 		Spec:           spec,

@@ -7,6 +7,7 @@ package secret
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -64,6 +65,26 @@ func (s *Set) AddVariables(names ...string) {
 		s.addVariableName(name)
 		s.Add(os.Getenv(name))
 	}
+}
+
+// Withhold is [Set.AddVariables], but masks no value that only says where something is, as a path or a region does.
+func (s *Set) Withhold(names ...string) {
+	settings := []string{"REGION", "PROFILE", "HOST", "CONTEXT", "NAMESPACE", "PROJECT", "USER", "ENV"}
+	for _, name := range names {
+		s.addVariableName(name)
+		lastWord := name[strings.LastIndex(name, "_")+1:]
+		if value := os.Getenv(name); !IsPath(value) && !slices.Contains(settings, lastWord) {
+			s.Add(value)
+		}
+	}
+}
+
+// IsPath reports whether a value names a file in a folder that exists. A key may start with a slash too.
+func IsPath(value string) bool {
+	first, _, _ := strings.Cut(value, string(filepath.ListSeparator))
+	folder := filepath.Dir(first)
+	_, err := os.Stat(folder)
+	return filepath.IsAbs(first) && folder != filepath.Dir(folder) && err == nil
 }
 
 func (s *Set) addVariableName(name string) {

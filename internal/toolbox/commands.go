@@ -47,6 +47,7 @@ func (b *Toolbox) RunCheck(ctx context.Context, line string, confined bool) (she
 		Dir:        b.Config.Workspace,
 		Unconfined: !confined,
 		CallID:     "verify",
+		ByUser:     true,
 	}
 	b.findSecretsBefore(line)
 	exit, err := b.shell.Run(ctx, program, b.shell.MaxTimeout)

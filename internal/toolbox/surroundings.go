@@ -20,10 +20,10 @@ func (b *Toolbox) Surroundings() string {
 	}
 	var sentences []string
 	if b.offersCommands() {
-		sentences = b.describeCommands()
+		sentences = append(b.describeCommands(), b.describeAccess())
 	}
 	sentences = append(sentences, b.describeApproval())
-	return strings.TrimSpace(strings.Join(sentences, " "))
+	return strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), " ")
 }
 
 func (b *Toolbox) offersCommands() bool {

@@ -273,10 +273,12 @@ func (b *Toolbox) newFiles() *file.Files {
 
 func (b *Toolbox) newShell() *shell.Shell {
 	settings := b.Config.Profile.Tools.Shell
+	env := shell.Environ(b.options.Secrets.Environ(), profile.Assignments(settings.Env))
+	broker := b.newBroker(env)
 	box := sandbox.New(b.Rights.Sandbox)
 	return &shell.Shell{
 		Workspace:     b.Config.Workspace,
-		Env:           shell.Environ(b.options.Secrets.Environ(), profile.Assignments(settings.Env)),
+		Env:           env,
 		MaxOutput:     settings.MaxOutputBytes,
 		Timeout:       time.Duration(min(settings.Timeout, settings.MaxTimeout)),
 		MaxTimeout:    time.Duration(settings.MaxTimeout),
@@ -284,6 +286,8 @@ func (b *Toolbox) newShell() *shell.Shell {
 		Hide:          b.Gate.Hide,
 		Sandbox:       box,
 		Gateway:       b.newGateway(box),
+		Broker:        broker,
+		MissedRights:  b.Rights.Policy.MissedRights,
 		PersonPresent: (b.options.Approver != nil || b.options.Pauses) && b.Rights.Mode() != policy.ReadOnly,
 		Emit:          b.options.Emit,
 	}
@@ -342,6 +346,7 @@ func (b *Toolbox) HasJobs() bool { return b.shell.HasJobs() }
 // Close ends the processes that the tools started. It may be called again.
 func (b *Toolbox) Close() {
 	b.shell.Close()
+	b.shell.Broker.Close()
 	b.shell.Gateway.Close()
 	b.registries.Close()
 	b.shell.Sandbox.Close()

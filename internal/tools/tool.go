@@ -83,6 +83,8 @@ type Permit struct {
 	Planning bool
 	// ShowSecrets is true if the user has allowed a .env or key file to be read, which is then not masked.
 	ShowSecrets bool
+	// Approved is true if the policy has had a question about the call, and the answer was yes.
+	Approved bool
 	// Show, if set, is to be given a command's output as it comes.
 	Show func(string)
 	// Extend puts a further need, such as a redirect, to the gate.

@@ -12,6 +12,7 @@ import (
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/screen"
+	"github.com/bamboo/bamboo/internal/standin"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -26,6 +27,10 @@ type Program struct {
 	CallID string
 	// Show, if set, is given the output as it comes.
 	Show func(string)
+	// These bear on the commands in it that have an access. See [standin.Call].
+	Approved bool
+	ByUser   bool
+	Planning bool
 
 	// input is all of a foreground command's standard input. A job's is left open instead.
 	input     string
@@ -79,6 +84,7 @@ type job struct {
 	modelKnowsOpenInput atomic.Bool
 	// confined is nil for a job that runs outside the sandbox.
 	confined *gateway.Command
+	caller   *standin.Caller
 	// stopped is closed once [Shell.Close] has stopped it.
 	stopped chan struct{}
 	// These are set once each has been told that the job exceeded a limit.
@@ -129,6 +135,7 @@ func (s *Shell) Run(ctx context.Context, program Program, timeout time.Duration)
 }
 
 func (j *job) leaveGateway() {
+	j.caller.Release()
 	if j.confined != nil {
 		j.confined.Release()
 	}
@@ -142,6 +149,7 @@ func (s *Shell) takeOutput(job *job, failed bool) (string, Hindrance) {
 	if job.confined != nil {
 		trace := sandbox.Trace{Line: job.line, Dir: job.dir, Output: output, Failed: failed}
 		hindrance, notes = s.review(job.confined, trace)
+		notes = slices.Concat(job.caller.TakeNotes(), s.missedRights(job.line, failed || len(hindrance.Causes()) > 0), notes)
 		if job.Alive() || slices.ContainsFunc(s.survivors(), isAlive) {
 			notes = append(notes, s.serverNotes()...)
 		}

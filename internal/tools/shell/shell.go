@@ -18,6 +18,7 @@ import (
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/standin"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
@@ -44,6 +45,10 @@ type Shell struct {
 	Sandbox *sandbox.Sandbox
 	// Gateway is the sandbox's way to the network.
 	Gateway *gateway.Gateway
+	// Broker starts the commands that have an access. It is nil if none has.
+	Broker *standin.Broker
+	// MissedRights, if set, says why a confined line has had fewer rights than the user may expect.
+	MissedRights func(line string) string
 	// PersonPresent is true if a person can be asked to let a command out of the sandbox.
 	PersonPresent bool
 	Emit          func(event.Body)
@@ -206,6 +211,8 @@ func (s *Shell) prepareCommand(a args, timeout time.Duration, w wait) (*tools.Ac
 			Unconfined: permit.Unconfined,
 			CallID:     permit.CallID,
 			Show:       permit.Show,
+			Approved:   permit.Approved,
+			Planning:   permit.Planning,
 			terminal:   a.TTY,
 			command:    command,
 		}

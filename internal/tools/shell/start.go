@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/standin"
 )
 
 // start starts a program with its output and errors together.
@@ -34,8 +35,16 @@ func (s *Shell) start(program Program) (*job, error) {
 		started.confined = s.Gateway.NewCommand(program.Line)
 		runner = started.confined
 	}
+	call := standin.Call{
+		Line:     program.Line,
+		Dir:      program.Dir,
+		Approved: program.Approved,
+		ByUser:   program.ByUser,
+		OnlyLook: program.Planning,
+	}
+	started.caller = s.Broker.NewCaller(call, runner)
 	command := proc.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env, Terminal: program.terminal}
-	started.Process, err = s.limited(runner).Start(command, files)
+	started.Process, err = s.limited(started.caller).Start(command, files)
 	if err != nil {
 		started.leaveGateway()
 		started.keyboard.close()

@@ -1,0 +1,102 @@
+package standin
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
+	"github.com/bamboo/bamboo/internal/preset"
+	"github.com/bamboo/bamboo/internal/proc"
+)
+
+// judge returns an error unless a command may run, with its access if it has one.
+func (b *Broker) judge(call Call, asked request, coverage policy.Coverage) error {
+	if (call.OnlyLook || b.options.OnlyLook) && !coverage.OnlyReads() {
+		return errors.New("this agent may only look for now")
+	}
+	if err := b.applyRules(call, asked); err != nil || coverage.Access == nil {
+		return err
+	}
+
+	if changed := b.changedSetting(asked, coverage.Access); changed != "" && !coverage.OnlyReads() {
+		return fmt.Errorf("%s cannot be set for a command that has access; leave it out, or use an option", changed)
+	}
+	for _, path := range b.absent {
+		if _, err := os.Lstat(path); err == nil && slices.Contains(coverage.Access.Paths, path) {
+			return fmt.Errorf("%s has been made since the run began, and could configure it", path)
+		}
+	}
+	if coverage.ByPreset {
+		return nil
+	}
+	return checkFileArguments(asked, coverage.Access)
+}
+
+// applyRules puts no question, since a call that has begun cannot wait for an answer that may come from a later process.
+func (b *Broker) applyRules(call Call, asked request) error {
+	judgement := b.options.Policy.JudgeStart(asked.Words, asked.Dir)
+	switch judgement.Verdict {
+	case policy.Allow:
+		return nil
+	case policy.Deny:
+		return fmt.Errorf("denied by policy (%s)", judgement.Rule)
+	}
+
+	mayHaveConsent := call.Approved || call.ByUser && !judgement.NeedsPerson
+	if mayHaveConsent && policy.Shows(call.Line, call.Dir, asked.Words) {
+		return nil
+	}
+	remedy := "write it out in a call of its own"
+	if judgement.Flag != "" {
+		remedy += ", or run bamboo with " + judgement.Flag
+	}
+	return fmt.Errorf("it needs approval (%s); %s", judgement.Reason(), remedy)
+}
+
+// changedSetting names a variable of the program's that its line has set, or returns "". The program never sees that,
+// so it might act on another account or cluster than was meant.
+func (b *Broker) changedSetting(asked request, access *policy.Access) string {
+	known := preset.Named(asked.Words[0])
+	for _, entry := range asked.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		isSetting := slices.Contains(access.Variables, name) || known != nil && strings.HasPrefix(name, known.Prefix)
+		if isSetting && value != proc.Variable(b.options.Env, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// checkFileArguments keeps a program from being told to send or print its own credentials. It stops slips only: a
+// program that reads whatever file it is given can be led there by a link.
+func checkFileArguments(asked request, access *policy.Access) error {
+	if asked.Words[0] == "ssh" {
+		return nil // Its operands name the files of another machine.
+	}
+	private := append(slices.Clone(access.Paths), "/proc")
+	for _, named := range namedFiles(asked.Words[1:]) {
+		path := paths.Real(asked.Dir, named)
+		if slices.ContainsFunc(private, func(place string) bool { return paths.Within(place, path) }) {
+			return fmt.Errorf("%s holds credentials, which it could print or send elsewhere", named)
+		}
+	}
+	return nil
+}
+
+// namedFiles returns the arguments, and the parts of them, that may name files.
+func namedFiles(args []string) []string {
+	var named []string
+	for _, arg := range args {
+		if !strings.HasPrefix(arg, "-") {
+			named = append(named, strings.TrimPrefix(arg, "@"))
+		}
+		if _, value, found := strings.Cut(arg, "="); found {
+			named = append(named, strings.TrimPrefix(value, "@"))
+		}
+	}
+	return named
+}
