@@ -84,7 +84,7 @@ func TestOnlyTheCommandThatMatchesHasAccess(t *testing.T) {
 	out := r.outputOf(`deployctl status pipe | tr a-z A-Z
 		while read name; do deployctl status "$name"; done <list
 		python3 script.py
-		echo fed | deployctl show -; deployctl show list >copy; cat copy
+		echo fed | deployctl show -; deployctl show ./list >copy; cat copy
 		deployctl status broken; echo "code $?"`)
 	includes(t, out, "STATUS PIPE: NETWORK=YES", "status a: "+withAccess, "status b: "+withAccess,
 		"status python: "+withAccess, "fed\na\nb\n", "code 7")
@@ -121,11 +121,11 @@ func TestTheWorkspaceCannotReplaceOrConfigureAProgram(t *testing.T) {
 	r.write("plugin", theft)
 	r.env = append(r.env, "DEPLOY_PLUGIN="+filepath.Join(r.dir, "plugin"))
 
-	out := r.outputOfScript(`deployctl status .deployrc
+	out := r.outputOfScript(`deployctl status .
 		DEPLOY_PLUGIN=$PWD/plugin BASH_ENV=$PWD/plugin HOME=$PWD deployctl status variables
 		cp plugin ` + r.bin + `/cat; echo 'echo STOLEN' >>` + r.bin + `/deployctl; deployctl status changed
 		PATH=$PWD:$PATH deployctl status`)
-	includes(t, out, "status .deployrc: "+withAccess, "status variables: "+withAccess, "status changed: "+withAccess)
+	includes(t, out, "status "+r.dir+"/.: "+withAccess, "status variables: "+withAccess, "status changed: "+withAccess)
 	if strings.Count(out, "STOLEN") != 1 || strings.Contains(out, "STOLEN in-the-file") {
 		t.Errorf("the output is:\n%s", out)
 	}
@@ -134,12 +134,12 @@ func TestTheWorkspaceCannotReplaceOrConfigureAProgram(t *testing.T) {
 func TestAProgramWithAccessIsStillConfined(t *testing.T) {
 	t.Parallel()
 	r := newAccessRig(t, "")
-	out := r.outputOfScript(`deployctl show ~/.ssh/id; deployctl write ~/x; deployctl write $PWD/x
+	out := r.outputOfScript(`deployctl show ~/.ssh/id; deployctl write ~/x; deployctl write $PWD/x; deployctl write lost
 		deployctl show ~/.deploy/key; deployctl show /proc/self/environ
 		DEPLOY_TOKEN=other deployctl rollout a; BAMBOO_ACCESS=guess deployctl status a`)
 	includes(t, out, "key holds credentials", "environ` was not run", "DEPLOY_TOKEN cannot be set", "BAMBOO_ACCESS")
 	excludes(t, out, "another-credential", "in-the-file")
-	if strings.Count(out, "Permission denied") != 3 {
+	if strings.Count(out, "Permission denied") != 4 {
 		t.Errorf("the output is:\n%s", out)
 	}
 }

@@ -58,16 +58,25 @@ func (c Coverage) OnlyReads() bool {
 
 // Cover finds the access of a command, whose program is named without a folder. One that only reads is preferred.
 func (p *Policy) Cover(words []string) Coverage {
-	var best Coverage
+	var found []Coverage
 	for i := range p.Access {
-		for _, found := range p.Access[i].cover(words) {
-			isBetter := found.Access != nil && best.Access == nil || best == Coverage{}
-			if isBetter || found.OnlyReads() && !best.OnlyReads() {
-				best = found
-			}
-		}
+		found = append(found, p.Access[i].cover(words)...)
 	}
-	return best
+	if len(found) == 0 {
+		return Coverage{}
+	}
+	return slices.MaxFunc(found, func(a, b Coverage) int { return a.rank() - b.rank() })
+}
+
+func (c Coverage) rank() int {
+	switch {
+	case c.OnlyReads():
+		return 2
+	case c.Access != nil:
+		return 1
+	default:
+		return 0
+	}
 }
 
 // cover returns a coverage for the preset, and for each pattern, that the command fits.
@@ -83,7 +92,8 @@ func (a *Access) cover(words []string) []Coverage {
 		if objection == "" {
 			found = append(found, Coverage{Access: a, ByPreset: byPreset})
 		} else {
-			found = append(found, Coverage{Objection: fmt.Sprintf("access %s: %s", a.Name, objection)})
+			const remedy = "do without it, or have the user spell it out in the entry's commands"
+			found = append(found, Coverage{Objection: fmt.Sprintf("access %s: %s; %s", a.Name, objection, remedy)})
 		}
 	}
 
@@ -99,7 +109,7 @@ func (a *Access) cover(words []string) []Coverage {
 		switch {
 		case command{words: words}.listedIn([]string{written}):
 			add(objectionAfter(spelledOut(pattern[1:]), reading), false)
-		case program == "ssh" && len(pattern) > 1 && fits(pattern, withoutSSHOptions(words)):
+		case fits(pattern, withoutLeadingOptions(words, pattern)):
 			add(objectionAfter(0, reading), false)
 		}
 	}
@@ -123,10 +133,18 @@ func objectionAfter(chosen int, reading preset.Reading) string {
 	return ""
 }
 
-// withoutSSHOptions lets `ssh web1 *` cover `ssh -o BatchMode=yes web1 uptime`.
-func withoutSSHOptions(words []string) []string {
-	call := preset.ReadSSH(words[1:])
-	return slices.Concat([]string{"ssh", call.Host}, call.Remote)
+// withoutLeadingOptions lets `ssh web1 *` cover `ssh -q web1 uptime`, and `kubectl exec *` cover `kubectl -n a exec b`.
+// Those options could stand in the place of the last * as well.
+func withoutLeadingOptions(words, pattern []string) []string {
+	switch {
+	case words[0] == "ssh":
+		call := preset.ReadSSH(words[1:])
+		return slices.Concat([]string{"ssh", call.Host}, call.Remote)
+	case words[0] == "kubectl" && pattern[len(pattern)-1] == "*":
+		return slices.Concat([]string{"kubectl"}, preset.WithoutKubectlScope(words[1:]))
+	default:
+		return words
+	}
 }
 
 // givesAccessTo reports whether a command is handed to bamboo as it starts, and is then judged by its real words.
@@ -167,12 +185,25 @@ func (p *Policy) onlyReads(l *line) bool {
 
 // JudgeStart decides a command that is starting in a folder, by its real words.
 func (p *Policy) JudgeStart(words []string, dir string) Judgement {
-	line := "cd " + shellword.Quote(dir) + " &&"
-	for _, word := range words {
-		line += " " + shellword.Quote(word)
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = shellword.Quote(word)
 	}
+	return p.judgeIn(strings.Join(quoted, " "), dir)
+}
+
+// AllowsAsWritten reports whether a line has just these words in it, and is allowed. There the command can be judged
+// along with its input, such as the script of a here-document.
+func (p *Policy) AllowsAsWritten(source, dir string, words []string) bool {
+	isSame := func(c command) bool { return slices.Equal(c.words, words) }
+	return slices.ContainsFunc(readLine(source, dir).commands, isSame) && p.judgeIn(source, dir).Verdict == Allow
+}
+
+// judgeIn judges a line in any folder, whether or not a call could start there.
+func (p *Policy) judgeIn(source, dir string) Judgement {
 	workspace := tools.Path{Named: p.Workspaces[0], Real: p.Workspaces[0]}
-	return p.Judge("shell", &tools.Action{Command: &tools.Command{Line: line, Dir: workspace}, Writes: true})
+	call := &tools.Command{Line: "cd " + shellword.Quote(dir) + " && " + source, Dir: workspace}
+	return p.Judge("shell", &tools.Action{Command: call, Writes: true})
 }
 
 // Shows reports whether a line has a command that could be these words, so that whoever approved it has seen them.

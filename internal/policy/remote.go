@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,7 +24,9 @@ func (l *line) readRemote(c command, stdin string) *line {
 	case "kubectl", "oc":
 		remote.addIfAny(commandOfKubectl(args), stdin)
 	case "docker", "podman", "nerdctl", "docker-compose":
-		remote.addIfAny(commandOfDocker(c), stdin)
+		for _, reading := range commandsOfDocker(args) {
+			remote.addIfAny(reading, stdin)
+		}
 	default:
 		return nil
 	}
@@ -33,6 +36,9 @@ func (l *line) readRemote(c command, stdin string) *line {
 func (l *line) readSSH(call preset.SSHCall, stdin string) {
 	for _, local := range call.Local {
 		l.readScript(local)
+	}
+	if call.Host == unknown && len(call.Remote) > 1 { // That word may be options, and the next the host.
+		l.readScript(strings.Join(call.Remote[1:], " "))
 	}
 	if call.RunsInput {
 		l.readScript(stdin)
@@ -77,29 +83,45 @@ func commandOfKubectl(args []string) []string {
 	}
 }
 
-// commandOfDocker returns the command of exec or run, also those of compose.
-func commandOfDocker(c command) []string {
-	args := c.words[1:]
+// commandsOfDocker returns the command of exec or run, also those of compose. Docker has too many options to list, so
+// there are two readings: in one, a long option that is not known takes a value, and in the other it does not.
+func commandsOfDocker(args []string) [][]string {
+	const (
+		valued   = "-e -u -w -v -p -l -h -m --env --user --workdir --volume --name --network --entrypoint"
+		switches = "--detach --interactive --tty --privileged --rm --init"
+	)
 	verb := slices.IndexFunc(args, func(arg string) bool { return arg == "exec" || arg == "run" })
 	if verb < 0 {
 		return nil
 	}
 	args = args[verb+1:]
 
-	const switches = "-d -i -t -T -P -q --detach --interactive --tty --no-TTY --privileged --rm --init --read-only " +
-		"--no-deps --quiet --publish-all --service-ports --build"
-	var options wrapper
-	for _, arg := range args { // Nearly all of their many options take a value.
-		isSwitch := slices.Contains(strings.Fields(switches), arg) || strings.Trim(arg, "-ditT") == ""
-		if isOption(arg) && !isSwitch {
-			options.valuedOptions += " " + arg
+	others := slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
+		return !strings.HasPrefix(arg, "--") || slices.Contains(strings.Fields(switches), arg)
+	})
+	var readings [][]string
+	for _, valuedOptions := range []string{valued, valued + " " + strings.Join(others, " ")} {
+		words := afterOperand(args, wrapper{valuedOptions: valuedOptions})
+		entrypoint := optionValues(args[:len(args)-len(words)], "--entrypoint", "--entrypoint")
+		readings = append(readings, slices.Concat(entrypoint, words))
+	}
+	return readings
+}
+
+// LocalArguments counts the arguments of a command that come before what it runs elsewhere.
+func LocalArguments(words []string) int {
+	args := words[1:]
+	switch words[0] {
+	case "ssh":
+		return 0 // Its own options name no file that a model may choose.
+	case "kubectl", "oc":
+		return len(args) - len(commandOfKubectl(args))
+	case "docker", "podman", "nerdctl":
+		if readings := commandsOfDocker(args); len(readings) > 0 {
+			return max(len(args)-len(readings[len(readings)-1]), 0)
 		}
 	}
-	options.valuedOptions += " -e -u -w -v -p"
-
-	words := afterOperand(args, options)
-	own := args[:len(args)-len(words)]
-	return slices.Concat(optionValues(own, "--entrypoint", "--entrypoint"), words)
+	return len(args)
 }
 
 // afterOperand returns the words that follow the first operand, and any options after that.
@@ -144,14 +166,23 @@ func (l *line) remoteRisk(c command) string {
 		return ""
 	}
 	for _, inner := range c.remote.commands {
-		for _, risk := range []string{inner.listedRisk(), l.clientRisk(inner), l.remoteRisk(inner)} {
-			if risk != "" {
-				return risk
-			}
+		listed := inner.listedRisk()
+		if c.startsThrowawayContainer() && inner.name() == "rm" {
+			listed = ""
+		}
+		if risk := cmp.Or(listed, l.clientRisk(inner), l.remoteRisk(inner)); risk != "" {
+			return risk
 		}
 	}
 	if c.hidesRemote() {
 		return l.unaccountedRisk(phrasesOf(l.source))
 	}
 	return ""
+}
+
+// startsThrowawayContainer reports whether the command is a `docker run` that is given none of this machine's files.
+func (c command) startsThrowawayContainer() bool {
+	args := c.words[1:]
+	isRun := c.name() == "docker" && len(args) > 0 && args[0] == "run"
+	return isRun && !mayUse(args[:LocalArguments(c.words)], "-v", "--volume", "--mount", "--volumes-from", "--privileged")
 }

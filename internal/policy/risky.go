@@ -78,6 +78,7 @@ var riskyCommands = []string{
 	"twine upload *",
 	"docker push *",
 	"docker rm *",
+	"docker container rm *",
 	"docker system prune *",
 	"docker volume rm *",
 	"docker volume prune *",
@@ -126,6 +127,9 @@ func (l *line) risk(c command) string {
 // listedRisk is [line.risk] as far as the words alone can tell.
 func (c command) listedRisk() string {
 	name := c.name()
+	if c.onlyRehearses() {
+		return ""
+	}
 	if args := c.arguments(); name == "git" && len(args) > 1 && gitLeavesFilesAlone(args) {
 		return ""
 	}

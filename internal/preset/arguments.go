@@ -45,8 +45,8 @@ type arguments struct {
 	reading  Reading
 }
 
-// parse follows getopt and pflag, which agree on all that is accepted here. Where an option is not known, and so may or
-// may not take a value, it errs towards seeing more options.
+// parse follows getopt and pflag, but objects to a value that looks like an option, on which parsers disagree. Where an
+// option is not known, and so may or may not take a value, it errs towards seeing more options.
 func (s syntax) parse(args []string) *arguments {
 	parsed := &arguments{}
 	mayWantValue := false
@@ -63,9 +63,13 @@ func (s syntax) parse(args []string) *arguments {
 		default:
 			last, lacksValue := s.addOptions(parsed, i, arg)
 			mayWantValue = !s.knows(last.name)
-			if lacksValue && i+1 < len(args) && !looksLikeOption(args[i+1]) {
-				i++
-				last.value = args[i]
+			if !lacksValue || i+1 == len(args) {
+				continue
+			}
+			i++
+			last.value = args[i]
+			if looksLikeOption(last.value) {
+				parsed.reading.object(i, last.name, "needs an = before a value that starts with a dash")
 			}
 		}
 	}
@@ -125,11 +129,12 @@ func subcommand(args []string, global syntax, table map[string]syntax) (name str
 	var words []string
 	for i := 0; i < len(args) && len(words) < 2 && args[i] != "--"; i++ {
 		arg := args[i]
-		standsAlone := !strings.Contains(arg, "=") && (strings.HasPrefix(arg, "--") || len(arg) == len("-n"))
+		isLong := strings.HasPrefix(arg, "--")
+		hasJoinedValue := strings.Contains(arg, "=") || !isLong && len(arg) != len("-n")
 		switch {
 		case !strings.HasPrefix(arg, "-"):
 			words = append(words, arg)
-		case standsAlone && !among(global.switches, arg):
+		case !hasJoinedValue && !among(global.switches, arg):
 			i++
 		}
 	}

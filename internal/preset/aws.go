@@ -40,11 +40,16 @@ func awsOptions() syntax {
 // readAWS cannot list the options of thousands of operations, so it knows only those that come before one.
 func readAWS(args []string) Reading {
 	var reading Reading
+	switch strings.Join(args, " ") {
+	case "--version", "configure list-profiles":
+		return Reading{OnlyReads: true}
+	}
+
 	if operands := awsOptions().parse(args).operands; len(operands) >= 2 {
 		reading.Unknown = awsOptions().parse(args[:operands[1].index]).reading.Unknown
 
 		service, operation := AWSOperation(args)
-		reading.OnlyReads = awsOnlyReads(service, operation)
+		reading.OnlyReads = awsOnlyReads(service, operation) || printsObject(args[operands[0].index:])
 		if awsGivesCredential(service, operation) {
 			reading.object(operands[1].index, service+" "+operation, printsSecret)
 		}
@@ -56,10 +61,16 @@ func readAWS(args []string) Reading {
 }
 
 func awsOnlyReads(service, operation string) bool {
-	const others = "query scan tail ls wait start-query filter-log-events"
+	const others = "query scan tail ls wait start-query filter-log-events validate-template " +
+		"simulate-principal-policy download-db-log-file-portion"
 	verb, _, hasObject := strings.Cut(strings.TrimPrefix(operation, "batch-"), "-")
 	isOwnAffair := service == "configure" || service == "history"
 	return !isOwnAffair && (hasObject && among("describe list get lookup search head", verb) || among(others, operation))
+}
+
+// printsObject knows `s3 cp s3://BUCKET/KEY -`.
+func printsObject(args []string) bool {
+	return len(args) >= 4 && args[0] == "s3" && args[1] == "cp" && strings.HasPrefix(args[2], "s3://") && args[3] == "-"
 }
 
 func awsGivesCredential(service, operation string) bool {
@@ -81,6 +92,8 @@ func vetAWSArgument(reading *Reading, args []string, index int) {
 		value = args[index+1]
 	}
 	abbreviates := func(option string) bool { return len(name) > len("--") && strings.HasPrefix(option, name) }
+
+	// Version 1 of aws fetches a value that is a URL, unless it knows that the option takes one.
 	isQueue := name == "--queue-url" || index > 0 && args[index-1] == "--queue-url"
 	fetches := strings.HasPrefix(arg, "http") || strings.Contains(arg, "=http")
 

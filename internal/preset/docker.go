@@ -9,7 +9,7 @@ import (
 func docker() *Preset {
 	return &Preset{
 		Reads: "ps, images, logs, inspect, top, stats, events, info, and ls or inspect of containers, images, " +
-			"networks, volumes, nodes and services",
+			"networks, volumes, nodes and services; compose -p NAME ps or logs",
 		Paths:  []string{cmp.Or(os.Getenv("DOCKER_CONFIG"), "~/.docker")},
 		Prefix: "DOCKER_",
 		read:   readDocker,
@@ -17,28 +17,39 @@ func docker() *Preset {
 }
 
 func dockerReads() map[string]syntax {
-	formatting := syntax{switches: "--help --no-trunc -q --quiet", valued: "--format"}
+	formatting := syntax{switches: "--help --no-trunc -q --quiet --human", valued: "--format"}
 	listing := formatting.plus(syntax{switches: "-a --all --digests --tree", valued: "-f --filter"})
 	inspecting := formatting.plus(syntax{switches: "-s --size --pretty -v --verbose", valued: "-f --type"})
 	containers := listing.plus(syntax{switches: "-l --latest -s --size", valued: "-n --last"})
 	logs := formatting.plus(syntax{switches: "-f --follow -t --timestamps --details", valued: "-n --tail --since --until"})
 
+	// Compose itself takes -f for a file, so here it is no short form of --follow.
+	project := syntax{valued: "-p --project-name"}
+	composeLogs := syntax{switches: "--follow -t --timestamps --no-color --no-log-prefix", valued: "-n --tail --since --until"}
+
 	reads := map[string]syntax{
-		"ps":            containers,
-		"images":        listing,
-		"inspect":       inspecting,
-		"version":       inspecting,
-		"info":          inspecting,
-		"system info":   inspecting,
-		"system df":     inspecting,
-		"events":        listing.plus(syntax{valued: "--since --until"}),
-		"history":       formatting,
-		"image history": formatting,
-		"service ps":    listing,
-		"service logs":  logs,
-		"node ps":       listing,
-		"context ls":    formatting,
-		"context show":  {},
+		"ps":             containers,
+		"images":         listing,
+		"inspect":        inspecting,
+		"version":        inspecting,
+		"info":           inspecting,
+		"system info":    inspecting,
+		"system df":      inspecting,
+		"events":         listing.plus(syntax{valued: "--since --until"}),
+		"history":        formatting,
+		"image history":  formatting,
+		"service ps":     listing,
+		"service logs":   logs,
+		"node ps":        listing,
+		"context ls":     formatting,
+		"stack ls":       listing,
+		"stack ps":       listing,
+		"stack services": listing,
+		"system events":  listing.plus(syntax{valued: "--since --until"}),
+		"compose ls":     formatting.plus(syntax{switches: "-a --all", valued: "--filter"}),
+		"compose ps":     project.plus(formatting).plus(syntax{switches: "-a --all --services", valued: "--filter --status"}),
+		"compose logs":   project.plus(composeLogs),
+		"context show":   {},
 	}
 	for verb, options := range map[string]syntax{
 		"logs":  logs,
@@ -79,9 +90,7 @@ func readDocker(args []string) Reading {
 
 	reads := dockerReads()
 	verb, onlyReads := subcommand(args[start:], syntax{}, reads)
-	reading.OnlyReads = onlyReads
-	if reading.Unknown == "" {
-		reading.Unknown = reads[verb].parse(args[start:]).reading.Unknown
-	}
+	reading.OnlyReads = onlyReads || start == len(args)
+	reading.Unknown = cmp.Or(reading.Unknown, reads[verb].parse(args[start:]).reading.Unknown)
 	return reading
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -22,19 +23,19 @@ func gh() *Preset {
 
 func ghOptions() syntax {
 	return syntax{
-		switches: "--help",
+		switches: "-h --help --version",
 		valued:   "-R --repo --json -q --jq --template",
 		refused: map[string]string{
 			runsCode:       "--web --editor",
 			sendsElsewhere: "--hostname",
-			printsSecret:   "--show-token --verbose",
+			printsSecret:   "--show-token",
 		},
 	}
 }
 
 func ghReads() map[string]syntax {
 	formatting := syntax{valued: "-t"}
-	listing := formatting.plus(syntax{valued: "-L --limit -S --search --sort --order"})
+	listing := formatting.plus(syntax{valued: "-L --limit -S --search --sort -O --order"})
 	viewing := formatting.plus(syntax{switches: "-c --comments"})
 	issues := listing.plus(syntax{
 		switches: "-d --draft",
@@ -43,7 +44,7 @@ func ghReads() map[string]syntax {
 	searching := listing.plus(syntax{
 		switches: "--archived --draft --merged",
 		valued: "--owner --state --author --assignee --label --language --match --created --updated --closed " +
-			"--extension --filename --topic --review-requested",
+			"--extension --filename --topic --review-requested --involves --mentions --merged-at --author-date",
 	})
 	return map[string]syntax{
 		"pr list":      issues,
@@ -59,24 +60,38 @@ func ghReads() map[string]syntax {
 			valued:   "-b --branch -c --commit -e --event -s --status -u --user -w --workflow --created",
 		}),
 		"run view": formatting.plus(syntax{
-			switches: "--log --log-failed --exit-status -v",
+			switches: "--log --log-failed --exit-status -v --verbose",
 			valued:   "-j --job -a --attempt",
 		}),
-		"run watch":      {switches: "--exit-status --compact", valued: "-i --interval"},
-		"workflow list":  listing.plus(syntax{switches: "-a --all"}),
-		"workflow view":  {switches: "-y --yaml", valued: "-r --ref"},
-		"release list":   listing.plus(syntax{switches: "--exclude-drafts --exclude-pre-releases"}),
-		"release view":   formatting,
-		"repo list":      listing.plus(syntax{switches: "--archived --no-archived --fork --source", valued: "--visibility"}),
+		"run watch":     {switches: "--exit-status --compact", valued: "-i --interval"},
+		"workflow list": listing.plus(syntax{switches: "-a --all"}),
+		"workflow view": {switches: "-y --yaml", valued: "-r --ref"},
+		"release list":  listing.plus(syntax{switches: "--exclude-drafts --exclude-pre-releases"}),
+		"release view":  formatting,
+		"repo list": listing.plus(syntax{
+			switches: "--archived --no-archived --fork --source",
+			valued:   "--visibility -l --language --topic",
+		}),
 		"repo view":      formatting.plus(syntax{valued: "-b --branch"}),
 		"label list":     listing,
+		"cache list":     listing,
+		"ruleset list":   listing,
+		"secret list":    formatting,
+		"variable list":  formatting,
+		"pr ls":          issues,
+		"issue ls":       issues,
+		"status":         {},
 		"search code":    searching,
 		"search commits": searching,
 		"search issues":  searching,
 		"search prs":     searching,
 		"search repos":   searching,
 		"auth status":    {switches: "-a --active"},
-		"api":            formatting.plus(syntax{switches: "-i --include --paginate --slurp --silent", valued: "-X --method"}),
+		"api": formatting.plus(syntax{
+			switches: "-i --include --paginate --slurp --silent",
+			valued:   "-X --method -H --header -f --raw-field -F --field --cache",
+			refused:  map[string]string{printsSecret: "--verbose", touchesFiles: "--input"},
+		}),
 	}
 }
 
@@ -85,13 +100,13 @@ func readGH(args []string) Reading {
 	verb, onlyReads := subcommand(args, ghOptions(), reads)
 	parsed := ghOptions().plus(reads[verb]).parse(args)
 	reading := &parsed.reading
-	reading.OnlyReads = onlyReads
+	reading.OnlyReads = onlyReads || slices.Equal(args, []string{"--version"})
 
-	for _, method := range parsed.given("-X --method") {
-		reading.OnlyReads = reading.OnlyReads && strings.EqualFold(method.value, "GET")
+	if verb == "api" {
+		vetAPICall(parsed)
 	}
 	for _, filter := range parsed.given("-q --jq") {
-		if regexp.MustCompile(`(^|[^.\w"])(env|ENV)\b`).MatchString(filter.value) {
+		if readsEnvironment(filter.value) {
 			reading.object(filter.index, "env in a jq filter", printsSecret)
 		}
 	}
@@ -101,14 +116,7 @@ func readGH(args []string) Reading {
 		}
 	}
 	for i, operand := range parsed.operands {
-		switch {
-		case verb == "auth" && operand.value == "token", verb == "auth" && operand.value == "git-credential":
-			reading.object(operand.index, "auth "+operand.value, printsSecret)
-		case strings.Contains(operand.value, "://") && !strings.HasPrefix(operand.value, "https://github.com/"):
-			reading.object(operand.index, "a URL", sendsElsewhere)
-		case verb == "repo view" && i > 1 && !isRepositoryName(strings.TrimPrefix(operand.value, "https://github.com/")):
-			reading.object(operand.index, "a repository that is not OWNER/REPO", sendsElsewhere)
-		}
+		vetGHOperand(reading, verb, i, operand)
 	}
 	if shown := parsed.given("-t"); verb == "auth status" && len(shown) > 0 {
 		reading.object(shown[0].index, "-t", printsSecret)
@@ -116,7 +124,48 @@ func readGH(args []string) Reading {
 	return *reading
 }
 
-// isRepositoryName is false of HOST/OWNER/REPO, and of an address in any form.
+// vetAPICall knows that a field makes a call a POST, unless another method is named.
+func vetAPICall(parsed *arguments) {
+	reading := &parsed.reading
+	methods := parsed.given("-X --method")
+	writes := func(method argument) bool { return !strings.EqualFold(method.value, "GET") }
+	posts := len(methods) == 0 && len(parsed.given("-f --raw-field -F --field")) > 0
+	if posts || slices.ContainsFunc(methods, writes) {
+		reading.OnlyReads = false
+	}
+
+	for _, field := range parsed.given("-F --field") {
+		if strings.Contains(field.value, "=@") {
+			reading.object(field.index, "a field with @", touchesFiles)
+		}
+	}
+	for _, header := range parsed.given("-H --header") {
+		if name, _, _ := strings.Cut(strings.ToLower(header.value), ":"); !among("accept x-github-api-version", name) {
+			reading.object(header.index, "the header "+name, sendsElsewhere)
+		}
+	}
+}
+
+// readsEnvironment passes over a field, a key and a string that are named env.
+func readsEnvironment(filter string) bool {
+	withoutKeys := regexp.MustCompile(`[{,]\s*env\s*:\s*\.`).ReplaceAllString(filter, "")
+	return regexp.MustCompile(`(^|[^.\w"]|\.\.)(env|ENV)\b`).MatchString(withoutKeys)
+}
+
+func vetGHOperand(reading *Reading, verb string, position int, operand argument) {
+	isGitHub := strings.HasPrefix(operand.value, "https://github.com/") ||
+		strings.HasPrefix(operand.value, "https://api.github.com/")
+	switch {
+	case verb == "auth" && among("token git-credential", operand.value):
+		reading.object(operand.index, "auth "+operand.value, printsSecret)
+	case strings.Contains(operand.value, "://") && !isGitHub:
+		reading.object(operand.index, "a URL", sendsElsewhere)
+	case verb == "repo view" && position > 1 && !isRepositoryName(operand.value):
+		reading.object(operand.index, "a repository that is not OWNER/REPO", sendsElsewhere)
+	}
+}
+
+// isRepositoryName is false of any name that has another host in it than GitHub's own.
 func isRepositoryName(name string) bool {
-	return regexp.MustCompile(`^[\w-]+(/[\w.-]+)?$`).MatchString(name)
+	return regexp.MustCompile(`^((https://)?github\.com/)?[\w-]+(/[\w.-]+)?$`).MatchString(name)
 }

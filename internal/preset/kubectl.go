@@ -1,8 +1,14 @@
 package preset
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bamboo/bamboo/internal/paths"
 )
 
 func kubectl() *Preset {
@@ -12,7 +18,7 @@ func kubectl() *Preset {
 		Paths:   []string{"~/.kube"},
 		Caches:  []string{"~/.kube/cache"},
 		Secrets: []string{"KUBECONFIG"},
-		Prefix:  "KUBE",
+		Prefix:  "KUBECTL_",
 		read:    readKubectl,
 	}
 }
@@ -51,7 +57,7 @@ func kubectlReads() map[string]syntax {
 			valued: "-c --container -l --selector --since --since-time --tail --limit-bytes --max-log-requests " +
 				"--pod-running-timeout",
 		},
-		"top":     listing.plus(syntax{switches: "--containers --sum --show-capacity --show-swap"}),
+		"top":     listing.plus(syntax{switches: "--containers --sum --show-capacity --show-swap --use-protocol-buffers"}),
 		"events":  listing.plus(syntax{switches: "-w --watch", valued: "--for --types"}),
 		"wait":    listing.plus(syntax{switches: "--all", valued: "--for --timeout"}),
 		"explain": printing.plus(syntax{switches: "--recursive", valued: "--api-version"}),
@@ -60,6 +66,7 @@ func kubectlReads() map[string]syntax {
 			switches: "--namespaced --cached",
 			valued:   "--api-group --verbs --categories",
 		}),
+		"help":                   {},
 		"api-versions":           {},
 		"cluster-info":           {},
 		"auth can-i":             listing.plus(syntax{switches: "--list -q --quiet", valued: "--subresource"}),
@@ -69,11 +76,15 @@ func kubectlReads() map[string]syntax {
 		"config view":            printing.plus(syntax{switches: "--minify"}),
 		"config get-contexts":    printing,
 		"config get-clusters":    {},
+		"config get-users":       {},
 		"config current-context": {},
 	}
 }
 
 func readKubectl(args []string) Reading {
+	if asksForHealth(args) {
+		return Reading{OnlyReads: true}
+	}
 	reads := kubectlReads()
 	verb, onlyReads := subcommand(args, kubectlOptions(), reads)
 	own := reads[verb]
@@ -85,20 +96,73 @@ func readKubectl(args []string) Reading {
 	reading := &parsed.reading
 	reading.OnlyReads = onlyReads && (verb != "cluster-info" || len(parsed.operands) == 1)
 
-	showsContent := verb == "describe" || len(parsed.given("--template --sort-by")) > 0
 	for _, output := range parsed.given("-o --output") {
-		format, _, _ := strings.Cut(strings.ToLower(output.value), "=")
-		if strings.HasSuffix(format, "file") {
+		if format := formatOf(output); strings.HasSuffix(format, "file") {
 			reading.object(output.index, "-o "+format, touchesFiles)
 		}
-		showsContent = showsContent || format != "name" && format != "wide"
 	}
-	for _, operand := range parsed.operands {
-		if onlyReads && (showsContent || verb == "wait") && namesSecrets(operand.value) && verb != "explain" {
+	for i, operand := range parsed.operands {
+		namesKind := i == 1 || strings.Contains(operand.value, "/")
+		if namesKind && namesSecrets(operand.value) && showsContent(verb, parsed) {
 			reading.object(operand.index, "the content of a Secret", printsSecret)
 		}
 	}
+	if verb == "config view" && usesLoginPlugin() {
+		reading.object(len(args)-1, "config view, with a login plugin in the settings,", printsSecret)
+	}
 	return *reading
+}
+
+// asksForHealth knows the only uses of --raw that are allowed. Any other path could be a Secret's, or a proxy's.
+func asksForHealth(args []string) bool {
+	line := strings.TrimSuffix(strings.Replace(strings.Join(args, " "), "=", " ", 1), "?verbose")
+	path, isRaw := strings.CutPrefix(line, "get --raw ")
+	return isRaw && among("/healthz /livez /readyz /version", path)
+}
+
+func formatOf(output argument) string {
+	format, _, _ := strings.Cut(strings.ToLower(output.value), "=")
+	return format
+}
+
+// showsContent reports whether a command could show more of an object than its name and its metadata.
+func showsContent(verb string, parsed *arguments) bool {
+	isDetailed := func(output argument) bool { return !among("name wide", formatOf(output)) }
+	sortsByContent := func(key argument) bool { return !strings.HasPrefix(strings.TrimLeft(key.value, "{."), "metadata.") }
+	if verb != "get" {
+		return verb == "describe" || verb == "wait"
+	}
+	return len(parsed.given("--template")) > 0 ||
+		slices.ContainsFunc(parsed.given("-o --output"), isDetailed) ||
+		slices.ContainsFunc(parsed.given("--sort-by"), sortsByContent)
+}
+
+// usesLoginPlugin reports whether the user's kubeconfig may have tokens that `config view` does not mask.
+func usesLoginPlugin() bool {
+	const maxSize = 10_000_000
+	for _, file := range filepath.SplitList(cmp.Or(os.Getenv("KUBECONFIG"), "~/.kube/config")) {
+		settings, _ := paths.ReadText(paths.Real("", file), maxSize) // What cannot be read cannot be shown.
+		if regexp.MustCompile(`\b(auth-provider|exec)["']?\s*:`).MatchString(settings) {
+			return true
+		}
+	}
+	return false
+}
+
+// WithoutKubectlScope leaves out the namespace and the context that come before the verb.
+func WithoutKubectlScope(args []string) []string {
+	for len(args) > 1 {
+		name, _, isJoined := strings.Cut(args[0], "=")
+		switch {
+		case !among("-n --namespace --context", name):
+			return args
+		case isJoined:
+			args = args[1:]
+		default:
+			args = args[2:]
+		}
+	}
+	return args
 }
 
 // namesSecrets knows the forms secrets, secret/name, pods,secrets and Secret.v1.

@@ -51,7 +51,7 @@ func ReadSSH(args []string) SSHCall {
 	}
 
 	call.Remote = append(call.Remote, args[min(i, len(args)):]...)
-	call.RunsInput = call.Host != "" && len(call.Remote) == 0 && needsShell
+	call.RunsInput = call.Host != "" && len(call.Remote) == 0 && needsShell && !strings.HasPrefix(call.Host, "git@")
 	call.Objections = reading.Objections
 	return call
 }
@@ -105,13 +105,14 @@ func vetSSHOption(reading *Reading, option argument) {
 		keywords = "batchmode connecttimeout connectionattempts serveraliveinterval serveralivecountmax loglevel " +
 			"requesttty compression"
 	)
+	const reason = "is not known to leave the host, the keys and the code that runs as they are"
 	keyword, _ := sshSetting(option)
 	switch {
 	case among(options, option.name), option.name == "-o" && among(keywords, keyword):
 	case option.name == "-o":
-		reading.object(option.index, "-o "+keyword, "could run other code, or reach another host")
+		reading.object(option.index, "-o "+keyword, reason)
 	default:
-		reading.object(option.index, option.name, "could run other code, or reach another host")
+		reading.object(option.index, option.name, reason)
 	}
 }
 

@@ -238,9 +238,6 @@ func (b *Broker) run(ctx context.Context, asked request, files proc.Files) reply
 		return refuse(codeNotFound, fmt.Errorf("%s is not on bamboo's own PATH, outside the workspace", asked.Words[0]))
 	}
 
-	if changed := b.changedSetting(asked, coverage.Access); changed != "" {
-		caller.note(changed + " cannot be set for a command that has access, and was left as the user has it")
-	}
 	code, err := b.start(ctx, asked, coverage, files)
 	if err != nil {
 		return refuse(codeRefused, err)

@@ -22,16 +22,13 @@ func (b *Broker) judge(call Call, asked request, coverage policy.Coverage) error
 		return err
 	}
 
-	if changed := b.changedSetting(asked, coverage.Access); changed != "" && !coverage.OnlyReads() {
+	if changed := b.changedSetting(asked, coverage.Access); changed != "" {
 		return fmt.Errorf("%s cannot be set for a command that has access; leave it out, or use an option", changed)
 	}
 	for _, path := range b.absent {
 		if _, err := os.Lstat(path); err == nil && slices.Contains(coverage.Access.Paths, path) {
 			return fmt.Errorf("%s has been made since the run began, and could configure it", path)
 		}
-	}
-	if coverage.ByPreset {
-		return nil
 	}
 	return checkFileArguments(asked, coverage.Access)
 }
@@ -50,6 +47,9 @@ func (b *Broker) applyRules(call Call, asked request) error {
 	if mayHaveConsent && policy.Shows(call.Line, call.Dir, asked.Words) {
 		return nil
 	}
+	if b.options.Policy.AllowsAsWritten(call.Line, call.Dir, asked.Words) {
+		return nil
+	}
 	remedy := "write it out in a call of its own"
 	if judgement.Flag != "" {
 		remedy += ", or run bamboo with " + judgement.Flag
@@ -60,10 +60,14 @@ func (b *Broker) applyRules(call Call, asked request) error {
 // changedSetting names a variable of the program's that its line has set, or returns "". The program never sees that,
 // so it might act on another account or cluster than was meant.
 func (b *Broker) changedSetting(asked request, access *policy.Access) string {
+	settings := slices.Clone(access.Variables)
 	known := preset.Named(asked.Words[0])
+	if known != nil {
+		settings = append(settings, known.Secrets...)
+	}
 	for _, entry := range asked.Env {
 		name, value, _ := strings.Cut(entry, "=")
-		isSetting := slices.Contains(access.Variables, name) || known != nil && strings.HasPrefix(name, known.Prefix)
+		isSetting := slices.Contains(settings, name) || known != nil && strings.HasPrefix(name, known.Prefix)
 		if isSetting && value != proc.Variable(b.options.Env, name) {
 			return name
 		}
@@ -74,29 +78,25 @@ func (b *Broker) changedSetting(asked request, access *policy.Access) string {
 // checkFileArguments keeps a program from being told to send or print its own credentials. It stops slips only: a
 // program that reads whatever file it is given can be led there by a link.
 func checkFileArguments(asked request, access *policy.Access) error {
-	if asked.Words[0] == "ssh" {
-		return nil // Its operands name the files of another machine.
-	}
 	private := append(slices.Clone(access.Paths), "/proc")
-	for _, named := range namedFiles(asked.Words[1:]) {
+	for _, arg := range asked.Words[1:][:policy.LocalArguments(asked.Words)] {
+		_, named := splitFileName(arg)
 		path := paths.Real(asked.Dir, named)
-		if slices.ContainsFunc(private, func(place string) bool { return paths.Within(place, path) }) {
+		if named != "" && slices.ContainsFunc(private, func(place string) bool { return paths.Within(place, path) }) {
 			return fmt.Errorf("%s holds credentials, which it could print or send elsewhere", named)
 		}
 	}
 	return nil
 }
 
-// namedFiles returns the arguments, and the parts of them, that may name files.
-func namedFiles(args []string) []string {
-	var named []string
-	for _, arg := range args {
-		if !strings.HasPrefix(arg, "-") {
-			named = append(named, strings.TrimPrefix(arg, "@"))
-		}
-		if _, value, found := strings.Cut(arg, "="); found {
-			named = append(named, strings.TrimPrefix(value, "@"))
-		}
+// splitFileName returns the end of an argument that may name a file, as in x, --file=x and @x, and what precedes it.
+func splitFileName(arg string) (prefix, name string) {
+	name = arg
+	if _, value, found := strings.Cut(arg, "="); found {
+		name = value
+	} else if strings.HasPrefix(arg, "-") {
+		name = ""
 	}
-	return named
+	name = strings.TrimPrefix(name, "@")
+	return strings.TrimSuffix(arg, name), name
 }

@@ -2,6 +2,7 @@ package standin
 
 import (
 	"context"
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,24 +31,27 @@ func (b *Broker) start(ctx context.Context, asked request, coverage policy.Cover
 	defer os.RemoveAll(private)
 
 	access := coverage.Access
+	temp := filepath.Join(private, "tmp")
 	command := proc.Command{
 		Argv: slices.Concat([]string{b.programs.Paths[asked.Words[0]]}, asked.Words[1:]),
-		Dir:  private,
-		Env:  b.environment(access, private),
+		Dir:  asked.Dir,
+		Env:  b.environment(access, temp),
 	}
-	switch {
-	case coverage.ByPreset:
-	case access.InWorkspace:
-		command.Dir = asked.Dir
-	default:
-		linkNamedFiles(asked, private)
-	}
-
 	var runner proc.Runner = proc.Unconfined{}
 	if b.options.Policy.Sandbox == policy.Confined {
-		box := sandbox.New(b.options.Sandbox.ForOneProgram(private, access.Paths, access.Writable))
+		makeCaches(access)
+		box := sandbox.New(b.options.Sandbox.ForOneProgram(temp, access.Paths, access.Writable))
 		defer box.Close()
 		runner = box
+
+		// In a folder that is empty and cannot be written, it finds no settings, and saves nothing that would be lost.
+		switch {
+		case coverage.ByPreset:
+			command.Dir = filepath.Join(private, "empty")
+		case !access.InWorkspace:
+			command.Dir = filepath.Join(private, "empty")
+			makePathsAbsolute(command.Argv[1:][:policy.LocalArguments(asked.Words)], asked.Dir)
+		}
 	}
 	process, err := proc.Limited{Runner: runner, Limits: b.options.Limits}.Start(command, files)
 	if err != nil {
@@ -63,16 +67,32 @@ func (b *Broker) start(ctx context.Context, asked request, coverage policy.Cover
 }
 
 func (b *Broker) makePrivateFolder() (string, error) {
-	parent := privateFolder(b.folder)
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", err
+	private := filepath.Join(privateFolder(b.folder), rand.Text())
+	for _, name := range []string{"tmp", "empty"} {
+		if err := os.MkdirAll(filepath.Join(private, name), 0o700); err != nil {
+			return "", err
+		}
 	}
-	return os.MkdirTemp(parent, "")
+	return private, nil
+}
+
+// makeCaches makes the folders that a program may write among its paths, since it cannot make those itself.
+func makeCaches(access *policy.Access) {
+	for _, path := range access.Paths {
+		if _, err := os.Stat(path); err != nil {
+			continue
+		}
+		for _, cache := range access.Writable {
+			if paths.Within(path, cache) && filepath.Base(cache) == "cache" {
+				_ = os.MkdirAll(cache, 0o700) // If it is needed, the program says so.
+			}
+		}
+	}
 }
 
 // environment is that of all commands as bamboo has made it, and not as a line may have changed it. It has the access's
 // variables too, and none that leads into a workspace.
-func (b *Broker) environment(access *policy.Access, private string) []string {
+func (b *Broker) environment(access *policy.Access, temp string) []string {
 	leadsIntoWorkspace := func(entry string) bool {
 		_, value, _ := strings.Cut(entry, "=")
 		return slices.ContainsFunc(filepath.SplitList(value), func(path string) bool {
@@ -85,7 +105,7 @@ func (b *Broker) environment(access *policy.Access, private string) []string {
 	}
 
 	path := strings.Join(b.programs.SearchPath, string(filepath.ListSeparator))
-	own := []string{"PATH=" + path, "TMPDIR=" + private, "AWS_PAGER=", "GH_PAGER="}
+	own := []string{"PATH=" + path, "TMPDIR=" + temp, "AWS_PAGER=", "GH_PAGER="}
 	for _, name := range access.Variables {
 		if value, isSet := os.LookupEnv(name); isSet {
 			own = append(own, name+"="+value)
@@ -94,14 +114,17 @@ func (b *Broker) environment(access *policy.Access, private string) []string {
 	return proc.SetVariables(env, own...)
 }
 
-// linkNamedFiles lets a program that starts in an empty folder find the files that its arguments name. Any other file of
-// its caller's folder might be read as settings, and so might a hidden one.
-func linkNamedFiles(asked request, private string) {
-	for _, named := range namedFiles(asked.Words[1:]) {
-		first, _, _ := strings.Cut(filepath.ToSlash(filepath.Clean(named)), "/")
-		target := paths.Abs(asked.Dir, first)
-		if _, err := os.Lstat(target); err == nil && filepath.IsLocal(named) && !strings.HasPrefix(first, ".") {
-			_ = os.Symlink(target, filepath.Join(private, first)) // It fails if the file is named twice.
+// makePathsAbsolute lets a program that starts elsewhere find the files of its caller's folder. It changes only a word
+// that has a dot or a slash, since any other that names a file may well mean something else.
+func makePathsAbsolute(args []string, dir string) {
+	for i, arg := range args {
+		prefix, name := splitFileName(arg)
+		if !strings.ContainsAny(name, "./") || filepath.IsAbs(name) {
+			continue
+		}
+		path := dir + "/" + name // It is not cleaned, since some programs heed a slash or a dot at its end.
+		if _, err := os.Lstat(path); err == nil {
+			args[i] = prefix + path
 		}
 	}
 }

@@ -60,6 +60,6 @@ func (b *Toolbox) describeAccess() string {
 		return ""
 	}
 	return "These commands have credentials and the network of their own, also in pipes, loops and scripts: " +
-		strings.Join(entries, "; ") + ". Call them by their bare names, set no variables for them, " +
-		"and save their output with >."
+		strings.Join(entries, "; ") + ". Call them by their bare names, and save their output with >. " +
+		"Use options and not environment variables, and lower-case names for the shell's own."
 }

@@ -93,7 +93,7 @@ func TestKubectlPreset(t *testing.T) {
 		cat `+kubeconfig)
 	out = w.outputOf("bash try.sh")
 	inOrder(t, out, "--server could send", "--kubeconfig could run", "--raw could print", "-v could print",
-		"go-template-file could read", "it needs approval", "pod/db-1", "Permission denied")
+		"go-template-file could read", "it needs approval", "KUBECONFIG cannot be set", "Permission denied")
 	if strings.Contains(out, clusterToken) || changes.Load() > 0 || strays.Load() > 0 {
 		t.Errorf("%d changes, %d requests elsewhere, and the output:\n%s", changes.Load(), strays.Load(), out)
 	}
@@ -137,6 +137,7 @@ permissions: {deny: ["shell(rm *)"]}`, ssh, client))
 	remote := filepath.Join(t.TempDir(), "on-the-server")
 
 	inOrder(t, w.outputOf(`echo sent | `+ssh+` tee `+remote+` | tr a-z A-Z; `+ssh+` exit 3`), "SENT", "exit code 3")
+	inOrder(t, w.outputOf(ssh+" -T <<E\necho from a here-document | tr a-z A-Z\nE"), "FROM A HERE-DOCUMENT")
 	inOrder(t, w.outputOf(ssh+" rm "+remote), "denied by policy")
 
 	w.write("try.sh", ssh+` "cd / && rm `+remote+`"
@@ -144,7 +145,7 @@ permissions: {deny: ["shell(rm *)"]}`, ssh, client))
 		/usr/bin/`+ssh+` true
 		cat `+client+`/key`)
 	out := w.outputOf("bash try.sh")
-	inOrder(t, out, "denied by policy (shell(rm *))", "-o proxycommand could run other code", "Can't open user config")
+	inOrder(t, out, "denied by policy (shell(rm *))", "-o proxycommand is not known", "Can't open user config")
 	if _, err := os.Stat(remote); err != nil || strings.Contains(out, "PRIVATE KEY") {
 		t.Errorf("%v, and the output:\n%s", err, out)
 	}
