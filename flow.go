@@ -9,6 +9,9 @@ import (
 
 // RunFlow runs the flow in a file, so many tasks at once, with agents that have the options. Its report
 // is nil only if nothing was run, and the error is a [*Error] if its status is not ok.
+//
+// Steps with `when: always` still run after ctx has ended, for as long as the flow's cleanup_timeout. A flow with an
+// approval step is refused.
 func RunFlow(
 	ctx context.Context, path string, inputs map[string]string, jobs int, options ...Option,
 ) (*FlowReport, error) {
@@ -32,6 +35,7 @@ func RunFlow(
 		Budget:   common.Budget,
 		Jobs:     min(max(jobs, 1), flow.MaxJobs),
 		Observer: unobserved{},
+		Events:   common.Events,
 	}
 	defer runner.Engine.Close()
 	state := flow.NewState(graph, c.Workspace)

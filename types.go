@@ -26,6 +26,12 @@ type (
 	PermissionRequest = event.PermissionRequest
 	// Goal is a judge's verdict: whether the goal is Met, and the Reason.
 	Goal = event.Goal
+	// StepStart is the body of an event about a step of a flow, which has its ID and Kind.
+	StepStart = event.StepStart
+	// StepRetry has the Attempt that is to come, and the Reason why the last has failed.
+	StepRetry = event.StepRetry
+	// StepEnd has the step's Status, Message, Text and Stderr.
+	StepEnd = event.StepEnd
 	// Warning has a Message.
 	Warning = event.Warning
 )

@@ -15,7 +15,9 @@ import (
 type Run struct {
 	Version int    `json:"version"`
 	Session string `json:"session"`
-	Launch  Launch `json:"launch"`
+	// Step is set if this is no session, but a step of a flow that only waits for a person.
+	Step   string `json:"step,omitempty"`
+	Launch Launch `json:"launch"`
 	// Turn is nil once the turn that paused has ended.
 	Turn *Turn `json:"turn"`
 	// Earlier are the approvals that are no longer part of Turn, as a record of who said what.
@@ -117,6 +119,10 @@ func (r *Run) Approval(id string) *Approval {
 		}
 	}
 	return nil
+}
+
+func (r *Run) lacksQuestion() bool {
+	return r.Step != "" && r.Turn != nil && len(r.Turn.Approvals()) == 0
 }
 
 // CanGoOn reports whether the run is paused, and waits for no answer.

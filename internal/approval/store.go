@@ -15,8 +15,12 @@ import (
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-// Version is the format that this release writes, and the newest that it reads.
-const Version = 1
+const (
+	// Version is the format of a run that has paused at a call.
+	Version = 1
+	// stepVersion is that of one which is an approval step, and the newest that this release reads.
+	stepVersion = 2
+)
 
 const (
 	extension = ".json"
@@ -41,11 +45,11 @@ func Load(session string) (*Run, error) {
 
 	var run Run
 	err = json.Unmarshal(data, &run)
-	if run.Version > Version {
+	if run.Version > stepVersion {
 		return nil, fmt.Errorf("%s is in format %d, and this bamboo reads up to %d; upgrade bamboo",
-			path, run.Version, Version)
+			path, run.Version, stepVersion)
 	}
-	if err != nil || run.Session != session || slices.Contains(run.Earlier, nil) {
+	if err != nil || run.Session != session || slices.Contains(run.Earlier, nil) || run.lacksQuestion() {
 		return nil, fmt.Errorf("%s is damaged; delete it, and go on with `bamboo run --resume %s`", path, session)
 	}
 	return &run, nil
@@ -86,6 +90,17 @@ func Pause(launch Launch, turn *Turn) error {
 		return nil
 	})
 	return err
+}
+
+// PauseAtStep is [Pause] for a flow's approval step, whose turn has its question as the only call.
+func PauseAtStep(step string, launch Launch, turn *Turn) (*Run, error) {
+	return update(turn.Session, func(run *Run) error {
+		run.Version = stepVersion
+		run.Step = step
+		run.Launch = launch
+		run.MoveOn(turn)
+		return nil
+	})
 }
 
 // End records that a run is no longer paused, which withdraws the approvals that it has not used.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/ui"
 )
@@ -46,6 +46,9 @@ type listedApproval struct {
 	// FileChanged is true if the preview is a diff that no longer fits its file.
 	FileChanged bool             `json:"file_changed,omitempty"`
 	Answer      *approval.Answer `json:"answer"`
+	// Run and Step are set if it is a step of a flow that only waits for a person.
+	Run  string `json:"run,omitempty"`
+	Step string `json:"step,omitempty"`
 
 	isDiff bool
 }
@@ -66,6 +69,10 @@ func describeApproval(run *approval.Run, asked *approval.Approval) listedApprova
 		Answer:  asked.Answer,
 		isDiff:  asked.File != nil,
 	}
+	if run.Step != "" {
+		listed.Run = run.Launch.Group
+		listed.Step = run.Step
+	}
 	isOpen := listed.Status == approval.Waiting || listed.Status == approval.Allowed
 	listed.FileChanged = isOpen && listed.isDiff && asked.File.HasChanged()
 	return listed
@@ -75,7 +82,7 @@ func describeApproval(run *approval.Run, asked *approval.Approval) listedApprova
 func (a *app) storedRuns() ([]*approval.Run, error) {
 	runs, err := approval.List(a.ui().Warn)
 	for _, run := range runs {
-		if !agent.IsStillPaused(run) {
+		if !flow.IsStillPaused(run) {
 			run.MoveOn(nil)
 		}
 	}
@@ -143,7 +150,7 @@ func (a *app) listApprovals(all bool) error {
 	slices.SortStableFunc(listed, func(x, y listedApproval) int { return x.Asked.Compare(y.Asked) })
 
 	return list(a, listed, "ID, STATUS, EXPIRES, FOLDER, CALL, REASON", func(asked listedApproval) []string {
-		call := text.Clip(asked.Name+" "+ui.Subject(asked.Input), 60)
+		call := text.Clip(asked.Name+" "+cmp.Or(asked.Step, ui.Subject(asked.Input)), 60)
 		return []string{asked.ID, string(asked.Status), localTime(asked.Expires), asked.Cwd, call, asked.Reason}
 	})
 }
@@ -181,21 +188,29 @@ func approvalInFull(out ui.Stream, asked listedApproval) string {
 			status += ": " + answer.Reason
 		}
 	}
-	lines := []string{
-		"approval  " + asked.ID,
-		"status    " + text.OneLine(status),
-		"expires   " + localTime(asked.Expires),
-		"session   " + asked.Session + ", agent " + text.OneLine(asked.Agent),
-		"folder    " + text.OneLine(asked.Cwd),
-		"",
-	}
-	lines = append(lines, out.Permission(event.PermissionRequest{
+	source := "session   " + asked.Session + ", agent " + text.OneLine(asked.Agent)
+	question := event.PermissionRequest{
 		Name:    asked.Name,
 		Input:   asked.Input,
 		Reason:  asked.Reason,
 		Preview: cmp.Or(asked.Preview, string(asked.Input)),
 		IsDiff:  asked.isDiff && asked.Preview != "",
-	}).Details...)
+	}
+	if asked.Step != "" {
+		source = "flow run  " + text.OneLine(asked.Run)
+		question.Name = asked.Step
+		question.Reason = "the flow asks:"
+	}
+
+	lines := []string{
+		"approval  " + asked.ID,
+		"status    " + text.OneLine(status),
+		"expires   " + localTime(asked.Expires),
+		source,
+		"folder    " + text.OneLine(asked.Cwd),
+		"",
+	}
+	lines = append(lines, out.Permission(question).Details...)
 	if asked.FileChanged {
 		lines = append(lines, "", "The file has changed since this diff was made, so allowing it will ask again.")
 	}

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/approval"
@@ -59,7 +62,43 @@ func (f *engineFlags) taskSource() config.Source {
 func (f *engineFlags) newLaunch(c *config.Config, command approval.Command, moreArgs ...string) *approval.Launch {
 	args := storedArgs(f.profile.source().Args)
 	args.add("jobs", strconv.Itoa(f.queue.jobs))
+	if f.name != engineLocal {
+		queue := f.temporalQueue()
+		args.add("engine", f.name)
+		args.add("temporal-address", queue.Address)
+		args.add("temporal-namespace", queue.Namespace)
+		args.add("task-queue", queue.Name)
+	}
 	return &approval.Launch{Command: command, Workspace: c.Workspace, Args: append(args, moreArgs...)}
+}
+
+// temporalQueue returns the way to Temporal. Its credentials are never stored, so they come from the variables even
+// for a run that goes on with its stored flags.
+func (f *engineFlags) temporalQueue() flow.Queue {
+	variables := viper.New()
+	bindVariables(variables)
+	fromVariables := readQueue(variables)
+
+	queue := readQueue(f.profile.viper())
+	queue.APIKey = fromVariables.APIKey
+	queue.ClientCertPath = fromVariables.ClientCertPath
+	queue.ClientKeyPath = fromVariables.ClientKeyPath
+	return queue
+}
+
+// warnOfLeftBehind names the settings that no worker will get, each with its flag if it has one.
+func warnOfLeftBehind(whose string, keys []string, warn func(string)) {
+	var names []string
+	for _, key := range keys {
+		index := slices.IndexFunc(settings, func(s setting) bool { return s.key == key })
+		if index >= 0 {
+			key += " (--" + settings[index].flag + ")"
+		}
+		names = append(names, key)
+	}
+	if len(names) > 0 {
+		warn(whose + " do not travel, so each worker uses those of its own profile: " + strings.Join(names, ", "))
+	}
 }
 
 // requireEngine checks the flags, and hands over to bamboo-temporal if that is needed. So it must come before
@@ -102,10 +141,11 @@ func (a *app) startEngine(
 		options.Events = tracker.Event
 		engine = flow.NewLocal(c, options)
 	} else {
-		engine, err = a.broker.Dial(ctx, readQueue(f.profile.viper()), c, budget, tracker.Warn)
+		engine, err = a.broker.Dial(ctx, f.temporalQueue(), c, budget, tracker.Warn)
 		if err != nil {
 			return nil, err
 		}
+		warnOfLeftBehind("these settings", flow.LeftBehind(c), tracker.Warn)
 	}
 
 	runner := &flow.Runner{
@@ -137,4 +177,5 @@ func (r *engineRun) findPauses(f *engineFlags, c *config.Config, group string) (
 func (r *engineRun) close() {
 	r.runner.Engine.Close()
 	r.runner.Pauses.Close()
+	r.runner.Host.Close()
 }

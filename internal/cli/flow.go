@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -25,6 +26,8 @@ func (a *app) flowCommand() *cobra.Command {
 		a.flowRunCommand(),
 		a.flowCheckCommand(),
 		a.flowGraphCommand(),
+		a.flowListCommand(),
+		a.flowShowCommand(),
 	)
 }
 
@@ -47,8 +50,10 @@ func (a *app) flowGraphCommand() *cobra.Command {
 
 func (a *app) flowCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "check FILE",
-		Short:   "Find cycles, unknown steps and bad references; the exit code is 2 if there are any",
+		Use:   "check FILE",
+		Short: "Find cycles, unknown steps and bad references; the exit code is 2 if there are any",
+		Long: `Find cycles, unknown steps and bad references; the exit code is 2 if there are any.
+It also warns of a step that can never run, and of a command of several lines without "strict".`,
 		Example: "  bamboo flow check review.yaml",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -61,8 +66,9 @@ func (a *app) flowCheckCommand() *cobra.Command {
 
 // checkedFlow is what `flow check` prints as JSON.
 type checkedFlow struct {
-	Status string   `json:"status"`
-	Steps  []string `json:"steps"`
+	Status   string   `json:"status"`
+	Steps    []string `json:"steps"`
+	Warnings []string `json:"warnings"`
 }
 
 func (a *app) checkFlow(f *profileFlags, path string) error {
@@ -80,7 +86,14 @@ func (a *app) checkFlow(f *profileFlags, path string) error {
 
 	steps := graph.IDs()
 	plain := fmt.Sprintf("%s: ok, %s", path, text.Count(len(steps), "step"))
-	return a.report(checkedFlow{Status: "ok", Steps: steps}, plain)
+	warnings := append([]string{}, graph.Warnings()...)
+	for _, warning := range warnings {
+		a.ui().Warn(warning)
+	}
+	if len(warnings) > 0 {
+		plain += ", " + text.Count(len(warnings), "warning")
+	}
+	return a.report(checkedFlow{Status: "ok", Steps: steps, Warnings: warnings}, plain)
 }
 
 type flowFlags struct {
@@ -105,8 +118,9 @@ func (a *app) flowRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Run a flow",
-		Long: `Run a flow's steps, each as soon as those that it needs are ok, and print the text of the last ones.
+		Long: `Run a flow's steps, each as soon as those that it needs have ended, and print the text of the last ones.
 --max-cost, --max-total-tokens and --timeout are for all steps together.
+Steps with "when: always" run even after those, or after a signal; a second signal ends them.
 
 Exit codes: 0 no step failed; 1 one did; 2 the flow or the flags are wrong; 3 the budget ran out;
 6 a step waits for an approval.`,
@@ -154,18 +168,24 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	options := agent.Options{NoSession: f.noSession, OmitCalls: true}
 	options.Launch = f.engine.newLaunch(c, approval.CommandFlow)
 	options.Launch.Group = state.ID
+	if f.noSession {
+		options.Launch.Args = append(options.Launch.Args, "--no-session")
+	}
 	run, err := a.startEngine(ctx, f.engine, c, options)
 	if err != nil {
 		return err
 	}
 	defer run.close()
+	if err := a.prepareForSteps(run, f.engine, graph, c, options.Launch); err != nil {
+		return err
+	}
 	if err := run.runner.Check(ctx, graph); err != nil {
 		return err
 	}
 	if err := state.Begin(); err != nil {
 		return err
 	}
-	if err := run.findPauses(f.engine, c, state.ID); err != nil {
+	if err := run.findFlowPauses(f.engine, graph, c, state.ID); err != nil {
 		return err
 	}
 
@@ -175,11 +195,55 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 		report := run.runner.AbandonedFlow(state.ID, a.timeLimit.started, cause)
 		_ = a.reportFlow(run, report) // The exit code says that the flow did not end well.
 	})
+	a.cleanUp.grant(graph.CleanUpTime())
 	report := run.runner.Run(ctx, graph, state)
 	if !a.timeLimit.settle(exitCode(report.ExitCode)) {
 		return exitCode(report.ExitCode)
 	}
 	return a.reportFlow(run, report)
+}
+
+// prepareForSteps gives a run what a flow needs, and a batch does not.
+func (a *app) prepareForSteps(
+	run *engineRun, f *engineFlags, graph *flow.Flow, c *config.Config, launch *approval.Launch,
+) (err error) {
+	if f.name != engineLocal {
+		if err := warnOfAgentsLeftBehind(graph, c, run.tracker.Warn); err != nil {
+			return err
+		}
+	}
+	run.runner.Events = run.tracker.Event
+	run.runner.AbortCleanUp = a.cleanUp.aborted
+	run.runner.Host, err = flow.OpenHost(graph, c, launch, run.tracker.Event)
+	return err
+}
+
+// warnOfAgentsLeftBehind names what the steps' own agents would lose on a worker, beyond what the run's does.
+func warnOfAgentsLeftBehind(graph *flow.Flow, c *config.Config, warn func(string)) error {
+	named := flow.LeftBehind(c)
+	for _, name := range graph.Agents() {
+		theirs, err := c.Agent(name)
+		if err != nil {
+			return err
+		}
+		keys := slices.DeleteFunc(flow.LeftBehind(theirs), func(key string) bool { return slices.Contains(named, key) })
+		warnOfLeftBehind("these settings of the agent "+name, keys, warn)
+	}
+	return nil
+}
+
+// findFlowPauses is [engineRun.findPauses] for a flow, whose approval steps pause on any engine and under any flags.
+func (r *engineRun) findFlowPauses(f *engineFlags, graph *flow.Flow, c *config.Config, id string) (err error) {
+	if !graph.HasApprovals() {
+		return r.findPauses(f, c, id)
+	}
+	if r.runner.Pauses == nil {
+		r.runner.Pauses, err = flow.OpenPauses(id, r.tracker.Warn)
+		if err != nil {
+			return err
+		}
+	}
+	return r.runner.Pauses.Hold()
 }
 
 // reportFlow says how a flow ended, and returns its exit code.

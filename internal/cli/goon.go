@@ -168,6 +168,9 @@ func (a *app) goOnWithFlow(ctx context.Context, paused *approval.Run) error {
 		return err
 	}
 	f.resume = launch.Group
+	if err := a.requireEngine(f.engine); err != nil { // It may hand over to another program, which needs the lock.
+		return err
+	}
 	done, err := a.takeOverGroup(f.engine, paused)
 	if err != nil {
 		return err

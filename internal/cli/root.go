@@ -39,6 +39,7 @@ type app struct {
 	printer     *ui.Printer
 	makePrinter sync.Once
 	timeLimit   *timeLimit
+	cleanUp     *cleanUpAllowance
 	// argsAccepted is set once a command's flags and arguments have been parsed and checked.
 	argsAccepted bool
 	// outputErr is the error that kept standard output from being written.
@@ -54,7 +55,8 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 func Main(args []string, broker flow.Broker) int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	stopWatching := watchSignals(cancel)
+	cleanUp := newCleanUpAllowance()
+	stopWatching := watchSignals(cancel, cleanUp)
 	defer stopWatching()
 	defer proc.StopAll()
 
@@ -65,6 +67,7 @@ func Main(args []string, broker flow.Broker) int {
 		stdout:    watchdog.NewWriter(os.Stdout),
 		stderr:    watchdog.NewWriter(os.Stderr),
 		timeLimit: newTimeLimit(),
+		cleanUp:   cleanUp,
 	}
 	return int(a.withinTimeLimit(func() exitCode { return a.execute(ctx) }))
 }

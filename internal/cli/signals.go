@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/flow"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 // watchSignals cancels the run at the first signal, and exits at the third or when winding down takes too long.
 // Signals stay caught after stop is called, so that a late one cannot change the exit code.
-func watchSignals(cancel context.CancelCauseFunc) (stop func()) {
+func watchSignals(cancel context.CancelCauseFunc, cleanUp *cleanUpAllowance) (stop func()) {
 	signals := make(chan os.Signal, signalsToExit)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 
@@ -40,12 +41,13 @@ func watchSignals(cancel context.CancelCauseFunc) (stop func()) {
 		case <-done:
 		case first := <-signals:
 			number, _ := first.(syscall.Signal)
+			echoEnds := time.Now().Add(flow.SignalEcho)
 			cancel(&event.Stop{
 				Reason:  event.ReasonSignal,
 				Signal:  int(number),
 				Message: "stopped by a signal (" + first.String() + ")",
 			})
-			if !awaitShutdown(done, signals) {
+			if !awaitShutdown(done, signals, cleanUp, echoEnds) {
 				os.Exit(128 + int(number))
 			}
 		}
@@ -54,16 +56,21 @@ func watchSignals(cancel context.CancelCauseFunc) (stop func()) {
 }
 
 // awaitShutdown is called after the first signal. It reports whether the run is done before time runs out or
-// the last signal comes.
-func awaitShutdown(done <-chan struct{}, signals <-chan os.Signal) bool {
-	deadline := time.After(shutdownTime)
+// the last signal comes. Any that is no echo of the first ends a flow's clean-up.
+func awaitShutdown(done <-chan struct{}, signals <-chan os.Signal, cleanUp *cleanUpAllowance, echoEnds time.Time) bool {
+	deadline := time.After(shutdownTime + cleanUp.extraTime())
 	for range signalsToExit - 1 {
 		select {
 		case <-done:
 			return true
 		case <-deadline:
 			return false
-		case <-signals:
+		case next := <-signals:
+			if time.Now().After(echoEnds) {
+				number, _ := next.(syscall.Signal)
+				message := "stopped by a second signal"
+				cleanUp.abort(&event.Stop{Reason: event.ReasonSignal, Signal: int(number), Message: message})
+			}
 		}
 	}
 	return false

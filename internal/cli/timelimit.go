@@ -120,7 +120,9 @@ func (a *app) withinTimeLimit(command func() exitCode) exitCode {
 	case <-ended:
 	case ctx = <-a.timeLimit.armed:
 	}
-	if !job.Wait(ctx, watchdog.ExitTime) {
+	// A flow asks for time to clean up only once it has been read, so that is looked up after the first wait.
+	hasEnded := job.Wait(ctx, watchdog.ExitTime) || job.Wait(ctx, watchdog.ExitTime+a.cleanUp.extraTime())
+	if !hasEnded {
 		return a.reportUnread(a.abandonCommand(watchdog.Abandoned(ctx)))
 	}
 	return a.reportUnread(code)

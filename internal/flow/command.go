@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,8 +18,12 @@ import (
 	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
-// maxFailureOutput is how much of a failed command's output goes into the message about it.
-const maxFailureOutput = 2000
+const (
+	// maxFailureOutput is how much of a failed command's output goes into the message about it.
+	maxFailureOutput = 2000
+	// maxStderr is how much of a command's standard error is kept, from its two ends. It fits in a value of a command.
+	maxStderr = 64_000
+)
 
 // runCommand does a task that is a shell line, and then its checks.
 func runCommand(ctx context.Context, assigned assignment, task *Task) Outcome {
@@ -29,8 +34,8 @@ func runCommand(ctx context.Context, assigned assignment, task *Task) Outcome {
 	defer done()
 
 	started := time.Now()
-	step := &commandStep{box: box, task: task, denied: []event.Denied{}}
-	stdout, err := step.runLine(ctx, task.Command)
+	step := &commandStep{box: box, task: task, folder: assigned.folder, denied: []event.Denied{}}
+	stdout, rest, err := step.runLine(ctx, task.Command)
 	var output json.RawMessage
 	if err == nil {
 		output, err = structuredOutput(stdout, assigned.options.Schema)
@@ -45,7 +50,7 @@ func runCommand(ctx context.Context, assigned assignment, task *Task) Outcome {
 	result.Denied = step.denied
 	result.CostUSD = new(0.0)
 	result.DurationMS = time.Since(started).Milliseconds()
-	return Outcome{Result: result}
+	return Outcome{Result: result, Command: rest}
 }
 
 // structuredOutput returns standard output if it is JSON, which it must be if there is a schema.
@@ -68,14 +73,15 @@ func structuredOutput(stdout string, wanted *schema.Schema) (json.RawMessage, er
 
 // commandStep runs the lines of one task.
 type commandStep struct {
-	box  *toolbox.Toolbox
-	task *Task
+	box    *toolbox.Toolbox
+	task   *Task
+	folder string
 	// denied are the connections that the sandbox has refused them.
 	denied []event.Denied
 }
 
 func (s *commandStep) verify(ctx context.Context) error {
-	_, err := s.runLine(ctx, s.task.Verify)
+	_, _, err := s.runLine(ctx, s.task.Verify)
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -84,28 +90,47 @@ func (s *commandStep) verify(ctx context.Context) error {
 
 // runLine runs a line that the flow's author wrote, and returns its redacted output even if it fails.
 // As with --verify, the sandbox holds it and the policy has no say.
-func (s *commandStep) runLine(ctx context.Context, line string) (string, error) {
+func (s *commandStep) runLine(ctx context.Context, line string) (string, *CommandOutcome, error) {
 	box := s.box
 	command := proc.Command{
 		Argv: proc.Shell(line),
-		Dir:  box.Config.Workspace,
+		Dir:  s.folder,
 		Env:  append(box.Environ(), s.task.Env...),
 	}
+	if s.task.Strict {
+		command.Argv = slices.Insert(command.Argv, 1, "-e", "-o", "pipefail")
+	}
+	box.Gate.Finder.ReadNamedIn(s.folder, line)
+
 	// A step's own timeout is on ctx, and must come first so that it gives the status.
 	limit := cmp.Or(2*s.task.Timeout, time.Duration(box.Config.Profile.Tools.Shell.MaxTimeout))
 	ran, hindrance, runErr := box.Capture(ctx, line, command, limit)
 	s.denied = append(s.denied, hindrance.Denied()...)
 
-	stdout, err := box.Gate.Redact("shell", text.Valid(strings.TrimRight(ran.Stdout, "\r\n")))
-	switch {
-	case err != nil:
-		return "", err
-	case runErr != nil:
-		return stdout, runErr
-	case ran.Code != 0:
-		return stdout, withCauses(describeExit(box, ran), hindrance)
+	box.Gate.Finder.ReadQuotedIn(s.folder, ran.Stdout+"\n"+ran.Stderr)
+
+	rest := &CommandOutcome{}
+	if runErr == nil {
+		rest.ExitCode = &ran.Code
 	}
-	return stdout, nil
+	stdout, err := s.redact(ran.Stdout)
+	if err != nil {
+		return "", rest, err
+	}
+	stderr, _ := s.redact(ran.Stderr) // What a guardrail blocks comes back empty.
+	rest.Stderr = text.Abridge(stderr, maxStderr)
+
+	switch {
+	case runErr != nil:
+		return stdout, rest, runErr
+	case ran.Code != 0:
+		return stdout, rest, withCauses(describeExit(box, ran), hindrance)
+	}
+	return stdout, rest, nil
+}
+
+func (s *commandStep) redact(output string) (string, error) {
+	return s.box.Gate.Redact("shell", text.Valid(strings.TrimRight(output, "\r\n")))
 }
 
 // withCauses adds to a command's failure what the sandbox had to do with it.

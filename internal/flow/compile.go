@@ -27,6 +27,8 @@ type stepCompiler struct {
 func (f *Flow) compile(s *step) []error {
 	c := &stepCompiler{flow: f, step: s}
 	c.compileBody()
+	c.compileSurroundings()
+	c.checkKeys()
 	if s.If.Text != "" {
 		s.condition = c.compileExpression(s.If.Source, s.If.Text)
 	}
@@ -50,25 +52,70 @@ func (c *stepCompiler) report(at string, err error) {
 
 func (c *stepCompiler) compileBody() {
 	s := c.step
-	hasPrompt := s.Prompt.Text != ""
-	onlyPrompt := hasPrompt && !s.isCommand()
-	onlyCommand := s.isCommand() && !hasPrompt && s.Agent == ""
-	if !onlyPrompt && !onlyCommand {
-		c.report(s.ID.Source, errors.New("give either `prompt`, with an optional `agent`, or `run`"))
+	bodies := slices.DeleteFunc([]string{s.Prompt.Text, s.Run.Text, s.Approval.Text}, func(body string) bool {
+		return body == ""
+	})
+	if len(bodies) != 1 || s.Agent != "" && s.kind() != kindPrompt {
+		c.report(s.ID.Source, errors.New("give either `prompt`, with an optional `agent`, or `run`, or `approval`"))
 	}
 
-	written := cmp.Or(s.Prompt, s.Run)
-	body, err := template.Parse(written.Text)
-	if err != nil {
-		c.report(written.Source, err)
-		return
-	}
-	s.body = body
-	c.checkReferences(written.Source, body, s.hasItems())
-
-	if s.isCommand() {
+	written := cmp.Or(s.Prompt, s.Run, s.Approval)
+	s.body = c.compileText(written.Source, written.Text)
+	if s.body != nil && s.isCommand() {
 		if err := template.CheckCommand(s.Run.Text); err != nil {
 			c.report(written.Source, err)
+		}
+	}
+}
+
+// compileText is for a template that is filled in for each item. It returns nil if the source cannot be parsed.
+func (c *stepCompiler) compileText(at, source string) *template.Template {
+	parsed, err := template.Parse(source)
+	if err != nil {
+		c.report(at, err)
+		return nil
+	}
+	c.checkReferences(at, parsed, c.step.hasItems())
+	return parsed
+}
+
+func (c *stepCompiler) compileSurroundings() {
+	s := c.step
+	if s.Cwd.Text != "" {
+		s.folder = c.compileText(s.Cwd.Source, s.Cwd.Text)
+	}
+	if err := checkVariables(s.Env); err != nil {
+		c.report(s.ID.Source, fmt.Errorf("env: %w", err))
+	}
+	s.variables = map[string]*template.Template{}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		s.variables[name] = c.compileText(s.ID.Source, s.Env[name])
+	}
+}
+
+// checkKeys reports the keys that would have no effect on a step of this kind.
+func (c *stepCompiler) checkKeys() {
+	s := c.step
+	if !s.hasItems() && (s.Parallel > 0 || s.FailFast) {
+		c.report(s.ID.Source, errors.New("`parallel` and `fail_fast` are about the items of a `for_each`, "+
+			"and it has none; for whole steps, use --jobs and `needs`"))
+	}
+	if !s.isApproval() {
+		return
+	}
+
+	isGiven := map[string]bool{
+		"`for_each`":      s.hasItems(),
+		"`retries`":       s.Retries > 0,
+		"`retry_delay`":   s.RetryDelay != nil,
+		"`verify`":        s.Verify != "",
+		"`output_schema`": s.OutputSchema.JSON != nil,
+		"`env`":           len(s.Env) > 0,
+		"`cwd`":           s.Cwd.Text != "",
+	}
+	for _, key := range slices.Sorted(maps.Keys(isGiven)) {
+		if isGiven[key] {
+			c.report(s.ID.Source, fmt.Errorf("an approval only waits for a person; give %s to a step that needs it", key))
 		}
 	}
 }
@@ -114,7 +161,7 @@ func (c *stepCompiler) checkReference(reference template.Reference, hasItem bool
 		return c.checkStepReference(rest)
 	case "item", "index":
 		if !hasItem {
-			return fmt.Errorf(".%s is only for the prompt or command of a step with for_each", first)
+			return fmt.Errorf(".%s is only for the prompt, command, env or cwd of a step with for_each", first)
 		}
 		return nil
 	default:
@@ -154,10 +201,13 @@ func (c *stepCompiler) checkStepReference(names []string) error {
 	}
 
 	field := names[1]
-	if known := []string{"text", "output", "status"}; !slices.Contains(known, field) {
+	if known := append([]string{"text", "output", "status"}, detailFields...); !slices.Contains(known, field) {
 		return unknownName("field", field, known)
 	}
-	mayHaveOutput := used.isCommand() || used.hasItems() || used.OutputSchema.JSON != nil
+	if slices.Contains(detailFields, field) {
+		c.step.readsDetails = true
+	}
+	mayHaveOutput := used.kind() != kindPrompt || used.hasItems() || used.OutputSchema.JSON != nil
 	if field == "output" && !mayHaveOutput {
 		return fmt.Errorf("the step %s has no output; give it an output_schema, or use its text", id)
 	}

@@ -4,18 +4,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/flow/template"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // stepTask is a task of a step: its only one, or that of an item.
 type stepTask struct {
 	*Task
 	step    *step
+	index   *int        // nil unless it is for an item
 	outcome Outcome     // set by the goroutine that does the task
 	result  *StepResult // nil until the run has taken note of its end
 }
@@ -27,6 +31,14 @@ func (t *stepTask) hasEnded() bool {
 func (t *stepTask) isPaused() bool {
 	return t.hasEnded() && t.result.Status == StepPaused
 }
+
+func (t *stepTask) hasFailed() bool {
+	return t.hasEnded() && t.result.Status == StepFailed
+}
+
+// detailFields are those of a step that a template sees only if it names one, or if its step has a `when`. So a
+// template that prints a whole step does not change with whatever that wrote to its standard error.
+var detailFields = []string{"stderr", "message", "exit_code"}
 
 // templateData is what a step's templates see: the inputs, and the steps that it waits for.
 func (r *flowRun) templateData(s *step) template.Values {
@@ -42,6 +54,11 @@ func (r *flowRun) templateData(s *step) template.Values {
 		// An output that is absent is left out, so that reading it is an error and not an empty word in a command.
 		if output := template.Decode(result.Output); output != nil {
 			fields["output"] = output
+		}
+		if s.readsDetails || s.When != whenOK {
+			fields["stderr"] = result.Stderr
+			fields["message"] = result.Message
+			fields["exit_code"] = template.Decode(llm.JSON(result.ExitCode))
 		}
 		steps[template.Identifier(ancestor.id)] = fields
 	}
@@ -82,6 +99,7 @@ func (r *flowRun) expand(s *step, data template.Values) ([]*stepTask, error) {
 		if err != nil {
 			return nil, fmt.Errorf("item %d: %w", i, err)
 		}
+		task.index = &i
 		tasks = append(tasks, task)
 	}
 	return tasks, nil
@@ -128,26 +146,101 @@ func (r *flowRun) newTask(s *step, name string, data template.Values) (*stepTask
 		Verify:  s.Verify,
 		Schema:  s.schema,
 		Timeout: time.Duration(s.Timeout),
+		Strict:  s.isStrict(),
+		round:   r.roundOf(s),
 	}
 
 	var err error
-	if s.isCommand() {
+	switch s.kind() {
+	case kindCommand:
 		task.Command, task.Env, err = s.body.Command(data)
-	} else {
+	case kindApproval:
+		task.question, err = s.question(data)
+	default:
 		task.Peers = r.flow.peersOf(s)
 		task.Prompt, err = s.body.Text(data)
 	}
 	if err != nil {
 		return nil, err
 	}
+
+	task.Variables, err = s.environment(data)
+	if err != nil {
+		return nil, fmt.Errorf("env: %w", err)
+	}
+	task.Cwd, err = s.workingFolder(data)
+	if err != nil {
+		return nil, fmt.Errorf("cwd: %w", err)
+	}
 	return &stepTask{Task: task, step: s}, nil
+}
+
+// roundOf returns a number that grows whenever the step's earlier result must not be kept. A step that handles
+// failure answers for each attempt at those before it, and an approval is given for the results that they then had.
+func (r *flowRun) roundOf(s *step) int {
+	var counts map[string]int
+	switch {
+	case s.isApproval():
+		counts = r.state.successes
+	case s.handlesFailure():
+		counts = r.state.starts
+	default:
+		return 0
+	}
+
+	round := 0
+	for ancestor := range s.ancestors {
+		round += counts[ancestor.id]
+	}
+	return round
+}
+
+func (s *step) question(data template.Values) (string, error) {
+	question, err := s.body.Text(data)
+	if err != nil {
+		return "", err
+	}
+	question = strings.TrimSpace(question)
+	if question == "" || len(question) > maxQuestion {
+		return "", fmt.Errorf("an approval needs a text, of %s at most; have it name a file that holds the rest",
+			text.Size(maxQuestion))
+	}
+	return question, nil
+}
+
+// environment returns nil for a step without `env`.
+func (s *step) environment(data template.Values) (map[string]string, error) {
+	if len(s.variables) == 0 {
+		return nil, nil
+	}
+	variables := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
+		value, err := s.variables[name].Text(data)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		variables[name] = value
+	}
+	return variables, checkVariables(variables)
+}
+
+// workingFolder refuses a folder that comes to nothing, since the step would then run in the whole workspace.
+func (s *step) workingFolder(data template.Values) (string, error) {
+	if s.folder == nil {
+		return "", nil
+	}
+	folder, err := s.folder.Text(data)
+	if err == nil && strings.TrimSpace(folder) == "" {
+		return "", errors.New("it is empty; write . for the workspace")
+	}
+	return folder, err
 }
 
 // peersOf lists the steps whose agents could be running at the same time as one of this step's.
 func (f *Flow) peersOf(s *step) []string {
 	var peers []string
 	for _, other := range f.steps {
-		if !other.isCommand() && s.mayRunBeside(other) {
+		if other.kind() == kindPrompt && s.mayRunBeside(other) {
 			peers = append(peers, other.id)
 		}
 	}
@@ -161,35 +254,50 @@ func (s *step) mayRunBeside(other *step) bool {
 	return !s.ancestors[other] && !other.ancestors[s]
 }
 
-// combine returns a step's result from those of its tasks. That of a step with items has their texts as lines, and
-// their outputs as a list.
+// combine returns a step's result from those of its tasks.
 func (s *step) combine(tasks []*stepTask) *StepResult {
 	if !s.hasItems() {
 		return tasks[0].result
 	}
 
-	combined := &StepResult{Status: StepOK}
-	var texts []string
-	outputs := []json.RawMessage{}
+	var items []StepResult
 	for _, task := range tasks {
-		item := task.result
-		if item == nil {
-			item = notReached()
+		items = append(items, *task.result)
+	}
+	combined := joinItems(items)
+
+	// A step is not over while one of its items is paused, whatever has become of the others.
+	for _, status := range []string{StepPaused, StepFailed, StepSkipped} {
+		index := slices.IndexFunc(items, func(item StepResult) bool { return item.Status == status })
+		if index >= 0 {
+			combined.Status = status
+			combined.Message = tasks[index].Name + ": " + items[index].Message
+			break
 		}
-		// A step is not over while one of its items is paused, whatever has become of the others.
-		if item.Status == StepPaused && combined.Status != StepPaused {
-			combined.Status = StepPaused
-			combined.Message = task.Name + ": " + item.Message
-		}
-		if item.Status != StepOK && combined.Status == StepOK {
-			combined.Status = StepFailed
-			combined.Message = task.Name + ": " + item.Message
-		}
-		combined.Items = append(combined.Items, *item)
+	}
+	isHalfDone := slices.ContainsFunc(items, func(item StepResult) bool { return item.Status == StepOK })
+	if combined.Status == StepSkipped && isHalfDone {
+		combined.Status = StepFailed
+	}
+	return combined
+}
+
+// joinItems returns a result that is ok, with the texts of the items as lines, and their outputs as a list.
+func joinItems(items []StepResult) *StepResult {
+	var texts, errorTexts []string
+	outputs := []json.RawMessage{}
+	for _, item := range items {
 		texts = append(texts, item.Text)
 		outputs = append(outputs, item.outputOrText())
+		if item.Stderr != "" {
+			errorTexts = append(errorTexts, item.Stderr)
+		}
 	}
-	combined.Text = strings.Join(texts, "\n")
-	combined.Output = llm.JSON(outputs)
-	return combined
+	return &StepResult{
+		Status: StepOK,
+		Text:   strings.Join(texts, "\n"),
+		Stderr: strings.Join(errorTexts, "\n"),
+		Output: llm.JSON(outputs),
+		Items:  items,
+	}
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/config"
@@ -26,6 +28,9 @@ type document struct {
 	Description string           `json:"description"`
 	Inputs      map[string]input `json:"inputs"`
 	Steps       []writtenStep    `json:"steps"`
+	// Strict is for the steps that do not say.
+	Strict         *bool            `json:"strict"`
+	CleanUpTimeout profile.Duration `json:"cleanup_timeout" min:"0.001" max:"86400"`
 }
 
 type input struct {
@@ -45,6 +50,16 @@ type writtenStep struct {
 	Timeout      profile.Duration `json:"timeout"`
 	Verify       string           `json:"verify"`
 	OutputSchema profile.Value    `json:"output_schema"`
+
+	Approval        profile.Located   `json:"approval"`
+	When            string            `json:"when" enum:"ok,not_failed,failed,always"`
+	ContinueOnError bool              `json:"continue_on_error"`
+	Parallel        int               `json:"parallel" min:"1" max:"256"`
+	FailFast        bool              `json:"fail_fast"`
+	RetryDelay      *profile.Duration `json:"retry_delay" max:"86400"`
+	Env             map[string]string `json:"env"`
+	Cwd             profile.Located   `json:"cwd"`
+	Strict          *bool             `json:"strict"`
 }
 
 // Flow is a graph of steps that has been checked.
@@ -52,6 +67,8 @@ type Flow struct {
 	Path   string
 	inputs map[string]input
 	steps  []*step // in the order in which they are written
+	// cleanUpTime is how long clean-up steps have once the run has been stopped.
+	cleanUpTime time.Duration
 }
 
 // step is a written step with its place in the graph and its templates.
@@ -61,10 +78,39 @@ type step struct {
 	needs     []*step
 	ancestors map[*step]bool // all that it needs, directly or not
 
-	body      *template.Template // its prompt or its command
+	body      *template.Template // its prompt, its command or its question
 	condition *template.Template // nil without an `if`
 	itemList  *template.Template // nil unless `for_each` is a template
+	folder    *template.Template // nil without a `cwd`
+	variables map[string]*template.Template
 	schema    json.RawMessage
+	// readsDetails is true if one of its templates names one of the [detailFields].
+	readsDetails bool
+}
+
+// The kinds of step, by the key that says what each does.
+const (
+	kindCommand  = "run"
+	kindPrompt   = "prompt"
+	kindApproval = "approval"
+)
+
+func (s *step) kind() string {
+	switch {
+	case s.isCommand():
+		return kindCommand
+	case s.isApproval():
+		return kindApproval
+	}
+	return kindPrompt
+}
+
+func (s *step) isApproval() bool {
+	return s.Approval.Text != ""
+}
+
+func (s *step) isStrict() bool {
+	return s.isCommand() && s.Strict != nil && *s.Strict
 }
 
 func (s *step) isCommand() bool {
@@ -95,8 +141,12 @@ func Load(path string) (*Flow, error) {
 		return nil, fmt.Errorf("%s: a flow has from 1 to %d `steps`", path, maxSteps)
 	}
 
-	f := &Flow{Path: path, inputs: doc.Inputs}
-	problems := f.addSteps(doc.Steps)
+	f := &Flow{
+		Path:        path,
+		inputs:      doc.Inputs,
+		cleanUpTime: cmp.Or(time.Duration(doc.CleanUpTimeout), defaultCleanUpTime),
+	}
+	problems := f.addSteps(doc)
 	problems = append(problems, f.linkNeeds()...)
 	for _, s := range f.steps {
 		if err := s.findAncestors(nil); err != nil {
@@ -109,11 +159,13 @@ func Load(path string) (*Flow, error) {
 }
 
 // addSteps adds every step, and returns what is wrong with their ids.
-func (f *Flow) addSteps(steps []writtenStep) []error {
+func (f *Flow) addSteps(doc *document) []error {
 	validID := regexp.MustCompile(`^[A-Za-z_]\w*(-\w+)*$`)
 	var problems []error
-	for _, written := range steps {
+	for _, written := range doc.Steps {
 		s := &step{writtenStep: written, id: written.ID.Text}
+		s.When = cmp.Or(s.When, whenOK)
+		s.Strict = cmp.Or(s.Strict, doc.Strict)
 		switch earlier := f.findStep(s.id); {
 		case !validID.MatchString(s.id) || s.id == everyone:
 			problems = append(problems,
@@ -184,6 +236,22 @@ func checkAgent(c *config.Config, name string, options agent.Options) error {
 		return err
 	}
 	return agent.Check(named, options)
+}
+
+// Agents lists the agents that the steps name, each once.
+func (f *Flow) Agents() []string {
+	var names []string
+	for _, s := range f.steps {
+		if s.Agent != "" && !slices.Contains(names, s.Agent) {
+			names = append(names, s.Agent)
+		}
+	}
+	return names
+}
+
+// HasApprovals reports whether any step waits for a person.
+func (f *Flow) HasApprovals() bool {
+	return slices.ContainsFunc(f.steps, (*step).isApproval)
 }
 
 // IDs lists the steps.

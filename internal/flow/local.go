@@ -87,7 +87,7 @@ func (l *Local) Do(ctx context.Context, task *Task) Outcome {
 	request := compose.Message(task.Prompt, task.Attach...)
 	switch {
 	case task.Command != "":
-		return runCommand(ctx, assigned, task)
+		return l.explainConfinement(task, runCommand(ctx, assigned, task))
 	case len(request.Parts) == 0 && task.paused == nil:
 		return Failed(event.UsageError{Err: errors.New("the prompt is empty")})
 	case task.Worktree:
@@ -96,15 +96,31 @@ func (l *Local) Do(ctx context.Context, task *Task) Outcome {
 	return Outcome{Result: agent.Once(ctx, assigned.config, assigned.options, request)}
 }
 
+// explainConfinement adds to a command's failure that it was kept in the sandbox, if it might not have been.
+func (l *Local) explainConfinement(task *Task, outcome Outcome) Outcome {
+	hasRun := outcome.Command != nil
+	if hasRun && !outcome.OK() && task.hasOwnSurroundings() && len(l.config.Profile.Sandbox.Except) > 0 {
+		outcome.Message += " [sandbox.except is not for a step with `env` or `cwd`]"
+	}
+	return outcome
+}
+
 // assignment is the agent that a task is for.
 type assignment struct {
 	config  *config.Config
 	options agent.Options
+	// folder is where a task that is a command starts.
+	folder string
 }
 
 // assign works out a task's agent. Tree is nil unless it is to work in one.
 func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
-	c, err := configFor(l.config, task, tree)
+	// The folder comes first, so that an agent which the task names is bound by the rules there.
+	c, folder, err := enterFolder(l.config, task)
+	if err != nil {
+		return assignment{}, err
+	}
+	c, err = configFor(c, task, tree)
 	if err != nil {
 		return assignment{}, err
 	}
@@ -134,7 +150,7 @@ func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
 			return assignment{}, err
 		}
 	}
-	return assignment{config: c, options: options}, nil
+	return assignment{config: c, options: options, folder: folder}, nil
 }
 
 // launchOf adds to the launch of a whole run what tells one task from the others.
@@ -142,6 +158,7 @@ func launchOf(task *Task, tree *worktree, launch approval.Launch) *approval.Laun
 	mark := taskMark{Task: *task, Retried: task.retried}
 	mark.Task.Prompt = ""
 	mark.Task.Attach = nil
+	mark.Task.Variables = nil // They may hold secrets, and a flow fills them in again.
 	if task.paused == nil {
 		mark.Hash = task.digest()
 	} else {
@@ -159,12 +176,9 @@ func launchOf(task *Task, tree *worktree, launch approval.Launch) *approval.Laun
 	return &launch
 }
 
-// configFor goes to the task's folder first, so that an agent which it names is bound by the rules there.
+// configFor adds a task's own settings to those of its folder.
 func configFor(c *config.Config, task *Task, tree *worktree) (*config.Config, error) {
-	c, err := c.In(task.Cwd)
-	if err != nil {
-		return nil, err
-	}
+	var err error
 	if tree != nil {
 		c, err = c.InWorktree(tree.repository, tree.dir)
 		if err != nil {
@@ -183,7 +197,7 @@ func configFor(c *config.Config, task *Task, tree *worktree) (*config.Config, er
 			return nil, err
 		}
 	}
-	return c.Named(task.Name), nil
+	return withSurroundings(c.Named(task.Name), task)
 }
 
 // ceilingIn returns the rights that the ceiling's own agent would have, in a task's worktree if it has one.

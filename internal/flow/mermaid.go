@@ -6,8 +6,8 @@ import (
 	"github.com/bamboo/bamboo/internal/flow/template"
 )
 
-// Mermaid draws the graph. A command is a box and a prompt is a rounded one. The arrows to a step with a condition
-// are dotted.
+// Mermaid draws the graph. A command is a box, a prompt is a rounded one, and an approval is a hexagon. The arrows to
+// a step with an `if` or a `when` are dotted.
 func (f *Flow) Mermaid() string {
 	lines := []string{"flowchart TD"}
 	for _, s := range f.steps {
@@ -15,15 +15,26 @@ func (f *Flow) Mermaid() string {
 	}
 
 	for _, s := range f.steps {
-		arrow := " --> "
-		if s.condition != nil {
-			arrow = " -. if .-> "
-		}
+		arrow := mermaidArrow(s)
 		for _, needed := range s.needs {
 			lines = append(lines, "  "+mermaidName(needed)+arrow+mermaidName(s))
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+func mermaidArrow(to *step) string {
+	var conditions []string
+	if to.When != whenOK {
+		conditions = append(conditions, to.When)
+	}
+	if to.condition != nil {
+		conditions = append(conditions, "if")
+	}
+	if len(conditions) == 0 {
+		return " --> "
+	}
+	return " -. " + strings.Join(conditions, ", ") + " .-> "
 }
 
 // mermaidName has a prefix so that no id can be one of Mermaid's keywords, such as end.
@@ -36,8 +47,11 @@ func mermaidShape(s *step) string {
 	if s.hasItems() {
 		label += " (each)"
 	}
-	if s.isCommand() {
+	switch s.kind() {
+	case kindCommand:
 		return `["` + label + `"]`
+	case kindApproval:
+		return `{{"` + label + `"}}`
 	}
 	return `(["` + label + `"])`
 }

@@ -1,13 +1,13 @@
 package flow
 
 import (
-	"errors"
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -17,14 +17,18 @@ import (
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
-// OrderVersion is the format of an [Order].
-const OrderVersion = 1
+// OrderVersion is the newest format of an [Order]. Each is sent in the oldest format that can hold it, so that an older
+// worker does all that it can do right, and refuses the rest.
+const OrderVersion = 2
 
 // Order is a task for another machine, with those of its sender's settings that travel.
 type Order struct {
 	Version int `json:"version"`
 	Task
 	Settings []Setting `json:"settings"`
+	// Intact is true from format 2 on. A worker of format 1 that only passes an order on drops this, with the other
+	// fields that it does not know, and keeps the version.
+	Intact bool `json:"intact,omitempty"`
 }
 
 // Setting is a profile key and its value, or its list.
@@ -53,9 +57,31 @@ func NewOrder(c *config.Config, budget *loop.Budget, task *Task) (*Order, error)
 	settings.Limits.CostUSD = rights.Tighter(settings.Limits.CostUSD, costLeft)
 	settings.Limits.TotalTokens = rights.Tighter(settings.Limits.TotalTokens, tokensLeft)
 
-	order := &Order{Version: OrderVersion, Task: *task, Settings: portableSettings(settings)}
+	order := &Order{Version: 1, Task: *task, Settings: portableSettings(settings)}
 	order.Agent = "" // Its settings stand for it.
+	if task.Strict || task.hasOwnSurroundings() {
+		order.Version = 2
+		order.Intact = true
+	}
 	return order, nil
+}
+
+// ReadOrder decodes an order, and refuses one with a field that it would have to ignore. The order is never nil.
+func ReadOrder(data []byte) (*Order, error) {
+	order := &Order{}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(order); err != nil {
+		return order, refusal("it is from a newer bamboo (%v); upgrade the worker", err)
+	}
+	return order, nil
+}
+
+// HasBudget reports whether the order limits what its task may spend, as it does if its run has a budget.
+func (o *Order) HasBudget() bool {
+	return slices.ContainsFunc(o.Settings, func(setting Setting) bool {
+		return setting.Key == "limits.cost_usd" || setting.Key == "limits.total_tokens"
+	})
 }
 
 // settingsOf returns the profile of the run's own agent, or of one that it names. A worker knows nothing of
@@ -100,45 +126,4 @@ func portableSettings(settings profile.Profile) []Setting {
 func (o *Order) Digest() string {
 	isLimit := func(setting Setting) bool { return strings.HasPrefix(setting.Key, "limits.") }
 	return digest(o.Name, o.digest(), slices.DeleteFunc(slices.Clone(o.Settings), isLimit))
-}
-
-// CheckPortable refuses a hook on the command line, which no worker would run, and warns of what else is left behind.
-func CheckPortable(c *config.Config, warn func(string)) error {
-	settings := c.Profile
-	for _, hooks := range settings.Hooks {
-		for _, hook := range hooks {
-			if hook.Command.Source == config.HookFlag {
-				err := errors.New("hooks are not sent to workers; give --hook to `bamboo worker`")
-				return event.UsageError{Err: err}
-			}
-		}
-	}
-
-	entriesByKey := map[string]int{
-		"agents":      len(settings.Agents),
-		"databases":   len(settings.Databases),
-		"guardrails":  len(settings.Guardrails),
-		"handoffs":    len(settings.Handoffs),
-		"hooks":       len(settings.Hooks),
-		"lsp":         len(settings.LSP.Servers),
-		"mcp_servers": len(settings.MCPServers),
-	}
-	if settings.LSP.Auto {
-		entriesByKey["lsp"] = 1
-	}
-	var leftBehind []string
-	for key, entries := range entriesByKey {
-		if entries > 0 {
-			leftBehind = append(leftBehind, key)
-		}
-	}
-	if agent.WantsToPause(c) {
-		warn("a worker cannot pause, so a call that needs approval is denied; use the local engine to have it wait")
-	}
-	if len(leftBehind) > 0 {
-		slices.Sort(leftBehind)
-		warn("these settings do not travel, so each worker uses those of its own profile: " +
-			strings.Join(leftBehind, ", "))
-	}
-	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -99,7 +98,7 @@ func OpenPauses(group string, warn func(string)) (*Pauses, error) {
 		return nil, err
 	}
 	for _, run := range runs {
-		if run.Launch.Group == group && agent.IsStillPaused(run) {
+		if run.Launch.Group == group && IsStillPaused(run) {
 			p.add(run)
 		}
 	}
@@ -191,7 +190,7 @@ func (p *Pauses) find(name, hash string) *pausedTask {
 	}
 	paused := p.tasks[name]
 	if paused.mark.Hash != hash {
-		p.withdraw(paused, "has changed")
+		p.withdraw(paused, "has changed since it paused")
 		return nil
 	}
 	paused.isClaimed = true
@@ -202,15 +201,36 @@ func (p *Pauses) find(name, hash string) *pausedTask {
 func (p *Pauses) withdrawUnclaimed() {
 	for _, paused := range p.sorted() {
 		if !paused.isClaimed {
-			p.withdraw(paused, "has been removed")
+			p.withdraw(paused, "has been removed since it paused")
 		}
 	}
+}
+
+// giveUp withdraws the approvals of a task that a stopped run is about to clean up after.
+func (p *Pauses) giveUp(name string) {
+	if p != nil && p.tasks[name] != nil {
+		p.withdraw(p.tasks[name], "was paused when the run was stopped")
+	}
+}
+
+// closeQuestion ends the pause of an approval step that is ok, which a kill may have left open.
+func (p *Pauses) closeQuestion(name string) error {
+	if p == nil || p.tasks[name] == nil || p.tasks[name].run.Step == "" {
+		return nil
+	}
+	session := p.tasks[name].run.Session
+	delete(p.tasks, name)
+	return approval.End(session)
 }
 
 func (p *Pauses) withdraw(paused *pausedTask, why string) {
 	name := paused.mark.Task.Name
 	delete(p.tasks, name)
-	p.warn(fmt.Sprintf("%s %s since it paused, so the call that it waited with will not run", name, why))
+	consequence := "the call that it waited with will not run"
+	if paused.run.Step != "" {
+		consequence = "its question is withdrawn"
+	}
+	p.warn(fmt.Sprintf("%s %s, so %s", name, why, consequence))
 	if err := approval.End(paused.run.Session); err != nil {
 		p.warn(err.Error())
 	}
@@ -247,6 +267,7 @@ func (p *Pauses) noteFailure(task *Task, result *StepResult) {
 	}
 	kept := doneTask{Name: task.Name, Hash: task.digest(), StepResult: *result}
 	kept.Text = text.Abridge(kept.Text, maxKeptText)
+	kept.Stderr = text.Abridge(kept.Stderr, maxKeptText)
 	p.ledger.FailedTasks[task.Name] = kept
 }
 

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -26,15 +27,42 @@ type StepResult struct {
 	Message string          `json:"message,omitempty"` // why it is not ok
 	Session string          `json:"session,omitempty"`
 	Items   []StepResult    `json:"items,omitempty"`
+
+	// Stderr and ExitCode are a command's. The latter is nil unless that has ended by itself.
+	Stderr   string `json:"stderr,omitempty"`
+	ExitCode *int   `json:"exit_code,omitempty"`
+	// Continued is true of a step that has failed, and has continue_on_error.
+	Continued bool `json:"continued,omitempty"`
+	// Retries counts the tries before the last, and DurationMS is the time of that one.
+	Retries    int   `json:"retries,omitempty"`
+	DurationMS int64 `json:"duration_ms,omitempty"`
+
+	// isNotWanted is true of a step that a condition has skipped, its own or that of a step which it needs.
+	isNotWanted bool
+	// isNotReached is true of one that the run's stop has skipped.
+	isNotReached bool
 }
 
-func stepResultOf(outcome Outcome) *StepResult {
+// verdict is the result without all that was printed or answered.
+func (r *StepResult) verdict() *StepResult {
+	return &StepResult{Status: r.Status, Message: r.Message, Continued: r.Continued}
+}
+
+func (s *step) resultOf(outcome Outcome) *StepResult {
 	result := &StepResult{
-		Status:  StepFailed,
-		Text:    outcome.Text,
-		Output:  outcome.Output,
-		Message: outcome.Message,
-		Session: outcome.Session,
+		Status:     StepFailed,
+		Text:       outcome.Text,
+		Output:     outcome.Output,
+		Message:    outcome.Message,
+		Session:    outcome.Session,
+		DurationMS: outcome.DurationMS,
+	}
+	if s.isApproval() {
+		result.Session = "" // It has no conversation.
+	}
+	if command := outcome.Command; command != nil {
+		result.Stderr = command.Stderr
+		result.ExitCode = command.ExitCode
 	}
 	switch {
 	case outcome.OK():
@@ -47,7 +75,7 @@ func stepResultOf(outcome Outcome) *StepResult {
 
 // notReached is the result of a step or an item that had not started when the run ended.
 func notReached() *StepResult {
-	return &StepResult{Status: StepSkipped, Message: "the run was stopped first"}
+	return &StepResult{Status: StepSkipped, Message: "the run was stopped first", isNotReached: true}
 }
 
 func (r *StepResult) outputOrText() json.RawMessage {
@@ -64,20 +92,23 @@ type Report struct {
 	Steps map[string]*StepResult `json:"steps"`
 	// Answer joins the texts of the steps that no other needs.
 	Answer string `json:"text"`
+	// BeganAgain names the tasks that an earlier process had begun too.
+	BeganAgain []string `json:"began_again,omitempty"`
 }
 
-// report sums the run up once no task is running. Stopped is why no more could start, or nil.
-func (r *flowRun) report(started time.Time, stopped error) *Report {
+// report sums the run up once no task is running. Cancelled is why its context has ended, or nil.
+func (r *flowRun) report(started time.Time, cancelled error) *Report {
 	r.endUnfinishedSteps()
-	err := r.failure(stopped)
+	err := r.failure(cmp.Or(cancelled, r.stopped))
 	if err == nil {
 		r.Pauses.withdrawUnclaimed()
 		err = r.Pauses.save(r.Budget)
 	}
 	report := &Report{
-		Summary: r.summarise("flow_result", started, err),
-		Run:     r.state.ID,
-		Steps:   r.results,
+		Summary:    r.summarise("flow_result", started, err),
+		Run:        r.state.ID,
+		Steps:      r.results,
+		BeganAgain: r.beganAgain,
 	}
 	if err == nil {
 		report.Answer = r.answer()
@@ -85,19 +116,19 @@ func (r *flowRun) report(started time.Time, stopped error) *Report {
 	return report
 }
 
+// endUnfinishedSteps ends the steps that have a paused task, and those that wait for them.
 func (r *flowRun) endUnfinishedSteps() {
 	for _, s := range r.flow.steps {
 		if r.hasEnded(s) {
 			continue
 		}
-		tasks := r.tasks[s]
-		if slices.ContainsFunc(tasks, (*stepTask).hasEnded) {
-			r.results[s.id] = s.combine(tasks)
+		if r.hasBegun(s) {
+			r.end(s, s.combine(r.tasks[s]))
 		} else if blocker := r.pausedAncestor(s); blocker != nil {
 			message := fmt.Sprintf("it needs %s, which is paused", blocker.id)
-			r.results[s.id] = &StepResult{Status: StepSkipped, Message: message}
+			r.end(s, &StepResult{Status: StepSkipped, Message: message})
 		} else {
-			r.results[s.id] = notReached()
+			r.end(s, notReached())
 		}
 	}
 }
@@ -114,16 +145,23 @@ func (r *flowRun) pausedAncestor(s *step) *step {
 
 // failure returns the error with which the run ends, or nil.
 func (r *flowRun) failure(stopped error) error {
-	var failed []string
+	var failed, failedCleanUps []string
 	for _, s := range r.flow.steps {
-		if r.results[s.id].Status == StepFailed {
-			failed = append(failed, s.id)
+		result := r.results[s.id]
+		if result.Status != StepFailed || result.Continued {
+			continue
+		}
+		failed = append(failed, s.id)
+		if s.isCleanUp() {
+			failedCleanUps = append(failedCleanUps, s.id)
 		}
 	}
 
 	switch {
-	case len(failed) == 0 && len(r.queue) == 0 && r.progress.Paused == 0:
+	case len(failed) == 0 && !r.isCutShort && r.progress.Paused == 0:
 		return unlessStop(stopped)
+	case stopped != nil && len(failedCleanUps) > 0:
+		return fmt.Errorf("%w; the clean-up failed too: %s", stopped, strings.Join(failedCleanUps, ", "))
 	case stopped != nil:
 		return stopped
 	case r.progress.Paused > 0:

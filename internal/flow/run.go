@@ -2,45 +2,8 @@ package flow
 
 import (
 	"context"
-	"fmt"
-	"time"
-
-	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/loop"
+	"slices"
 )
-
-// The pause before a task is tried again doubles each time, from the first of these up to the second.
-const (
-	firstRetryPause   = 250 * time.Millisecond
-	longestRetryPause = 30 * time.Second
-)
-
-// Check reports why the flow's steps could not run on the engine.
-func (r *Runner) Check(ctx context.Context, f *Flow) error {
-	// The engine has the same to say of all the steps of one kind.
-	type stepKind struct {
-		agent     string
-		isCommand bool
-	}
-	checked := map[stepKind]bool{}
-
-	for _, s := range f.steps {
-		kind := stepKind{agent: s.Agent, isCommand: s.isCommand()}
-		if checked[kind] {
-			continue
-		}
-		checked[kind] = true
-
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		like := &Task{Name: s.id, Origin: originFlow, Agent: s.Agent, Command: s.Run.Text}
-		if err := r.Engine.Check(ctx, like); err != nil {
-			return s.fault(s.ID.Source, err)
-		}
-	}
-	return nil
-}
 
 // flowRun is a flow under way. Only the goroutine in [Runner.Run] touches it.
 type flowRun struct {
@@ -48,41 +11,105 @@ type flowRun struct {
 	flow  *Flow
 	state *State
 
-	tasks    map[*step][]*stepTask  // of the steps that have begun
-	results  map[string]*StepResult // of the steps that have ended, by id
-	queue    []*stepTask            // tasks that wait for their turn
-	finished chan *stepTask
-	progress Progress
+	tasks       map[*step][]*stepTask  // of the steps that have begun
+	results     map[string]*StepResult // of the steps that have ended, by id
+	queue       []*stepTask            // tasks that wait for their turn
+	running     map[*step]int          // how many tasks each step has under way
+	finished    chan *stepTask
+	failedTries chan failedTry
+	progress    Progress
+	beganAgain  []string // the names of the tasks that an earlier process had begun too
+
+	// cancel stops the run, and stopped is why it has stopped, or nil.
+	cancel  context.CancelCauseFunc
+	stopped error
+	// isCutShort is true once the stop has kept anything from being done.
+	isCutShort bool
+	cleanUp    *cleanUp
 }
 
-// Run does the steps that the state does not have yet, each as soon as those that it needs are ok.
+// Run does the steps that the state does not have yet, each as soon as those that it needs have ended.
 func (r *Runner) Run(ctx context.Context, f *Flow, state *State) *Report {
 	started := r.begun()
+	spentSince := r.meter()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
 	run := &flowRun{
-		Runner:   r,
-		flow:     f,
-		state:    state,
-		tasks:    map[*step][]*stepTask{},
-		results:  map[string]*StepResult{},
-		finished: make(chan *stepTask),
-		progress: Progress{Total: len(f.steps)},
+		Runner:      r,
+		flow:        f,
+		state:       state,
+		tasks:       map[*step][]*stepTask{},
+		results:     map[string]*StepResult{},
+		running:     map[*step]int{},
+		finished:    make(chan *stepTask),
+		failedTries: make(chan failedTry),
+		progress:    Progress{Total: len(f.steps)},
+		cancel:      cancel,
+		cleanUp:     newCleanUp(ctx, r.AbortCleanUp),
 	}
+	defer run.cleanUp.close()
+
+	run.warnOfFewJobs()
+	run.warnOfUndoneWork()
+	run.stopIfFailed(state.saveBegin(f.IDs()))
+	run.work(ctx)
+
+	report := run.report(started, context.Cause(ctx))
+	if err := state.saveEnd(report, spentSince()); err != nil {
+		run.warn(err.Error()) // Each result has been saved, so only a list of runs will miss this.
+	}
+	return report
+}
+
+// work returns once no task is running, and none can start.
+func (r *flowRun) work(ctx context.Context) {
 	for {
-		run.advanceSteps()
-		run.startTasks(ctx)
-		r.Observer.Progress(run.progress)
-		if run.progress.Running == 0 && run.requeueAnswered(ctx) {
-			continue
+		r.advance(ctx)
+		r.Observer.Progress(r.progress)
+		if r.progress.Running > 0 {
+			r.awaitNews(ctx)
+		} else if !r.requeueAnswered() {
+			return
 		}
-		if run.progress.Running == 0 {
-			return run.report(started, r.Budget.Check(ctx))
+	}
+}
+
+// advance begins, starts and ends all that it can without waiting.
+func (r *flowRun) advance(ctx context.Context) {
+	for {
+		r.noticeStop(ctx)
+		if r.stopped != nil {
+			r.startCleanUpClock()
+			r.giveUpPauses()
 		}
-		if err := run.finishTask(<-run.finished); err != nil {
-			cancel(err)
+		r.advanceSteps()
+		if !r.takeFromQueue(ctx) {
+			return
 		}
+	}
+}
+
+// awaitNews waits for a try to end, or for the run to be stopped.
+func (r *flowRun) awaitNews(ctx context.Context) {
+	var cancelled <-chan struct{} // A nil channel is never ready.
+	if r.stopped == nil {
+		cancelled = ctx.Done()
+	}
+	select {
+	case task := <-r.finished:
+		r.noticeStop(ctx)
+		r.stopIfFailed(r.finishTask(task))
+	case try := <-r.failedTries:
+		r.announceRetry(try)
+	case <-cancelled:
+	}
+}
+
+// stopIfFailed stops the run if something could not be saved.
+func (r *flowRun) stopIfFailed(err error) {
+	if err != nil {
+		r.cancel(err)
 	}
 }
 
@@ -96,7 +123,7 @@ func (r *flowRun) advanceSteps() {
 				r.begin(s)
 				moved = true
 			case r.canEnd(s):
-				r.results[s.id] = s.combine(r.tasks[s])
+				r.end(s, s.combine(r.tasks[s]))
 				moved = true
 			}
 		}
@@ -131,21 +158,14 @@ func (r *flowRun) canEnd(s *step) bool {
 	if r.hasEnded(s) || !r.hasBegun(s) {
 		return false
 	}
-	for _, task := range r.tasks[s] {
-		if !task.hasEnded() || task.isPaused() {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(r.tasks[s], func(task *stepTask) bool { return !task.hasEnded() || task.isPaused() })
 }
 
 // begin queues a step's tasks, or ends the step at once if it is skipped or its templates fail.
 func (r *flowRun) begin(s *step) {
-	for _, needed := range s.needs {
-		if status := r.results[needed.id].Status; status != StepOK {
-			r.skip(s, fmt.Sprintf("it needs %s, which is %s", needed.id, status))
-			return
-		}
+	if skipped := s.skipForNeeds(r.results); skipped != nil {
+		r.skip(s, skipped)
+		return
 	}
 
 	data := r.templateData(s)
@@ -155,7 +175,7 @@ func (r *flowRun) begin(s *step) {
 		return
 	}
 	if !wanted {
-		r.skip(s, "its `if` is false")
+		r.skip(s, notWanted("its `if` is false"))
 		return
 	}
 
@@ -171,130 +191,25 @@ func (r *flowRun) begin(s *step) {
 	}
 }
 
-func (r *flowRun) skip(s *step, reason string) {
-	r.results[s.id] = &StepResult{Status: StepSkipped, Message: reason}
+func (r *flowRun) skip(s *step, result *StepResult) {
 	r.progress.Skipped++
+	r.end(s, result)
 }
 
 func (r *flowRun) fail(s *step, err error) {
-	r.results[s.id] = &StepResult{Status: StepFailed, Message: err.Error()}
 	r.progress.Failed++
 	r.Observer.Finished(s.id, Failed(err))
+	r.end(s, &StepResult{Status: StepFailed, Message: err.Error()})
 }
 
-// enqueue queues a task, unless an earlier run has done it, or has left it waiting for an answer.
-func (r *flowRun) enqueue(task *stepTask) {
-	if earlier, ok := r.state.earlierResult(task.Task); ok {
-		task.result = earlier
-		r.progress.Kept++
-		return
-	}
-	hash := task.digest()
-	task.paused = r.Pauses.find(task.Name, hash)
-	if failed, ok := r.Pauses.earlierFailure(task.Name, hash); ok && task.paused == nil {
-		task.result = failed
-		r.progress.Failed++
-		return
-	}
-	if task.paused != nil && !task.paused.run.CanGoOn() {
-		task.result = stepResultOf(task.paused.outcome())
-		r.progress.Paused++
-		return
-	}
-	r.queue = append(r.queue, task)
-}
+// end gives a step its result.
+func (r *flowRun) end(s *step, result *StepResult) {
+	ended := *result // That of a task is the state's too.
+	ended.Continued = s.ContinueOnError && ended.Status == StepFailed
+	r.results[s.id] = &ended
 
-// requeueAnswered queues the paused tasks whose answers have come while the others ran, and reports whether any has.
-func (r *flowRun) requeueAnswered(ctx context.Context) bool {
-	if r.progress.Paused == 0 || r.Budget.Check(ctx) != nil {
-		return false
+	r.stopIfFailed(r.state.saveStep(s.id, &ended))
+	if s.hasItems() || !r.hasBegun(s) {
+		r.announceStepEnd(s, &ended)
 	}
-	answered := map[string]*pausedTask{}
-	for _, paused := range r.Pauses.answered() {
-		answered[paused.mark.Task.Name] = paused
-	}
-	for _, s := range r.flow.steps {
-		for _, task := range r.tasks[s] {
-			if task.isPaused() && answered[task.Name] != nil {
-				task.paused = answered[task.Name]
-				task.result = nil
-				r.progress.Paused--
-				r.queue = append(r.queue, task)
-			}
-		}
-	}
-	return len(r.queue) > 0
-}
-
-// startTasks starts as many queued tasks as the number of jobs and the budget allow.
-func (r *flowRun) startTasks(ctx context.Context) {
-	for len(r.queue) > 0 && r.progress.Running < r.Jobs {
-		if r.Budget.Check(ctx) != nil {
-			return
-		}
-		task := r.queue[0]
-		r.queue = r.queue[1:]
-		r.progress.Running++
-		go func() {
-			task.outcome = r.doWithRetries(ctx, task.Task, task.step.Retries)
-			r.finished <- task
-		}()
-	}
-}
-
-// doWithRetries does a task, and again after a pause for as long as it fails and has retries left.
-func (r *Runner) doWithRetries(ctx context.Context, task *Task, retries int) Outcome {
-	pause := firstRetryPause
-	if task.paused != nil {
-		task.retried = task.paused.mark.Retried
-	}
-	for ; ; task.retried++ {
-		outcome := r.Engine.Do(ctx, task)
-		if outcome.OK() || outcome.Paused() || task.retried >= retries {
-			return outcome
-		}
-		if !task.hasStalled(outcome) {
-			task.paused = nil // Another try begins afresh.
-		}
-		wouldFailAgain := outcome.ExitCode == event.ExitUsage || r.Budget.Check(ctx) != nil
-		if wouldFailAgain {
-			return outcome
-		}
-
-		if err := loop.Sleep(ctx, pause); err != nil {
-			return outcome
-		}
-		pause = min(2*pause, longestRetryPause)
-	}
-}
-
-// finishTask takes note of a task that has ended. It fails only if the state cannot be saved.
-func (r *flowRun) finishTask(task *stepTask) error {
-	outcome := task.outcome
-	r.progress.Running--
-	r.Observer.Finished(task.Name, outcome)
-
-	task.result = stepResultOf(outcome)
-	if err := r.saveResult(task); err != nil {
-		return err
-	}
-	if err := r.Pauses.note(task.Task, outcome); err != nil {
-		return err
-	}
-	return r.Pauses.save(r.Budget)
-}
-
-// saveResult counts a task's result, and keeps it for a later run as far as that needs it.
-func (r *flowRun) saveResult(task *stepTask) error {
-	switch task.result.Status {
-	case StepPaused:
-		r.progress.Paused++
-		return nil
-	case StepFailed:
-		r.progress.Failed++
-		r.Pauses.noteFailure(task.Task, task.result)
-		return nil
-	}
-	r.progress.OK++
-	return r.state.saveResult(task.Task, task.result)
 }

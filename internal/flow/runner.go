@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -22,6 +23,12 @@ type Runner struct {
 	Observer Observer
 	// Pauses is nil unless the engine's tasks can pause.
 	Pauses *Pauses
+
+	// The rest is for flows, and each may be nil. Events is told of the steps, and of warnings about them.
+	Events event.Sink
+	Host   *Host
+	// AbortCleanUp ends when even the clean-up steps are to stop.
+	AbortCleanUp context.Context
 }
 
 // Summary is how a flow or a batch ended, in the terms of one agent's result.
@@ -60,6 +67,20 @@ func (r *Runner) begun() time.Time {
 		return time.Now()
 	}
 	return r.Pauses.Begun()
+}
+
+// meter returns a function that tells what has been spent since now.
+func (r *Runner) meter() func() spending {
+	since := time.Now()
+	usageBefore, costBefore := r.Budget.Spent()
+	return func() spending {
+		usage, cost := r.Budget.Spent()
+		spent := spending{usage: usage.Minus(usageBefore), duration: time.Since(since)}
+		if cost != nil && costBefore != nil {
+			spent.costUSD = new(llm.RoundCost(*cost - *costBefore))
+		}
+		return spent
+	}
 }
 
 // unlessStop drops an [event.Stop], such as a spent budget, which does not fail a run that has done all its work.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -17,20 +18,24 @@ import (
 	"github.com/bamboo/bamboo/internal/text"
 )
 
-// StateVersion is the format of a run's file.
-const StateVersion = 1
+// StateVersion is the format in which a run's file is begun, and the newest that is read.
+const StateVersion = 2
 
 const stateExtension = ".jsonl"
 
-// Header is the first line of a run's file. Each later one is a task that has succeeded.
+// Header is the first line of a run's file. Each later one is a [stateLine].
 type Header struct {
 	Version int                        `json:"version"`
 	File    string                     `json:"file"`
 	Cwd     string                     `json:"cwd"`
 	Inputs  map[string]json.RawMessage `json:"inputs"`
+	// Started is zero in format 1.
+	Started time.Time `json:"started,omitzero"`
 }
 
-// doneTask is the line of a task that has succeeded.
+func (h Header) isReadable() bool { return h.Version >= 1 && h.Version <= StateVersion }
+
+// doneTask is the result of a task, with the digest that the task then had.
 type doneTask struct {
 	Name string `json:"task"`
 	Hash string `json:"input_hash"`
@@ -41,12 +46,21 @@ type doneTask struct {
 type State struct {
 	ID string
 	Header
-	done map[string]doneTask // by earlier runs, under the task's name
-	file *os.File            // nil until the record is on disk
+	history
+	file     *os.File // nil until the record is on disk
+	writeErr error
 }
 
 func stateDir() string {
 	return filepath.Join(paths.Data(), "flows")
+}
+
+func statePath(id string) string {
+	return filepath.Join(stateDir(), id+stateExtension)
+}
+
+func damagedState(path string) error {
+	return fmt.Errorf("%s is damaged or from a newer bamboo; upgrade, or start a new run", path)
 }
 
 // NewState starts the record of a run in a workspace. Nothing is written before [State.Begin].
@@ -59,8 +73,9 @@ func NewState(f *Flow, workspace string) *State {
 			File:    path,
 			Cwd:     workspace,
 			Inputs:  map[string]json.RawMessage{},
+			Started: now(),
 		},
-		done: map[string]doneTask{},
+		history: newHistory(),
 	}
 }
 
@@ -76,7 +91,7 @@ func ResumeState(prefix string) (*State, error) {
 		return nil, fmt.Errorf("cannot open the run %s: %w", id, err)
 	}
 
-	s := &State{ID: id, done: map[string]doneTask{}, file: file}
+	s := &State{ID: id, history: newHistory(), file: file}
 	if err := s.load(path); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -88,7 +103,7 @@ func findState(prefix string) (string, error) {
 	name := paths.EscapeGlob(filepath.Base(prefix)) + "*" + stateExtension
 	found, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(stateDir()), name)) // the pattern is well formed
 	if len(found) == 0 {
-		return "", fmt.Errorf("no run has an id that starts with %q; give the one that `flow run` printed", prefix)
+		return "", fmt.Errorf("no run has an id that starts with %q; `bamboo flow list` shows them", prefix)
 	}
 	if len(found) > 1 {
 		return "", fmt.Errorf("%d runs have an id that starts with %q; give the one that `flow run` printed",
@@ -98,20 +113,16 @@ func findState(prefix string) (string, error) {
 }
 
 func (s *State) load(path string) error {
-	damaged := fmt.Errorf("%s is damaged or from a newer bamboo; upgrade, or start a new run", path)
 	err := readForAppending(s.file, "{", func(line []byte, offset int64) error {
 		if offset == 0 {
-			if err := json.Unmarshal(line, &s.Header); err != nil || s.Version != StateVersion {
-				return damaged
+			if err := json.Unmarshal(line, &s.Header); err != nil || !s.isReadable() {
+				return damagedState(path)
 			}
 			return nil
 		}
-
-		var task doneTask
-		if err := json.Unmarshal(line, &task); err != nil {
-			return damaged
+		if !s.read(line) {
+			return damagedState(path)
 		}
-		s.done[task.Name] = task
 		return nil
 	})
 	if err != nil {
@@ -179,12 +190,15 @@ func (s *State) Begin() error {
 	if s.file != nil {
 		return nil
 	}
-	file, err := paths.Acquire(filepath.Join(stateDir(), s.ID+stateExtension), 0)
+	file, err := paths.Acquire(statePath(s.ID), lockWait)
 	if err != nil {
 		return err
 	}
 	s.file = file
-	return s.appendLine(llm.JSON(s.Header))
+	if err := s.appendLine(llm.JSON(s.Header)); err != nil {
+		return err
+	}
+	return s.sync()
 }
 
 // earlierResult returns what an earlier run made of a task, unless the task has changed since.
@@ -196,14 +210,76 @@ func (s *State) earlierResult(task *Task) (*StepResult, bool) {
 	return &earlier.StepResult, true
 }
 
-func (s *State) saveResult(task *Task, result *StepResult) error {
-	return s.appendLine(llm.JSON(doneTask{Name: task.Name, Hash: task.digest(), StepResult: *result}))
+// inFull returns a task's last failure as it was saved here, in place of the abridged one that a ledger has.
+func (s *State) inFull(name string, abridged *StepResult) *StepResult {
+	if last := s.last[name]; last != nil && last.Status == StepFailed {
+		return last
+	}
+	return abridged
 }
 
-func (s *State) appendLine(line []byte) error {
-	if _, err := s.file.Write(append(line, '\n')); err != nil {
-		return cannotSaveState(err)
+func (s *State) saveBegin(stepIDs []string) error {
+	return s.save(stateLine{Type: lineBegin, Steps: stepIDs})
+}
+
+func (s *State) saveStart(name string) error { return s.save(stateLine{Type: lineStart, Name: name}) }
+
+func (s *State) saveKept(name string) error { return s.save(stateLine{Type: lineKept, Name: name}) }
+
+func (s *State) saveDropped(name string, result *StepResult) error {
+	return s.save(stateLine{Type: lineDropped, Name: name, StepResult: result})
+}
+
+func (s *State) saveStep(id string, result *StepResult) error {
+	return s.save(stateLine{Type: lineStep, Name: id, StepResult: result.verdict()})
+}
+
+// saveResult waits for the disk, since a result has been paid for.
+func (s *State) saveResult(task *Task, result *StepResult) error {
+	line := stateLine{Type: lineResult, Name: task.Name, StepResult: result}
+	if result.Status == StepOK {
+		line.Hash = task.digest()
 	}
+	if err := s.save(line); err != nil {
+		return err
+	}
+	return s.sync()
+}
+
+func (s *State) saveEnd(report *Report, own spending) error {
+	end := &ending{Summary: s.withTotals(report.Summary, own), Counts: map[string]int{}}
+	end.Message = text.Clip(end.Message, maxKeptText)
+	end.Approvals = nil // The store of approvals has them as they are now.
+	for _, result := range report.Steps {
+		end.Counts[result.Status]++
+	}
+	if err := s.save(stateLine{Type: lineEnd, End: end}); err != nil {
+		return err
+	}
+	return s.sync()
+}
+
+// save writes a line, which outlasts a kill, and takes it into the history.
+func (s *State) save(line stateLine) error {
+	line.Time = now()
+	s.add(line)
+	return s.appendLine(llm.JSON(line))
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// appendLine writes nothing once a write has failed, since only the last line of a file may be unfinished.
+func (s *State) appendLine(line []byte) error {
+	if s.writeErr != nil {
+		return s.writeErr
+	}
+	if _, err := s.file.Write(append(line, '\n')); err != nil {
+		s.writeErr = cannotSaveState(err)
+	}
+	return s.writeErr
+}
+
+func (s *State) sync() error {
 	if err := s.file.Sync(); err != nil {
 		return cannotSaveState(err)
 	}
@@ -216,5 +292,5 @@ func cannotSaveState(cause error) error {
 
 // Close releases the record.
 func (s *State) Close() {
-	_ = s.file.Close() // each line has been synced
+	_ = s.file.Close() // whatever matters has been synced
 }

@@ -41,6 +41,10 @@ type Task struct {
 	// Command refers to its values as the variables in Env.
 	Command string   `json:"command,omitempty"`
 	Env     []string `json:"env,omitempty"`
+	// Strict has the command stop at its first failure, also within a pipe.
+	Strict bool `json:"strict,omitempty"`
+	// Variables are a step's `env`, for its command or for those of its agent.
+	Variables map[string]string `json:"variables,omitempty"`
 
 	Cwd      string          `json:"cwd,omitempty"`
 	Worktree bool            `json:"worktree,omitempty"`
@@ -53,6 +57,10 @@ type Task struct {
 	paused *pausedTask
 	// retried counts the tries that have failed.
 	retried int
+	// question is what an approval step asks. No engine gets such a task.
+	question string
+	// round tells apart the runs of a step that has to be repeated whenever one before it has been.
+	round int
 }
 
 // hasStalled reports whether a task that was to go on has failed before it could, and so is as paused as before.
@@ -66,7 +74,13 @@ type rowPlace struct {
 
 // digest changes with whatever bears on the task's result, so that an old result is kept only for the same task.
 func (t *Task) digest() string {
-	return digest(t.Agent, t.Prompt, t.Attach, t.Command, t.Env, t.Cwd, t.Worktree, t.Verify, t.Schema)
+	parts := []any{t.Agent, t.Prompt, t.Attach, t.Command, t.Env, t.Cwd, t.Worktree, t.Verify, t.Schema}
+
+	// A task that uses none of these keeps the digest that earlier releases have stored for it.
+	if t.Strict || len(t.Variables) > 0 || t.question != "" || t.round > 0 {
+		parts = append(parts, t.Strict, t.Variables, t.question, t.round)
+	}
+	return digest(parts...)
 }
 
 func digest(parts ...any) string { return fmt.Sprintf("%.16x", sha256.Sum256(llm.JSON(parts))) }
@@ -77,6 +91,15 @@ type Outcome struct {
 	// Patch is what it changed in its worktree. One that is not UTF-8 is in RawPatch instead.
 	Patch    *string `json:"patch,omitempty"`
 	RawPatch []byte  `json:"patch_base64,omitempty"`
+	// Command is nil unless the task's command has been started.
+	Command *CommandOutcome `json:"command,omitempty"`
+}
+
+// CommandOutcome is what a command leaves besides its standard output.
+type CommandOutcome struct {
+	Stderr string `json:"stderr"`
+	// ExitCode is nil if it had to be stopped.
+	ExitCode *int `json:"exit_code"`
 }
 
 // Failed is the outcome of a task that could not be done.
@@ -95,6 +118,12 @@ type Engine interface {
 	// Do returns soon after ctx ends.
 	Do(ctx context.Context, t *Task) Outcome
 	Close()
+}
+
+// Keeper is an [Engine] whose tasks outlive the process that has started them.
+type Keeper interface {
+	// StillHas reports whether Do would collect an earlier attempt at the task, and not begin it again.
+	StillHas(ctx context.Context, t *Task) bool
 }
 
 // Progress is how far a run has come.

@@ -94,6 +94,12 @@ func (w *Worker) admit(order *Order) error {
 	if order.Version > OrderVersion || order.Agent != "" {
 		return refusal("it is from a newer bamboo; upgrade the worker")
 	}
+	if order.Version > 1 && !order.Intact {
+		return refusal("an older worker on this queue has dropped a part of it; upgrade every worker")
+	}
+	if err := checkVariables(order.Variables); err != nil {
+		return refusal("env: %v", err)
+	}
 	workspace := w.config.Workspace
 	if !paths.Within(workspace, paths.Real(workspace, order.Cwd)) {
 		return refusal("%s is outside its workspace", order.Cwd)
@@ -105,6 +111,9 @@ func (w *Worker) admit(order *Order) error {
 	}
 
 	lines := []string{order.Command, order.Verify}
+	if order.Command == "" && len(order.Variables) > 0 {
+		lines = append(lines, "true") // An agent's calls are judged without its variables, so those are judged here.
+	}
 	for _, setting := range order.Settings {
 		wellFormed := setting.List || len(setting.Values) == 1
 		if !wellFormed || !slices.Contains(portableKeys, setting.Key) {
@@ -123,12 +132,13 @@ func (w *Worker) admit(order *Order) error {
 }
 
 // judge holds a command of an order's to the policy, as if a model had sent it, since the worker's owner did
-// not write it.
+// not write it. The order's variables count as set by the line.
 func (w *Worker) judge(line string, order *Order) error {
 	if line == "" {
 		return nil
 	}
-	arguments := map[string]string{"command": shellword.Resolve(line, order.Env), "cwd": order.Cwd}
+	command := order.assignments() + shellword.Resolve(line, order.Env)
+	arguments := map[string]string{"command": command, "cwd": order.Cwd}
 	judgement, _ := w.own.Gate.Judge(llm.Call{Name: "shell", Input: llm.JSON(arguments)}) // A fault is a denial too.
 	if judgement.Verdict != policy.Allow {
 		return refusal("its policy does not allow the command (%s)", judgement.Rule)

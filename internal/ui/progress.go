@@ -26,9 +26,11 @@ type Tracker struct {
 	started time.Time
 	counts  flow.Progress
 	warned  map[string]bool
+	running []runningTask // of a flow, in the order in which they started
 }
 
-// Event is the sink of the tasks' agents. Of all they say, only a verbose log shows more than warnings.
+// Event is the sink of the tasks' agents, and of a flow's steps. Of all that agents say,
+// only a verbose log shows more than warnings.
 func (t *Tracker) Event(e event.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -40,10 +42,11 @@ func (t *Tracker) Event(e event.Event) {
 		t.warnOnce(e.Agent, warning.Message)
 		return
 	}
+	if t.followStep(e) {
+		return
+	}
 	if t.Verbose {
-		for _, line := range t.Log.withAgentName(e.Agent, t.Log.describe(e.Body, false)) {
-			t.line(line)
-		}
+		t.lines(t.Log.withAgentName(e.Agent, t.Log.describe(e.Body, false)))
 	}
 }
 
@@ -95,6 +98,9 @@ func (t *Tracker) countLine() string {
 		left := perTask * time.Duration(counts.Total-done)
 		parts = append(parts, fmt.Sprintf("about %s left", left.Round(time.Second)))
 	}
+	if len(t.running) > 0 {
+		parts = append(parts, t.runningNames())
+	}
 	return strings.Join(parts, partSeparator)
 }
 
@@ -109,12 +115,13 @@ func (t *Tracker) Finished(name string, outcome flow.Outcome) {
 	title := t.Log.Paint(Bold, text.OneLine(name)) + t.Log.Paint(Dim, " "+milliseconds(outcome.DurationMS))
 	switch {
 	case outcome.Paused():
-		t.line(t.Log.Paint(Accent, "? ") + title + " " + text.Clip(text.OneLine(outcome.Message), 500))
+		t.line(t.Log.Paint(Accent, "? ") + title + " " + inBrief(outcome.Message))
 	case !outcome.OK():
-		t.line(t.Log.Paint(Red, "✗ ") + title + " " + text.Clip(text.OneLine(outcome.Message), 500))
+		t.line(t.Log.Paint(Red, "✗ ") + title + " " + inBrief(outcome.Message))
 	case t.Verbose || !t.OnlyFailures:
 		t.line(t.Log.Paint(Green, "✓ ") + title)
 	}
+	t.showCommandOutput(outcome)
 }
 
 // NoteUnlessQuiet writes a line to the log, unless that is to be quiet.

@@ -31,8 +31,9 @@ type engine struct {
 	warn   func(string)
 
 	// runsWithBoards has as its keys the ids of the runs whose agents may have opened a board.
-	runsWithBoards sync.Map
-	waitingWarning sync.Once
+	runsWithBoards   sync.Map
+	waitingWarning   sync.Once
+	oldWorkerWarning sync.Once
 }
 
 // Dial implements [flow.Broker].
@@ -87,7 +88,7 @@ func (e *engine) Do(ctx context.Context, task *flow.Task) flow.Outcome {
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	watch := &taskWatch{engine: e, workflowID: taskID(task, order), stop: stop}
+	watch := &taskWatch{engine: e, task: task, workflowID: taskID(task, order), stop: stop}
 	outcome, err := e.execute(ctx, order, watch)
 	if err != nil || outcome.Result == nil {
 		if ctx.Err() != nil {
@@ -100,7 +101,28 @@ func (e *engine) Do(ctx context.Context, task *flow.Task) flow.Outcome {
 	if outcome.Status == event.StatusInterrupted && ctx.Err() != nil {
 		outcome.Fail(context.Cause(ctx)) // The worker knows that it was cancelled, but not why.
 	}
+	if task.Command != "" && outcome.OK() && outcome.Command == nil {
+		e.oldWorkerWarning.Do(func() {
+			e.warn("a worker of an older release does not report the stderr and exit_code of commands; upgrade it")
+		})
+	}
 	return outcome
+}
+
+// StillHas implements [flow.Keeper].
+func (e *engine) StillHas(ctx context.Context, task *flow.Task) bool {
+	order, err := flow.NewOrder(e.config, e.budget, task)
+	if err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	defer cancel()
+	state, err := e.client.DescribeWorkflow(ctx, taskID(task, order), "")
+	if err != nil {
+		return false
+	}
+	return state.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING ||
+		state.Status == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED
 }
 
 // newOrder returns the order for a task, if that fits in a payload.

@@ -30,9 +30,10 @@ const (
 const (
 	// maxPayload is under Temporal's default limit of 2 MB.
 	maxPayload = 1_800_000
-	heartbeat  = time.Second
+	// pollInterval is how often a task is looked at, and so the least time between two of its heartbeats.
+	pollInterval = time.Second
 	// workerSilence is how long a worker may miss its heartbeats before it is taken for dead.
-	workerSilence = 15 * time.Second
+	workerSilence = 20 * time.Second
 	maxAttempts   = 5
 	dialTime      = 10 * time.Second
 )

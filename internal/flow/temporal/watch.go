@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/converter"
 
+	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 )
@@ -81,6 +82,7 @@ type spending struct {
 // is used up, or if no worker is left.
 type taskWatch struct {
 	engine     *engine
+	task       *flow.Task
 	workflowID string
 	stop       context.CancelCauseFunc
 
@@ -88,6 +90,8 @@ type taskWatch struct {
 	charged spending
 	// lastActive is when the task was last seen with a worker, or else when the watch began.
 	lastActive time.Time
+	// restarts counts the times that the task has been seen to begin again on another worker.
+	restarts int32
 }
 
 // start polls the task until ctx ends or the returned function is called, which waits for the last poll.
@@ -97,7 +101,7 @@ func (w *taskWatch) start(ctx context.Context) (stopWatching func()) {
 
 	var polling sync.WaitGroup
 	polling.Go(func() {
-		for loop.Sleep(ctx, heartbeat) == nil {
+		for loop.Sleep(ctx, pollInterval) == nil {
 			w.poll(ctx)
 		}
 	})
@@ -121,10 +125,16 @@ func (w *taskWatch) poll(ctx context.Context) {
 		if activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
 			w.lastActive = time.Now()
 		}
+		if restarts := activity.GetAttempt() - 1; restarts > w.restarts {
+			w.restarts = restarts
+			w.engine.warn(w.task.Name + " has lost its worker, and begins again on another")
+		}
 	}
 
-	// The end of the watch is no reason to stop the task, so only the budget's own limits count.
-	if err := w.engine.budget.Check(context.WithoutCancel(ctx)); err != nil {
+	// The end of the watch is no reason to stop the task, so only the budget's own limits count. A command spends
+	// nothing, and runs to its end as it would here.
+	err = w.engine.budget.Check(context.WithoutCancel(ctx))
+	if err != nil && w.task.Command == "" {
 		w.stop(err)
 		return
 	}

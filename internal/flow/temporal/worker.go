@@ -2,11 +2,13 @@ package temporal
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -40,7 +42,7 @@ func (Broker) Work(
 	fatal := make(chan error, 1)
 	poller := worker.New(connection, queue.Name, worker.Options{
 		MaxConcurrentActivityExecutionSize: jobs,
-		MaxHeartbeatThrottleInterval:       heartbeat,
+		MaxHeartbeatThrottleInterval:       pollInterval,
 		WorkerStopTimeout:                  cancelGrace,
 		DisableEagerActivities:             true,
 		StickyScheduleToStartTimeout:       time.Second,
@@ -49,6 +51,7 @@ func (Broker) Work(
 	runner := &orderRunner{
 		workerCtx: ctx,
 		worker:    w,
+		client:    connection,
 		board:     board{client: connection, queue: queue.Name},
 		report:    report,
 	}
@@ -69,14 +72,15 @@ func (Broker) Work(
 }
 
 // runTask is the workflow of a task. Its activity is tried again only if a worker has died or been stopped.
-func runTask(ctx workflow.Context, order *flow.Order) (flow.Outcome, error) {
+// The order and the outcome pass through unread, since another worker, of a later release, may do the activity.
+func runTask(ctx workflow.Context, order json.RawMessage) (json.RawMessage, error) {
 	activityCtx := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: activityTimeout,
 		HeartbeatTimeout:    workerSilence,
 		WaitForCancellation: true,
 		RetryPolicy:         &sdk.RetryPolicy{MaximumAttempts: maxAttempts},
 	})
-	var outcome flow.Outcome
+	var outcome json.RawMessage
 	err := workflow.ExecuteActivity(activityCtx, taskActivity, order).Get(ctx, &outcome)
 	if failure, ok := failureWithOutcome(err); ok {
 		return outcome, failure
@@ -89,20 +93,25 @@ type orderRunner struct {
 	// workerCtx ends when the worker is stopped.
 	workerCtx context.Context
 	worker    *flow.Worker
+	client    client.Client
 	board     board
 	report    func(*flow.Order, flow.Outcome)
 }
 
 // run is the activity of a task. The work is interrupted when the activity is cancelled or the worker stopped.
-func (r *orderRunner) run(activityCtx context.Context, order *flow.Order) (flow.Outcome, error) {
+func (r *orderRunner) run(activityCtx context.Context, sent json.RawMessage) (flow.Outcome, error) {
 	ctx, stop := context.WithCancelCause(r.workerCtx)
 	defer stop(nil)
 	stopFollowing := context.AfterFunc(activityCtx, func() { stop(event.ErrInterrupted) })
 	defer stopFollowing()
 
-	meter := &loop.Budget{}
-	go sendHeartbeats(ctx, activityCtx, meter)
-	outcome := fitInPayload(r.worker.Do(ctx, order, r.board, meter))
+	var outcome flow.Outcome
+	order, err := flow.ReadOrder(sent)
+	if err != nil {
+		outcome = flow.Failed(err)
+	} else {
+		outcome = r.do(ctx, activityCtx, order)
+	}
 	r.report(order, outcome)
 
 	switch {
@@ -118,15 +127,12 @@ func (r *orderRunner) run(activityCtx context.Context, order *flow.Order) (flow.
 	return outcome, sdk.NewNonRetryableApplicationError(message, notOK, nil, outcome)
 }
 
-// sendHeartbeats tells Temporal that an activity is alive, and what it has spent, until ctx ends.
-func sendHeartbeats(ctx, activityCtx context.Context, meter *loop.Budget) {
-	for {
-		usage, cost := meter.Spent()
-		activity.RecordHeartbeat(activityCtx, spending{Usage: usage, CostUSD: cost})
-		if err := loop.Sleep(ctx, heartbeat); err != nil {
-			return
-		}
-	}
+// do does an order, and sends heartbeats for it meanwhile.
+func (r *orderRunner) do(ctx, activityCtx context.Context, order *flow.Order) flow.Outcome {
+	beats := &heartbeats{client: r.client, meter: &loop.Budget{}, hasBudget: order.HasBudget()}
+	stopBeats := beats.start(ctx, activityCtx)
+	defer stopBeats()
+	return fitInPayload(r.worker.Do(ctx, order, r.board, beats.meter))
 }
 
 // fitInPayload drops the lists of calls from an outcome that is too large. If that is not enough, the outcome
@@ -138,6 +144,9 @@ func fitInPayload(outcome flow.Outcome) flow.Outcome {
 
 	outcome.ToolCalls = []event.ToolCall{}
 	outcome.Denied = []event.Denied{}
+	if command := outcome.Command; command != nil {
+		command.Stderr = text.Abridge(command.Stderr, maxOversizedText)
+	}
 	size := len(llm.JSON(outcome))
 	if size <= maxPayload {
 		return outcome
