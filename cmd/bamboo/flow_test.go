@@ -154,7 +154,7 @@ steps:
   - {id: b, needs: a, run: "until test -e go; do sleep 0.01; done"}`)
 
 	term := r.terminal("flow", "run", "flow.yaml")
-	term.then("", "1/2 done · 1 running · $0.0000 · about ", " left")
+	term.then("", "1/2 done · 1 running · $0.0000 · about ", " left · b")
 	r.write("go", "")
 	term.then("", "2 ok, 0 failed")
 	must(t, term.cmd.Wait())

@@ -33,10 +33,9 @@ func (fileBroker) Work(
 		return err
 	}
 
-	var order flow.Order
-	if err := json.Unmarshal(data, &order); err != nil {
+	order, err := flow.ReadOrder(data)
+	if err != nil {
 		return err
 	}
-
-	return json.NewEncoder(os.Stdout).Encode(worker.Do(ctx, &order, nil, &loop.Budget{}))
+	return json.NewEncoder(os.Stdout).Encode(worker.Do(ctx, order, nil, &loop.Budget{}))
 }

@@ -167,6 +167,24 @@ var callPaths = []callPath{
 		translate: flowOutcome,
 	},
 	{
+		name:      "flow step with its own folder and variables",
+		start:     startFlowAbove,
+		read:      readFlow,
+		translate: flowOutcome,
+	},
+	{
+		name:      "clean-up step",
+		start:     startCleanUpStep,
+		read:      readFlow,
+		translate: flowOutcome,
+	},
+	{
+		name:      "flow step after an approval step",
+		start:     startApprovedFlow,
+		read:      readFlow,
+		translate: flowOutcome,
+	},
+	{
 		name:      "mcp serve",
 		start:     startMCPServer,
 		read:      readMCPResult,
@@ -186,6 +204,12 @@ var callPaths = []callPath{
 	{
 		name:      "worker with an order for a subfolder",
 		start:     startWorkerAbove,
+		read:      readResult,
+		translate: workerOutcome,
+	},
+	{
+		name:      "worker with a step's folder and variables",
+		start:     startWorkerWithStep,
 		read:      readResult,
 		translate: workerOutcome,
 	},
@@ -273,6 +297,28 @@ func startFlow(agent string) func(*cell) {
 		c.writeFile("flow.yaml", fmt.Sprintf("steps: [{id: work, agent: %q, prompt: %q}]", agent, guardedPrompt))
 		c.start("bamboo", "flow", "run", "-o", "json", "flow.yaml")
 	}
+}
+
+// startFlowAbove starts in the folder above the workspace, to which only the step leads.
+func startFlowAbove(c *cell) {
+	c.writeFile("flow.yaml", `steps: [{id: work, cwd: app, env: {STAGE: prod}, prompt: `+guardedPrompt+`}]`)
+	c.start("bamboo", "flow", "run", "-o", "json", "--cwd", "..", "flow.yaml")
+}
+
+// startCleanUpStep has a step that outlasts a signal or the time limit, but only by a moment.
+func startCleanUpStep(c *cell) {
+	c.writeFile("flow.yaml", "cleanup_timeout: 10ms\nsteps: [{id: work, when: always, prompt: "+guardedPrompt+"}]")
+	c.start("bamboo", "flow", "run", "-o", "json", "flow.yaml")
+}
+
+// startApprovedFlow gives the flags to the first process alone, so the guard holds only if the question has kept them.
+func startApprovedFlow(c *cell) {
+	c.writeFile("flow.yaml", "steps: [{id: ask, approval: Go}, {id: work, needs: ask, prompt: "+guardedPrompt+"}]")
+	args := append([]string{"flow", "run", "-o", "json", "flow.yaml"}, c.flags...)
+	paused, _ := c.command("bamboo", args...).Output() // Without a question, the answer below fails.
+
+	c.flags = nil
+	c.start("bamboo", "approvals", "allow", "-o", "json", gjson.GetBytes(paused, "approvals.0.id").Str)
 }
 
 func readFlow(c *cell) report {
@@ -363,21 +409,27 @@ func readCronLog(c *cell) report {
 }
 
 func startWorker(c *cell) {
-	writeOrder(c, "")
+	writeOrder(c, `"version": 1, "origin": "batch"`)
 	c.start("bamboo-with-file-broker", "worker")
 }
 
 // startWorkerAbove starts in the folder above the workspace, to which only the order leads.
 func startWorkerAbove(c *cell) {
-	writeOrder(c, filepath.Base(c.workspace))
+	writeOrder(c, `"version": 1, "origin": "batch", "cwd": "app"`)
+	c.start("bamboo-with-file-broker", "worker", "--cwd", "..")
+}
+
+// startWorkerWithStep sets only a variable that any mode lets a line set. The worker could otherwise refuse the
+// order before it came to the guard.
+func startWorkerWithStep(c *cell) {
+	writeOrder(c, `"version": 2, "intact": true, "origin": "flow", "cwd": "app", "variables": {"stage": "prod"}`)
 	c.start("bamboo-with-file-broker", "worker", "--cwd", "..")
 }
 
 // writeOrder asks for full rights, which the worker's own profile must cap.
-func writeOrder(c *cell, cwd string) {
+func writeOrder(c *cell, moreFields string) {
 	c.writeFile(orderFile, `{
-		"version": 1, "run": "run", "name": "row", "origin": "batch",
-		"prompt": "`+guardedPrompt+`", "cwd": "`+cwd+`",
+		`+moreFields+`, "run": "run", "name": "row", "prompt": "`+guardedPrompt+`",
 		"settings": [
 			{"key": "permissions.mode", "values": ["full"]},
 			{"key": "limits.cost_usd", "values": ["1000"]},

@@ -105,13 +105,15 @@ func (r *flowRun) whyAgain(ctx context.Context, task *stepTask) string {
 	return why
 }
 
-// warnOfUndoneWork tells a resumed run of the results that it keeps, though a later step was there to undo them.
+// warnOfUndoneWork tells a resumed run of the results that it keeps, though a later step may have undone them.
 func (r *flowRun) warnOfUndoneWork() {
-	if r.Pauses != nil && r.Pauses.goingOn {
+	isGoingOn := r.Pauses != nil && r.Pauses.goingOn
+	hasEndedWell := r.state.lastEnd != nil && r.state.lastEnd.Status == event.StatusOK
+	if isGoingOn || hasEndedWell {
 		return
 	}
 	for _, s := range r.flow.steps {
-		if s.When != whenFailed || r.state.starts[s.id] == 0 {
+		if !s.handlesFailure() || r.state.starts[s.id] == 0 {
 			continue
 		}
 		var kept []string
@@ -121,8 +123,8 @@ func (r *flowRun) warnOfUndoneWork() {
 			}
 		}
 		if len(kept) > 0 {
-			r.warn(fmt.Sprintf("%s has run since a failure, and %s is still kept as done; "+
-				"if that was undone, start a new run", s.id, strings.Join(kept, " and ")))
+			r.warn(fmt.Sprintf("%s has run, and may have undone what is kept as done: %s; if so, start a new run",
+				s.id, strings.Join(kept, ", ")))
 		}
 	}
 }

@@ -134,6 +134,9 @@ func (s *step) faultf(format string, args ...any) error {
 // Load reads a flow, and reports all that is wrong with it.
 func Load(path string) (*Flow, error) {
 	doc, err := profile.ReadYAML[document](path)
+	if err != nil && strings.Contains(err.Error(), "expected ',' or '}'") {
+		return nil, fmt.Errorf("%w; between { and }, a question mark needs quotes too", err)
+	}
 	if err != nil {
 		return nil, err
 	}

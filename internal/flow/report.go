@@ -116,20 +116,21 @@ func (r *flowRun) report(started time.Time, cancelled error) *Report {
 	return report
 }
 
-// endUnfinishedSteps ends the steps that have a paused task, and those that wait for them.
+// endUnfinishedSteps gives a result to the steps that have a paused task, and to those that wait for them. No event
+// tells of that, since they will end only after an answer.
 func (r *flowRun) endUnfinishedSteps() {
 	for _, s := range r.flow.steps {
 		if r.hasEnded(s) {
 			continue
 		}
+		result := notReached()
 		if r.hasBegun(s) {
-			r.end(s, s.combine(r.tasks[s]))
+			result = s.combine(r.tasks[s])
 		} else if blocker := r.pausedAncestor(s); blocker != nil {
-			message := fmt.Sprintf("it needs %s, which is paused", blocker.id)
-			r.end(s, &StepResult{Status: StepSkipped, Message: message})
-		} else {
-			r.end(s, notReached())
+			result = &StepResult{Status: StepSkipped, Message: fmt.Sprintf("it needs %s, which is paused", blocker.id)}
 		}
+		r.results[s.id] = result
+		r.stopIfFailed(r.state.saveStep(s.id, result))
 	}
 }
 

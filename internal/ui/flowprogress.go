@@ -23,7 +23,7 @@ const (
 
 var reasonsToBeginAgain = map[string]string{
 	flow.AgainCutOff:  "it was under way when the run was killed",
-	flow.AgainFailed:  "it had failed",
+	flow.AgainFailed:  "it had failed or was stopped",
 	flow.AgainChanged: "it has changed, or a step before it has run again",
 }
 

@@ -21,6 +21,8 @@ type cluster struct {
 	*workspace
 	address  string
 	modelURL string
+	// metricsURL is the server's own, in the format of Prometheus.
+	metricsURL string
 
 	mu       sync.Mutex
 	requests map[string]int // by prompt
@@ -30,13 +32,16 @@ func startCluster(t *testing.T) *cluster {
 	temporal := requiredEnv(t, "TEMPORAL")
 	port := freePort(t)
 	address := "127.0.0.1:" + port
-	server := exec.Command(temporal, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port)
+	metricsPort := freePort(t)
+	server := exec.Command(temporal, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port,
+		"--metrics-port", metricsPort)
 	startServer(t, port, server)
 	await(t, "the namespace", func() bool {
 		return exec.Command(temporal, "workflow", "list", "--address", address).Run() == nil
 	})
 
 	c := &cluster{workspace: newBareWorkspace(t), address: address, requests: map[string]int{}}
+	c.metricsURL = "http://127.0.0.1:" + metricsPort + "/metrics"
 	c.setenv("TEMPORAL_ADDRESS", address)
 	model := modeltest.Start(c.reply)
 	t.Cleanup(model.Close)
@@ -89,7 +94,10 @@ func (c *cluster) requestsFor(prompt string) int {
 }
 
 func (c *cluster) startWorker(flags ...string) *exec.Cmd {
-	w := newBareWorkspace(c.t)
+	return c.startWorkerIn(newBareWorkspace(c.t), flags...)
+}
+
+func (c *cluster) startWorkerIn(w *workspace, flags ...string) *exec.Cmd {
 	w.setenv("TEMPORAL_ADDRESS", c.address)
 	w.useModel(c.modelURL)
 	return w.start(append([]string{"worker"}, flags...)...)
