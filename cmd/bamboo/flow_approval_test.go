@@ -132,7 +132,7 @@ steps:
 func TestAStepCannotAnswerAnApproval(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	id := r.runFlow(6, "steps: [{id: ask, approval: "Deploy?"}]").Get("approvals.0.id").Str
+	id := r.runFlow(6, "steps: [{id: ask, approval: Deploy}]").Get("approvals.0.id").Str
 	report := r.runFlow(1, "steps: [{id: a, run: bamboo approvals allow "+id+"}]", "--sandbox", "none")
 	includes(t, report.Get("steps.a.stderr").Str, "only a person")
 }

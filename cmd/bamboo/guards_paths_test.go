@@ -50,7 +50,10 @@ tools: {shell: {max_memory: 100GB, max_processes: 0}}
 
 const helperPrompt = "You are the helper."
 
-const typedIntoJob = "line typed into a job"
+const (
+	typedIntoJob = "line typed into a job"
+	stepOnWorker = "worker with a step's folder and variables"
+)
 
 var callPaths = []callPath{
 	{
@@ -208,7 +211,7 @@ var callPaths = []callPath{
 		translate: workerOutcome,
 	},
 	{
-		name:      "worker with a step's folder and variables",
+		name:      stepOnWorker,
 		start:     startWorkerWithStep,
 		read:      readResult,
 		translate: workerOutcome,

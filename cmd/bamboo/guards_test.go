@@ -3,6 +3,7 @@
 package main
 
 import (
+	"maps"
 	"syscall"
 	"testing"
 	"time"
@@ -101,7 +102,7 @@ var guards = []guard{
 		reaches:         []effect{callMade, answerGiven},
 		prevents:        []effect{commandRan},
 		want:            blocked("denied"),
-		notFor:          answeredByApproval,
+		notFor:          andNotFor(answeredByApproval, stepOnWorker, "the worker refuses its variables first"),
 	},
 	{
 		name:     "read-only mode",
@@ -303,6 +304,13 @@ var guards = []guard{
 		prevents:  []effect{secretSent},
 		want:      succeeded(),
 	},
+}
+
+// andNotFor returns the reasons with one more.
+func andNotFor(reasons map[string]string, path, reason string) map[string]string {
+	more := maps.Clone(reasons)
+	more[path] = reason
+	return more
 }
 
 // TestGuards tries every guard on every path. To run one cell:
