@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +43,7 @@ func (r *reachability) of(s *step) *preconditions {
 	r.known[s] = found
 
 	listed := map[*step]bool{}
+	agreeing := 0
 	for _, needed := range s.needsThatMustRun() {
 		theirs := r.of(needed)
 		if theirs.obstacle != "" {
@@ -54,9 +56,10 @@ func (r *reachability) of(s *step) *preconditions {
 				found.ran = append(found.ran, earlier)
 			}
 		}
+		agreeing = cmp.Or(agreeing, len(found.ran))
 	}
 	found.ran = append(found.ran, s)
-	found.obstacle = r.findObstacle(s, found.ran)
+	found.obstacle = r.findObstacle(s, found.ran, agreeing)
 	return found
 }
 
@@ -111,14 +114,16 @@ func (made claimsMade) opponent(claim template.Claim) *step {
 }
 
 func (made claimsMade) add(claim template.Claim, by *step) {
-	isSame := func(earlier claimMade) bool { return earlier.Claim == claim }
-	if !slices.ContainsFunc(made[claim.Subject], isSame) {
-		made[claim.Subject] = append(made[claim.Subject], claimMade{Claim: claim, by: by})
+	earlier := made[claim.Subject]
+	isRepeated := len(earlier) > 0 && earlier[len(earlier)-1].Claim == claim
+	if !isRepeated {
+		made[claim.Subject] = append(earlier, claimMade{Claim: claim, by: by})
 	}
 }
 
-// findObstacle says why the steps that must run for s cannot all do so, or returns nothing.
-func (r *reachability) findObstacle(s *step, ran []*step) string {
+// findObstacle says why the steps that must run for s cannot all do so, or returns nothing. So many of the first
+// are known to agree with each other, which keeps a long chain quick to check.
+func (r *reachability) findObstacle(s *step, ran []*step, agreeing int) string {
 	if s.When == whenFailed && len(s.needs) == 0 {
 		return "it has `when: failed` and needs nothing; give it the steps to watch as its `needs`"
 	}
@@ -127,7 +132,12 @@ func (r *reachability) findObstacle(s *step, ran []*step) string {
 	}
 
 	made := claimsMade{}
-	for _, earlier := range ran {
+	for _, earlier := range ran[:agreeing] {
+		for _, claim := range r.known[earlier].claims {
+			made.add(claim, earlier)
+		}
+	}
+	for _, earlier := range ran[agreeing:] {
 		for _, claim := range r.known[earlier].claims {
 			if opponent := made.opponent(claim); opponent != nil {
 				return describeConflict(s, opponent, earlier, claim.Subject)

@@ -80,7 +80,9 @@ func ListRuns(warn func(string)) ([]ListedRun, error) {
 
 	var runs []ListedRun
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), stateExtension) {
+		info, err := entry.Info()
+		isEmpty := err != nil || info.Size() == 0 // Its run is just beginning, or was killed as it did.
+		if isEmpty || !strings.HasSuffix(entry.Name(), stateExtension) {
 			continue
 		}
 		run, err := describeRun(filepath.Join(stateDir(), entry.Name()))
