@@ -115,7 +115,7 @@ func (c *stepCompiler) checkKeys() {
 	}
 	for _, key := range slices.Sorted(maps.Keys(isGiven)) {
 		if isGiven[key] {
-			c.report(s.ID.Source, fmt.Errorf("an approval only waits for a person; give %s to a step that needs it", key))
+			c.report(s.ID.Source, fmt.Errorf("an approval only waits; give %s to a step that needs it", key))
 		}
 	}
 }

@@ -87,8 +87,8 @@ func (c *cluster) heartbeats() int {
 func (c *cluster) checkHeartbeatsAreFew() {
 	before := c.heartbeats()
 	c.write("flow.yaml", `steps: [{id: long, run: sleep 23}]`)
-	out := c.expect(0, flowArgs("flow.yaml", "-q", "-o", "json")...)
-	seconds := gjson.Get(out[strings.Index(out, "{"):], "steps.long.duration_ms").Int() / 1000
+	out := c.expect(0, flowArgs("flow.yaml")...)
+	seconds := c.latestRun().Get("steps.long.duration_ms").Int() / 1000
 
 	await(c.t, "a heartbeat to be counted", func() bool { return c.heartbeats() > before })
 	sent := c.heartbeats() - before
