@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -13,7 +12,6 @@ import (
 	"github.com/bamboo/bamboo/internal/flow/rows"
 	"github.com/bamboo/bamboo/internal/flow/template"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/text"
 )
 
 // Batch says how rows become tasks.
@@ -24,41 +22,38 @@ type Batch struct {
 	IDField string
 	// Total is the number of rows, or zero if that is not known.
 	Total int
+	// Limit is the most rows to start, or zero for all. Rows that an earlier run has done do not count.
+	Limit int
+	// Force has rows done again that an earlier run has done.
+	Force bool
+	// Warn is told what the user may want to stop the batch for.
+	Warn func(string)
 
 	prompt *template.Template // nil if each row has its own
 }
 
-// Prepare takes the template of the prompt, which may be empty. If the rows are CSV, it checks that the columns
-// include all that will be read.
-func (b *Batch) Prepare(prompt string, columns []string) error {
-	if prompt != "" {
-		parsed, err := template.Parse(prompt)
-		if err != nil {
-			return fmt.Errorf("--prompt: %w", err)
-		}
-		b.prompt = parsed
-	}
-	if columns == nil {
+// SetPrompt takes the template of the prompt, which may be empty.
+func (b *Batch) SetPrompt(prompt string) error {
+	if prompt == "" {
 		return nil
 	}
-
-	for _, name := range b.requiredFields() {
-		matches := func(column string) bool { return rows.NameMatches(column, name) }
-		if name != "" && !slices.ContainsFunc(columns, matches) {
-			heading := text.Clip(strings.Join(columns, ", "), 300)
-			return fmt.Errorf("no column is named %q; the heading has: %s. Use those in --prompt, like '{{.title}}'",
-				name, heading)
-		}
+	parsed, err := template.Parse(prompt)
+	if err != nil {
+		return fmt.Errorf("--prompt: %w", err)
 	}
+	b.prompt = parsed
 	return nil
 }
 
-// requiredFields lists the fields that every row must have. The first is empty if no id is required.
-func (b *Batch) requiredFields() []string {
-	if b.prompt == nil {
-		return []string{b.IDField, "prompt"}
+// NeededFields lists the fields that every row must have.
+func (b *Batch) NeededFields() []string {
+	var names []string
+	if b.IDField != "" {
+		names = append(names, b.IDField)
 	}
-	names := []string{b.IDField}
+	if b.prompt == nil {
+		return append(names, "prompt")
+	}
 	for _, reference := range b.prompt.References() {
 		names = append(names, reference[0])
 	}
@@ -96,6 +91,26 @@ func (b *Batch) newRowTask(row rows.Row) *rowTask {
 	task.err = b.fill(&task.Task, row)
 	task.hash = task.digest()
 	return task
+}
+
+// takeID claims the row's id among the results. It reports false if the row has none, or if an earlier row has it.
+func (t *rowTask) takeID(results *Results) bool {
+	if t.id == nil {
+		return false
+	}
+	owner, taken := results.claim(t.Name, t.line)
+	if taken {
+		t.err = fmt.Errorf("line %d has the id %s already", owner, t.id)
+	}
+	return !taken
+}
+
+// fault is why a bad row cannot be done.
+func (t *rowTask) fault() error { return fmt.Errorf("line %d: %w", t.line, t.err) }
+
+// isDone reports whether a row that has its id keeps the result of an earlier run.
+func (b *Batch) isDone(task *rowTask, results *Results) bool {
+	return !b.Force && results.hasSuccess(task)
 }
 
 func (b *Batch) idOf(row rows.Row) (json.RawMessage, error) {

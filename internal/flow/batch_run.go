@@ -22,11 +22,28 @@ type BatchReport struct {
 	Paused int `json:"paused"`
 	// Kept counts the rows that an earlier run had done.
 	Kept int `json:"kept"`
+	// Limited is true if the batch stopped at its limit of rows, and so may have more to do.
+	Limited bool `json:"limited,omitempty"`
+	// BeganAgain lists the first rows that an earlier run had begun too, and BeganAgainUnlisted counts the rest.
+	BeganAgain         []Repeat `json:"began_again,omitempty"`
+	BeganAgainUnlisted int      `json:"began_again_unlisted,omitempty"`
+}
+
+// Fail adds a failure that came after the last row. It sets the exit code unless an earlier one has.
+func (r *BatchReport) Fail(err error) {
+	if r.ExitCode != 0 {
+		r.Message += "; and " + err.Error()
+		return
+	}
+	r.Status = event.StatusError
+	r.ExitCode = event.ExitError
+	r.Message = err.Error()
 }
 
 // batchRun is a batch under way. Only the goroutine in [Runner.RunBatch] touches it.
 type batchRun struct {
 	*Runner
+	batch   *Batch
 	results *Results
 
 	incoming  <-chan *rowTask // nil once no more rows are to be taken
@@ -35,10 +52,15 @@ type batchRun struct {
 	withoutID []*rowTask    // bad rows, which wait for an id that no good row has
 	readAll   bool
 	progress  Progress
+
+	started int // how many rows of the input have been started
+	limited bool
+	repeats repeats
+	faults  faultWatch
 }
 
 // RunBatch does each row that the results do not have yet, and closes the results.
-func (r *Runner) RunBatch(ctx context.Context, b *Batch, reader *rows.Reader, results *Results) *BatchReport {
+func (r *Runner) RunBatch(ctx context.Context, b *Batch, reader rows.Source, results *Results) *BatchReport {
 	started := r.begun()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -57,11 +79,13 @@ func (r *Runner) RunBatch(ctx context.Context, b *Batch, reader *rows.Reader, re
 
 	run := &batchRun{
 		Runner:   r,
+		batch:    b,
 		results:  results,
 		incoming: incoming,
 		finished: make(chan *rowTask),
 		progress: Progress{Total: b.Total},
 	}
+	run.fitTotalToLimit()
 	return run.work(ctx, cancel, started)
 }
 
@@ -74,6 +98,7 @@ func (r *Runner) GoOnWithBatch(ctx context.Context, results *Results) *BatchRepo
 	ledger := r.Pauses.ledger
 	run := &batchRun{
 		Runner:   r,
+		batch:    &Batch{},
 		results:  results,
 		finished: make(chan *rowTask),
 		readAll:  ledger.ReadAll,
@@ -99,12 +124,16 @@ func (r *batchRun) work(ctx context.Context, cancel context.CancelCauseFunc, sta
 		Failed:  r.progress.Failed,
 		Paused:  r.progress.Paused,
 		Kept:    r.progress.Kept,
+		Limited: r.limited,
+
+		BeganAgain:         r.repeats.listed,
+		BeganAgainUnlisted: r.repeats.unlisted,
 	}
 }
 
 // findAnswered reports whether any paused row can now go on.
 func (r *batchRun) findAnswered(ctx context.Context) bool {
-	if r.progress.Paused == 0 || r.Budget.Check(ctx) != nil {
+	if r.progress.Paused == 0 || r.faults.shared != nil || r.Budget.Check(ctx) != nil {
 		return false
 	}
 	r.answered = slices.DeleteFunc(r.Pauses.answered(), func(paused *pausedTask) bool {
@@ -133,7 +162,7 @@ func (r *batchRun) startAnswered(ctx context.Context) {
 }
 
 // sendRows sends a task for each row, until the rows or ctx end.
-func (b *Batch) sendRows(ctx context.Context, reader *rows.Reader, tasks chan<- *rowTask) error {
+func (b *Batch) sendRows(ctx context.Context, reader rows.Source, tasks chan<- *rowTask) error {
 	for {
 		row, err := reader.Next()
 		if errors.Is(err, io.EOF) {
@@ -174,6 +203,7 @@ func (r *batchRun) handleNext(ctx context.Context) error {
 		return nil
 	case task := <-r.finished:
 		r.progress.Running--
+		r.watchForSharedFault(task)
 		if err := r.finish(task); err != nil {
 			return err
 		}
@@ -187,21 +217,27 @@ func (r *batchRun) handleNext(ctx context.Context) error {
 	}
 }
 
+// watchForSharedFault starts no more rows once one has failed as they all would. Those under way may end.
+func (r *batchRun) watchForSharedFault(task *rowTask) {
+	r.faults.see(task.outcome, r.results.hasResult(task.Name))
+	if r.faults.shared != nil {
+		r.incoming = nil
+		r.answered = nil
+	}
+}
+
 // admit starts a row's task, unless the row is bad, an earlier run has done it, or the budget has run out.
 func (r *batchRun) admit(ctx context.Context, task *rowTask) error {
-	if task.id == nil {
-		r.withoutID = append(r.withoutID, task)
-		return nil
-	}
-	if owner, taken := r.results.claim(task.Name, task.line); taken {
-		task.err = fmt.Errorf("line %d has the id %s already", owner, task.id)
+	defer r.fitTotalToLimit()
+
+	if !task.takeID(r.results) {
 		r.withoutID = append(r.withoutID, task)
 		return nil
 	}
 	if task.err != nil {
 		return r.finish(task)
 	}
-	if hash, ok := r.results.lastSuccess(task.Name); ok && hash == task.hash {
+	if r.batch.isDone(task, r.results) {
 		r.progress.Kept++
 		return nil
 	}
@@ -213,8 +249,39 @@ func (r *batchRun) admit(ctx context.Context, task *rowTask) error {
 		r.incoming = nil
 		return nil
 	}
+
+	if task.paused == nil {
+		r.repeats.add(task, r.results.whyAgain(task), r.batch.Warn)
+	}
+	if err := r.results.noteBegun(task.Name); err != nil {
+		return err
+	}
 	r.start(ctx, task)
+	r.countTowardLimit()
 	return nil
+}
+
+// countTowardLimit takes no more rows once the limit has been started, unless they are known to be the last.
+func (r *batchRun) countTowardLimit() {
+	r.started++
+	if r.started == r.batch.Limit && r.taken() != r.batch.Total {
+		r.limited = true
+		r.incoming = nil
+	}
+}
+
+// taken counts the rows that have come from the input.
+func (r *batchRun) taken() int {
+	counts := r.progress
+	return counts.Kept + counts.OK + counts.Failed + counts.Paused + counts.Running + len(r.withoutID)
+}
+
+// fitTotalToLimit leaves the rows beyond the limit out of the progress, and so out of the time that is left.
+func (r *batchRun) fitTotalToLimit() {
+	if r.batch.Limit > 0 {
+		toStart := min(r.batch.Limit-r.started, r.batch.Total)
+		r.progress.Total = min(r.batch.Total, r.taken()+toStart)
+	}
 }
 
 // keepPaused counts a row that still waits for an answer. It keeps its line, which a kill may have left unwritten.
@@ -239,7 +306,7 @@ func (r *batchRun) start(ctx context.Context, task *rowTask) {
 // finish counts a row that has been done or is bad, and writes its result.
 func (r *batchRun) finish(task *rowTask) error {
 	if task.err != nil {
-		task.outcome = Failed(event.UsageError{Err: fmt.Errorf("line %d: %w", task.line, task.err)})
+		task.outcome = Failed(event.UsageError{Err: task.fault()})
 	}
 	switch {
 	case task.outcome.OK():
@@ -251,9 +318,11 @@ func (r *batchRun) finish(task *rowTask) error {
 	}
 	r.Observer.Finished(task.Name, task.outcome)
 
-	// A slip in the row or the template must not erase a result that was paid for.
-	_, succeededBefore := r.results.lastSuccess(task.Name)
-	if task.err != nil && succeededBefore {
+	// A result that was paid for is erased neither by a slip in the row or the template, nor by a failure to do the
+	// same task again.
+	slipped := task.err != nil && r.results.isOK(task.Name)
+	failedAgain := r.results.hasSuccess(task) && !task.outcome.OK() && !task.outcome.Paused()
+	if slipped || failedAgain {
 		return nil
 	}
 	return r.results.write(task)
@@ -266,7 +335,7 @@ func (r *batchRun) saveLedger() error {
 	}
 	r.Pauses.ledger.OKRows = r.progress.OK + r.progress.Kept
 	r.Pauses.ledger.FailedRows = r.progress.Failed - r.Pauses.stalled
-	r.Pauses.ledger.ReadAll = r.readAll
+	r.Pauses.ledger.ReadAll = r.readAll || r.limited
 	return r.Pauses.save(r.Budget)
 }
 
@@ -289,16 +358,20 @@ func (r *batchRun) end(ctx context.Context) error {
 		return err
 	}
 
-	if r.readAll && r.progress.Failed == 0 && r.progress.Paused == 0 {
+	tookAll := r.readAll || r.limited
+	if tookAll && r.progress.Failed == 0 && r.progress.Paused == 0 {
 		return unlessStop(context.Cause(ctx))
 	}
 	if err := r.Budget.Check(ctx); err != nil {
 		return err
 	}
+	if r.faults.shared != nil && !r.readAll {
+		return r.faults.shared
+	}
 	if r.progress.Paused > 0 {
 		return stopForPauses("row", r.progress)
 	}
-	if !r.readAll {
+	if !tookAll {
 		return errors.New("the batch was stopped before its last row; run it again to do the rest")
 	}
 	return fmt.Errorf("%s failed", text.Count(r.progress.Failed, "row"))

@@ -28,6 +28,8 @@ type resultLine struct {
 	ID   json.RawMessage `json:"id"`
 	Line int             `json:"line"`
 	Hash string          `json:"input_hash"`
+	// MadeWith is absent from the lines of the first release.
+	MadeWith *madeWith `json:"made_with,omitempty"`
 	Outcome
 }
 
@@ -44,6 +46,11 @@ type Results struct {
 	file    *os.File                // nil for a stream
 	size    int64                   // of all that out holds
 	entries map[string]*resultEntry // by id
+
+	madeWith *madeWith
+	begun    *begunRows // nil for a stream
+	// answers has the latest of each id. It is nil unless [Results.KeepAnswers] was called.
+	answers map[string]answer
 }
 
 // resultEntry is what is known of one id.
@@ -57,6 +64,9 @@ type resultEntry struct {
 	line   int
 	hash   string
 	status event.Status
+	model  string
+	// instructions is that of [madeWith], or empty if it is not known.
+	instructions string
 }
 
 func (e *resultEntry) ok() bool { return e.status == event.StatusOK }
@@ -68,10 +78,10 @@ func StreamResults(w io.Writer) *Results {
 
 // OpenResults locks a file of results, or creates one.
 func OpenResults(path string) (*Results, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a file; leave out --out to write to standard output", path)
+	path, exists, err := findResults(path)
+	if err != nil {
+		return nil, err
 	}
-	path, _ = filepath.Abs(path)
 	file, err := paths.Acquire(paths.Real("", path), lockWait)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, paths.Cause(err))
@@ -79,15 +89,61 @@ func OpenResults(path string) (*Results, error) {
 
 	r := StreamResults(file)
 	r.file = file
-	if err := r.load(path); err != nil {
+	if err := r.load(path, exists); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return r, nil
 }
 
+// PeekResults reads a file of results, which need not exist, and changes nothing. What it returns needs no closing.
+func PeekResults(path string) (*Results, error) {
+	r := StreamResults(io.Discard)
+	path, exists, err := findResults(path)
+	if err != nil || !exists {
+		return r, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, paths.Cause(err))
+	}
+	defer file.Close()
+
+	if err := readWholeLines(file, resultLinePrefix, r.noteLine(path)); err != nil {
+		return nil, err
+	}
+	r.begun, err = readBegunRows(paths.Real("", path))
+	return r, err
+}
+
+func findResults(path string) (absolute string, exists bool, err error) {
+	info, statErr := os.Stat(path)
+	if statErr == nil && !info.Mode().IsRegular() {
+		return "", false, fmt.Errorf("%s is not a file; leave out --out to write to standard output", path)
+	}
+	absolute, err = filepath.Abs(path)
+	return absolute, statErr == nil, err
+}
+
 // load takes note of what earlier runs have left in the file.
-func (r *Results) load(path string) error {
-	err := readForAppending(r.file, resultLinePrefix, func(line []byte, offset int64) error {
+func (r *Results) load(path string, existed bool) error {
+	if err := readForAppending(r.file, resultLinePrefix, r.noteLine(path)); err != nil {
+		return err
+	}
+	var err error
+	r.size, err = r.file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	if err := r.loadOrSaveRunID(); err != nil {
+		return err
+	}
+	r.begun, err = openBegunRows(r.file.Name(), existed)
+	return err
+}
+
+// noteLine returns what makes an entry of each line of the file at a path.
+func (r *Results) noteLine(path string) lineVisitor {
+	return func(line []byte, offset int64) error {
 		object := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 		if len(object) == 0 {
 			return nil
@@ -100,23 +156,16 @@ func (r *Results) load(path string) error {
 				"%s holds something other than a batch's results, and was left as it is; give --out another file", path)
 		}
 		r.entries[id.String()] = &resultEntry{
-			offset: offset + int64(bytes.Index(line, object)),
-			size:   int64(len(object)),
-			hash:   hash.Str,
-			line:   int(gjson.GetBytes(object, "line").Int()),
-			status: event.Status(gjson.GetBytes(object, "status").Str),
+			offset:       offset + int64(bytes.Index(line, object)),
+			size:         int64(len(object)),
+			hash:         hash.Str,
+			line:         int(gjson.GetBytes(object, "line").Int()),
+			status:       event.Status(gjson.GetBytes(object, "status").Str),
+			model:        gjson.GetBytes(object, "model").Str,
+			instructions: instructionsIn(object),
 		}
 		return nil
-	})
-	if err != nil {
-		return err
 	}
-
-	r.size, err = r.file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return err
-	}
-	return r.loadOrSaveRunID()
 }
 
 // runIDPath keeps the run's id until the results are closed. A run that was killed is thus resumed under the same
@@ -163,20 +212,29 @@ func (r *Results) keepOrder() {
 	}
 }
 
-// lastSuccess returns the hash of the task whose result a claimed id has, if that result is ok.
-func (r *Results) lastSuccess(id string) (hash string, ok bool) {
+// hasResult reports whether an id has a result of any kind.
+func (r *Results) hasResult(id string) bool {
 	entry := r.entries[id]
-	return entry.hash, entry.ok()
+	return entry != nil && entry.size > 0
+}
+
+// isOK reports whether the result of a claimed id is ok, whatever task it was for.
+func (r *Results) isOK(id string) bool { return r.entries[id].ok() }
+
+// hasSuccess reports whether a row whose id has been claimed has an ok result for the same task.
+func (r *Results) hasSuccess(row *rowTask) bool {
+	return r.isOK(row.Name) && r.entries[row.Name].hash == row.hash
 }
 
 // write appends the result of a row whose id has been claimed.
 func (r *Results) write(row *rowTask) error {
 	line := llm.JSON(resultLine{
-		Type:    "result",
-		ID:      row.id,
-		Line:    row.line,
-		Hash:    row.hash,
-		Outcome: row.outcome,
+		Type:     "result",
+		ID:       row.id,
+		Line:     row.line,
+		Hash:     row.hash,
+		MadeWith: r.madeWith,
+		Outcome:  row.outcome,
 	})
 	written, err := r.out.Write(append(line, '\n'))
 	if err != nil {
@@ -190,6 +248,9 @@ func (r *Results) write(row *rowTask) error {
 	entry.line = row.line
 	entry.status = row.outcome.Status
 	r.size += int64(written)
+	if r.answers != nil {
+		r.answers[row.Name] = answerIn(line)
+	}
 	return nil
 }
 
@@ -200,6 +261,7 @@ func (r *Results) Close(readAll bool) error {
 		return nil
 	}
 	defer r.file.Close()
+	r.begun.discard()
 
 	folder := filepath.Dir(r.file.Name())
 	tempname.Clear(folder)

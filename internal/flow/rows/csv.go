@@ -1,65 +1,75 @@
 package rows
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/text"
 )
 
 var errStrayQuote = errors.New(`a quoted field does not end where it should; write a quote inside one as ""`)
 
-// readHeading sets the separator and the columns, given the first line that is not blank.
-func (r *Reader) readHeading(first string) error {
-	heading, separator, err := r.findHeading(first)
-	if errors.Is(err, io.EOF) {
-		return errors.New("the file ends before its heading; add a line that names the columns")
-	}
-	if err != nil {
-		return err
-	}
-	r.separator = separator
-
-	cells, err := r.readRecord(heading)
-	if err != nil {
-		return err
-	}
-	for _, cell := range cells {
-		name := strings.TrimSpace(cell)
-		if name != "" && slices.Contains(r.Columns, name) {
-			return fmt.Errorf("two columns are named %q; rename one", cell)
-		}
-		r.Columns = append(r.Columns, name)
-	}
-	return nil
+// csvSource is the [recordSource] of a CSV file.
+type csvSource struct {
+	lines *lineReader
+	// separator is empty until it is known. Till then, each line is split at the one that suits it.
+	separator string
 }
 
-// findHeading skips what a spreadsheet may put before the heading: Excel's sep= line, or empty rows.
-func (r *Reader) findHeading(line string) (heading, separator string, err error) {
-	if declared, ok := strings.CutPrefix(strings.ToLower(line), "sep="); ok && len(declared) == 1 {
-		heading, err = r.lines.nextNonBlank()
-		return heading, declared, err
+// newCSVSource is given the first line that is not blank, which may be the sep= line that Excel reads.
+func newCSVSource(lines *lineReader, first string) *csvSource {
+	if declared, ok := strings.CutPrefix(strings.ToLower(first), "sep="); ok && len(declared) == 1 {
+		return &csvSource{lines: lines, separator: declared}
 	}
+	lines.putBack(first)
+	return &csvSource{lines: lines}
+}
 
-	for strings.Trim(line, ",;\t ") == "" {
-		line, err = r.lines.nextNonBlank()
+func (s *csvSource) next() (record, error) {
+	for {
+		line, err := s.lines.nextNonBlank()
+		number := s.lines.number
+		if errors.Is(err, errLongLine) {
+			return record{line: number, err: err}, nil
+		}
 		if err != nil {
-			return "", "", err
+			return record{}, err
+		}
+		if s.separator == "" && strings.Trim(line, ",;\t ") == "" {
+			continue
+		}
+
+		separator := s.separator
+		if separator == "" {
+			separator = guessSeparator(line)
+		}
+		cells, err := s.split(line, separator)
+		if err != nil {
+			return record{line: number, cells: textCells(line), separator: separator, err: err}, nil
+		}
+		found := record{line: number, cells: textCells(cells...), separator: separator}
+		if found.filled() > 0 {
+			return found, nil
 		}
 	}
-	return line, guessSeparator(line), nil
+}
+
+func (s *csvSource) startAt(line int) (record, error) {
+	s.lines.rewind()
+	for s.lines.number < line-1 {
+		if _, err := s.lines.next(); err != nil && !errors.Is(err, errLongLine) {
+			return record{}, err
+		}
+	}
+	header, err := s.next()
+	s.separator = cmp.Or(s.separator, header.separator)
+	return header, err
 }
 
 // guessSeparator returns the commonest of comma, semicolon and tab, or the comma if there is none. What is quoted
 // does not count, and nor does a comma before a space, which is likely to be prose.
-func guessSeparator(heading string) string {
-	counted := regexp.MustCompile(`"[^"]*"|, `).ReplaceAllString(heading, "")
+func guessSeparator(line string) string {
+	counted := regexp.MustCompile(`"[^"]*"|, `).ReplaceAllString(line, "")
 	best := ","
 	for _, candidate := range []string{";", "\t"} {
 		if strings.Count(counted, candidate) > strings.Count(counted, best) {
@@ -69,22 +79,22 @@ func guessSeparator(heading string) string {
 	return best
 }
 
-// readRecord splits the record that starts with line into cells, and reads on while a quoted one is open.
+// split splits the record that starts with line into cells, and reads on while a quoted one is open.
 //
 // Package encoding/csv is not used because a stray quote makes it swallow the rows that follow. Here they are put
 // back, so that only one row fails.
-func (r *Reader) readRecord(line string) ([]string, error) {
-	record := recordScanner{
-		lines:     r.lines,
-		separator: r.separator,
+func (s *csvSource) split(line, separator string) ([]string, error) {
+	scanner := recordScanner{
+		lines:     s.lines,
+		separator: separator,
 		rest:      line,
 		size:      len(line),
 	}
 	var cells []string
-	for !record.ended {
-		cell, err := record.nextCell()
+	for !scanner.ended {
+		cell, err := scanner.nextCell()
 		if err != nil {
-			r.lines.putBack(record.laterLines...)
+			s.lines.putBack(scanner.laterLines...)
 			return nil, err
 		}
 		cells = append(cells, cell)
@@ -159,30 +169,4 @@ func (s *recordScanner) continueOnNextLine() bool {
 	s.laterLines = append(s.laterLines, line)
 	s.size += len(line)
 	return s.size <= maxRowSize
-}
-
-// nameCells pairs cells with columns. A column with no name may lack its cell, and blank cells may follow the last.
-func (r *Reader) nameCells(cells []string) (map[string]json.RawMessage, error) {
-	paired := min(len(cells), len(r.Columns))
-	if !allBlank(r.Columns[paired:]) || !allBlank(cells[paired:]) {
-		return nil, fmt.Errorf("it has %s and the heading has %d; quote a field that holds %q",
-			text.Count(len(cells), "field"), len(r.Columns), r.separator)
-	}
-
-	fields := map[string]json.RawMessage{}
-	for i, column := range r.Columns[:paired] {
-		if column != "" {
-			fields[column] = llm.JSON(cells[i])
-		}
-	}
-	return fields, nil
-}
-
-func allBlank(cells []string) bool {
-	for _, cell := range cells {
-		if strings.TrimSpace(cell) != "" {
-			return false
-		}
-	}
-	return true
 }

@@ -20,6 +20,8 @@ const (
 	maxRowSize    = 10_000_000
 	byteOrderMark = "\ufeff"
 	dosEndOfFile  = '\x1a'
+	// longLine stands for a line that is over the limit. No other has an ending in it.
+	longLine = "\n"
 )
 
 var errLongLine = fmt.Errorf("the row is over the limit of %s", text.Size(maxRowSize))
@@ -32,39 +34,65 @@ type lineReader struct {
 	unread  []string     // lines that were put back
 	afterCR bool         // the last byte was a CR, so an LF now belongs to the same ending
 	warn    func(string) // nil once it has been called
+
+	// history has each line so far, for as long as the header is being looked for.
+	history      []string
+	keepsHistory bool
 }
 
-func newLineReader(source io.Reader, charset text.Charset, warn func(string)) (*lineReader, error) {
-	// Wait only for as much as a byte order mark, since a pipe may be slow. An error comes again at the first read.
-	raw := bufio.NewReader(source)
-	_, _ = raw.Peek(len(byteOrderMark))
-	start, _ := raw.Peek(raw.Buffered())
-
+// newLineReader is given the first bytes of the source, which are still to be read from it.
+func newLineReader(source io.Reader, start []byte, charset text.Charset, warn func(string)) (*lineReader, error) {
 	encoding, err := text.Sniff(start)
 	if err != nil {
 		return nil, err
 	}
-	return &lineReader{source: bufio.NewReader(encoding.Reader(raw)), charset: charset, warn: warn}, nil
+	return &lineReader{
+		source:       bufio.NewReader(encoding.Reader(source)),
+		charset:      charset,
+		warn:         warn,
+		keepsHistory: true,
+	}, nil
 }
 
 // next returns a line without its ending. After [errLongLine], reading can go on with the line that follows.
 func (r *lineReader) next() (string, error) {
-	if len(r.unread) > 0 {
-		line := r.unread[0]
-		r.unread = r.unread[1:]
-		r.number++
-		return line, nil
+	if len(r.unread) == 0 {
+		if err := r.readAhead(); err != nil {
+			return "", err
+		}
 	}
-
-	line, err := r.readToLineEnd()
-	if err != nil {
-		return "", err
-	}
+	line := r.unread[0]
+	r.unread = r.unread[1:]
 	r.number++
-	if len(line) > maxRowSize {
+	if line == longLine {
 		return "", errLongLine
 	}
-	return r.decode(line), nil
+	return line, nil
+}
+
+// readAhead adds the source's next line to those that are unread.
+func (r *lineReader) readAhead() error {
+	raw, err := r.readToLineEnd()
+	if err != nil {
+		return err
+	}
+	line := longLine
+	if len(raw) <= maxRowSize {
+		line = r.decode(raw)
+	}
+	r.unread = append(r.unread, line)
+	if r.keepsHistory {
+		r.history = append(r.history, line)
+	}
+	return nil
+}
+
+// rewind goes back to the first line. That can be done once.
+func (r *lineReader) rewind() {
+	r.unread = r.history
+	r.number = 0
+	r.history = nil
+	r.keepsHistory = false
 }
 
 // readToLineEnd reads up to an LF, a CRLF, a CR or the end of the source. Of a line that is too long, it keeps one
@@ -109,15 +137,25 @@ func (r *lineReader) decode(line []byte) string {
 		return decoded
 	}
 
-	r.warnOnce("not UTF-8, so it and others like it are read as Windows-1252; --encoding names another")
 	decoded, _ := charmap.Windows1252.NewDecoder().Bytes(line) // it accepts any bytes
+	if r.warn != nil {
+		r.warnOnce(fmt.Sprintf("not UTF-8, so it and others like it are read as Windows-1252, giving %q; "+
+			"if that is wrong, name the file's encoding, as with --encoding gbk", firstForeignWords(string(decoded))))
+	}
 	return string(decoded)
 }
 
-// warnOnce says what is wrong with the last line, unless an earlier one has had a warning.
+// firstForeignWords returns the start of the first word that is not ASCII, and a little of what follows.
+func firstForeignWords(line string) string {
+	foreign := strings.IndexFunc(line, func(c rune) bool { return c > unicode.MaxASCII })
+	start := strings.LastIndexAny(line[:foreign], " ,;\t\"") + 1
+	return text.Clip(line[start:], 40)
+}
+
+// warnOnce says what is wrong with the line that is being read, unless an earlier one has had a warning.
 func (r *lineReader) warnOnce(fault string) {
 	if r.warn != nil {
-		r.warn(fmt.Sprintf("line %d is %s", r.number, fault))
+		r.warn(fmt.Sprintf("line %d is %s", r.number+1, fault))
 		r.warn = nil
 	}
 }

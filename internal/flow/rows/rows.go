@@ -1,5 +1,5 @@
-// Package rows reads the rows of a batch from JSON Lines or CSV, as spreadsheets and editors really save them.
-// Rows are read as they are needed, and a bad one fails alone.
+// Package rows reads the rows of a batch from JSON Lines, CSV or a workbook, as spreadsheets, trackers and editors
+// really save them. Rows of text are read as they are needed, and a bad one fails alone.
 package rows
 
 import (
@@ -8,20 +8,29 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/flow/rows/workbook"
+	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/text"
 )
 
+// Cell is one value of a row, as a spreadsheet shows it.
+type Cell = workbook.Cell
+
 // Row is one row of a file, or the reason why it cannot be read.
 type Row struct {
-	// Line is the number of the line on which the row starts.
+	// Line is the number of the line on which the row starts, or of the row in its sheet.
 	Line int
-	// Fields holds JSON. Each cell of a CSV file is a string.
+	// Fields holds JSON. Each cell of a CSV file or a sheet is a string.
 	Fields map[string]json.RawMessage
-	Err    error
+	// Cells are in the order of the columns, and are all that could be read of a bad row. A row of JSON Lines has
+	// them only in a [Table].
+	Cells []Cell
+	Err   error
+
+	object string // the line, if it is a JSON object
 }
 
 // Field returns the field with that name, or else the first that [NameMatches], or else nil.
@@ -39,97 +48,87 @@ func (r Row) Field(name string) json.RawMessage {
 
 // NameMatches reports whether a name can stand for a column, as a template's first_name does for "First Name".
 func NameMatches(column, name string) bool {
-	if strings.EqualFold(column, name) {
-		return true
-	}
-	underscored := strings.NewReplacer(" ", "_", "-", "_").Replace(column)
-	return strings.EqualFold(underscored, name)
+	return strings.EqualFold(column, name) || strings.EqualFold(underscored(column), name)
 }
 
-// Reader reads rows one at a time.
+func underscored(column string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(column, " ", "_"), "-", "_")
+}
+
+// Source gives rows one at a time.
+type Source interface {
+	// Next returns the next row, or [io.EOF]. After any other error, no more can be read.
+	Next() (Row, error)
+}
+
+// Reader is the [Source] of a file. [NewReader] gives one.
 type Reader struct {
-	// Columns are the names in a CSV file's heading. They are nil for JSON Lines.
-	Columns []string
+	options Options
 
-	lines     *lineReader
-	separator string // between the cells of a CSV file
+	lines *lineReader // nil for a workbook
+	// records is nil for JSON Lines, and then so are the cells of the header and the columns.
+	records recordSource
+	header  record
+	columns []string // the names by which fields are known
 }
 
-// NewReader reads as far as the first row, to see what kind of file the source is. The name is for errors, and its
-// extension is a hint. Warn, which may be nil, is called once if a line is not UTF-8.
-func NewReader(source io.Reader, name string, charset text.Charset, warn func(string)) (*Reader, error) {
-	lines, err := newLineReader(source, charset, warn)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; save it as CSV or JSON Lines", name, err)
-	}
-	r := &Reader{lines: lines}
-
-	first, err := lines.nextNonBlank()
-	if errors.Is(err, io.EOF) {
-		return r, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-
-	if startsJSONDocument(first) {
-		return nil, fmt.Errorf(
-			"%s is one JSON document, and a batch has an object on each line; convert it with jq -c", name)
-	}
-	if isJSONLines(name, first) {
-		lines.putBack(first)
-		return r, nil
-	}
-	if err := r.readHeading(first); err != nil {
-		return nil, fmt.Errorf("%s:%d: %w", name, lines.number, err)
-	}
-	return r, nil
-}
-
-// startsJSONDocument reports whether a first line opens an array, or an object that goes on over several lines.
-func startsJSONDocument(line string) bool {
-	line = strings.TrimSpace(line)
-	return line == "[" || line == "{" || strings.HasPrefix(line, "[{")
-}
-
-func isJSONLines(fileName, firstLine string) bool {
-	switch strings.ToLower(filepath.Ext(fileName)) {
-	case ".jsonl", ".ndjson":
-		return true
-	case ".csv":
-		return false
-	default:
-		return strings.HasPrefix(strings.TrimSpace(firstLine), "{")
-	}
-}
-
-// Next returns the next row, or [io.EOF]. Any other error is the source's, and no more can be read.
+// Next implements [Source].
 func (r *Reader) Next() (Row, error) {
-	for {
-		line, err := r.lines.nextNonBlank()
-		number := r.lines.number
-		if errors.Is(err, errLongLine) {
-			return Row{Line: number, Err: err}, nil
-		}
-		if err != nil {
-			return Row{Line: number}, err
-		}
-
-		if r.Columns == nil {
-			fields, err := parseObject(line)
-			return Row{Line: number, Fields: fields, Err: err}, nil
-		}
-
-		cells, err := r.readRecord(line)
-		if err != nil {
-			return Row{Line: number, Err: err}, nil
-		}
-		if allBlank(cells) {
-			continue // a spreadsheet's empty row
-		}
-		fields, err := r.nameCells(cells)
-		return Row{Line: number, Fields: fields, Err: err}, nil
+	if r.records == nil {
+		return r.nextObject()
 	}
+	next, err := r.records.next()
+	if err != nil {
+		return Row{}, err
+	}
+	row := Row{Line: next.line, Cells: next.cells, Err: next.err}
+	if row.Err == nil {
+		row.Fields, row.Err = r.nameCells(next.cells)
+	}
+	return row, nil
+}
+
+// Survey counts the rows up to the end or the first error, which reading them will report, and gives now the warning
+// that one of them would bring. Again is the same file from its start.
+func (r *Reader) Survey(again io.Reader) int {
+	if sheet, ok := r.records.(*sheetSource); ok {
+		return sheet.countLeft()
+	}
+
+	quiet := r.options
+	quiet.Warn = nil
+	quiet.Note = nil
+	scout, err := NewReader(again, quiet)
+	if err != nil {
+		return 0
+	}
+	scout.lines.warn = r.lines.warn
+	count := 0
+	for {
+		if _, err := scout.Next(); err != nil {
+			r.lines.warn = scout.lines.warn
+			return count
+		}
+		count++
+	}
+}
+
+func (r *Reader) nextObject() (Row, error) {
+	line, err := r.lines.nextNonBlank()
+	row := Row{Line: r.lines.number}
+	if errors.Is(err, errLongLine) {
+		row.Err = err
+		return row, nil
+	}
+	if err != nil {
+		return Row{}, err
+	}
+
+	row.Fields, row.Err = parseObject(line)
+	if row.Err == nil {
+		row.object = line
+	}
+	return row, nil
 }
 
 func parseObject(line string) (map[string]json.RawMessage, error) {
@@ -140,6 +139,24 @@ func parseObject(line string) (map[string]json.RawMessage, error) {
 	err := json.Unmarshal([]byte(line), &fields)
 	if err != nil || fields == nil {
 		return nil, fmt.Errorf("it is not a JSON object: %s", text.Clip(line, 80))
+	}
+	return fields, nil
+}
+
+// nameCells pairs cells with columns. A column with no name may lack its cell, and blank cells may follow the last.
+func (r *Reader) nameCells(cells []Cell) (map[string]json.RawMessage, error) {
+	paired := min(len(cells), len(r.columns))
+	lacksCells := slices.ContainsFunc(r.columns[paired:], func(name string) bool { return name != "" })
+	if lacksCells || slices.ContainsFunc(cells[paired:], isFilled) {
+		return nil, fmt.Errorf("it has %s and the heading has %d; quote a field that holds %q",
+			text.Count(len(cells), "field"), len(r.columns), r.header.separator)
+	}
+
+	fields := map[string]json.RawMessage{}
+	for i, column := range r.columns[:paired] {
+		if column != "" {
+			fields[column] = llm.JSON(cells[i].Text)
+		}
 	}
 	return fields, nil
 }

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/bamboo/bamboo/internal/flow"
+	"github.com/bamboo/bamboo/internal/flow/rows"
+	"github.com/bamboo/bamboo/internal/paths"
+)
+
+// batchTable is what --table asks for: the whole input, and the file in which it is to stand beside the answers.
+type batchTable struct {
+	batch *flow.Batch
+	input *rows.Table
+	file  *flow.TableFile
+}
+
+func (a *app) readTable(f *batchFlags, batch *flow.Batch, source io.Reader, options rows.Options) (*batchTable, error) {
+	file, err := flow.NewTableFile(f.table)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := rows.NewReader(source, options)
+	if err != nil {
+		return nil, err
+	}
+	input, err := reader.ReadAll()
+	if err != nil {
+		return nil, err
+	}
+	return &batchTable{batch: batch, input: input, file: file}, file.CheckFits(input)
+}
+
+// write adds any failure to the report. A table may be the only copy of its answers, so one with none never replaces it.
+func (t *batchTable) write(results *flow.Results, report *flow.BatchReport) {
+	records, hasAnswers := t.batch.Tabulate(t.input, results)
+	if !hasAnswers && t.file.Exists() {
+		t.batch.Warn("no row has an answer, so the table was left as an earlier run wrote it")
+		return
+	}
+	if err := t.file.Write(records, t.input.Separator, t.batch.Warn); err != nil {
+		report.Fail(err)
+	}
+}
+
+// tableArgs are the flags with which a process that goes on with paused rows can write the table again.
+func (f *batchFlags) tableArgs() []string {
+	if f.table == "" {
+		return nil
+	}
+	args := storedArgs(f.task.ownArgs())
+	args.addPaths("table", f.table)
+	if info, err := os.Stat(f.input); err == nil && info.Mode().IsRegular() {
+		args.addPaths("stored-input", f.input)
+	}
+	args.addUnlessEmpty("sheet", f.sheet)
+	args.add("header-row", strconv.Itoa(f.headerRow))
+	args.addUnlessEmpty("prompt", f.prompt)
+	args.addUnlessEmpty("id-field", f.idField)
+	args.addToggle("worktree", f.worktree)
+	return args
+}
+
+// renewTable gives the table the answers of rows that have gone on after a pause. They are done even if it cannot.
+func (a *app) renewTable(f *batchFlags, report *flow.BatchReport) {
+	if f.out == "" || f.input == "" {
+		a.ui().Warn(f.table + " does not have these answers, since the batch had no --out, or read a pipe")
+		return
+	}
+	if err := a.rewriteTable(f, report); err != nil {
+		a.ui().Warn(fmt.Sprintf("%s does not have these answers: %v. Run the batch again to write it", f.table, err))
+	}
+}
+
+func (a *app) rewriteTable(f *batchFlags, report *flow.BatchReport) error {
+	// The table is written even if the rows were stopped by a signal or a time limit.
+	batch, _, err := a.newBatch(context.Background(), f)
+	if err != nil {
+		return err
+	}
+	file, err := os.Open(f.input)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", f.input, paths.Cause(err))
+	}
+	defer file.Close()
+
+	table, err := a.readTable(f, batch, file, f.rowOptions(batch))
+	if err != nil {
+		return err
+	}
+	table.write(f.results, report)
+	return nil
+}
