@@ -3,6 +3,11 @@
 package live
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +18,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/modeltest"
@@ -105,19 +111,21 @@ func startPostgres(t *testing.T) database {
 	return connect(t, account, "postgres", port, "postgres")
 }
 
-func startMariaDB(t *testing.T) database {
+func startMariaDB(t *testing.T, account serverAccount, options ...string) database {
 	const setUp = "CREATE DATABASE app CHARACTER SET utf8mb4;\n" +
-		"GRANT ALL ON *.* TO admin@'127.0.0.1' IDENTIFIED BY '" + password + "';\n"
-	account := newServerAccount(t)
+		"GRANT ALL ON *.* TO admin@'127.0.0.1' IDENTIFIED BY '" + password + "';\n" +
+		"GRANT SELECT ON app.* TO certified@'127.0.0.1' IDENTIFIED BY '" + password + "' REQUIRE X509;\n"
 	dataDir := filepath.Join(account.dir, "data")
 	initFile := filepath.Join(account.dir, "init.sql")
 	must(t, os.WriteFile(initFile, []byte(setUp), 0o644))
 	succeed(t, account.command("mariadb-install-db", "--no-defaults", "--datadir="+dataDir, "--skip-test-db"))
 
 	port := freePort(t)
-	startServer(t, port, account.command("mariadbd",
-		"--no-defaults", "--datadir="+dataDir, "--init-file="+initFile, "--socket="+account.dir+"/socket",
-		"--bind-address=127.0.0.1", "--port="+port, "--skip-name-resolve"))
+	args := []string{
+		"--no-defaults", "--datadir=" + dataDir, "--init-file=" + initFile, "--socket=" + account.dir + "/socket",
+		"--bind-address=127.0.0.1", "--port=" + port, "--skip-name-resolve",
+	}
+	startServer(t, port, account.command("mariadbd", append(args, options...)...))
 	return connect(t, account, "mysql", port, "app")
 }
 
@@ -249,6 +257,9 @@ func TestPostgres(t *testing.T) {
 	inOrder(t, d.query(0, "ro", "SELECT *, 'NaN'::numeric, pg_relation_size('t') > 0 FROM t"), row)
 	sum := d.query(0, "ro", "SELECT d + $1 FROM t WHERE b = $2", "0.01", `{"hex": "00ff"}`)
 	inOrder(t, sum, "[12345678901234567890.13345678900]")
+	d.checkPostgresArrays()
+	inOrder(t, d.queryWithOptions(1, "ssl-mode=REQUIRED", "SELECT 1"), "write sslmode=require")
+	inOrder(t, d.queryWithOptions(1, "ssl=true", "SELECT 1"), "server refused TLS")
 
 	d.checkCommon(dialect{
 		endless:       "SELECT generate_series(1, 1e12) AS marker",
@@ -272,8 +283,118 @@ func TestPostgres(t *testing.T) {
 	})
 }
 
+func (d database) checkPostgresArrays() {
+	d.query(0, "rw", "CREATE TYPE mood AS ENUM ('sad', 'glad')")
+	d.query(0, "rw", "CREATE DOMAIN tags AS text[]")
+	for _, test := range []struct{ sql, param, want string }{
+		{sql: "SELECT count(*) FROM t WHERE n = ANY($1)", param: "[1, 9223372036854775807]", want: "[1]"},
+		{sql: "SELECT cardinality($1::int[])", param: "[]", want: "[0]"},
+		{sql: "SELECT ($1::int[])[2][1]", param: "[[1, 2], [3, 4]]", want: "[3]"},
+		{sql: "SELECT ($1::int[])[2]", param: `"{5,6}"`, want: "[6]"},
+		{
+			sql:   "SELECT a[1], a[2], a[3], a[4], a[5] FROM (SELECT $1::text[] AS a) s",
+			param: `["a,\"b\"\\ {c}", null, "NULL", "", "世界"]`,
+			want:  `["a,\"b\"\\ {c}",null,"NULL","","世界"]`,
+		},
+		{sql: "SELECT ($1::bytea[])[1]", param: `[{"hex": "00ff"}]`, want: `[{"hex":"00ff"}]`},
+		{sql: "SELECT ($1::bool[])[2]", param: "[true, false]", want: "[false]"},
+		{sql: "SELECT ($1::mood[])[1]", param: `["glad"]`, want: `["glad"]`},
+		{sql: "SELECT ($1::tags)[2]", param: `["a", "b"]`, want: `["b"]`},
+		{sql: "SELECT area(($1::box[])[2])", param: `["(0,0),(1,1)", "(0,0),(2,3)"]`, want: "[6]"},
+		{sql: "SELECT ($1::jsonb[])[2]->>1", param: `[{"a": 1}, [7, 8]]`, want: `["8"]`},
+		{sql: "SELECT $1::jsonb->>1", param: "[7, 8]", want: `["8"]`},
+	} {
+		inOrder(d.t, d.query(0, "ro", test.sql, test.param), test.want)
+	}
+
+	d.query(0, "rw", "CREATE TABLE lists (names text[], doc jsonb)")
+	stored := d.query(0, "rw", "INSERT INTO lists VALUES ($1, $2) RETURNING *", `["a", "b"]`, `["a", "b"]`)
+	inOrder(d.t, stored, `["{a,b}","[\"a\", \"b\"]"]`)
+	inOrder(d.t, d.query(1, "ro", "SELECT 1 FROM missing WHERE n = ANY($1)", "[1]"), `"missing" does not exist`)
+}
+
+// queryWithOptions is a read through the dsn with options after it.
+func (d database) queryWithOptions(code int, options, sql string) string {
+	d.t.Helper()
+	d.setenv("DATABASE_URL", d.dsn+"?"+options)
+	defer d.setenv("DATABASE_URL", d.dsn)
+	return d.query(code, "ro", sql)
+}
+
+// writeCertificate writes NAME.pem and NAME.key for a certificate that is its own authority, and returns their paths.
+func (a serverAccount) writeCertificate(t *testing.T, name, host string) (certFile, keyFile string) {
+	public, private, err := ed25519.GenerateKey(nil)
+	must(t, err)
+	template := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: name},
+		DNSNames:              []string{host},
+		NotBefore:             time.Now().Add(-time.Hour),
+		NotAfter:              time.Now().Add(time.Hour),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	must(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	must(t, err)
+
+	certFile = filepath.Join(a.dir, name+".pem")
+	keyFile = filepath.Join(a.dir, name+".key")
+	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o644))
+	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o644))
+	return certFile, keyFile
+}
+
+// mysqlEncryption gives "encrypted" or "plain".
+const mysqlEncryption = "SELECT IF(variable_value = '', 'plain', 'encrypted') AS how " +
+	"FROM information_schema.session_status WHERE variable_name = 'Ssl_cipher'"
+
+// requiringTLS are the ways in which clients ask for TLS with no check of the certificate.
+var requiringTLS = []string{
+	"ssl-mode=REQUIRED", "ssl_mode=required", "sslMode=REQUIRED", "sslmode=require", "tls=skip-verify",
+	"useSSL=true", "useSSL=true&requireSSL=true&verifyServerCertificate=false", "sslaccept=accept_invalid_certs",
+	`ssl={"rejectUnauthorized":false}`, "tls=preferred&ssl-mode=REQUIRED",
+}
+
+func TestMariaDBOverTLS(t *testing.T) {
+	account := newServerAccount(t)
+	serverCert, serverKey := account.writeCertificate(t, "server", "localhost")
+	clientCert, clientKey := account.writeCertificate(t, "client", "client.test")
+	d := startMariaDB(t, account, "--ssl-cert="+serverCert, "--ssl-key="+serverKey, "--ssl-ca="+clientCert)
+
+	for _, options := range append([]string{"ssl-mode=PREFERRED", "ssl-ca=" + serverCert}, requiringTLS...) {
+		inOrder(t, d.queryWithOptions(0, options, mysqlEncryption), `["encrypted"]`)
+	}
+	for _, options := range []string{"", "ssl-mode=DISABLED", "tls=false", "useSSL=false"} {
+		inOrder(t, d.queryWithOptions(0, options, mysqlEncryption), `["plain"]`)
+	}
+	for options, want := range map[string]string{
+		"ssl-mode=VERIFY_CA":                            "ssl-ca=FILE",
+		"ssl-mode=VERIFY_CA&ssl-ca=" + clientCert:       "ssl-ca=FILE",
+		"ssl-mode=VERIFY_IDENTITY&ssl-ca=" + serverCert: "a name that is on the certificate",
+		"ssl=true":                     "x509",
+		"tls=true":                     "x509",
+		"ssl-ca=absent.pem":            "cannot read absent.pem",
+		"ssl-cert=" + clientCert:       "both ssl-cert and ssl-key",
+		"ssl-mode=REQIRED":             "ssl-mode, or its value, is not known",
+		"ssl-cipher=RC4":               "ssl-cipher, or its value, is not known",
+		"ssl-mode=REQUIRED&tls=false":  "both asks for TLS and turns it off",
+		"timeout=5s;ssl-mode=REQUIRED": "join them with &",
+	} {
+		inOrder(t, d.queryWithOptions(1, options, "SELECT 1"), want)
+	}
+
+	d.dsn = strings.Replace(d.dsn, "127.0.0.1", "localhost", 1)
+	verified := "ssl-mode=VERIFY_IDENTITY&ssl-ca=" + serverCert
+	inOrder(t, d.queryWithOptions(0, verified, mysqlEncryption), `["encrypted"]`)
+
+	d.dsn = strings.Replace(d.dsn, "admin", "certified", 1)
+	inOrder(t, d.queryWithOptions(1, verified, "SELECT 1"), "Access denied")
+	d.queryWithOptions(0, verified+"&ssl-cert="+clientCert+"&ssl-key="+clientKey, "SELECT 1")
+}
+
 func TestMariaDB(t *testing.T) {
-	d := startMariaDB(t)
+	d := startMariaDB(t, newServerAccount(t), "--skip-ssl")
 	d.query(0, "rw", "CREATE TABLE t (n bigint unsigned, d decimal(40,11), at datetime(6), b blob, s text, f double)")
 	d.query(0, "rw", "INSERT INTO t VALUES (?, ?, ?, x'00ff', ?, ?)",
 		"18446744073709551615", "12345678901234567890.12345678900", `"2027-01-02 03:04:05.123456"`, `"'; 世界"`, "null")
@@ -289,6 +410,11 @@ func TestMariaDB(t *testing.T) {
 	inOrder(t, d.query(0, "ro", "SELECT * FROM t WHERE n > ?", "0"), row)
 	sum := d.query(0, "ro", "SELECT d + ? FROM t WHERE b = ?", "0.01", `{"hex": "00ff"}`)
 	inOrder(t, sum, "[12345678901234567890.13345678900]")
+
+	for _, options := range requiringTLS {
+		inOrder(t, d.queryWithOptions(1, options, "SELECT 1"), "no login was sent")
+	}
+	inOrder(t, d.queryWithOptions(0, "ssl-mode=PREFERRED", mysqlEncryption), `["plain"]`)
 
 	d.checkCommon(dialect{
 		endless:       "SELECT seq FROM seq_1_to_1000000000000 AS marker",

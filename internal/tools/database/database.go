@@ -36,7 +36,7 @@ type Databases struct {
 
 type executeArgs struct {
 	Query    string            `json:"query"`
-	Params   []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders, in order; an array as text like {1,2}"` //nolint:lll // A tag cannot be split.
+	Params   []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders, in order"`
 	Database string            `json:"database,omitempty"`
 }
 

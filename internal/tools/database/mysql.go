@@ -42,7 +42,7 @@ func runMySQL(ctx context.Context, address string, stmt *statement, out *table) 
 	defer db.Close()
 	conn, err := db.Conn(ctx)
 	if err != nil {
-		return err
+		return explainMySQLTLS(err)
 	}
 	defer conn.Close()
 
@@ -99,8 +99,16 @@ func openMySQL(address string) (*sql.DB, error) {
 func mysqlConfig(address string) (*driver.Config, error) {
 	dsn, _ := url.Parse(address) // The profile has checked it.
 
+	options, err := url.ParseQuery(dsn.RawQuery)
+	if err != nil { // Its own words could quote a password.
+		return nil, errors.New("the dsn's options cannot be read; join them with &, and percent-encode any ; or %")
+	}
+	protection, err := takeMySQLTLS(options)
+	if err != nil {
+		return nil, err
+	}
+
 	// These two options are not the driver's.
-	options := dsn.Query()
 	socket := options.Get("socket")
 	passwordOption := options.Get("password")
 	options.Del("socket")
@@ -115,15 +123,16 @@ func mysqlConfig(address string) (*driver.Config, error) {
 		return nil, fmt.Errorf("the dsn has a bad option: %w", err)
 	}
 
+	host := cmp.Or(dsn.Hostname(), "localhost")
 	if socket != "" {
 		config.Net = "unix"
 		config.Addr = socket
 	} else {
 		config.Net = "tcp"
-		config.Addr = net.JoinHostPort(cmp.Or(dsn.Hostname(), "localhost"), cmp.Or(dsn.Port(), "3306"))
+		config.Addr = net.JoinHostPort(host, cmp.Or(dsn.Port(), "3306"))
 	}
-	if config.TLS != nil {
-		config.TLS.ServerName = dsn.Hostname()
+	if err := protection.apply(config, host); err != nil {
+		return nil, err
 	}
 
 	password, _ := dsn.User.Password()

@@ -96,7 +96,11 @@ func runPostgres(ctx context.Context, address string, stmt *statement, out *tabl
 		}
 	}
 
-	result := conn.ExecParams(driverCtx, stmt.sql, postgresParams(stmt.params), nil, nil, nil)
+	params, err := postgresParams(driverCtx, conn, stmt)
+	if err != nil {
+		return postgresError(err)
+	}
+	result := conn.ExecParams(driverCtx, stmt.sql, params, nil, nil, nil)
 	fields := slices.Clone(result.FieldDescriptions())
 	for _, field := range fields {
 		out.columns = append(out.columns, field.Name)
@@ -130,6 +134,13 @@ func connectPostgres(ctx context.Context, address string) (*pgconn.PgConn, error
 		// The driver's own error would quote the address, which may hold a secret.
 		return nil, errors.New(
 			"the dsn has an option that PostgreSQL's driver does not take, or names a file that cannot be read")
+	}
+	// The driver would log in without regard to another client's option, and leave it to the server to refuse that.
+	for name := range config.RuntimeParams {
+		if isAboutTLS(name) && name != "ssl_renegotiation_limit" {
+			return nil, fmt.Errorf("the dsn's option %s is not PostgreSQL's; for TLS, write sslmode=require, verify-ca "+
+				"or verify-full, and files as sslrootcert, sslcert and sslkey", name)
+		}
 	}
 	config.RuntimeParams["standard_conforming_strings"] = "on"
 	config.RuntimeParams["client_encoding"] = "UTF8"
@@ -169,19 +180,6 @@ func checkPostgresCalls(ctx context.Context, conn *pgconn.PgConn, stmt *statemen
 		return sideEffectError(string(found.Rows[0][0]))
 	}
 	return found.Err
-}
-
-// postgresParams writes parameters in the server's text format.
-func postgresParams(params []param) [][]byte {
-	var values [][]byte
-	for _, p := range params {
-		if data, ok := binaryParam(p); ok {
-			values = append(values, fmt.Appendf(nil, `\x%x`, data))
-		} else {
-			values = append(values, paramText(p))
-		}
-	}
-	return values
 }
 
 // postgresError words the failure of a statement for the model.
