@@ -21,7 +21,11 @@ import (
 // describeRows returns the fields of each good row as JSON and the line number of each bad one, followed by any
 // error that stopped the reading.
 func describeRows(content string) []string {
-	reader, err := NewReader(strings.NewReader(content), "-", "", func(string) {})
+	return describeRowsWith(content, Options{Name: "-", Warn: func(string) {}})
+}
+
+func describeRowsWith(content string, options Options) []string {
+	reader, err := NewReader(strings.NewReader(content), options)
 	if err != nil {
 		return []string{err.Error()}
 	}

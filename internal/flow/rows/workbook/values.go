@@ -39,13 +39,8 @@ type valueCopier struct {
 // the limits. The library has no limits of its own: it unpacks whatever it is given, and allocates each cell that a
 // sheet claims to span.
 func copyValues(archive *zip.Reader) (*zip.Reader, error) {
-	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return part.Name == workbookPart }) {
-		return nil, errors.New("it is an archive but not an .xlsx workbook; unpack it, or save it as .xlsx or CSV")
-	}
-
 	var copier valueCopier
-	var copied bytes.Buffer
-	writer := zip.NewWriter(&copied)
+	parts := map[string][]byte{}
 	for _, part := range archive.File {
 		isSheet, _ := path.Match(sheetParts, part.Name)
 		if !isSheet && !slices.Contains([]string{workbookPart, relationsPart, stringsPart, stylesPart}, part.Name) {
@@ -55,7 +50,26 @@ func copyValues(archive *zip.Reader) (*zip.Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		entry, err := writer.CreateHeader(&zip.FileHeader{Name: part.Name, Method: zip.Store})
+		parts[part.Name] = content
+	}
+
+	if parts[workbookPart] == nil {
+		return nil, errors.New("it is an archive but not an .xlsx workbook; unpack it, or save it as .xlsx or CSV")
+	}
+	worksheets, err := worksheetsOf(parts[workbookPart], parts[relationsPart])
+	if err != nil {
+		return nil, err
+	}
+	parts[workbookPart] = worksheets
+	return pack(parts)
+}
+
+// pack makes an archive in memory, with no compression.
+func pack(parts map[string][]byte) (*zip.Reader, error) {
+	var packed bytes.Buffer
+	writer := zip.NewWriter(&packed)
+	for name, content := range parts {
+		entry, err := writer.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +80,7 @@ func copyValues(archive *zip.Reader) (*zip.Reader, error) {
 	if err := writer.Close(); err != nil {
 		return nil, err
 	}
-	return zip.NewReader(bytes.NewReader(copied.Bytes()), int64(copied.Len()))
+	return zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
 }
 
 func (c *valueCopier) valuesOf(part *zip.File) ([]byte, error) {

@@ -1,0 +1,190 @@
+//go:build unix
+
+package main
+
+import (
+	"archive/zip"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/bamboo/bamboo/internal/modeltest"
+	"github.com/bamboo/bamboo/internal/paths"
+)
+
+// writeRows writes rows.csv, with the prompts "row 1" and so on, and the ids r1 and so on.
+func (r *rig) writeRows(count int) {
+	var rows strings.Builder
+	rows.WriteString("id,prompt\n")
+	for i := 1; i <= count; i++ {
+		fmt.Fprintf(&rows, "r%d,row %d\n", i, i)
+	}
+	r.write("rows.csv", rows.String())
+}
+
+// serveAlways gives one reply to every request, and returns their count.
+func (r *rig) serveAlways(turn modeltest.Turn) *atomic.Int64 {
+	var requests atomic.Int64
+	r.serve(func(*modeltest.Request) (modeltest.Turn, error) {
+		requests.Add(1)
+		return turn, nil
+	})
+	return &requests
+}
+
+func resumableBatch(flags ...string) []string {
+	return append([]string{"batch", "rows.csv", "--out", "out.jsonl", "--profile", "chat", "--jobs", "1"}, flags...)
+}
+
+func TestAFaultThatEveryRowWillShareStopsABatch(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		reply  modeltest.Turn
+		failed int
+	}{
+		"a bad key":     {reply: modeltest.Turn{Status: http.StatusUnauthorized}, failed: 1},
+		"no right":      {reply: modeltest.Turn{Status: http.StatusForbidden}, failed: 1},
+		"no money":      {reply: modeltest.Turn{Status: http.StatusPaymentRequired}, failed: 1},
+		"no such model": {reply: modeltest.Turn{Status: http.StatusNotFound}, failed: 1},
+		"a long wait": {
+			reply:  modeltest.Turn{Status: http.StatusTooManyRequests, Headers: map[string]string{"Retry-After": "86400"}},
+			failed: 1,
+		},
+		"the same refusal": {reply: modeltest.Turn{Status: http.StatusBadRequest}, failed: 20},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.writeRows(25)
+			r.serveAlways(test.reply)
+			includes(t, r.expect(1, resumableBatch()...),
+				"the batch was stopped", fmt.Sprint("HTTP ", test.reply.Status), fmt.Sprintf("0 ok, %d failed", test.failed))
+
+			r.serveAlways(modeltest.Turn{Text: "done"})
+			includes(t, r.expect(0, resumableBatch()...), "25 ok", "began again after failing: r1")
+		})
+	}
+}
+
+func TestAServerThatIsGoneStopsABatch(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.writeRows(5)
+	gone := modeltest.Start(r.script.Next)
+	gone.Close()
+	r.env = append(r.env, pointedAt(gone)...)
+	includes(t, r.expect(1, resumableBatch("--max-retries", "0")...), "the batch was stopped", "0 ok, 1 failed")
+}
+
+func TestARowThatIsAlwaysForbiddenStopsABatchOnlyOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.writeRows(3)
+	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
+		if strings.Contains(request.String(), "row 1") {
+			return modeltest.Turn{Status: http.StatusForbidden}, nil
+		}
+		return modeltest.Turn{Text: "done"}, nil
+	})
+	includes(t, r.expect(1, resumableBatch()...), "0 ok, 1 failed")
+	includes(t, r.expect(1, resumableBatch()...), "2 ok, 1 failed")
+}
+
+func TestFinishedRowsThatWereMadeOtherwise(t *testing.T) {
+	t.Parallel()
+	first, second := models[modeltest.Messages], models[modeltest.Responses]
+	r := newRig(t)
+	r.writeRows(2)
+	requests := r.serveAlways(modeltest.Turn{Text: "old"})
+	r.expect(0, resumableBatch()...)
+	excludes(t, r.expect(0, resumableBatch("--model", first)...), "made with", "began again")
+
+	includes(t, r.expect(0, resumableBatch("--model", second, "--system-prompt", "Be brief.")...),
+		"2 finished rows made with another model, "+first+", and not "+second,
+		"2 finished rows made with another system prompt", "--force")
+	if count := requests.Load(); count != 2 {
+		t.Errorf("there were %d requests, want 2", count)
+	}
+
+	// A forced row that fails keeps the answer that it had.
+	r.serveTurns(modeltest.Turn{Text: "new"}, modeltest.Turn{Status: http.StatusPaymentRequired})
+	includes(t, r.expect(1, resumableBatch("--model", second, "--force")...), "because of --force: r1, r2")
+	has(t, r.await("out.jsonl"), "..#.text", `["new","old"]`)
+	includes(t, r.expect(0, resumableBatch("--model", second)...), "1 finished row made with another model")
+	includes(t, r.expect(0, resumableBatch()...), "1 finished row made with another model, "+second)
+}
+
+func TestAKilledBatchSaysWhichRowsBeganAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, modeltest.Turn{Text: "first"}, modeltest.Turn{Text: "never", Stall: true})
+	r.writeRows(3)
+	killed := r.start(resumableBatch("--table", "out.csv")...)
+	must(t, eventually(func() bool { return len(r.script.Requests()) == 2 }))
+	must(t, killed.Process.Kill())
+	_ = killed.Wait()
+
+	includes(t, r.expect(0, resumableBatch("--dry-run")...), "r2 (line 3), again after being interrupted\n", "r3 (line 4)\n")
+	r.serveAlways(modeltest.Turn{Text: "later"})
+	includes(t, r.expect(0, resumableBatch("--table", "out.csv")...), "1 row began again after being interrupted: r2\n")
+	includes(t, r.await("out.csv"), "r1,row 1,ok,first\r\nr2,row 2,ok,later\r\nr3,row 3,ok,later")
+}
+
+func TestAnEncodingIsQuestionedBeforeTheFirstRow(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, modeltest.Turn{Text: "first answer"})
+	r.write("rows.csv", "prompt\n"+strings.Repeat("plain\n", 50)+"\xd6\xd0\xce\xc4\n")
+	output := r.expect(0, "batch", "rows.csv", "--limit", "1")
+	before, _, _ := strings.Cut(output, "first answer")
+	includes(t, before, "line 52 is not UTF-8", `"ÖÐÎÄ"`, "--encoding gbk")
+
+	decoded := r.expect(0, "batch", "rows.csv", "--dry-run", "--encoding", "gbk")
+	includes(t, decoded, "中文")
+	excludes(t, decoded, "--encoding")
+}
+
+func TestAWorkbookKeepsItsTypesInATable(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, modeltest.Turn{Text: "=HYPERLINK(1)\x1b_x0041_"}, modeltest.Turn{Text: strings.Repeat("😀", 20_000)})
+	input, err := filepath.Abs("../../internal/flow/rows/testdata/workbooks/inline-1904.xlsx")
+	must(t, err)
+	written := r.expect(0, "batch", input, "--prompt", "{{.summary}}", "--jobs", "1", "--table", "out.xlsx")
+	includes(t, written, "1 cell cut at Excel's limit")
+
+	const everyType = "{{.created}}|{{.zip}}|{{.cost}}|{{.open}}|{{.text}}"
+	includes(t, r.expect(0, "batch", "out.xlsx", "--prompt", everyType, "--dry-run", "-o", "json"),
+		`"4 Mar 2026 09:30|00501|$1,234.50|TRUE|=HYPERLINK(1)\u001b_x0041_"`)
+
+	archive, err := zip.OpenReader(filepath.Join(r.dir, "out.xlsx"))
+	must(t, err)
+	defer archive.Close()
+	sheet, err := fs.ReadFile(archive, "xl/worksheets/sheet1.xml")
+	must(t, err)
+	includes(t, string(sheet), "<v>46085.39583", "<v>501</v>")
+	excludes(t, string(sheet), "<f>", "<f ")
+}
+
+// The sample is what a batch left that wrote a table after one row, and was later killed during its second.
+func TestABatchOfTheFirstFormatGoesOn(t *testing.T) {
+	t.Parallel()
+	const sample = "../../testdata/batches-v1"
+	r := newRig(t)
+	must(t, os.CopyFS(r.dir, os.DirFS(filepath.Join(sample, "workspace"))))
+
+	// A record is named after the path of its file.
+	records := filepath.Join(r.useDataFolder(), "batches")
+	for file, record := range map[string]string{"out.jsonl": ".begun.jsonl", "out.csv": ".table.json"} {
+		content, err := os.ReadFile(filepath.Join(sample, file+record))
+		must(t, err)
+		name := filepath.Base(paths.RecordFile("batches", paths.Real(r.dir, file), record))
+		must(t, paths.WriteFile(filepath.Join(records, name), content))
+	}
+
+	r.serveAlways(modeltest.Turn{Text: "later"})
+	includes(t, r.expect(0, resumableBatch("--table", "out.csv", "--system-prompt", "Be brief.")...),
+		"1 finished row made with another system prompt", "after being interrupted: r2\n")
+	includes(t, r.await("out.csv"), "r1,row 1,ok,first\r\nr2,row 2,ok,later")
+}
