@@ -43,6 +43,7 @@ func resumableBatch(flags ...string) []string {
 
 func TestAFaultThatEveryRowWillShareStopsABatch(t *testing.T) {
 	t.Parallel()
+	waitADay := map[string]string{"Retry-After": "86400"}
 	for name, test := range map[string]struct {
 		reply  modeltest.Turn
 		failed int
@@ -52,7 +53,7 @@ func TestAFaultThatEveryRowWillShareStopsABatch(t *testing.T) {
 		"no money":      {reply: modeltest.Turn{Status: http.StatusPaymentRequired}, failed: 1},
 		"no such model": {reply: modeltest.Turn{Status: http.StatusNotFound}, failed: 1},
 		"a long wait": {
-			reply:  modeltest.Turn{Status: http.StatusTooManyRequests, Headers: map[string]string{"Retry-After": "86400"}},
+			reply:  modeltest.Turn{Status: http.StatusTooManyRequests, Headers: waitADay},
 			failed: 1,
 		},
 		"the same refusal": {reply: modeltest.Turn{Status: http.StatusBadRequest}, failed: 20},
@@ -61,8 +62,8 @@ func TestAFaultThatEveryRowWillShareStopsABatch(t *testing.T) {
 			r := newRig(t)
 			r.writeRows(25)
 			r.serveAlways(test.reply)
-			includes(t, r.expect(1, resumableBatch()...),
-				"the batch was stopped", fmt.Sprint("HTTP ", test.reply.Status), fmt.Sprintf("0 ok, %d failed", test.failed))
+			includes(t, r.expect(1, resumableBatch()...), "the batch was stopped",
+				fmt.Sprint("HTTP ", test.reply.Status), fmt.Sprintf("0 ok, %d failed", test.failed))
 
 			r.serveAlways(modeltest.Turn{Text: "done"})
 			includes(t, r.expect(0, resumableBatch()...), "25 ok", "began again after failing: r1")
@@ -127,7 +128,8 @@ func TestAKilledBatchSaysWhichRowsBeganAgain(t *testing.T) {
 	must(t, killed.Process.Kill())
 	_ = killed.Wait()
 
-	includes(t, r.expect(0, resumableBatch("--dry-run")...), "r2 (line 3), again after being interrupted\n", "r3 (line 4)\n")
+	includes(t, r.expect(0, resumableBatch("--dry-run")...),
+		"r2 (line 3), again after being interrupted\n", "r3 (line 4)\n")
 	r.serveAlways(modeltest.Turn{Text: "later"})
 	includes(t, r.expect(0, resumableBatch("--table", "out.csv")...), "1 row began again after being interrupted: r2\n")
 	includes(t, r.await("out.csv"), "r1,row 1,ok,first\r\nr2,row 2,ok,later\r\nr3,row 3,ok,later")

@@ -57,7 +57,7 @@ func (a *app) readInput(ctx context.Context, f *batchFlags, batch *flow.Batch, f
 		return nil, err
 	}
 	if isNamedAsTable(f.out) {
-		a.ui().Warn(fmt.Sprintf("--out writes JSON Lines, though it is named %s; for a spreadsheet, use --table", f.out))
+		a.ui().Warn(fmt.Sprintf("--out writes JSON Lines, even to %s; for a spreadsheet, use --table", f.out))
 	}
 	options := f.rowOptions(batch)
 	options.Warn = a.ui().Warn

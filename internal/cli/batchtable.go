@@ -35,7 +35,8 @@ func (a *app) readTable(f *batchFlags, batch *flow.Batch, source io.Reader, opti
 	return &batchTable{batch: batch, input: input, file: file}, file.CheckFits(input)
 }
 
-// write adds any failure to the report. A table may be the only copy of its answers, so one with none never replaces it.
+// write adds any failure to the report. A table may be the only copy of its answers, so one with none never
+// replaces it.
 func (t *batchTable) write(results *flow.Results, report *flow.BatchReport) {
 	records, hasAnswers := t.batch.Tabulate(t.input, results)
 	if !hasAnswers && t.file.Exists() {

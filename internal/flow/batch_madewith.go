@@ -64,7 +64,8 @@ func (r *Results) Differences(model string) []string {
 	var differences []string
 	for _, other := range slices.Sorted(maps.Keys(byOtherModel)) {
 		finished := text.Count(byOtherModel[other], "finished row")
-		differences = append(differences, fmt.Sprintf("%s made with another model, %s, and not %s", finished, other, model))
+		difference := fmt.Sprintf("%s made with another model, %s, and not %s", finished, other, model)
+		differences = append(differences, difference)
 	}
 	if byOtherInstructions > 0 {
 		finished := text.Count(byOtherInstructions, "finished row")

@@ -94,7 +94,8 @@ func (r *BatchReport) DescribeRepeats() []string {
 		if len(ids) > maxNamedRepeats {
 			named += ", ..."
 		}
-		lines = append(lines, fmt.Sprintf("%s began again %s: %s", text.Count(len(ids), "row"), reason.Explain(), named))
+		count := text.Count(len(ids), "row")
+		lines = append(lines, fmt.Sprintf("%s began again %s: %s", count, reason.Explain(), named))
 	}
 	if r.BeganAgainUnlisted > 0 {
 		lines = append(lines, fmt.Sprintf("%d more began again", r.BeganAgainUnlisted))

@@ -78,6 +78,7 @@ func zipped(t *testing.T, parts map[string]string) string {
 func workbookWith(t *testing.T, rows string, moreParts map[string]string) string {
 	const (
 		main      = `xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"`
+		packaging = `xmlns="http://schemas.openxmlformats.org/package/2006/relationships"`
 		relations = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 	)
 	var styles strings.Builder
@@ -87,8 +88,8 @@ func workbookWith(t *testing.T, rows string, moreParts map[string]string) string
 	parts := map[string]string{
 		"xl/workbook.xml": `<workbook ` + main + ` xmlns:r="` + relations + `">` +
 			`<sheets><sheet name="S" sheetId="1" r:id="rId1"/></sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels": `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">` +
-			`<Relationship Id="rId1" Type="` + relations + `/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships ` + packaging + `><Relationship Id="rId1" ` +
+			`Type="` + relations + `/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
 		"xl/styles.xml": `<styleSheet ` + main + `><cellXfs>` + styles.String() + `</cellXfs></styleSheet>`,
 		"xl/sharedStrings.xml": `<sst ` + main + `><si><t>v</t></si><si><t>東京</t><rPh><t>トウキョウ</t></rPh></si>` +
 			`<si><t>a_x000D_&#10;b_x005F_x0041_</t></si></sst>`,
@@ -140,13 +141,14 @@ func TestDoubtfulRowsOfAWorkbookAreNamed(t *testing.T) {
 func TestWorkbooksThatCannotBeRead(t *testing.T) {
 	whole := readFixture(t, "xlsxwriter")
 	strict := map[string]string{"xl/workbook.xml": `<workbook xmlns="http://purl.oclc.org/ooxml/spreadsheetml/main"/>`}
+	wideRows := strings.Repeat(`<row><c r="XFD2"><v>1</v></c></row>`, 62)
 	padding := map[string]string{"xl/sharedStrings.xml": strings.Repeat(" ", 100_000_001)}
 	for _, test := range []struct{ content, want string }{
 		{content: whole[:len(whole)/2], want: "damaged or cut short"},
 		{content: workbookWith(t, `<row r="2"><c r="A2">`, nil), want: "damaged or cut short"},
 		{content: workbookWith(t, `<row r="2"><c r="A2" t="s"><v>99</v></c></row>`, nil), want: "damaged or cut short"},
 		{content: workbookWith(t, "", padding), want: "100 MB when unpacked"},
-		{content: workbookWith(t, strings.Repeat(`<row><c r="XFD2"><v>1</v></c></row>`, 62), nil), want: "1,000,000 cells"},
+		{content: workbookWith(t, wideRows, nil), want: "1,000,000 cells"},
 		{content: workbookWith(t, `<row r="2000000000"><c><v>1</v></c></row>`, nil), want: "1,000,000 cells"},
 		{content: zipped(t, map[string]string{"content.xml": ""}), want: "not an .xlsx workbook"},
 		{content: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00", want: "old .xls workbook, or has a password"},

@@ -67,8 +67,8 @@ func takeMySQLTLS(options url.Values) (*mysqlTLS, error) {
 		}
 		for _, value := range options[name] {
 			if !settings.set(plainName(name), value) {
-				return nil, fmt.Errorf("the dsn's option %s, or its value, is not known; for TLS, write ssl-mode=REQUIRED, "+
-					"VERIFY_CA or VERIFY_IDENTITY, and files as ssl-ca, ssl-cert and ssl-key", name)
+				return nil, fmt.Errorf("the dsn's option %s, or its value, is not known; for TLS, write "+
+					"ssl-mode=REQUIRED, VERIFY_CA or VERIFY_IDENTITY, and files as ssl-ca, ssl-cert and ssl-key", name)
 			}
 		}
 		options.Del(name)

@@ -138,8 +138,8 @@ func connectPostgres(ctx context.Context, address string) (*pgconn.PgConn, error
 	// The driver would log in without regard to another client's option, and leave it to the server to refuse that.
 	for name := range config.RuntimeParams {
 		if isAboutTLS(name) && name != "ssl_renegotiation_limit" {
-			return nil, fmt.Errorf("the dsn's option %s is not PostgreSQL's; for TLS, write sslmode=require, verify-ca "+
-				"or verify-full, and files as sslrootcert, sslcert and sslkey", name)
+			return nil, fmt.Errorf("the dsn's option %s is not PostgreSQL's; for TLS, write sslmode=require, "+
+				"verify-ca or verify-full, and files as sslrootcert, sslcert and sslkey", name)
 		}
 	}
 	config.RuntimeParams["standard_conforming_strings"] = "on"

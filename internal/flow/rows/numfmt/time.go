@@ -20,7 +20,7 @@ const (
 // unit returns y, m, d, h or s for a part of a date or a time, elapsed or not, and otherwise 0.
 func (t token) unit() byte {
 	letters := strings.Trim(t.symbol, "[]")
-	if letters == "" || !strings.Contains("ymdhs", letters[:1]) {
+	if strings.IndexAny(letters, "ymdhs") != 0 {
 		return 0
 	}
 	return letters[0]
