@@ -37,7 +37,7 @@ func TestFindingTheHeader(t *testing.T) {
 		"a word in a row":       {content: "Key,Kind\n1,bug\n2,x\n", needed: "bug", want: "Give --header-row 2"},
 		"notes as wide":         {content: "By,me\nKey,Summary\n1,a\n", needed: "key", want: "Give --header-row 2"},
 		"notes, and no names":   {content: "Tickets\nBy,me\nA,B,C\n1,2,3\n", want: "on line 2 or 3. Give --header-row"},
-		"a slip below a title":  {content: "Tickets\nKey,Summary\n", needed: "sumary", want: "line 2 has: Key,"},
+		"a slip below a title":  {content: "Tickets\nKey,Summary\n", needed: "subject", want: "line 2 has: Key,"},
 		"no header":             {content: "1,a\n2,b\n", needed: "key", want: "--header-row N"},
 		"an empty header row":   {content: "Tickets\n\nKey\n", headerRow: 2, want: "line 2 is empty"},
 		"a header row too late": {content: "Key\n", headerRow: 9, want: "it ends before line 9"},
