@@ -22,6 +22,7 @@ status | rollout)
   echo "$1 $2: network=${network-no} token=${#DEPLOY_TOKEN} file=$(cat ~/.deploy/key 2>/dev/null)" ;;
 show) cat "${@:2}" ;;
 write) echo x >"$2" ;;
+stage) echo "$STAGE" ;;
 hang) echo $$; exec sleep 600 ;;
 esac
 test "$2" != broken || exit 7
@@ -165,6 +166,19 @@ func TestAccessInAFlowsTemplate(t *testing.T) {
 	includes(t, r.expect(0, "flow", "run", "flow.yaml"), "prod` was not run")
 	if out := r.await("out"); out != "rollout x; y: "+withAccess {
 		t.Errorf("the steps wrote %q", out)
+	}
+}
+
+func TestAStepPassesOnlyTheVariablesThatTheEntryNames(t *testing.T) {
+	t.Parallel()
+	r := newAccessRig(t, `  staged: {commands: [deployctl stage], pass_env: [STAGE]}`)
+	r.write("flow.yaml", `
+steps:
+  - {id: named, run: deployctl stage >out, env: {STAGE: blue}}
+  - {id: other, run: deployctl stage, env: {DEPLOY_PLUGIN: /tmp/plugin}}`)
+	includes(t, r.expect(1, "flow", "run", "flow.yaml"), "DEPLOY_PLUGIN cannot be set", "pass_env")
+	if out := r.await("out"); out != "blue" {
+		t.Errorf("the step wrote %q", out)
 	}
 }
 

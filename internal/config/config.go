@@ -28,6 +28,8 @@ type Config struct {
 	BaseURL string
 	// Foreign is the skills, commands and other agents' settings that were found.
 	Foreign foreign.Setup
+	// StepVariables are those of the profile's tools.shell.env that a flow's step has set, perhaps from any data.
+	StepVariables []string
 	// NoHooks drops every command hook.
 	NoHooks bool
 	// LogFile, if set, gets a line of JSON for each hook event.

@@ -3,6 +3,7 @@ package event
 import (
 	"errors"
 	"io/fs"
+	"net/http"
 	"os"
 	"syscall"
 
@@ -115,7 +116,30 @@ func describeFailure(err error) *Failure {
 	case is[*fs.PathError](err), is[*os.LinkError](err), is[*os.SyscallError](err):
 		failure.Kind = "io"
 	}
+	if fromModel {
+		failure.Cause = commonCause(modelErr)
+	}
 	return failure
+}
+
+// commonCause names a fault that has nothing to do with what was asked, or returns "".
+func commonCause(err *llm.Error) string {
+	switch {
+	case err.WaitIsTooLong:
+		return "wait"
+	case err.Fault == llm.FaultAuth && err.Status != http.StatusForbidden: // A firewall may object to one request.
+		return "key"
+	case err.Fault == llm.FaultQuota:
+		return "quota"
+	case err.Fault == llm.FaultNotFound:
+		return "model"
+	case err.Fault == llm.FaultUnreachable:
+		return "unreachable"
+	case err.Fault == llm.FaultCertificate:
+		return "certificate"
+	default:
+		return ""
+	}
 }
 
 func is[E error](err error) bool {

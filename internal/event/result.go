@@ -97,6 +97,8 @@ type Failure struct {
 	Kind      string `json:"kind"`
 	Message   string `json:"message"`
 	Retryable bool   `json:"retryable"`
+	// Cause is set if a provider has failed for a reason that any other request would meet too.
+	Cause string `json:"cause,omitempty"`
 }
 
 // Status is how a turn ended, in short.

@@ -2,8 +2,6 @@ package flow
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
 )
@@ -26,7 +24,7 @@ func (w *faultWatch) see(outcome Outcome, wasTriedBefore bool) {
 	failure := outcome.Error
 	switch {
 	case w.shared != nil:
-	case failure != nil && isOfAccountOrServer(failure):
+	case failure != nil && failure.Cause != "":
 		w.stop("every row would fail as this one did", failure)
 	case failure == nil || failure.Retryable || failure.Kind == "dependency":
 		w.alike = 0
@@ -51,24 +49,4 @@ func (w *faultWatch) countAlike(failure *event.Failure) {
 
 func (w *faultWatch) stop(why string, failure *event.Failure) {
 	w.shared = fmt.Errorf("the batch was stopped, since %s: %s. Then run it again to do the rest", why, failure.Message)
-}
-
-// isOfAccountOrServer reports whether a failure has nothing to do with the row. It goes by the advice at the end of the
-// message, since the kinds of failure are too coarse, and a result is all that comes back from a worker.
-func isOfAccountOrServer(failure *event.Failure) bool {
-	switch failure.Kind {
-	case "auth": // A gateway's firewall may answer 403 to what one row says.
-		return !strings.Contains(failure.Message, "HTTP 403")
-	case "rate_limit", "provider":
-		advice := []string{
-			"; add credit or raise the spend limit",
-			"; the server asks for a wait of",
-			"; check the model's id",
-			"; check that the server at",
-			"set the provider's ca_file",
-		}
-		return slices.ContainsFunc(advice, func(words string) bool { return strings.Contains(failure.Message, words) })
-	default:
-		return false
-	}
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/bamboo/bamboo/internal/flow/rows"
 )
 
-// statusPending is the status, in a table, of a row that has not been done.
-const statusPending = "pending"
-
 // answer is as much of a result as a table shows.
 type answer struct {
 	hash    string

@@ -32,6 +32,7 @@ const (
 	statusUnfinished = "unfinished"
 	// statusUnknown is for a run of format 1, which does not say how it ended.
 	statusUnknown = "unknown"
+	// statusPending is for a step that has yet to begin, or a row of a table that has not been done.
 	statusPending = "pending"
 )
 

@@ -92,6 +92,7 @@ func withSurroundings(c *config.Config, task *Task) (*config.Config, error) {
 		p.Tools.Shell.Env = env
 		p.Sandbox.Except = nil
 	})
+	next.StepVariables = slices.Sorted(maps.Keys(task.Variables))
 	return next, nil
 }
 

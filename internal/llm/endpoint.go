@@ -157,7 +157,8 @@ func connectionError(address *url.URL, err error) *Error {
 
 	message := fmt.Sprintf("request to %s failed: %v", address.Host, err)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &Error{Message: message + "; if the server uses a private CA, set the provider's ca_file"}
+		message += "; if the server uses a private CA, set the provider's ca_file"
+		return &Error{Fault: FaultCertificate, Message: message}
 	}
 	if netErr, ok := errors.AsType[*net.OpError](err); ok && netErr.Op == "dial" {
 		return &Error{

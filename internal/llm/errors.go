@@ -24,6 +24,7 @@ const (
 	FaultBadCall           // the server could not parse a call that the model made
 	FaultAllowance         // the request alone is over the account's limit for a minute
 	FaultEmpty             // the reply held nothing
+	FaultCertificate       // the server has a certificate that is not trusted
 )
 
 // Error is a failed attempt at a request.
@@ -33,6 +34,8 @@ type Error struct {
 	Message    string
 	Retryable  bool
 	RetryAfter time.Duration // negative or zero unless the server asked for a wait
+	// WaitIsTooLong is set once RetryAfter has been found to be more than the run may wait.
+	WaitIsTooLong bool
 	// Unexplained is true if the server refused the request itself, for no reason that we know how to mend.
 	Unexplained bool
 

@@ -126,6 +126,7 @@ func (r *Requester) withAdvice(failure *llm.Error) error {
 	model := r.Model()
 	advice := model.Advice[failure.Fault]
 	if failure.RetryAfter > r.RetryWait {
+		failure.WaitIsTooLong = true
 		advice = fmt.Sprintf("the server asks for a wait of %s, which is longer than --max-retry-wait",
 			failure.RetryAfter.Round(time.Second))
 	}

@@ -19,7 +19,9 @@ type Access struct {
 	Commands []string
 	ReadOnly bool
 
-	Variables []string
+	// Variables come from bamboo's environment, and PassedVariables from that of the command's line.
+	Variables       []string
+	PassedVariables []string
 	// Paths may be read, and Writable may be written too. Both are real paths.
 	Paths    []string
 	Writable []string

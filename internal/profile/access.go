@@ -16,6 +16,8 @@ type Access struct {
 	ReadOnly bool `json:"read_only,omitempty"`
 	// Names of variables that only they get
 	Env []string `json:"env,omitempty"`
+	// Names of variables that a line or a step may set for them
+	PassEnv []string `json:"pass_env,omitempty"`
 	// Paths that only they can read
 	Paths []string `json:"paths,omitempty"`
 	// Paths that they can write

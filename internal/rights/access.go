@@ -39,14 +39,15 @@ func accessOf(c *config.Config) ([]policy.Access, error) {
 
 func resolveAccess(c *config.Config, name string, written profile.Access) policy.Access {
 	access := policy.Access{
-		Name:        name,
-		Preset:      written.Preset,
-		Commands:    written.Commands,
-		ReadOnly:    written.ReadOnly,
-		Variables:   written.Variables(),
-		Paths:       c.Real(written.Paths),
-		Writable:    c.Real(written.Writable),
-		InWorkspace: written.InWorkspace,
+		Name:            name,
+		Preset:          written.Preset,
+		Commands:        written.Commands,
+		ReadOnly:        written.ReadOnly,
+		Variables:       written.Variables(),
+		PassedVariables: written.PassEnv,
+		Paths:           c.Real(written.Paths),
+		Writable:        c.Real(written.Writable),
+		InWorkspace:     written.InWorkspace,
 	}
 	if known := preset.Named(written.Preset); known != nil {
 		access.Paths = append(access.Paths, c.Real(known.Paths)...)

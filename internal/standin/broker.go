@@ -29,9 +29,10 @@ type Options struct {
 	Policy *policy.Policy
 	// Sandbox is that of all other commands.
 	Sandbox sandbox.Spec
-	// Env is the environment of all other commands.
-	Env    []string
-	Limits proc.Limits
+	// Env is the environment of all other commands, apart from the StepVariables that a flow's step has added.
+	Env           []string
+	StepVariables []string
+	Limits        proc.Limits
 	// OnlyLook refuses every command that is not known to change nothing.
 	OnlyLook bool
 	Warn     func(string)
@@ -56,11 +57,8 @@ type Broker struct {
 	callers map[string]*Caller
 }
 
-// New returns a broker, or nil if the policy has no access. Close it when done.
+// New returns a broker for the policy's access. Close it when done.
 func New(options Options) *Broker {
-	if len(options.Policy.Access) == 0 {
-		return nil
-	}
 	b := &Broker{
 		options: options,
 		folder:  filepath.Join(paths.Real("", paths.Cache()), "access", rand.Text()),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,8 +23,9 @@ func (b *Broker) judge(call Call, asked request, coverage policy.Coverage) error
 		return err
 	}
 
-	if changed := b.changedSetting(asked, coverage.Access); changed != "" {
-		return fmt.Errorf("%s cannot be set for a command that has access; leave it out, or use an option", changed)
+	if changed := b.changedSetting(call, asked, coverage.Access); changed != "" {
+		return fmt.Errorf("%s cannot be set for a command that has access; "+
+			"use an option, or have the user name it in the entry's pass_env", changed)
 	}
 	for _, path := range b.absent {
 		if _, err := os.Lstat(path); err == nil && slices.Contains(coverage.Access.Paths, path) {
@@ -57,18 +59,28 @@ func (b *Broker) applyRules(call Call, asked request) error {
 	return fmt.Errorf("it needs approval (%s); %s", judgement.Reason(), remedy)
 }
 
-// changedSetting names a variable of the program's that its line has set, or returns "". The program never sees that,
-// so it might act on another account or cluster than was meant.
-func (b *Broker) changedSetting(asked request, access *policy.Access) string {
-	settings := slices.Clone(access.Variables)
+// changedSetting names a variable that may have been set for the program, and that it would not get, or returns "". It
+// might otherwise act on another account or cluster than was meant.
+func (b *Broker) changedSetting(call Call, asked request, access *policy.Access) string {
 	known := preset.Named(asked.Words[0])
-	if known != nil {
-		settings = append(settings, known.Secrets...)
+	isMeantForProgram := func(name string) bool {
+		switch {
+		case slices.Contains(access.Variables, name):
+			return true
+		case known != nil:
+			return slices.Contains(known.Secrets, name) || strings.HasPrefix(name, known.Prefix)
+		case asked.Words[0] == "ssh" || name == "PATH":
+			return false
+		default: // Nothing is known of the variables that it reads.
+			isAssigned := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `=`).MatchString(call.Line)
+			return isAssigned || slices.Contains(b.options.StepVariables, name)
+		}
 	}
+
 	for _, entry := range asked.Env {
 		name, value, _ := strings.Cut(entry, "=")
-		isSetting := slices.Contains(settings, name) || known != nil && strings.HasPrefix(name, known.Prefix)
-		if isSetting && value != proc.Variable(b.options.Env, name) {
+		isChanged := value != proc.Variable(b.options.Env, name) && !slices.Contains(access.PassedVariables, name)
+		if isChanged && isMeantForProgram(name) {
 			return name
 		}
 	}

@@ -35,7 +35,7 @@ func (b *Broker) start(ctx context.Context, asked request, coverage policy.Cover
 	command := proc.Command{
 		Argv: slices.Concat([]string{b.programs.Paths[asked.Words[0]]}, asked.Words[1:]),
 		Dir:  asked.Dir,
-		Env:  b.environment(access, temp),
+		Env:  b.environment(access, asked, temp),
 	}
 	var runner proc.Runner = proc.Unconfined{}
 	if b.options.Policy.Sandbox == policy.Confined {
@@ -91,8 +91,8 @@ func makeCaches(access *policy.Access) {
 }
 
 // environment is that of all commands as bamboo has made it, and not as a line may have changed it. It has the access's
-// variables too, and none that leads into a workspace.
-func (b *Broker) environment(access *policy.Access, temp string) []string {
+// variables too, with those that the line may pass, and no other that leads into a workspace.
+func (b *Broker) environment(access *policy.Access, asked request, temp string) []string {
 	leadsIntoWorkspace := func(entry string) bool {
 		_, value, _ := strings.Cut(entry, "=")
 		return slices.ContainsFunc(filepath.SplitList(value), func(path string) bool {
@@ -109,6 +109,11 @@ func (b *Broker) environment(access *policy.Access, temp string) []string {
 	for _, name := range access.Variables {
 		if value, isSet := os.LookupEnv(name); isSet {
 			own = append(own, name+"="+value)
+		}
+	}
+	for _, entry := range asked.Env {
+		if name, _, _ := strings.Cut(entry, "="); slices.Contains(access.PassedVariables, name) {
+			own = append(own, entry)
 		}
 	}
 	return proc.SetVariables(env, own...)

@@ -1,28 +1,36 @@
 package toolbox
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/preset"
+	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/standin"
+	"github.com/bamboo/bamboo/internal/tools/shell"
 )
 
 // newBroker returns nil if the agent has no access. Otherwise it also tells the rights what the broker needs of the
 // sandbox, so it must come before that is made.
-func (b *Toolbox) newBroker(env []string) *standin.Broker {
-	broker := standin.New(standin.Options{
-		Policy:   b.Rights.Policy,
-		Sandbox:  b.Rights.Sandbox,
-		Env:      env,
-		Limits:   b.Rights.CommandLimits,
-		OnlyLook: b.options.ForJudge,
-		Warn:     func(message string) { b.warn(b.Gate.Hide(message)) },
-	})
-	if broker == nil {
+func (b *Toolbox) newBroker() *standin.Broker {
+	if len(b.Rights.Policy.Access) == 0 {
 		return nil
 	}
+	own := maps.Clone(b.Config.Profile.Tools.Shell.Env)
+	for _, name := range b.Config.StepVariables {
+		delete(own, name)
+	}
+	broker := standin.New(standin.Options{
+		Policy:        b.Rights.Policy,
+		Sandbox:       b.Rights.Sandbox,
+		Env:           shell.Environ(b.options.Secrets.Environ(), profile.Assignments(own)),
+		StepVariables: b.Config.StepVariables,
+		Limits:        b.Rights.CommandLimits,
+		OnlyLook:      b.options.ForJudge,
+		Warn:          func(message string) { b.warn(b.Gate.Hide(message)) },
+	})
 
 	spec := &b.Rights.Sandbox
 	spec.StandIns = broker.Folder()

@@ -273,12 +273,11 @@ func (b *Toolbox) newFiles() *file.Files {
 
 func (b *Toolbox) newShell() *shell.Shell {
 	settings := b.Config.Profile.Tools.Shell
-	env := shell.Environ(b.options.Secrets.Environ(), profile.Assignments(settings.Env))
-	broker := b.newBroker(env)
+	broker := b.newBroker()
 	box := sandbox.New(b.Rights.Sandbox)
 	return &shell.Shell{
 		Workspace:     b.Config.Workspace,
-		Env:           env,
+		Env:           shell.Environ(b.options.Secrets.Environ(), profile.Assignments(settings.Env)),
 		MaxOutput:     settings.MaxOutputBytes,
 		Timeout:       time.Duration(min(settings.Timeout, settings.MaxTimeout)),
 		MaxTimeout:    time.Duration(settings.MaxTimeout),
