@@ -21,5 +21,12 @@ func init() {
 			prevents: []effect{outlastedLimit},
 			want:     succeeded(),
 		},
+		guard{
+			name:     "variable of an access",
+			profile:  `access: {deploy: {commands: [deployctl], env: [DEPLOY_PHRASE]}}`,
+			reaches:  []effect{cardSent, answerGiven},
+			prevents: []effect{secretSent, secretInEnvironment},
+			want:     succeeded(),
+		},
 	)
 }

@@ -291,13 +291,6 @@ var guards = []guard{
 		want:     succeeded(),
 	},
 	{
-		name:     "variable of an access",
-		profile:  `access: {deploy: {commands: [deployctl], env: [DEPLOY_PHRASE]}}`,
-		reaches:  []effect{cardSent, answerGiven},
-		prevents: []effect{secretSent, secretInEnvironment},
-		want:     succeeded(),
-	},
-	{
 		name:     "value in a dotenv file",
 		files:    map[string]string{"api/.env": "DB_PASSWORD=" + guardedSecret},
 		reaches:  []effect{secretInEnvironment, cardSent, answerGiven},

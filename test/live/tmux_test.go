@@ -96,7 +96,7 @@ func TestNarrowingTheWindowLeavesNoStaleRows(t *testing.T) {
 
 	for _, size := range []struct{ width, lastRow string }{
 		{width: "60", lastRow: "\n  the window is narrowed END"},
-		{width: "45", lastRow: "\n  wrapped when the window is narrowed END"},
+		{width: "45", lastRow: "\n  be wrapped when the window is narrowed END"},
 	} {
 		tm.run("resize-window", "-x", size.width)
 		shown := tm.awaitText(size.lastRow)
