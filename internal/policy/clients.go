@@ -34,7 +34,8 @@ func (l *line) clientRisk(c command) string {
 	case "aws":
 		verb = destructiveForAWS(args)
 	case "gcloud", "az", "doctl", "oci", "openstack", "hcloud", "eksctl", "gsutil", "flyctl", "heroku":
-		verb = firstAmong(args, "delete destroy remove rm rb purge terminate stop deallocate restart reboot reset resize")
+		const verbs = "delete destroy remove rm rb purge terminate stop deallocate restart reboot reset resize"
+		verb = firstAmong(args, verbs)
 	case "psql", "pgcli", "mysql", "mariadb", "sqlcmd", "cqlsh", "clickhouse-client", "clickhouse", "cockroach", "bq":
 		verb = l.findInInput(c, destructiveSQL())
 	case "mongosh", "mongo":
@@ -106,8 +107,8 @@ func firstAmong(args []string, verbs string) string {
 	return ""
 }
 
-// findInInput returns the first word of a match in a command's arguments. If they do not hold all its statements, a pipe,
-// a here-document or a variable may bring those, and the whole line is searched.
+// findInInput returns the first word of a match in a command's arguments. If they do not hold all its statements, a
+// pipe, a here-document or a variable may bring those, and the whole line is searched.
 func (l *line) findInInput(c command, pattern *regexp.Regexp) string {
 	searched := strings.Join(c.words, " ")
 	hasStatements := mayUse(c.words[1:], "-c", "--command", "-e", "--execute", "--eval", "--query")

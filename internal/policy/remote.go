@@ -184,5 +184,6 @@ func (l *line) remoteRisk(c command) string {
 func (c command) startsThrowawayContainer() bool {
 	args := c.words[1:]
 	isRun := c.name() == "docker" && len(args) > 0 && args[0] == "run"
-	return isRun && !mayUse(args[:LocalArguments(c.words)], "-v", "--volume", "--mount", "--volumes-from", "--privileged")
+	own := args[:LocalArguments(c.words)]
+	return isRun && !mayUse(own, "-v", "--volume", "--mount", "--volumes-from", "--privileged")
 }

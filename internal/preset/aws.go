@@ -25,13 +25,14 @@ func aws() *Preset {
 
 // AWSOperation returns the first two operands, which are empty if there are none.
 func AWSOperation(args []string) (service, operation string) {
-	operands := append(awsOptions().parse(args).operands, argument{}, argument{})
+	operands := slices.Concat(awsOptions().parse(args).operands, make([]argument, 2))
 	return operands[0].value, operands[1].value
 }
 
 func awsOptions() syntax {
 	return syntax{
-		switches: "--version --no-paginate --no-cli-pager --no-sign-request --no-cli-auto-prompt --debug --no-verify-ssl",
+		switches: "--version --no-paginate --no-cli-pager --no-sign-request --no-cli-auto-prompt " +
+			"--debug --no-verify-ssl",
 		valued: "--region --profile --output --query --color --cli-read-timeout --cli-connect-timeout " +
 			"--cli-binary-format --endpoint-url --ca-bundle",
 	}
@@ -65,7 +66,8 @@ func awsOnlyReads(service, operation string) bool {
 		"simulate-principal-policy download-db-log-file-portion"
 	verb, _, hasObject := strings.Cut(strings.TrimPrefix(operation, "batch-"), "-")
 	isOwnAffair := service == "configure" || service == "history"
-	return !isOwnAffair && (hasObject && among("describe list get lookup search head", verb) || among(others, operation))
+	hasReadingVerb := hasObject && among("describe list get lookup search head", verb)
+	return !isOwnAffair && (hasReadingVerb || among(others, operation))
 }
 
 // printsObject knows `s3 cp s3://BUCKET/KEY -`.
@@ -92,17 +94,18 @@ func vetAWSArgument(reading *Reading, args []string, index int) {
 		value = args[index+1]
 	}
 	abbreviates := func(option string) bool { return len(name) > len("--") && strings.HasPrefix(option, name) }
+	abbreviatesAny := func(options string) bool { return slices.ContainsFunc(strings.Fields(options), abbreviates) }
 
 	// Version 1 of aws fetches a value that is a URL, unless it knows that the option takes one.
 	isQueue := name == "--queue-url" || index > 0 && args[index-1] == "--queue-url"
 	fetches := strings.HasPrefix(arg, "http") || strings.Contains(arg, "=http")
 
 	switch {
-	case slices.ContainsFunc([]string{"--endpoint-url", "--ca-bundle", "--no-verify-ssl"}, abbreviates):
+	case abbreviatesAny("--endpoint-url --ca-bundle --no-verify-ssl"):
 		reading.object(index, name, sendsElsewhere)
 	case abbreviates("--region") && !regexp.MustCompile(`^[a-z0-9-]+$`).MatchString(value):
 		reading.object(index, "a region of that form", sendsElsewhere)
-	case slices.ContainsFunc([]string{"--debug", "--with-decryption", "--cli-input-json", "--cli-input-yaml"}, abbreviates):
+	case abbreviatesAny("--debug --with-decryption --cli-input-json --cli-input-yaml"):
 		reading.object(index, name, printsSecret)
 	case abbreviates("--include-values") && len(name) > len("--include"):
 		reading.object(index, name, printsSecret)

@@ -21,11 +21,13 @@ func dockerReads() map[string]syntax {
 	listing := formatting.plus(syntax{switches: "-a --all --digests --tree", valued: "-f --filter"})
 	inspecting := formatting.plus(syntax{switches: "-s --size --pretty -v --verbose", valued: "-f --type"})
 	containers := listing.plus(syntax{switches: "-l --latest -s --size", valued: "-n --last"})
-	logs := formatting.plus(syntax{switches: "-f --follow -t --timestamps --details", valued: "-n --tail --since --until"})
+	timed := syntax{switches: "--follow -t --timestamps", valued: "-n --tail --since --until"}
+	logs := formatting.plus(timed).plus(syntax{switches: "-f --details"})
 
 	// Compose itself takes -f for a file, so here it is no short form of --follow.
 	project := syntax{valued: "-p --project-name"}
-	composeLogs := syntax{switches: "--follow -t --timestamps --no-color --no-log-prefix", valued: "-n --tail --since --until"}
+	composeLogs := timed.plus(syntax{switches: "--no-color --no-log-prefix"})
+	composeServices := formatting.plus(syntax{switches: "-a --all --services", valued: "--filter --status"})
 
 	reads := map[string]syntax{
 		"ps":             containers,
@@ -47,7 +49,7 @@ func dockerReads() map[string]syntax {
 		"stack services": listing,
 		"system events":  listing.plus(syntax{valued: "--since --until"}),
 		"compose ls":     formatting.plus(syntax{switches: "-a --all", valued: "--filter"}),
-		"compose ps":     project.plus(formatting).plus(syntax{switches: "-a --all --services", valued: "--filter --status"}),
+		"compose ps":     project.plus(composeServices),
 		"compose logs":   project.plus(composeLogs),
 		"context show":   {},
 	}

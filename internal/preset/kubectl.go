@@ -31,8 +31,9 @@ func kubectlOptions() syntax {
 			runsCode: "--kubeconfig --kuberc",
 			sendsElsewhere: "-s --server --cluster --user --proxy-url --tls-server-name --certificate-authority " +
 				"--insecure-skip-tls-verify",
-			printsSecret:                "-v --v --vmodule --raw --flatten",
-			touchesFiles:                "--cache-dir --profile --profile-output --log-file --log-dir --client-key --client-certificate",
+			printsSecret: "-v --v --vmodule --raw --flatten",
+			touchesFiles: "--cache-dir --profile --profile-output --log-file --log-dir " +
+				"--client-key --client-certificate",
 			"would act as someone else": "--as --as-group --as-uid --as-user-extra --token --username --password",
 		},
 	}
@@ -57,7 +58,9 @@ func kubectlReads() map[string]syntax {
 			valued: "-c --container -l --selector --since --since-time --tail --limit-bytes --max-log-requests " +
 				"--pod-running-timeout",
 		},
-		"top":     listing.plus(syntax{switches: "--containers --sum --show-capacity --show-swap --use-protocol-buffers"}),
+		"top": listing.plus(syntax{
+			switches: "--containers --sum --show-capacity --show-swap --use-protocol-buffers",
+		}),
 		"events":  listing.plus(syntax{switches: "-w --watch", valued: "--for --types"}),
 		"wait":    listing.plus(syntax{switches: "--all", valued: "--for --timeout"}),
 		"explain": printing.plus(syntax{switches: "--recursive", valued: "--api-version"}),
@@ -128,7 +131,9 @@ func formatOf(output argument) string {
 // showsContent reports whether a command could show more of an object than its name and its metadata.
 func showsContent(verb string, parsed *arguments) bool {
 	isDetailed := func(output argument) bool { return !among("name wide", formatOf(output)) }
-	sortsByContent := func(key argument) bool { return !strings.HasPrefix(strings.TrimLeft(key.value, "{."), "metadata.") }
+	sortsByContent := func(key argument) bool {
+		return !strings.HasPrefix(strings.TrimLeft(key.value, "{."), "metadata.")
+	}
 	if verb != "get" {
 		return verb == "describe" || verb == "wait"
 	}

@@ -8,10 +8,10 @@ func journalctl() *Preset {
 
 func readJournalctl(args []string) Reading {
 	options := syntax{
-		switches: "-h --help --version -a --all -e --pager-end -f --follow -k --dmesg -l --full -m --merge -q --quiet " +
-			"-r --reverse -x --catalog -N --fields -I --system --user --utc --no-pager --no-tail --no-full --no-hostname " +
-			"--show-cursor --list-boots --list-invocations --disk-usage --header --truncate-newline " +
-			"--verify --list-namespaces -W",
+		switches: "-h --help --version -a --all -e --pager-end -f --follow -k --dmesg -l --full -m --merge " +
+			"-q --quiet -r --reverse -x --catalog -N --fields -I -W --system --user --utc --no-pager --no-tail " +
+			"--no-full --no-hostname --show-cursor --list-boots --list-invocations --list-namespaces " +
+			"--disk-usage --header --truncate-newline --verify",
 		valued: "-u --unit --user-unit -t --identifier -T --exclude-identifier -p --priority --facility -g --grep " +
 			"-S --since -U --until -c --cursor --after-cursor -o --output --output-fields -F --field --namespace " +
 			"--invocation",
@@ -42,7 +42,8 @@ func systemctl() *Preset {
 func readSystemctl(args []string) Reading {
 	options := syntax{
 		switches: "-h --help --version -a --all -l --full -q --quiet -r --recursive --failed --system --user --value " +
-			"--plain --wait --reverse --after --before --no-pager --no-legend --no-ask-password --show-types --with-dependencies",
+			"--plain --wait --reverse --after --before --no-pager --no-legend --no-ask-password " +
+			"--show-types --with-dependencies",
 		valued: "-t --type --state -p --property -P -n --lines -o --output --timestamp --legend " +
 			"-H --host -M --machine -C --capsule --root --image",
 		refused: map[string]string{

@@ -73,10 +73,12 @@ func checkAccess(c *config.Config, access policy.Access) error {
 	}
 	for _, program := range programs {
 		if !regexp.MustCompile(`^\w[\w.+-]*$`).MatchString(program) {
-			return fmt.Errorf("%q is not the bare name of a program; put its folder on PATH, outside the workspace", program)
+			return fmt.Errorf("%q is not the bare name of a program; "+
+				"put its folder on PATH, outside the workspace", program)
 		}
 		if policy.RunsAnything(program) {
-			return fmt.Errorf("%s runs whatever it is given, so all would have the access; name the program itself", program)
+			return fmt.Errorf("%s runs whatever it is given, so all would have the access; "+
+				"name the program itself", program)
 		}
 	}
 

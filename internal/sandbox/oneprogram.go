@@ -4,12 +4,13 @@ import (
 	"slices"
 )
 
-// ForOneProgram returns the spec of a program that is trusted with the network and with some of the hidden places. It may
-// write only its own temp folder and the places given. It gets no namespaces, in which root's files would seem to be
-// nobody's, so that ssh would refuse its own settings.
+// ForOneProgram returns the spec of a program that is trusted with the network and with some of the hidden places. It
+// may write only its own temp folder and the places given. It gets no namespaces, in which root's files would seem to
+// be nobody's, so that ssh would refuse its own settings.
 func (s Spec) ForOneProgram(temp string, readable, writable []string) Spec {
 	if s.ReadOnly {
-		writable = slices.DeleteFunc(slices.Clone(writable), func(path string) bool { return withinAny(s.Workspaces, path) })
+		inWorkspace := func(path string) bool { return withinAny(s.Workspaces, path) }
+		writable = slices.DeleteFunc(slices.Clone(writable), inWorkspace)
 	}
 	s.hideOthersSpills()
 	return Spec{

@@ -36,7 +36,8 @@ type Spec struct {
 	// StandIns, if set, is a folder in which commands may reach a socket.
 	StandIns string
 
-	// IsForProgram is true of a spec from [Spec.ForOneProgram]. Its Readable, Writable and Temp may lie in hidden places.
+	// IsForProgram is true of a spec from [Spec.ForOneProgram]. Its Readable, Writable and Temp may lie in hidden
+	// places.
 	IsForProgram bool
 	Readable     []string
 

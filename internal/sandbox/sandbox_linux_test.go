@@ -80,7 +80,8 @@ func TestOlderKernelsReachTheBrokerAndNoOtherSocket(t *testing.T) {
 		sandbox.maxABI = abiUnixSockets - 1
 		line := `perl -MSocket -e 'socket S, AF_UNIX, ` + test.kind + `, 0 and connect S, sockaddr_un(shift) or die' ` +
 			filepath.Join(folder, test.socket)
-		process, err := sandbox.Start(proc.Command{Argv: proc.Shell(line), Dir: workspace, Env: os.Environ()}, proc.Files{})
+		command := proc.Command{Argv: proc.Shell(line), Dir: workspace, Env: os.Environ()}
+		process, err := sandbox.Start(command, proc.Files{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -35,7 +35,8 @@ func (b *Broker) judge(call Call, asked request, coverage policy.Coverage) error
 	return checkFileArguments(asked, coverage.Access)
 }
 
-// applyRules puts no question, since a call that has begun cannot wait for an answer that may come from a later process.
+// applyRules puts no question, since a call that has begun cannot wait for an answer that may come from a later
+// process.
 func (b *Broker) applyRules(call Call, asked request) error {
 	judgement := b.options.Policy.JudgeStart(asked.Words, asked.Dir)
 	switch judgement.Verdict {

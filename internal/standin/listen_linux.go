@@ -111,7 +111,8 @@ func (b *Broker) serve(ctx context.Context, conn *net.UnixConn) {
 	context.AfterFunc(ctx, func() { _ = control.Close() })
 
 	var asked request
-	if err := gob.NewDecoder(io.LimitReader(control, maxRequestSize)).Decode(&asked); err != nil || len(asked.Words) == 0 {
+	err = gob.NewDecoder(io.LimitReader(control, maxRequestSize)).Decode(&asked)
+	if err != nil || len(asked.Words) == 0 {
 		return
 	}
 	b.serving.Go(func() {

@@ -1,8 +1,8 @@
 // Package standin gives single commands an access that the rest of their line lacks.
 //
-// For each program that has an access, a script of its name comes first on the PATH of commands. That stand-in hands its
-// real arguments and its three standard descriptors to the [Broker], over a socket. The broker judges them, and starts
-// the real program in a sandbox of its own. So a pipe, a loop or a script needs no parsing, and nothing that the
+// For each program that has an access, a script of its name comes first on the PATH of commands. That stand-in hands
+// its real arguments and its three standard descriptors to the [Broker], over a socket. The broker judges them, and
+// starts the real program in a sandbox of its own. So a pipe, a loop or a script needs no parsing, and nothing that the
 // stand-in could be made to do matters: it has no right of its own.
 package standin
 

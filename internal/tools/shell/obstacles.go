@@ -68,8 +68,8 @@ func (s *Shell) review(command *gateway.Command, trace sandbox.Trace) (Hindrance
 	return hindrance, slices.Concat(command.TakeNotes(), hindrance.Causes(), s.advice(hindrance), settled)
 }
 
-// missedRights warns if a confined line that has had trouble may have been meant to have more rights. It returns the same
-// as a note for the model.
+// missedRights warns if a confined line that has had trouble may have been meant to have more rights. It returns the
+// same as a note for the model.
 func (s *Shell) missedRights(line string, hadTrouble bool) []string {
 	if !hadTrouble || s.MissedRights == nil {
 		return nil

@@ -149,7 +149,8 @@ func (s *Shell) takeOutput(job *job, failed bool) (string, Hindrance) {
 	if job.confined != nil {
 		trace := sandbox.Trace{Line: job.line, Dir: job.dir, Output: output, Failed: failed}
 		hindrance, notes = s.review(job.confined, trace)
-		notes = slices.Concat(job.caller.TakeNotes(), s.missedRights(job.line, failed || len(hindrance.Causes()) > 0), notes)
+		hadTrouble := failed || len(hindrance.Causes()) > 0
+		notes = slices.Concat(job.caller.TakeNotes(), s.missedRights(job.line, hadTrouble), notes)
 		if job.Alive() || slices.ContainsFunc(s.survivors(), isAlive) {
 			notes = append(notes, s.serverNotes()...)
 		}
