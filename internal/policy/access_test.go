@@ -44,6 +44,8 @@ func TestPresetsCoverReadingInAnyOrder(t *testing.T) {
 		aws s3 cp s3://bucket/key -
 		gh api -X GET search/issues -f q=x -H 'Accept: application/json' --jq '{env: .environment}'
 		for pod in $(kubectl get pods -o name); do kubectl describe "$pod" | grep Image; done
+		kubectl get pods | awk -F/ 'NR > 1 {print $1, $NF}' | while read -r pod rest; do kubectl logs "$pod"; done
+		kubectl get pods | awk '$3 != "Running"'
 		kubectl get pods -o name | xargs -n1 kubectl logs
 		journalctl -xeu nginx --since -1h -n50 -b -1 _PID=1
 		systemctl --no-pager status nginx
@@ -78,6 +80,11 @@ func TestPresetsCoverNothingElse(t *testing.T) {
 		/usr/bin/kubectl get pods
 		KUBECONFIG=mine kubectl get pods
 		kubectl get pods >out
+		kubectl get pods | awk '{print $1 > "out"}'
+		kubectl get pods | awk '{system($1)}'
+		kubectl get pods | awk -f mine.awk
+		kubectl get pods | read "$(cat name)"
+		kubectl get pods | while read PATH; do ls; done
 		journalctl --vacuum-time=1s
 		systemctl restart nginx
 		systemctl -p status restart nginx

@@ -47,6 +47,10 @@ func (c command) harmless() bool {
 		return gitOnlyReads(args)
 	case "sed":
 		return sedOnlyPrintsLines(args)
+	case "awk":
+		return awkOnlyPrintsFields(args)
+	case "read":
+		return onlyNamesVariables(args)
 	case "uniq":
 		return onlyAmong(args, "-c", "-d", "-u", "-i") // A second operand would be its output.
 	case "command":
@@ -91,6 +95,29 @@ func sedOnlyPrintsLines(args []string) bool {
 		}
 	}
 	return regexp.MustCompile(`^[0-9]+(,([0-9]+|\$))?p$`).MatchString(args[1])
+}
+
+// awkOnlyPrintsFields reports whether args have the form `-F: 'NR > 1 {print $1, $NF}' FILE...`. Other programs can
+// write files and run commands.
+func awkOnlyPrintsFields(args []string) bool {
+	if len(args) > 0 && len(args[0]) > len("-F") && strings.HasPrefix(args[0], "-F") {
+		args = args[1:]
+	}
+	if len(args) == 0 || slices.Contains(args, unknown) || slices.ContainsFunc(args, isOption) {
+		return false
+	}
+	const (
+		term      = `(\$?([0-9]+|NF|NR)|"[\w .:-]*")`
+		condition = `(` + term + ` *(==|!=|<|<=|>|>=) *` + term + ` *)?`
+		action    = `(\{ *print *` + term + `( *, *` + term + `)* *\})?`
+	)
+	return regexp.MustCompile(`^` + condition + action + `$`).MatchString(args[0])
+}
+
+// onlyNamesVariables reports whether the arguments of read are plain names. Bash would evaluate an index in one.
+func onlyNamesVariables(args []string) bool {
+	isPlain := regexp.MustCompile(`^(-r|\w+)$`)
+	return !slices.ContainsFunc(args, func(arg string) bool { return !isPlain.MatchString(arg) })
 }
 
 // onlyLooksUp reports whether args make the builtin `command` describe a name instead of running it.

@@ -67,7 +67,7 @@ func (b *Toolbox) describeAccess() string {
 	if len(entries) == 0 {
 		return ""
 	}
-	return "These commands have credentials and the network of their own, also in pipes, loops and scripts: " +
+	return "But these commands have credentials and the network, also in pipes, loops and scripts: " +
 		strings.Join(entries, "; ") + ". Call them by their bare names, and save their output with >. " +
 		"Use options and not environment variables, and lower-case names for the shell's own."
 }
