@@ -62,6 +62,7 @@ func (a *app) readInput(ctx context.Context, f *batchFlags, batch *flow.Batch, f
 	options := f.rowOptions(batch)
 	options.Warn = a.ui().Warn
 	options.Note = a.noteUnlessQuiet
+	options.IsPipe = !info.Mode().IsRegular() && f.table == "" // A table waits for all the rows anyway.
 
 	return unlessCancelled(ctx, func() (*batchInput, error) {
 		if f.table != "" {

@@ -54,7 +54,7 @@ func (b *Batch) Tabulate(input *rows.Table, results *Results) (records [][]rows.
 	for _, column := range columns {
 		headings = append(headings, column.heading)
 	}
-	headings = slices.Concat(input.Headings, rows.Numbered(headings)[len(input.Headings):])
+	headings = slices.Concat(input.Headings, rows.Distinct(headings)[len(input.Headings):])
 
 	var header []rows.Cell
 	for _, heading := range headings {

@@ -26,6 +26,15 @@ func newCSVSource(lines *lineReader, first string) *csvSource {
 }
 
 func (s *csvSource) next() (record, error) {
+	lastLine := s.lines.number
+	found, err := s.nextFilled()
+	found.followsBlank = found.line > lastLine+1
+	return found, err
+}
+
+func (s *csvSource) hasMoreAtHand() bool { return s.lines.hasMoreAtHand() }
+
+func (s *csvSource) nextFilled() (record, error) {
 	for {
 		line, err := s.lines.nextNonBlank()
 		number := s.lines.number

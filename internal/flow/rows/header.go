@@ -46,6 +46,7 @@ func (r *Reader) readHeader(source recordSource) error {
 	r.records = source
 	r.header = header
 	r.columns = header.names()
+	r.aliases = aliasesOf(header.headings())
 	return nil
 }
 
@@ -56,63 +57,18 @@ func noSuchColumn(name string, header record) error {
 		name, header.line, text.Clip(text.OneLine(strings.Join(named, ", ")), 300))
 }
 
-// names returns the names that a header gives its columns.
-func (r record) names() []string {
-	var headings []string
-	for _, cell := range r.cells {
-		headings = append(headings, strings.TrimSpace(cell.Text))
-	}
-	return Numbered(headings)
-}
-
-// Numbered tells repeated names apart, as Labels, Labels_2 and so on. It passes over a number that would give the
-// name of another column. Empty names stay empty.
-func Numbered(headings []string) []string {
-	taken := map[string]bool{}
-	for _, heading := range headings {
-		taken[folded(heading)] = true
-	}
-
-	names := slices.Clone(headings)
-	lastNumber := map[string]int{}
-	for i, heading := range headings {
-		lastNumber[heading]++
-		if heading == "" || lastNumber[heading] == 1 {
-			continue
-		}
-		numbered := func() string { return fmt.Sprintf("%s_%d", heading, lastNumber[heading]) }
-		for taken[folded(numbered())] {
-			lastNumber[heading]++
-		}
-		names[i] = numbered()
-	}
-	return names
-}
-
-// folded is the same for columns that one name would stand for.
-func folded(column string) string { return strings.ToLower(underscored(column)) }
-
 // missing returns the needed columns that the record would lack as a header.
 func (r record) missing(needed []string) []string {
-	names := r.names()
+	names := slices.Concat(r.names(), numbered(r.headings()))
 	return slices.DeleteFunc(slices.Clone(needed), func(name string) bool {
 		return slices.ContainsFunc(names, func(column string) bool { return NameMatches(column, name) })
 	})
 }
 
-// breadth counts the cells that are not blank. One that starts with a space is taken for the rest of a sentence.
-func (r record) breadth() int {
-	count := 0
-	for _, cell := range r.cells {
-		if isFilled(cell) && (count == 0 || !strings.HasPrefix(cell.Text, " ")) {
-			count++
-		}
-	}
-	return count
-}
-
-// headerSearch tells the header from the title and the notes that may stand above it. It reads no further than it
-// must, since a pipe may keep it waiting.
+// headerSearch tells the header from the title and the notes that may stand above it.
+//
+// A candidate is a record that has the needed names, if any are needed. The header is the first candidate that no
+// later one shows to be a title, and [headerSearch.checkAbove] refuses it if that would leave out what may be rows.
 type headerSearch struct {
 	source  recordSource
 	options *Options
@@ -121,87 +77,140 @@ type headerSearch struct {
 	err  error // why there are no more to see
 }
 
-// at returns the record at a place, unless the file or the search ends before that.
-func (s *headerSearch) at(place int) (found record, ok bool) {
-	for s.err == nil && len(s.seen) <= place && place < maxHeaderSearch {
-		found, s.err = s.source.next()
-		if s.err == nil {
-			s.seen = append(s.seen, found)
+// see reads the next record, unless the file or the search has ended.
+func (s *headerSearch) see() bool {
+	if s.err != nil || len(s.seen) == maxHeaderSearch {
+		return false
+	}
+	var next record
+	next, s.err = s.source.next()
+	if s.err != nil {
+		return false
+	}
+	s.seen = append(s.seen, next)
+	return true
+}
+
+// readWindow returns the place of the first candidate, or -1, and reads the records to compare it with. It waits for
+// only one of those from a pipe, whose writer may be waiting for that row's result.
+func (s *headerSearch) readWindow() int {
+	first := -1
+	for s.see() {
+		last := len(s.seen) - 1
+		if first < 0 && s.isCandidate(s.seen[last]) {
+			first = last
+		} else if first >= 0 && s.options.IsPipe && !s.source.hasMoreAtHand() {
+			break
 		}
 	}
-	if place >= len(s.seen) {
-		return record{}, false
-	}
-	return s.seen[place], true
+	return first
 }
 
 func (s *headerSearch) find() (record, error) {
-	var place int
-	var err error
-	if _, ok := s.at(0); !ok {
-		err = errNoHeader
-	} else if len(s.options.Needed) > 0 {
-		place, err = s.findByNames()
-	} else {
-		place, err = s.findByShape()
+	place := s.readWindow()
+	switch {
+	case s.err != nil && !errors.Is(s.err, io.EOF):
+		return record{}, s.err
+	case len(s.seen) == 0:
+		return record{}, errNoHeader
+	case !s.hasNames() && s.seen[0].err != nil:
+		return s.seen[0], nil // Nothing else could tell a broken header from a title.
+	case place < 0:
+		return record{}, s.describeNearestMiss()
 	}
 
-	if s.err != nil && !errors.Is(s.err, io.EOF) {
-		return record{}, s.err
-	}
-	if err != nil {
+	place, doubt := s.passTitles(place)
+	if err := s.checkAbove(place); err != nil {
 		return record{}, err
 	}
 	header := s.seen[place]
 	if place > 0 {
 		s.options.note("the heading of %s is on line %d, and what is above it is left out", s.options.Name, header.line)
 	}
+	if doubt != 0 {
+		s.options.warn("line %d of %s has cells in columns that line %d does not name; "+
+			"if it is the heading, give --header-row %d", doubt, s.options.Name, header.line, doubt)
+	}
 	return header, nil
 }
 
-func (s *headerSearch) hasNeeded(candidate record) bool {
-	return candidate.err == nil && len(candidate.missing(s.options.Needed)) == 0
+func (s *headerSearch) hasNames() bool { return len(s.options.Needed) > 0 }
+
+func (s *headerSearch) isCandidate(r record) bool {
+	return r.err == nil && len(r.missing(s.options.Needed)) == 0
 }
 
-// findByNames takes the first record that has the needed columns.
-func (s *headerSearch) findByNames() (int, error) {
-	for place := 0; ; place++ {
-		candidate, ok := s.at(place)
-		if !ok {
-			return 0, s.describeNearestMiss()
+// passTitles goes from the first candidate to the header. Doubt is the line of a wider candidate that was taken for a
+// row, or zero.
+func (s *headerSearch) passTitles(first int) (place, doubt int) {
+	place = first
+	for later := first + 1; later < len(s.seen); later++ {
+		current, other := s.seen[place], s.seen[later]
+		if !s.hasNames() && other.isSplitUnlike(current) {
+			break // It is a row with another separator in its text, so its cells and those below mean nothing.
 		}
-		if s.hasNeeded(candidate) && !s.isTitleOfNext(place) {
-			return place, s.checkAbove(place)
+		isWider := other.filled() > current.filled() && other.overflows(current)
+		if !isWider || !s.isCandidate(other) || !s.hasNames() && other.isLone() {
+			continue
 		}
+		if s.isTitleOf(place, later) {
+			place = later
+			doubt = 0
+		} else if doubt == 0 {
+			doubt = other.line
+		}
+	}
+	return place, doubt
+}
+
+// isTitleOf reports whether a wider candidate starts a table of its own, and is not a row of the one above.
+func (s *headerSearch) isTitleOf(place, later int) bool {
+	title, wider := s.seen[place], s.seen[later]
+	below := s.seen[later+1:]
+	overflowing := 0
+	for _, row := range below {
+		if row.overflows(title) {
+			overflowing++
+		}
+	}
+	isWidest := !slices.ContainsFunc(s.seen[:later], func(r record) bool { return r.isAsWideAs(wider) })
+	startsWiderRows := isWidest && overflowing > 0 && 2*overflowing >= len(below)
+
+	switch {
+	case s.hasNames():
+		return title.isLone() || s.isSetApart(later) || startsWiderRows
+	case s.isSetApart(later):
+		return overflowing > 0
+	case title.hasRoomFor(wider):
+		// The title works as a header that leaves some columns unnamed.
+		mayBeFirstRow := later == place+1 && !title.isLone()
+		return startsWiderRows && !mayBeFirstRow && !slices.ContainsFunc(wider.cells, isNumeric)
+	default:
+		return startsWiderRows
 	}
 }
 
-// isTitleOfNext tells a title that happens to have the name of a column, as "Summary" over Key,Summary has.
-func (s *headerSearch) isTitleOfNext(place int) bool {
-	const widestTitle = 2 // a label and its value
-	title := s.seen[place]
-	if title.filled() > widestTitle {
-		return false
-	}
-	next, ok := s.at(place + 1)
-	return ok && s.hasNeeded(next) && next.breadth() > title.filled() && !isUnnamedColumns(title, next)
+// isSetApart reports whether a blank line is above a record, in a file that does not have one above each.
+func (s *headerSearch) isSetApart(place int) bool {
+	isSingleSpaced := slices.ContainsFunc(s.seen[1:], func(r record) bool { return !r.followsBlank })
+	return s.seen[place].followsBlank && isSingleSpaced
 }
 
-// isUnnamedColumns reports whether a record looks like a header whose first column, of row numbers, has no name.
-func isUnnamedColumns(header, next record) bool {
-	return header.separator != "" && !isFilled(header.cells[0]) && len(next.cells) <= len(header.cells)
-}
-
-// checkAbove makes sure that what is above the header does not look like a table. The header could otherwise be a row
-// that happens to hold the needed words, and the rows above it would be lost.
+// checkAbove makes sure that what is above the header cannot be a table, whose rows would be lost.
 func (s *headerSearch) checkAbove(place int) error {
+	const mostTitleLines = 3 // More lone cells than that may be the rows of a file with one column.
 	header := s.seen[place]
 	for _, above := range s.seen[:place] {
-		isSetApart := above.breadth() == 1 && s.seen[place-1].line < header.line-1
-		if above.breadth() >= header.filled() && !isSetApart {
+		isPlainTitle := above.isLone() && !above.hasRoomFor(header) && place <= mostTitleLines
+		switch {
+		case above.isLone() && header.followsBlank:
+		case s.hasNames() && above.isAsWideAs(header):
 			return fmt.Errorf("the heading cannot be told: line %d has the names that are needed, but line %d "+
 				"has as many cells. Give --header-row %d, or correct the names in --prompt",
 				header.line, above.line, header.line)
+		case !s.hasNames() && (above.isAsWideAs(header) || !isPlainTitle && !header.followsBlank):
+			return fmt.Errorf("the heading cannot be told: it may be on line %d or %d. Give --header-row N",
+				above.line, header.line)
 		}
 	}
 	return nil
@@ -216,49 +225,10 @@ func (s *headerSearch) describeNearestMiss() error {
 	}
 	for _, candidate := range s.seen[1:] {
 		hasMore := len(candidate.missing(needed)) < len(best.missing(needed))
-		followsTitle := len(best.missing(needed)) == len(needed) && best.breadth() == 1 && candidate.breadth() > 1
+		followsTitle := len(best.missing(needed)) == len(needed) && best.isLone() && !candidate.isLone()
 		if candidate.err == nil && (hasMore || followsTitle) {
 			best = candidate
 		}
 	}
 	return noSuchColumn(best.missing(needed)[0], best)
-}
-
-// findByShape is for a prompt that names no column. It passes over lone cells, if a wider record follows them.
-func (s *headerSearch) findByShape() (int, error) {
-	first := s.seen[0]
-	if first.err != nil || first.breadth() > 1 {
-		return 0, nil
-	}
-	place, ok := s.firstWideRecord()
-	if !ok || isUnnamedColumns(first, s.seen[place]) {
-		return 0, nil
-	}
-	wide := s.seen[place]
-
-	// A line of CSV that has room for the rows is a header that works, though it names one column.
-	if first.separator != "" && len(first.cells) >= wide.filled() {
-		if first.filled() == 1 {
-			s.options.warn("line %d of %s names only one column; if it is a title, give --header-row %d",
-				first.line, s.options.Name, wide.line)
-		}
-		return 0, nil
-	}
-	if below, ok := s.at(place + 1); ok && below.breadth() > wide.filled() {
-		return 0, fmt.Errorf("the heading cannot be told: it may be on line %d or %d. Give --header-row N",
-			wide.line, below.line)
-	}
-	return place, nil
-}
-
-// firstWideRecord finds the first with several cells, below a title and two lines of notes at most. If there are more
-// lone cells than that, they are the rows of a file with one column.
-func (s *headerSearch) firstWideRecord() (place int, ok bool) {
-	const mostLoneCells = 3
-	for place := 1; place <= mostLoneCells; place++ {
-		if candidate, ok := s.at(place); ok && candidate.breadth() > 1 {
-			return place, true
-		}
-	}
-	return 0, false
 }

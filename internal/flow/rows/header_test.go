@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"io"
 	"strings"
 	"testing"
 )
@@ -57,5 +58,95 @@ func TestALongFirstRowFailsAlone(t *testing.T) {
 	got := strings.Join(describeRowsWith(content, Options{Needed: []string{"a"}}), " ")
 	if want := `bad 2 {"a":"1"}`; got != want {
 		t.Errorf("got %.100s, want %s", got, want)
+	}
+}
+
+func TestTitlesThatCouldBeHeaders(t *testing.T) {
+	const (
+		table  = "Key,Summary,Status\nK1,a,b\n"
+		ticket = `{"Key":"K1","Status":"b","Summary":"a"}`
+		untold = "the heading cannot be told"
+	)
+	for _, test := range []struct{ above, needed, want string }{
+		{above: "Summary\nExported 4 Mar\n\n", needed: "summary", want: ticket},
+		{above: "Summary\nExported 4 Mar\n", needed: "summary", want: ticket},
+		{above: "Summary,,\nExported 4 Mar,,\n", needed: "summary", want: ticket},
+		{above: "Summary,Open bugs,\nOwner,Ann,\n,,\n", needed: "summary", want: ticket},
+		{above: "Summary,Open bugs,\nOwner,Ann,\n", needed: "summary", want: ticket},
+		{above: "Report,Open\nSummary,all bugs\n\n", needed: "summary", want: ticket},
+		{above: "Summary\nBy,Ann,Ops\n", needed: "summary", want: untold},
+		{above: "Project,Ops\nDate,4 Mar\n\n", want: ticket},
+		{above: "Open tickets,,\n,,\n", want: ticket},
+		{above: "Open tickets\n", want: ticket},
+		{above: "Open tickets,,\n", want: untold},
+		{above: "Project,Ops\nDate,4 Mar\n", want: untold},
+		{above: "Project,Ops,\nDate,4 Mar,\n", want: untold},
+	} {
+		options := Options{Needed: strings.Fields(test.needed)}
+		got := describeRowsWith(test.above+table, options)
+		if len(got) != 1 || !strings.Contains(got[0], test.want) {
+			t.Errorf("below %q: got %s, want %s", test.above, got, test.want)
+		}
+	}
+}
+
+func TestAWideRowDoesNotDisplaceTheHeader(t *testing.T) {
+	for _, test := range []struct{ content, needed, firstRow string }{
+		{content: "a,b,\nx,y,note\nz,w,note\n", firstRow: `{"a":"x","b":"y"}`},
+		{content: "a,b,\n\nx,y,note\n\nz,w,note\n", firstRow: `{"a":"x","b":"y"}`},
+		{content: "a,b\nx,y\n\nt,u,v\nz,w\n", firstRow: `{"a":"x","b":"y"}`},
+		{content: "a,,\n1,x,y\n2,z,w\n", firstRow: `{"a":"1"}`},
+		{content: "a\nx\nyes, sir\nno, sir\n", firstRow: `{"a":"x"}`},
+		{content: "a,b\nx,p;q;r\ny,s;t;u\n", firstRow: `{"a":"x","b":"p;q;r"}`},
+		{content: "a,b,\nx,y,\nb,z,note\nt,u,\n", needed: "b", firstRow: `{"a":"x","b":"y"}`},
+		{content: "a,b,\nx,y,note\nb,z,note\nt,u,note\n", needed: "b", firstRow: `{"a":"x","b":"y"}`},
+	} {
+		got := describeRowsWith(test.content, Options{Needed: strings.Fields(test.needed)})
+		if got[0] != test.firstRow {
+			t.Errorf("%q gives %s, want first %s", test.content, got, test.firstRow)
+		}
+	}
+}
+
+// stalledPipe fails a test that would wait for it.
+type stalledPipe struct{ t *testing.T }
+
+func (p stalledPipe) Read([]byte) (int, error) {
+	p.t.Error("the reader waited for more than the first row")
+	return 0, io.EOF
+}
+
+func TestAPipeIsSearchedAsFarAsItHasCome(t *testing.T) {
+	for _, arrived := range []string{"Key,Summary\r\n1,a\r\n", "Summary\nToday\n\nKey,Summary\n1,a\n"} {
+		pipe := io.MultiReader(strings.NewReader(arrived), stalledPipe{t: t})
+		reader, err := NewReader(pipe, Options{Needed: []string{"summary"}, IsPipe: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if row, _ := reader.Next(); string(row.Field("summary")) != `"a"` {
+			t.Errorf("%q gives %s", arrived, row.Fields)
+		}
+	}
+}
+
+func TestNamesOfColumns(t *testing.T) {
+	const content = "summary,Summary,summary,\"Title\n (short)\",Due  date\na,b,c,d,e\n"
+	for name, want := range map[string]string{
+		"summary":         `"a"`,
+		"Summary":         `"b"`,
+		"summary_2":       `"b"`,
+		"summary_3":       `"c"`,
+		"Title (short)":   `"d"`,
+		"Title\n (short)": `"d"`,
+		"due_date":        `"e"`,
+		"due__date":       `"e"`,
+	} {
+		reader, err := NewReader(strings.NewReader(content), Options{Needed: []string{name}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if row, _ := reader.Next(); string(row.Field(name)) != want {
+			t.Errorf("%q is %s, want %s", name, row.Field(name), want)
+		}
 	}
 }

@@ -87,6 +87,12 @@ func (r *lineReader) readAhead() error {
 	return nil
 }
 
+// hasMoreAtHand reports whether something that is not blank has arrived and is still to be returned.
+func (r *lineReader) hasMoreAtHand() bool {
+	arrived, _ := r.source.Peek(r.source.Buffered()) // What is buffered can be had without fail.
+	return len(r.unread) > 0 || len(bytes.TrimSpace(arrived)) > 0
+}
+
 // rewind goes back to the first line. That can be done once.
 func (r *lineReader) rewind() {
 	r.unread = r.history

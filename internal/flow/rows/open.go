@@ -29,6 +29,8 @@ type Options struct {
 	HeaderRow int
 	// Needed names the columns that will be read, and so tells the header from a title above it.
 	Needed []string
+	// IsPipe is true if reading ahead could mean waiting.
+	IsPipe bool
 	// Warn is told what may have been misread, and Note what was chosen. Either may be nil.
 	Warn func(string)
 	Note func(string)

@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/bamboo/bamboo/internal/flow/rows/workbook"
 	"github.com/bamboo/bamboo/internal/llm"
@@ -30,7 +29,8 @@ type Row struct {
 	Cells []Cell
 	Err   error
 
-	object string // the line, if it is a JSON object
+	object  string // the line, if it is a JSON object
+	aliases []alias
 }
 
 // Field returns the field with that name, or else the first that [NameMatches], or else nil.
@@ -43,16 +43,12 @@ func (r Row) Field(name string) json.RawMessage {
 			return r.Fields[column]
 		}
 	}
+	for _, alias := range r.aliases {
+		if NameMatches(alias.name, name) {
+			return r.Fields[alias.column]
+		}
+	}
 	return nil
-}
-
-// NameMatches reports whether a name can stand for a column, as a template's first_name does for "First Name".
-func NameMatches(column, name string) bool {
-	return strings.EqualFold(column, name) || strings.EqualFold(underscored(column), name)
-}
-
-func underscored(column string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(column, " ", "_"), "-", "_")
 }
 
 // Source gives rows one at a time.
@@ -70,6 +66,7 @@ type Reader struct {
 	records recordSource
 	header  record
 	columns []string // the names by which fields are known
+	aliases []alias
 }
 
 // Next implements [Source].
@@ -81,7 +78,7 @@ func (r *Reader) Next() (Row, error) {
 	if err != nil {
 		return Row{}, err
 	}
-	row := Row{Line: next.line, Cells: next.cells, Err: next.err}
+	row := Row{Line: next.line, Cells: next.cells, Err: next.err, aliases: r.aliases}
 	if row.Err == nil {
 		row.Fields, row.Err = r.nameCells(next.cells)
 	}

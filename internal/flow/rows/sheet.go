@@ -57,8 +57,9 @@ type sheetSource struct {
 
 // next gives every record the same width, as a sheet has no row that is too short or too long.
 func (s *sheetSource) next() (record, error) {
+	start := s.read
 	for s.read < len(s.rows) {
-		found := record{line: s.read + 1, cells: s.rows[s.read]}
+		found := record{line: s.read + 1, cells: s.rows[s.read], followsBlank: s.read > start}
 		s.read++
 		if found.filled() > 0 {
 			found.cells = padded(found.cells, s.width)
@@ -67,6 +68,8 @@ func (s *sheetSource) next() (record, error) {
 	}
 	return record{}, io.EOF
 }
+
+func (s *sheetSource) hasMoreAtHand() bool { return s.read < len(s.rows) }
 
 func (s *sheetSource) startAt(line int) (record, error) {
 	s.read = min(line-1, len(s.rows))

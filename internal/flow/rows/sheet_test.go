@@ -125,9 +125,10 @@ func TestCellsOfAWorkbook(t *testing.T) {
 
 func TestDoubtfulRowsOfAWorkbookAreNamed(t *testing.T) {
 	const wideHeader = `<row><c t="str"><v>a</v></c><c t="str"><v>b</v></c><c t="str"><v>c</v></c></row>`
+	const wideRows = wideHeader + wideHeader
 	for rows, want := range map[string]string{
-		`<row r="2"><c r="A2"><f>1+1</f><v></v></c></row>`:        "the formula in A2 has no saved result",
-		wideHeader + `<row><c t="str"><v>Generated</v></c></row>`: `row 3 of book has only "Generated"`,
+		`<row r="2"><c r="A2"><f>1+1</f><v></v></c></row>`:      "the formula in A2 has no saved result",
+		wideRows + `<row><c t="str"><v>Generated</v></c></row>`: `row 4 of book has only "Generated"`,
 	} {
 		var warning string
 		options := Options{Name: "book", Warn: func(message string) { warning = message }}

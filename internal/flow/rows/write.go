@@ -2,7 +2,9 @@ package rows
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/bamboo/bamboo/internal/flow/rows/workbook"
 )
@@ -29,7 +31,7 @@ func EncodeCSV(records [][]Cell, separator string) []byte {
 // csvField puts an apostrophe before text that a spreadsheet would calculate.
 func csvField(cell Cell) string {
 	field := cell.Text
-	if workbook.LooksLikeFormula(field) && !isNegativeNumber(field) {
+	if workbook.LooksLikeFormula(field) && !negativeNumber().MatchString(field) {
 		field = "'" + field
 	}
 	if strings.ContainsAny(field, ",;\t\"\r\n") || field != strings.TrimSpace(field) {
@@ -38,8 +40,14 @@ func csvField(cell Cell) string {
 	return field
 }
 
-// isNegativeNumber reports whether a field is one like -5 or -1,234.50, which is to stay a number.
-func isNegativeNumber(field string) bool {
-	digits, isNegative := strings.CutPrefix(field, "-")
-	return isNegative && strings.ContainsAny(digits, "0123456789") && strings.Trim(digits, "0123456789.,") == ""
-}
+// negativeNumber matches the likes of -5, -1e-07, -5%, -$3.00 and -1 234,50 €, which are to stay numbers. None has
+// room for a name, a reference or a second operand.
+var negativeNumber = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		currency = `(\p{Sc}\p{Zs}?)?`
+		digits   = `[.,]?\d[\d.,]*([\p{Zs}'’]\d{3}[\d.,]*)*`
+		exponent = `([eE][+-]?\d+)?`
+		unit     = `(\p{Zs}?[%\p{Sc}])?`
+	)
+	return regexp.MustCompile(`^-` + currency + digits + exponent + unit + `$`)
+})

@@ -53,6 +53,7 @@ func TestShow(t *testing.T) {
 		{`yyyy"年"m"月"d"日"`, afternoon, "2024年1月5日"},
 		{"mm:ss", afternoon, "37:38"},
 		{"hh:mm:ss.00", afternoon, "13:37:37.92"},
+		{"h:mm", 0.9999999, "0:00"},
 		{"[h]:mm", 1.5, "36:00"},
 		{"yyyy-mm-dd", 1, "1900-01-01"},
 		{"yyyy-mm-dd", 61, "1900-03-01"},
