@@ -71,6 +71,61 @@ func TestAFaultThatEveryRowWillShareStopsABatch(t *testing.T) {
 	}
 }
 
+func TestFailuresInABatchAreAlikeByKindAndStatus(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.writeRows(45)
+	args := resumableBatch("--max-retries", "0")
+
+	r.serveAlways(modeltest.Turn{Status: http.StatusServiceUnavailable})
+	includes(t, r.expect(1, args...), "0 ok, 20 failed", ". Fix that, and run it again to do the rest")
+	has(t, r.await("out.jsonl"), "..0.error.http_status", "503")
+	includes(t, r.expect(1, args...), "0 ok, 40 failed")
+
+	r.serveAlways(modeltest.Turn{Status: http.StatusForbidden})
+	includes(t, r.expect(1, args...), "0 ok, 1 failed")
+
+	var requests atomic.Int64
+	r.serve(func(*modeltest.Request) (modeltest.Turn, error) {
+		body := fmt.Sprintf(`{"error": {"message": "refused (request %d)"}}`, requests.Add(1))
+		return modeltest.Turn{Status: http.StatusBadRequest, Body: body}, nil
+	})
+	includes(t, r.expect(1, args...), "0 ok, 20 failed")
+}
+
+func TestABatchKeepsAnswersWhenAChangedPromptGivesNone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.writeRows(2)
+	r.serveAlways(modeltest.Turn{Text: "old"})
+	r.expect(0, resumableBatch()...)
+	paid := r.await("out.jsonl")
+	changed := resumableBatch("--prompt", "New: {{.prompt}}")
+
+	r.serveAlways(modeltest.Turn{Status: http.StatusUnauthorized})
+	includes(t, r.expect(1, changed...), "row r1 was finished with", "0 ok, 1 failed", "answer of 1 failed row")
+
+	requests := r.serveAlways(modeltest.Turn{Text: "never", Stall: true})
+	stopped := r.start(changed...)
+	must(t, eventually(func() bool { return requests.Load() == 1 }))
+	must(t, stopped.Process.Signal(os.Interrupt))
+	if code := awaitExitCode(stopped); code != 130 {
+		t.Errorf("the exit code is %d, want 130", code)
+	}
+	if kept := r.await("out.jsonl"); kept != paid {
+		t.Errorf("the results are %s, want %s", kept, paid)
+	}
+
+	// A row that is always forbidden stops the batch only once, though its line stays ok.
+	r.serveAlways(modeltest.Turn{Status: http.StatusForbidden})
+	includes(t, r.expect(1, changed...), "0 ok, 1 failed")
+	includes(t, r.expect(1, append(changed, "-o", "json")...), "0 ok, 2 failed", `"kept_earlier":2`)
+	has(t, r.await("out.jsonl"), "..#.last_failure.http_status", "[403,403]")
+
+	r.expect(0, resumableBatch()...)
+	has(t, r.await("out.jsonl"), "..#.text", `["old","old"]`)
+}
+
 func TestAServerThatIsGoneStopsABatch(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -118,6 +118,7 @@ func describeFailure(err error) *Failure {
 	}
 	if fromModel {
 		failure.Cause = commonCause(modelErr)
+		failure.HTTPStatus = modelErr.Status
 	}
 	return failure
 }

@@ -99,6 +99,8 @@ type Failure struct {
 	Retryable bool   `json:"retryable"`
 	// Cause is set if a provider has failed for a reason that any other request would meet too.
 	Cause string `json:"cause,omitempty"`
+	// HTTPStatus is that of the provider's last reply, if the failure was one.
+	HTTPStatus int `json:"http_status,omitempty"`
 }
 
 // Status is how a turn ended, in short.

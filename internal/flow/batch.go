@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -68,6 +69,8 @@ type rowTask struct {
 	hash    string
 	err     error // why the row cannot be done
 	outcome Outcome
+	// isKnownByLine is true if the row has no id of its own, and so takes another's when it moves.
+	isKnownByLine bool
 }
 
 func (t *rowTask) setID(id json.RawMessage) {
@@ -88,6 +91,7 @@ func (b *Batch) newRowTask(row rows.Row) *rowTask {
 		return task
 	}
 	task.setID(id)
+	task.isKnownByLine = b.IDField == "" && !bytes.Equal(id, row.Field("id"))
 	task.err = b.fill(&task.Task, row)
 	task.hash = task.digest()
 	return task

@@ -67,8 +67,7 @@ func (r *repeats) add(task *rowTask, reason RepeatReason, warn func(string)) {
 	}
 	if reason == repeatChanged && !r.hasWarned {
 		r.hasWarned = true
-		warn(fmt.Sprintf("row %s was finished with another prompt, schema, attachment, cwd or verify command, "+
-			"so it and others like it are done again", text.Clip(text.OneLine(task.Name), 80)))
+		warn(describeChange(task))
 	}
 	if len(r.listed) == maxListedRepeats {
 		r.unlisted++
@@ -77,7 +76,18 @@ func (r *repeats) add(task *rowTask, reason RepeatReason, warn func(string)) {
 	r.listed = append(r.listed, Repeat{ID: task.id, Reason: reason})
 }
 
-// DescribeRepeats returns a line for each reason for which rows began again.
+func describeChange(task *rowTask) string {
+	const otherTask = "another prompt, schema, attachment, cwd or verify command"
+	if task.isKnownByLine {
+		return fmt.Sprintf("line %d was finished with another row, or with %s, so it and others like it are done "+
+			"again. Rows with no id are known by their lines; if rows are added, removed or sorted, "+
+			"name a column of ids with --id-field", task.line, otherTask)
+	}
+	return fmt.Sprintf("row %s was finished with %s, so it and others like it are done again",
+		text.Clip(text.OneLine(task.Name), 80), otherTask)
+}
+
+// DescribeRepeats returns a line for each reason for which rows began again, and one for those that then failed.
 func (r *BatchReport) DescribeRepeats() []string {
 	var lines []string
 	for _, reason := range []RepeatReason{repeatInterrupted, repeatFailed, repeatChanged, repeatForced} {
@@ -99,6 +109,10 @@ func (r *BatchReport) DescribeRepeats() []string {
 	}
 	if r.BeganAgainUnlisted > 0 {
 		lines = append(lines, fmt.Sprintf("%d more began again", r.BeganAgainUnlisted))
+	}
+	if r.KeptEarlier > 0 {
+		failed := text.Count(r.KeptEarlier, "failed row")
+		lines = append(lines, "the results keep the earlier answer of "+failed)
 	}
 	return lines
 }

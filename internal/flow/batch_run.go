@@ -22,6 +22,8 @@ type BatchReport struct {
 	Paused int `json:"paused"`
 	// Kept counts the rows that an earlier run had done.
 	Kept int `json:"kept"`
+	// KeptEarlier counts the failed rows for which the results still have an ok line of an earlier run.
+	KeptEarlier int `json:"kept_earlier,omitempty"`
 	// Limited is true if the batch stopped at its limit of rows, and so may have more to do.
 	Limited bool `json:"limited,omitempty"`
 	// BeganAgain lists the first rows that an earlier run had begun too, and BeganAgainUnlisted counts the rest.
@@ -57,6 +59,8 @@ type batchRun struct {
 	limited bool
 	repeats repeats
 	faults  faultWatch
+
+	keptEarlier int
 }
 
 // RunBatch does each row that the results do not have yet, and closes the results.
@@ -126,6 +130,7 @@ func (r *batchRun) work(ctx context.Context, cancel context.CancelCauseFunc, sta
 		Kept:    r.progress.Kept,
 		Limited: r.limited,
 
+		KeptEarlier:        r.keptEarlier,
 		BeganAgain:         r.repeats.listed,
 		BeganAgainUnlisted: r.repeats.unlisted,
 	}
@@ -219,7 +224,7 @@ func (r *batchRun) handleNext(ctx context.Context) error {
 
 // watchForSharedFault starts no more rows once one has failed as they all would. Those under way may end.
 func (r *batchRun) watchForSharedFault(task *rowTask) {
-	r.faults.see(task.outcome, r.results.hasResult(task.Name))
+	r.faults.see(task.outcome, r.results.lastFailure(task.Name))
 	if r.faults.shared != nil {
 		r.incoming = nil
 		r.answered = nil
@@ -318,14 +323,27 @@ func (r *batchRun) finish(task *rowTask) error {
 	}
 	r.Observer.Finished(task.Name, task.outcome)
 
-	// A result that was paid for is erased neither by a slip in the row or the template, nor by a failure to do the
-	// same task again.
-	slipped := task.err != nil && r.results.isOK(task.Name)
-	failedAgain := r.results.hasSuccess(task) && !task.outcome.OK() && !task.outcome.Paused()
-	if slipped || failedAgain {
+	if !r.keepsEarlier(task) {
+		return r.results.write(task)
+	}
+	r.keptEarlier++
+	if task.err != nil {
 		return nil
 	}
-	return r.results.write(task)
+	return r.results.noteFailure(task)
+}
+
+// keepsEarlier reports whether a row's earlier ok result stays. That was paid for, so it gives way to a failure only
+// if the failure is of another task, and has an answer to show.
+func (r *batchRun) keepsEarlier(task *rowTask) bool {
+	outcome := task.outcome
+	if !r.results.isOK(task.Name) || outcome.OK() || outcome.Paused() {
+		return false
+	}
+	wasCutShort := outcome.Status == event.StatusError || outcome.Status == event.StatusInterrupted
+	hasPatch := len(outcome.RawPatch) > 0 || outcome.Patch != nil && *outcome.Patch != ""
+	hasAnswer := outcome.Text != "" || hasPatch
+	return r.results.hasSuccess(task) || wasCutShort || !hasAnswer
 }
 
 // saveLedger keeps the counts for the process that goes on with the paused rows.

@@ -67,6 +67,7 @@ type resultEntry struct {
 	model  string
 	// instructions is that of [madeWith], or empty if it is not known.
 	instructions string
+	failure      failureClass
 }
 
 func (e *resultEntry) ok() bool { return e.status == event.StatusOK }
@@ -163,6 +164,7 @@ func (r *Results) noteLine(path string) lineVisitor {
 			status:       event.Status(gjson.GetBytes(object, "status").Str),
 			model:        gjson.GetBytes(object, "model").Str,
 			instructions: instructionsIn(object),
+			failure:      classIn(object),
 		}
 		return nil
 	}
@@ -212,11 +214,8 @@ func (r *Results) keepOrder() {
 	}
 }
 
-// hasResult reports whether an id has a result of any kind.
-func (r *Results) hasResult(id string) bool {
-	entry := r.entries[id]
-	return entry != nil && entry.size > 0
-}
+// lastFailure returns how the latest attempt at a claimed id failed, or the zero class.
+func (r *Results) lastFailure(id string) failureClass { return r.entries[id].failure }
 
 // isOK reports whether the result of a claimed id is ok, whatever task it was for.
 func (r *Results) isOK(id string) bool { return r.entries[id].ok() }
@@ -236,22 +235,54 @@ func (r *Results) write(row *rowTask) error {
 		MadeWith: r.madeWith,
 		Outcome:  row.outcome,
 	})
-	written, err := r.out.Write(append(line, '\n'))
-	if err != nil {
-		return fmt.Errorf("cannot write the results: %w", err)
-	}
-
 	entry := r.entries[row.Name]
-	entry.offset = r.size
-	entry.size = int64(len(line))
+	if err := r.appendLine(entry, line); err != nil {
+		return err
+	}
 	entry.hash = row.hash
 	entry.line = row.line
 	entry.status = row.outcome.Status
-	r.size += int64(written)
 	if r.answers != nil {
 		r.answers[row.Name] = answerIn(line)
 	}
 	return nil
+}
+
+// appendLine makes a line the entry's latest.
+func (r *Results) appendLine(entry *resultEntry, line []byte) error {
+	written, err := r.out.Write(append(line, '\n'))
+	if err != nil {
+		return fmt.Errorf("cannot write the results: %w", err)
+	}
+	entry.offset = r.size
+	entry.size = int64(len(line))
+	entry.failure = classIn(line)
+	r.size += int64(written)
+	return nil
+}
+
+// noteFailure adds to a row's ok result how its new attempt has failed, which [faultWatch] will ask in the next run.
+// An interruption, or a fault that is not the row's own, leaves the line as it is.
+func (r *Results) noteFailure(row *rowTask) error {
+	failure := row.outcome.Error
+	if r.file == nil || failure == nil || failure.Cause != "" {
+		return nil
+	}
+	entry := r.entries[row.Name]
+	earlier := make([]byte, entry.size)
+	if _, err := r.file.ReadAt(earlier, entry.offset); err != nil {
+		return fmt.Errorf("cannot read the results: %w", err)
+	}
+
+	line := []byte("{")
+	gjson.ParseBytes(earlier).ForEach(func(key, value gjson.Result) bool {
+		if key.Str != lastFailureField {
+			line = fmt.Appendf(line, "%s:%s,", key.Raw, value.Raw)
+		}
+		return true
+	})
+	line = fmt.Appendf(line, "%q:%s}", lastFailureField, llm.JSON(classOf(failure)))
+	return r.appendLine(entry, line)
 }
 
 // Close leaves one line for each id, in the order of the input. If all of the input was read, the failures of rows
