@@ -245,3 +245,51 @@ func TestABatchOfTheFirstFormatGoesOn(t *testing.T) {
 		"1 finished row made with another system prompt", "after being interrupted: r2\n")
 	includes(t, r.await("out.csv"), "r1,row 1,ok,first\r\nr2,row 2,ok,later")
 }
+
+func TestABatchNeverLosesTheAnswersOfATable(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.writeRows(3)
+	withoutOut := func(flags ...string) []string {
+		return append([]string{"batch", "rows.csv", "--table", "t.csv", "--profile", "chat", "--jobs", "1"}, flags...)
+	}
+	r.serveAlways(modeltest.Turn{Text: "paid"})
+	beforeFirstRow, _, _ := strings.Cut(r.expect(0, withoutOut()...), "paid")
+	includes(t, beforeFirstRow, "without --out nothing is resumed")
+
+	includes(t, r.expect(2, withoutOut("--limit", "1")...), "t.csv has 3 answers", "at most 1")
+	includes(t, r.expect(2, withoutOut("--limit", "1", "--out", "new.jsonl")...), "t.csv has 3 answers")
+	r.expect(0, withoutOut("--limit", "1", "--dry-run")...)
+
+	for _, partial := range []string{"t.partial.csv", "t.partial-2.csv"} {
+		r.serveTurns(modeltest.Turn{Text: "new"}, modeltest.Turn{Status: http.StatusUnauthorized})
+		includes(t, r.expect(1, withoutOut()...), "t.csv has 3 answers and was left", partial)
+		includes(t, r.await(partial), "r1,row 1,ok,new")
+	}
+	includes(t, r.await("t.csv"), "r1,row 1,ok,paid", "r3,row 3,ok,paid")
+
+	r.serveAlways(modeltest.Turn{Text: "whole"})
+	r.expect(0, withoutOut()...)
+	includes(t, r.await("t.csv"), "r3,row 3,ok,whole")
+}
+
+func TestTheTableOfABatchMovesWithItsResults(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"t.csv", "t.xlsx"} {
+		r := newRig(t)
+		r.write("rows.csv", "prompt,Status\none,open\ntwo,open\n")
+		in := func(folder string, flags ...string) []string {
+			args := []string{"batch", "rows.csv", "--out", folder + "/out.jsonl", "--table", folder + "/" + table}
+			return append(args, flags...)
+		}
+		r.serveAlways(modeltest.Turn{Text: "done"})
+		r.write("old/out.jsonl", "")
+		r.expect(0, in("old", "--limit", "1")...)
+		must(t, os.Rename(filepath.Join(r.dir, "old"), filepath.Join(r.dir, "new")))
+
+		includes(t, r.expect(2, in("new", "--prompt", "Other: {{.prompt}}")...), "not a table that bamboo wrote")
+		r.expect(0, in("new")...)
+		const columns = "{{.prompt}} {{.Status}} {{.status}} {{.status_2}} {{.text}}"
+		includes(t, r.expect(0, "batch", "new/"+table, "--prompt", columns, "--dry-run"), "two open ok ok done")
+	}
+}

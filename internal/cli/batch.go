@@ -140,7 +140,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags) error {
 		return usageUnlessStopped(ctx, err)
 	}
 	if input.table != nil {
-		if err := input.table.file.CheckWritable(); err != nil {
+		if err := input.table.prepare(f); err != nil {
 			return usage(err)
 		}
 	}

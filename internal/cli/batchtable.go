@@ -17,10 +17,12 @@ type batchTable struct {
 	batch *flow.Batch
 	input *rows.Table
 	file  *flow.TableFile
+	// before is the table that the results gave when it was read.
+	before *flow.Tabulation
 }
 
 func (a *app) readTable(f *batchFlags, batch *flow.Batch, source io.Reader, options rows.Options) (*batchTable, error) {
-	file, err := flow.NewTableFile(f.table)
+	file, err := flow.NewTableFile(f.table, f.out)
 	if err != nil {
 		return nil, err
 	}
@@ -32,18 +34,36 @@ func (a *app) readTable(f *batchFlags, batch *flow.Batch, source io.Reader, opti
 	if err != nil {
 		return nil, err
 	}
-	return &batchTable{batch: batch, input: input, file: file}, file.CheckFits(input)
+	if err := file.CheckFits(input); err != nil {
+		return nil, err
+	}
+	results, err := flow.PeekAnswers(f.out)
+	if err != nil {
+		return nil, err
+	}
+	table := &batchTable{batch: batch, input: input, file: file, before: batch.Tabulate(input, results)}
+	return table, file.Check(table.before)
 }
 
-// write adds any failure to the report. A table may be the only copy of its answers, so one with none never
-// replaces it.
-func (t *batchTable) write(results *flow.Results, report *flow.BatchReport) {
-	records, hasAnswers := t.batch.Tabulate(t.input, results)
-	if !hasAnswers && t.file.Exists() {
-		t.batch.Warn("no row has an answer, so the table was left as an earlier run wrote it")
-		return
+// prepare finds, before the first row, whatever would keep the answers from the table.
+func (t *batchTable) prepare(f *batchFlags) error {
+	if err := t.file.CheckKeepsAnswers(t.before, f.limit); err != nil {
+		return err
 	}
-	if err := t.file.Write(records, t.input.Separator, t.batch.Warn); err != nil {
+	t.before = nil // It is as large as the input.
+	if err := t.file.Prepare(); err != nil {
+		return err
+	}
+	if f.out == "" {
+		t.batch.Warn("without --out nothing is resumed, so another run will pay for every row again; " +
+			"add --out results.jsonl")
+	}
+	return nil
+}
+
+// write adds any failure to the report.
+func (t *batchTable) write(results *flow.Results, report *flow.BatchReport) {
+	if err := t.file.Write(t.batch.Tabulate(t.input, results), t.batch.Warn); err != nil {
 		report.Fail(err)
 	}
 }

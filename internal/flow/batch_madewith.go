@@ -35,14 +35,7 @@ func (r *Results) SetProfile(p *profile.Profile) {
 }
 
 // HasFinishedRows reports whether any result is ok.
-func (r *Results) HasFinishedRows() bool {
-	for _, entry := range r.entries {
-		if entry.ok() {
-			return true
-		}
-	}
-	return false
-}
+func (r *Results) HasFinishedRows() bool { return r.countOK() > 0 }
 
 // Differences says, before a run, which finished rows were made otherwise than it will make them. The model is empty
 // if it is not known. Call [Results.SetProfile] first.

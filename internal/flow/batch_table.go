@@ -43,9 +43,18 @@ func (r *Results) KeepAnswers() error {
 	return nil
 }
 
-// Tabulate returns a header, and then each row of the input with its answer beside it. HasAnswers is false if no
-// row is ok.
-func (b *Batch) Tabulate(input *rows.Table, results *Results) (records [][]rows.Cell, hasAnswers bool) {
+// Tabulation is the content of a table.
+type Tabulation struct {
+	// records are a header, and then each row of the input with its answer beside it.
+	records        [][]rows.Cell
+	inputSeparator string
+	// answered counts the rows that are ok. Saved counts the ok results, among which may be some for other tasks.
+	answered int
+	saved    int
+}
+
+// Tabulate puts the results beside the input.
+func (b *Batch) Tabulate(input *rows.Table, results *Results) *Tabulation {
 	answers := b.answersTo(input, results)
 	columns := b.answerColumns(answers)
 
@@ -60,16 +69,18 @@ func (b *Batch) Tabulate(input *rows.Table, results *Results) (records [][]rows.
 	for _, heading := range headings {
 		header = append(header, rows.Cell{Text: heading})
 	}
-	records = [][]rows.Cell{header}
+	table := &Tabulation{records: [][]rows.Cell{header}, inputSeparator: input.Separator, saved: results.countOK()}
 	for i, row := range input.Rows {
 		cells := slices.Clone(row.Cells)
 		for _, column := range columns {
 			cells = append(cells, column.cellOf(answers[i]))
 		}
-		records = append(records, cells)
-		hasAnswers = hasAnswers || answers[i].status == string(event.StatusOK)
+		table.records = append(table.records, cells)
+		if answers[i].status == string(event.StatusOK) {
+			table.answered++
+		}
 	}
-	return records, hasAnswers
+	return table
 }
 
 // answersTo returns one for each row. A result that is for the row as it used to be is no answer to it.

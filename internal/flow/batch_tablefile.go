@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"archive/zip"
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +34,21 @@ type tableRecord struct {
 	Version int `json:"version"`
 	// SHA256 has the digest of the latest table, and of the one before, which a kill may have left in its place.
 	SHA256 []string `json:"sha256"`
+	// Answers describes those tables, by their digests.
+	Answers map[string]tableAnswers `json:"answers,omitempty"`
+}
+
+// tableAnswers says what would be lost with a table.
+type tableAnswers struct {
+	Count int `json:"count"`
+	// Results is the path of the file that they were taken from, or empty if there was none.
+	Results string `json:"results,omitempty"`
+}
+
+// knownTable is a file that bamboo wrote. It is zero if there is no file.
+type knownTable struct {
+	sum     string
+	answers tableAnswers
 }
 
 // TableFile is where a batch's table goes.
@@ -39,27 +56,113 @@ type TableFile struct {
 	name       string // as the user gave it
 	path       string // with no links in it
 	isWorkbook bool
+	results    string // the path of the batch's results, with no links in it; empty if it has no such file
+	// recognised is the file that [TableFile.Check] has found to be what the results give.
+	recognised knownTable
 }
 
-// NewTableFile checks that a table may be written to a file. It changes nothing.
-func NewTableFile(name string) (*TableFile, error) {
+// NewTableFile takes the names of a table and of its results, which may be empty. It changes nothing.
+func NewTableFile(name, results string) (*TableFile, error) {
 	extension := strings.ToLower(filepath.Ext(name))
 	if extension != ".csv" && extension != ".xlsx" {
 		return nil, fmt.Errorf("--table writes a .csv or an .xlsx file, and %s is neither; name one of those", name)
 	}
-	absolute, err := filepath.Abs(name)
-	if err != nil {
-		return nil, err
+	t := &TableFile{name: name, isWorkbook: extension == ".xlsx"}
+	var err error
+	t.path, err = resolvedPath(name)
+	if err == nil && results != "" {
+		t.results, err = resolvedPath(results)
 	}
-	t := &TableFile{name: name, path: paths.Real("", absolute), isWorkbook: extension == ".xlsx"}
-	_, err = t.checkReplaceable()
 	return t, err
 }
 
-// Exists reports whether an earlier run has left a table.
-func (t *TableFile) Exists() bool {
+// resolvedPath is absolute, and has no links in it.
+func resolvedPath(name string) (string, error) {
+	absolute, err := filepath.Abs(name)
+	return paths.Real("", absolute), err
+}
+
+// Check refuses a file that is not a table as bamboo left it, and changes nothing. A file with the content that the
+// results now give needs no record, so it may have been moved, or come from another machine.
+func (t *TableFile) Check(current *Tabulation) error {
+	known, err := t.checkReplaceable()
+	isOfTheseResults := err == nil && known.answers.Results == t.results
+	if isOfTheseResults || t.results == "" || !t.holds(current) {
+		return err
+	}
+	sum, err := sumOfFile(t.path)
+	if err != nil {
+		return t.cannotWrite(err)
+	}
+	t.recognised = knownTable{sum: sum, answers: t.answersOf(current)}
+	return nil
+}
+
+func (t *TableFile) answersOf(table *Tabulation) tableAnswers {
+	return tableAnswers{Count: table.answered, Results: t.results}
+}
+
+// holds reports whether the file has just that content.
+func (t *TableFile) holds(table *Tabulation) bool {
 	info, err := os.Stat(t.path)
-	return err == nil && info.Size() > 0
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	content, _, err := t.encode(table)
+	if err != nil {
+		return false
+	}
+	if t.isWorkbook {
+		return hasSameParts(t.path, content)
+	}
+	sum, err := sumOfFile(t.path)
+	return err == nil && sum == sumOf(content)
+}
+
+// hasSameParts compares two workbooks by the checksums of their parts, which are packed in no fixed order.
+func hasSameParts(path string, content []byte) bool {
+	stored, err := zip.OpenReader(path)
+	if err != nil {
+		return false
+	}
+	defer stored.Close()
+	fresh, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	return err == nil && maps.Equal(checksumsOf(&stored.Reader), checksumsOf(fresh))
+}
+
+func checksumsOf(archive *zip.Reader) map[string]uint32 {
+	checksums := map[string]uint32{}
+	for _, part := range archive.File {
+		checksums[part.Name] = part.CRC32
+	}
+	return checksums
+}
+
+// CheckKeepsAnswers refuses a run that cannot end with as many answers as the file has. The limit is [Batch.Limit].
+func (t *TableFile) CheckKeepsAnswers(current *Tabulation, limit int) error {
+	known, err := t.checkReplaceable()
+	if err != nil {
+		return err
+	}
+	toCome := len(current.records) - 1 - current.answered
+	if limit > 0 {
+		toCome = min(toCome, limit)
+	}
+	if most := t.countKept(current, known) + toCome; most < known.answers.Count {
+		return fmt.Errorf("%s has %s, which --out does not hold, and this run would leave at most %d; "+
+			"give --table another file, or move or delete this one",
+			t.name, text.Count(known.answers.Count, "answer"), most)
+	}
+	return nil
+}
+
+// countKept counts the answers that there would be if a table replaced the known one. The results count in full only
+// if the known table was made from them, since others would not have its answers.
+func (t *TableFile) countKept(table *Tabulation, known knownTable) int {
+	if t.results != "" && t.results == known.answers.Results {
+		return table.saved
+	}
+	return table.answered
 }
 
 // CheckFits refuses an input that is too large for this kind of file.
@@ -73,8 +176,14 @@ func (t *TableFile) CheckFits(input *rows.Table) error {
 	return nil
 }
 
-// CheckWritable makes the table's folder and tries to write there, so that no row is paid for in vain.
-func (t *TableFile) CheckWritable() error {
+// Prepare makes the table's folder and tries to write there, so that no row is paid for in vain. It records a file
+// that was recognised, which after a kill would no longer be what the results give.
+func (t *TableFile) Prepare() error {
+	if t.recognised.sum != "" {
+		if err := t.saveRecord(t.recognised); err != nil {
+			return err
+		}
+	}
 	temp, err := t.createTemp()
 	if err != nil {
 		return t.cannotWrite(err)
@@ -88,32 +197,52 @@ func (t *TableFile) cannotWrite(err error) error {
 
 func (t *TableFile) recordPath() string { return paths.RecordFile("batches", t.path, ".table.json") }
 
-// checkReplaceable returns the digest of the file that is there, or nothing if there is none.
-func (t *TableFile) checkReplaceable() (string, error) {
+// checkReplaceable returns what is known of the file that is there.
+func (t *TableFile) checkReplaceable() (knownTable, error) {
 	info, err := os.Stat(t.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", nil
+		return knownTable{}, nil
 	case err != nil:
-		return "", t.cannotWrite(err)
+		return knownTable{}, t.cannotWrite(err)
 	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a file; give --table another name", t.name)
+		return knownTable{}, fmt.Errorf("%s is not a file; give --table another name", t.name)
 	case info.Size() == 0:
-		return "", nil
+		return knownTable{}, nil
 	}
 
 	sum, err := sumOfFile(t.path)
 	if err != nil {
-		return "", t.cannotWrite(err)
+		return knownTable{}, t.cannotWrite(err)
+	}
+	if sum == t.recognised.sum {
+		return t.recognised, nil
 	}
 	var record tableRecord
 	stored, _ := os.ReadFile(t.recordPath()) // Without a record that can be read, the file is not known to be ours.
 	if json.Unmarshal(stored, &record) != nil || !slices.Contains(record.SHA256, sum) {
-		return "", fmt.Errorf("%s is not a table that bamboo wrote, or has been edited since, and was left as it is; "+
-			"move or delete it, or give --table another file", t.name)
+		return knownTable{}, fmt.Errorf("%s is not a table that bamboo wrote, or has been edited since, "+
+			"and was left as it is; move or delete it, or give --table another file", t.name)
 	}
-	return sum, nil
+	return knownTable{sum: sum, answers: record.Answers[sum]}, nil
 }
+
+// saveRecord takes the latest table first.
+func (t *TableFile) saveRecord(tables ...knownTable) error {
+	record := tableRecord{Version: tableRecordVersion, Answers: map[string]tableAnswers{}}
+	for _, table := range tables {
+		if table.sum != "" && !slices.Contains(record.SHA256, table.sum) {
+			record.SHA256 = append(record.SHA256, table.sum)
+			record.Answers[table.sum] = table.answers
+		}
+	}
+	if err := paths.WriteFile(t.recordPath(), append(llm.JSON(record), '\n')); err != nil {
+		return t.cannotWrite(err)
+	}
+	return nil
+}
+
+func sumOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 func sumOfFile(path string) (string, error) {
 	file, err := os.Open(path)
@@ -126,45 +255,77 @@ func sumOfFile(path string) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
-// Write replaces the file all at once or not at all. CSV has semicolons if the input had them, since that is then what
-// the user's Excel expects.
-func (t *TableFile) Write(records [][]rows.Cell, inputSeparator string, warn func(string)) error {
-	if !t.isWorkbook {
-		separator := ","
-		if inputSeparator == ";" {
-			separator = ";"
+// Write replaces the file all at once or not at all. The file may be the only copy of its answers, so a table that
+// would leave fewer is written beside it, and one with none is not written.
+func (t *TableFile) Write(table *Tabulation, warn func(string)) error {
+	known, err := t.checkReplaceable()
+	if err != nil {
+		return err
+	}
+	if known.sum != "" && table.answered == 0 {
+		warn("no row has an answer, so the table was left as an earlier run wrote it")
+		return nil
+	}
+	if t.countKept(table, known) < known.answers.Count {
+		partial := t.beside()
+		if err := partial.Write(table, warn); err != nil {
+			return err
 		}
-		return t.replace(rows.EncodeCSV(records, separator))
+		warn(fmt.Sprintf("%s has %s and was left as it is; this run's table, with %d, is %s",
+			t.name, text.Count(known.answers.Count, "answer"), table.answered, partial.name))
+		return nil
 	}
 
-	if len(records[0]) > workbook.MaxColumns {
-		return errors.New("the answers have more fields than a sheet has columns; give --table a .csv file")
-	}
-	var content bytes.Buffer
-	cut, err := workbook.Write(&content, "Results", records)
+	content, cut, err := t.encode(table)
 	if err != nil {
-		return t.cannotWrite(err)
+		return err
 	}
 	if cut > 0 {
 		warn(fmt.Sprintf("%s has %s cut at Excel's limit of 32,767 characters; the results and a .csv table have all",
 			t.name, text.Count(cut, "cell")))
 	}
-	return t.replace(content.Bytes())
+	if err := t.saveRecord(knownTable{sum: sumOf(content), answers: t.answersOf(table)}, known); err != nil {
+		return err
+	}
+	return t.replace(content)
+}
+
+// beside returns the first of NAME.partial.csv, NAME.partial-2.csv and so on that does not exist.
+func (t *TableFile) beside() *TableFile {
+	extension := filepath.Ext(t.name)
+	stem := strings.TrimSuffix(t.path, filepath.Ext(t.path))
+	path := stem + ".partial" + extension
+	for number := 2; ; number++ {
+		if _, err := os.Lstat(path); err != nil {
+			return &TableFile{name: path, path: path, isWorkbook: t.isWorkbook, results: t.results}
+		}
+		path = fmt.Sprintf("%s.partial-%d%s", stem, number, extension)
+	}
+}
+
+// encode also returns how many cells were cut to fit. CSV has semicolons if the input had them, since that is then what
+// the user's Excel expects.
+func (t *TableFile) encode(table *Tabulation) (content []byte, cut int, err error) {
+	if !t.isWorkbook {
+		separator := ","
+		if table.inputSeparator == ";" {
+			separator = ";"
+		}
+		return rows.EncodeCSV(table.records, separator), 0, nil
+	}
+
+	if len(table.records[0]) > workbook.MaxColumns {
+		return nil, 0, errors.New("the answers have more fields than a sheet has columns; give --table a .csv file")
+	}
+	var book bytes.Buffer
+	cut, err = workbook.Write(&book, "Results", table.records)
+	if err != nil {
+		return nil, 0, t.cannotWrite(err)
+	}
+	return book.Bytes(), cut, nil
 }
 
 func (t *TableFile) replace(content []byte) error {
-	previous, err := t.checkReplaceable()
-	if err != nil {
-		return err
-	}
-	record := tableRecord{Version: tableRecordVersion, SHA256: []string{fmt.Sprintf("%x", sha256.Sum256(content))}}
-	if previous != "" {
-		record.SHA256 = append(record.SHA256, previous)
-	}
-	if err := paths.WriteFile(t.recordPath(), append(llm.JSON(record), '\n')); err != nil {
-		return t.cannotWrite(err)
-	}
-
 	temp, err := t.createTemp()
 	if err != nil {
 		return t.cannotWrite(err)

@@ -49,7 +49,7 @@ type Results struct {
 
 	madeWith *madeWith
 	begun    *begunRows // nil for a stream
-	// answers has the latest of each id. It is nil unless [Results.KeepAnswers] was called.
+	// answers has the latest of each id. It is nil unless a table is to be made.
 	answers map[string]answer
 }
 
@@ -97,8 +97,19 @@ func OpenResults(path string) (*Results, error) {
 }
 
 // PeekResults reads a file of results, which need not exist, and changes nothing. What it returns needs no closing.
-func PeekResults(path string) (*Results, error) {
+func PeekResults(path string) (*Results, error) { return peekInto(StreamResults(io.Discard), path) }
+
+// PeekAnswers is [PeekResults] for [Batch.Tabulate]. An empty path gives no answers.
+func PeekAnswers(path string) (*Results, error) {
 	r := StreamResults(io.Discard)
+	if path == "" {
+		return r, nil
+	}
+	r.answers = map[string]answer{}
+	return peekInto(r, path)
+}
+
+func peekInto(r *Results, path string) (*Results, error) {
 	path, exists, err := findResults(path)
 	if err != nil || !exists {
 		return r, err
@@ -166,6 +177,9 @@ func (r *Results) noteLine(path string) lineVisitor {
 			instructions: instructionsIn(object),
 			failure:      classIn(object),
 		}
+		if r.answers != nil {
+			r.answers[id.String()] = answerIn(object)
+		}
 		return nil
 	}
 }
@@ -216,6 +230,17 @@ func (r *Results) keepOrder() {
 
 // lastFailure returns how the latest attempt at a claimed id failed, or the zero class.
 func (r *Results) lastFailure(id string) failureClass { return r.entries[id].failure }
+
+// countOK counts the ok results, whatever tasks they were for.
+func (r *Results) countOK() int {
+	count := 0
+	for _, entry := range r.entries {
+		if entry.ok() {
+			count++
+		}
+	}
+	return count
+}
 
 // isOK reports whether the result of a claimed id is ok, whatever task it was for.
 func (r *Results) isOK(id string) bool { return r.entries[id].ok() }
