@@ -2,8 +2,6 @@ package flow
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/bamboo/bamboo/internal/event"
 )
@@ -103,28 +101,4 @@ func (r *flowRun) whyAgain(ctx context.Context, task *stepTask) string {
 		return ""
 	}
 	return why
-}
-
-// warnOfUndoneWork tells a resumed run of the results that it keeps, though a later step may have undone them.
-func (r *flowRun) warnOfUndoneWork() {
-	isGoingOn := r.Pauses != nil && r.Pauses.goingOn
-	hasEndedWell := r.state.lastEnd != nil && r.state.lastEnd.Status == event.StatusOK
-	if isGoingOn || hasEndedWell {
-		return
-	}
-	for _, s := range r.flow.steps {
-		if !s.handlesFailure() || r.state.starts[s.id] == 0 {
-			continue
-		}
-		var kept []string
-		for _, needed := range s.needs {
-			if r.state.successes[needed.id] > 0 {
-				kept = append(kept, needed.id)
-			}
-		}
-		if len(kept) > 0 {
-			r.warn(fmt.Sprintf("%s has run, and may have undone what is kept as done: %s; if so, start a new run",
-				s.id, strings.Join(kept, ", ")))
-		}
-	}
 }

@@ -176,21 +176,17 @@ func (r *flowRun) newTask(s *step, name string, data template.Values) (*stepTask
 }
 
 // roundOf returns a number that grows whenever the step's earlier result must not be kept. A step that handles
-// failure answers for each attempt at those before it, and an approval is given for the results that they then had.
+// failure answers for each attempt at those before it, and so do the steps that carry its work on. An approval is
+// given for the results that those before it then had.
 func (r *flowRun) roundOf(s *step) int {
-	var counts map[string]int
-	switch {
-	case s.isApproval():
-		counts = r.state.successes
-	case s.handlesFailure():
-		counts = r.state.starts
-	default:
-		return 0
-	}
-
 	round := 0
 	for ancestor := range s.ancestors {
-		round += counts[ancestor.id]
+		switch {
+		case s.handlesFailure() || s.answersFor[ancestor]:
+			round += r.state.starts[ancestor.id]
+		case s.isApproval():
+			round += r.state.successes[ancestor.id]
+		}
 	}
 	return round
 }

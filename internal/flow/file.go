@@ -77,6 +77,8 @@ type step struct {
 	id        string
 	needs     []*step
 	ancestors map[*step]bool // all that it needs, directly or not
+	// answersFor are those of its ancestors that handle failure, and theirs.
+	answersFor map[*step]bool
 
 	body      *template.Template // its prompt, its command or its question
 	condition *template.Template // nil without an `if`
@@ -208,12 +210,18 @@ func (s *step) findAncestors(route []string) error {
 	}
 
 	ancestors := map[*step]bool{}
+	s.answersFor = map[*step]bool{}
 	for _, needed := range s.needs {
 		if err := needed.findAncestors(append(route, s.id)); err != nil {
 			return err
 		}
 		ancestors[needed] = true
 		maps.Copy(ancestors, needed.ancestors)
+		maps.Copy(s.answersFor, needed.answersFor)
+		if needed.handlesFailure() {
+			s.answersFor[needed] = true
+			maps.Copy(s.answersFor, needed.ancestors)
+		}
 	}
 	s.ancestors = ancestors
 	return nil

@@ -15,6 +15,7 @@ func (r *flowRun) enqueue(task *stepTask) {
 	if earlier, ok := r.state.earlierResult(task.Task); ok {
 		task.result = earlier
 		r.progress.Kept++
+		r.noteKept(task)
 		r.stopIfFailed(r.state.saveKept(task.Name))
 		r.stopIfFailed(r.Pauses.closeQuestion(task.Name))
 		r.announceTaskEnd(task, true)

@@ -54,6 +54,11 @@ type history struct {
 	// starts and successes count those of each step's tasks, by id.
 	starts    map[string]int
 	successes map[string]int
+	// lines counts those after the header. By that count, startedAt says when each step last started a task, and
+	// succeededAt when each task last was ok.
+	lines       int
+	startedAt   map[string]int
+	succeededAt map[string]int
 	// lastEnd is nil if no process has ended the run.
 	lastEnd *ending
 
@@ -70,12 +75,14 @@ type attempt struct {
 
 func newHistory() history {
 	return history{
-		done:      map[string]doneTask{},
-		last:      map[string]*StepResult{},
-		underWay:  map[string]bool{},
-		starts:    map[string]int{},
-		successes: map[string]int{},
-		latest:    newAttempt(nil),
+		done:        map[string]doneTask{},
+		last:        map[string]*StepResult{},
+		underWay:    map[string]bool{},
+		starts:      map[string]int{},
+		successes:   map[string]int{},
+		startedAt:   map[string]int{},
+		succeededAt: map[string]int{},
+		latest:      newAttempt(nil),
 	}
 }
 
@@ -97,12 +104,14 @@ func (h *history) read(data []byte) bool {
 }
 
 func (h *history) add(line stateLine) {
+	h.lines++
 	switch line.Type {
 	case lineBegin:
 		h.latest = newAttempt(line.Steps)
 	case lineStart:
 		h.underWay[line.Name] = true
 		h.starts[stepOf(line.Name)]++
+		h.startedAt[stepOf(line.Name)] = h.lines
 		h.latest.tasks[line.Name] = nil
 	case lineKept:
 		h.latest.tasks[line.Name] = new(h.done[line.Name].StepResult)
@@ -115,6 +124,7 @@ func (h *history) add(line stateLine) {
 		if line.Status == StepOK {
 			h.done[line.Name] = doneTask{Name: line.Name, Hash: line.Hash, StepResult: *line.StepResult}
 			h.successes[stepOf(line.Name)]++
+			h.succeededAt[line.Name] = h.lines
 		}
 	case lineStep:
 		h.latest.steps[line.Name] = line.StepResult

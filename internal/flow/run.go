@@ -20,6 +20,10 @@ type flowRun struct {
 	progress    Progress
 	beganAgain  []string // the names of the tasks that an earlier process had begun too
 
+	// keptFrom has, for each step with results that are kept, the number of the state's line that has the oldest.
+	keptFrom map[*step]int
+	undoers  []undoer
+
 	// cancel stops the run, and stopped is why it has stopped, or nil.
 	cancel  context.CancelCauseFunc
 	stopped error
@@ -45,13 +49,14 @@ func (r *Runner) Run(ctx context.Context, f *Flow, state *State) *Report {
 		finished:    make(chan *stepTask),
 		failedTries: make(chan failedTry),
 		progress:    Progress{Total: len(f.steps)},
+		keptFrom:    map[*step]int{},
+		undoers:     findUndoers(f, state),
 		cancel:      cancel,
 		cleanUp:     newCleanUp(ctx, r.AbortCleanUp),
 	}
 	defer run.cleanUp.close()
 
 	run.warnOfFewJobs()
-	run.warnOfUndoneWork()
 	run.stopIfFailed(state.saveBegin(f.IDs()))
 	run.work(ctx)
 
@@ -84,6 +89,7 @@ func (r *flowRun) advance(ctx context.Context) {
 			r.giveUpPauses()
 		}
 		r.advanceSteps()
+		r.warnOfUndoneWork()
 		if !r.takeFromQueue(ctx) {
 			return
 		}
