@@ -43,10 +43,11 @@ steps:
       test "$(cat live)" = {{.inputs.version}}
       grep -qx ok releases/{{.inputs.version}}/health || { echo "the site is not healthy" >&2; exit 1; }
 
-  # If the approval is denied, these two are skipped and not failed, so nothing is rolled back.
+  # `when: failed` would not start after Ctrl-C. A denied approval skips deploy, so nothing is rolled back.
   - id: rollback
     needs: [deploy, health]
-    when: failed
+    when: always
+    if: and (ne .steps.deploy.status "skipped") (ne .steps.health.status "ok")
     cwd: "{{.inputs.site}}"
     run: echo {{.steps.previous.text}} >live
 

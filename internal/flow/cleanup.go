@@ -11,7 +11,8 @@ import (
 	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
-// This file winds a run down that a signal, a budget or a fault has stopped. Only its clean-up steps still run.
+// This file winds a run down that a signal, a budget or a fault has stopped. Only its clean-up steps still run,
+// and the handlers of a failure that have started.
 
 const (
 	defaultCleanUpTime = time.Minute
@@ -23,7 +24,7 @@ const (
 
 // CleanUpTime is the most that the flow's clean-up steps add to the time that it takes to stop.
 func (f *Flow) CleanUpTime() time.Duration {
-	if !slices.ContainsFunc(f.steps, (*step).isCleanUp) {
+	if !slices.ContainsFunc(f.steps, (*step).handlesFailure) {
 		return 0
 	}
 	return f.cleanUpTime + watchdog.WindDownTime // One that is cut off has to stop in its turn.
@@ -80,7 +81,7 @@ func (r *flowRun) noticeStop(ctx context.Context) {
 		return
 	}
 
-	isStillToEnd := func(s *step) bool { return s.isCleanUp() && !r.hasEnded(s) }
+	isStillToEnd := func(s *step) bool { return r.outlastsStop(s) && !r.hasEnded(s) }
 	if !slices.ContainsFunc(r.flow.steps, isStillToEnd) {
 		return
 	}
@@ -96,7 +97,7 @@ func (r *flowRun) noticeStop(ctx context.Context) {
 // could otherwise use up all the time.
 func (r *flowRun) startCleanUpClock() {
 	for s, tasks := range r.running {
-		if tasks > 0 && !s.isCleanUp() {
+		if tasks > 0 && !r.outlastsStop(s) {
 			return
 		}
 	}
@@ -105,9 +106,24 @@ func (r *flowRun) startCleanUpClock() {
 	}
 }
 
+// outlastsStop reports whether a step has the time for cleaning up. A handler that has started does, since half a
+// rollback is worse than none.
+func (r *flowRun) outlastsStop(s *step) bool {
+	_, hasStarted := r.running[s]
+	return s.isCleanUp() || s.handlesFailure() && !s.isApproval() && hasStarted
+}
+
+// whyNotStart returns why a task of the step may not start, given the run's context, or nil.
+func (r *flowRun) whyNotStart(ctx context.Context, s *step) error {
+	if r.outlastsStop(s) {
+		return r.whyNoMore(r.cleanUp.ctx, s)
+	}
+	return r.Budget.Check(ctx)
+}
+
 // contextOf returns the context in which a step's tasks run.
 func (r *flowRun) contextOf(ctx context.Context, s *step) context.Context {
-	if s.isCleanUp() {
+	if s.handlesFailure() {
 		return r.cleanUp.ctx
 	}
 	return ctx
@@ -116,7 +132,7 @@ func (r *flowRun) contextOf(ctx context.Context, s *step) context.Context {
 // whyNoMore returns why a step may start no further try, given its context, or nil. A command that cleans up costs
 // nothing, and so is not held back by the budget.
 func (r *Runner) whyNoMore(ctx context.Context, s *step) error {
-	if s.isCleanUp() && s.isCommand() {
+	if s.handlesFailure() && s.isCommand() {
 		return context.Cause(ctx)
 	}
 	return r.Budget.Check(ctx)

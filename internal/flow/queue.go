@@ -77,8 +77,7 @@ func (r *flowRun) takeFromQueue(ctx context.Context) bool {
 			failedItems[s] = r.firstFailure(s)
 		}
 
-		taskCtx := r.contextOf(ctx, s)
-		switch stop := r.whyNoMore(taskCtx, s); {
+		switch stop := r.whyNotStart(ctx, s); {
 		case stop != nil:
 			r.dropForStop(task, stop)
 			hasDropped = true
@@ -87,7 +86,7 @@ func (r *flowRun) takeFromQueue(ctx context.Context) bool {
 			r.drop(task, &StepResult{Status: StepSkipped, Message: message})
 			hasDropped = true
 		case r.hasRoomFor(s):
-			r.start(taskCtx, task)
+			r.start(r.contextOf(ctx, s), task)
 		default:
 			waiting = append(waiting, task)
 		}
@@ -118,7 +117,7 @@ func (r *flowRun) dropForStop(task *stepTask, stop error) {
 	if task.paused != nil && r.flow.isCleanedUpAfter(task.step) {
 		r.Pauses.giveUp(task.Name)
 	}
-	if !task.step.isCleanUp() {
+	if !r.outlastsStop(task.step) {
 		r.drop(task, notReached())
 		return
 	}

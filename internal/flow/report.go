@@ -153,7 +153,7 @@ func (r *flowRun) failure(stopped error) error {
 			continue
 		}
 		failed = append(failed, s.id)
-		if s.isCleanUp() {
+		if r.outlastsStop(s) {
 			failedCleanUps = append(failedCleanUps, s.id)
 		}
 	}

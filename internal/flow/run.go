@@ -14,7 +14,7 @@ type flowRun struct {
 	tasks       map[*step][]*stepTask  // of the steps that have begun
 	results     map[string]*StepResult // of the steps that have ended, by id
 	queue       []*stepTask            // tasks that wait for their turn
-	running     map[*step]int          // how many tasks each step has under way
+	running     map[*step]int          // how many tasks are under way, for each step that has started any
 	finished    chan *stepTask
 	failedTries chan failedTry
 	progress    Progress
