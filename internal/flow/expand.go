@@ -172,6 +172,9 @@ func (r *flowRun) newTask(s *step, name string, data template.Values) (*stepTask
 	if err != nil {
 		return nil, fmt.Errorf("cwd: %w", err)
 	}
+	if s.isApproval() && !r.wasAskedWithoutGated(task) {
+		task.gated = r.flow.digestOfGated(s)
+	}
 	return &stepTask{Task: task, step: s}, nil
 }
 

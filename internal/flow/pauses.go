@@ -183,6 +183,11 @@ func (p *Pauses) CanGoOn(session string) bool {
 	})
 }
 
+// has reports whether a task is paused, and had this digest then.
+func (p *Pauses) has(name, hash string) bool {
+	return p != nil && p.tasks[name] != nil && p.tasks[name].mark.Hash == hash
+}
+
 // find returns the pause of a task. If the task has changed since, its approvals are withdrawn and it has none.
 func (p *Pauses) find(name, hash string) *pausedTask {
 	if p == nil || p.tasks[name] == nil {
@@ -190,7 +195,11 @@ func (p *Pauses) find(name, hash string) *pausedTask {
 	}
 	paused := p.tasks[name]
 	if paused.mark.Hash != hash {
-		p.withdraw(paused, "has changed since it paused")
+		why := "has changed since it paused"
+		if paused.run.Step != "" {
+			why += ", or a step before or after it has"
+		}
+		p.withdraw(paused, why)
 		return nil
 	}
 	paused.isClaimed = true

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/agent"
@@ -39,6 +40,36 @@ type questionInput struct {
 	Text string `json:"text"`
 	Flow string `json:"flow"`
 	Run  string `json:"run"`
+}
+
+// digestOfGated changes with the definition of any step that needs the approval, directly or not. It does not change
+// with where a step stands in the file.
+func (f *Flow) digestOfGated(gate *step) string {
+	definitions := map[string][]any{}
+	for _, s := range f.steps {
+		if s.ancestors[gate] {
+			definitions[s.id] = s.definition()
+		}
+	}
+	return digest(definitions)
+}
+
+// definition is all that a step says of what it does, and when.
+func (s *step) definition() []any {
+	return []any{
+		s.Agent, s.Prompt.Text, s.Run.Text, s.Approval.Text, s.Verify, s.schema,
+		s.Env, s.Cwd.Text, s.isStrict(),
+		slices.Sorted(slices.Values(s.Needs)), s.When, s.If.Text, s.ContinueOnError,
+		s.ForEach.JSON, s.Parallel, s.FailFast,
+		s.Retries, s.RetryDelay, s.Timeout,
+	}
+}
+
+// wasAskedWithoutGated reports whether the task's question or answer is stored with a digest that leaves out the steps
+// that it gates. Such a one stands, since nothing says what those steps were. The task must not have that part yet.
+func (r *flowRun) wasAskedWithoutGated(task *Task) bool {
+	hash := task.digest()
+	return r.state.done[task.Name].Hash == hash || r.Pauses.has(task.Name, hash)
 }
 
 // doApproval returns the outcome that a step's answer gives it. Without an answer that still holds, it asks.

@@ -59,6 +59,8 @@ type Task struct {
 	retried int
 	// question is what an approval step asks. No engine gets such a task.
 	question string
+	// gated is a digest of the steps that follow an approval step.
+	gated string
 	// round tells apart the runs of a step that has to be repeated whenever one before it has been.
 	round int
 }
@@ -79,6 +81,9 @@ func (t *Task) digest() string {
 	// A task that uses none of these keeps the digest that earlier releases have stored for it.
 	if t.Strict || len(t.Variables) > 0 || t.question != "" || t.round > 0 {
 		parts = append(parts, t.Strict, t.Variables, t.question, t.round)
+	}
+	if t.gated != "" {
+		parts = append(parts, t.gated)
 	}
 	return digest(parts...)
 }
