@@ -138,16 +138,17 @@ func parseItems(list string) ([]json.RawMessage, error) {
 
 func (r *flowRun) newTask(s *step, name string, data template.Values) (*stepTask, error) {
 	task := &Task{
-		Run:     r.state.ID,
-		Name:    name,
-		Origin:  originFlow,
-		Job:     filepath.Base(r.state.File),
-		Agent:   s.Agent,
-		Verify:  s.Verify,
-		Schema:  s.schema,
-		Timeout: time.Duration(s.Timeout),
-		Strict:  s.isStrict(),
-		round:   r.roundOf(s),
+		Run:       r.state.ID,
+		Name:      name,
+		Origin:    originFlow,
+		Job:       filepath.Base(r.state.File),
+		Agent:     s.Agent,
+		Verify:    s.Verify,
+		Schema:    s.schema,
+		Timeout:   time.Duration(s.Timeout),
+		Strict:    s.isStrict(),
+		round:     r.roundOf(s),
+		successes: r.state.taskSuccesses[name],
 	}
 
 	var err error

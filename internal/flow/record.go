@@ -54,6 +54,8 @@ type history struct {
 	// starts and successes count those of each step's tasks, by id.
 	starts    map[string]int
 	successes map[string]int
+	// taskSuccesses counts those of each task, by name.
+	taskSuccesses map[string]int
 	// lines counts those after the header. By that count, startedAt says when each step last started a task, and
 	// succeededAt when each task last was ok.
 	lines       int
@@ -75,14 +77,15 @@ type attempt struct {
 
 func newHistory() history {
 	return history{
-		done:        map[string]doneTask{},
-		last:        map[string]*StepResult{},
-		underWay:    map[string]bool{},
-		starts:      map[string]int{},
-		successes:   map[string]int{},
-		startedAt:   map[string]int{},
-		succeededAt: map[string]int{},
-		latest:      newAttempt(nil),
+		done:          map[string]doneTask{},
+		last:          map[string]*StepResult{},
+		underWay:      map[string]bool{},
+		starts:        map[string]int{},
+		successes:     map[string]int{},
+		taskSuccesses: map[string]int{},
+		startedAt:     map[string]int{},
+		succeededAt:   map[string]int{},
+		latest:        newAttempt(nil),
 	}
 }
 
@@ -124,6 +127,7 @@ func (h *history) add(line stateLine) {
 		if line.Status == StepOK {
 			h.done[line.Name] = doneTask{Name: line.Name, Hash: line.Hash, StepResult: *line.StepResult}
 			h.successes[stepOf(line.Name)]++
+			h.taskSuccesses[line.Name]++
 			h.succeededAt[line.Name] = h.lines
 		}
 	case lineStep:

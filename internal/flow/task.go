@@ -63,7 +63,12 @@ type Task struct {
 	gated string
 	// round tells apart the runs of a step that has to be repeated whenever one before it has been.
 	round int
+	// successes counts the times that a step's task has been ok in its run, whatever it then was.
+	successes int
 }
+
+// EarlierSuccesses tells a task that has been changed, and changed back, from the one that was done at first.
+func (t *Task) EarlierSuccesses() int { return t.successes }
 
 // hasStalled reports whether a task that was to go on has failed before it could, and so is as paused as before.
 func (t *Task) hasStalled(outcome Outcome) bool { return t.paused != nil && outcome.Session == "" }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -106,7 +107,19 @@ func (e *engine) Do(ctx context.Context, task *flow.Task) flow.Outcome {
 			e.warn("a worker of an older release does not report the stderr and exit_code of commands; upgrade it")
 		})
 	}
+	if string(outcome.Output) == "null" && !hasGivenNull(task, outcome) {
+		outcome.Output = nil
+	}
 	return outcome
+}
+
+// hasGivenNull reports whether an output of null is the task's own. An output that is absent travels as null too.
+func hasGivenNull(task *flow.Task, outcome flow.Outcome) bool {
+	if task.Command == "" {
+		return task.Schema != nil && outcome.OK()
+	}
+	hasRunWell := outcome.OK() || outcome.StopReason == event.ReasonVerify
+	return hasRunWell && strings.TrimSpace(outcome.Text) == "null"
 }
 
 // StillHas implements [flow.Keeper].
@@ -140,9 +153,13 @@ func (e *engine) newOrder(task *flow.Task) (*flow.Order, error) {
 }
 
 // taskID is the id of a task's workflow. A run that is taken up again finds its tasks by it, so it must not
-// change between releases.
+// change between releases. A task that has succeeded before gets a new one, since it must not join that workflow.
 func taskID(task *flow.Task, order *flow.Order) string {
-	return fmt.Sprintf("bamboo/%s/%s/%s", task.Run, text.Clip(task.Name, 100), order.Digest())
+	id := fmt.Sprintf("bamboo/%s/%s/%s", task.Run, text.Clip(task.Name, 100), order.Digest())
+	if successes := task.EarlierSuccesses(); successes > 0 {
+		return fmt.Sprintf("%s/%d", id, successes)
+	}
+	return id
 }
 
 // execute starts a task's workflow, or joins the one that has its id, and watches it to its end. If ctx ends
