@@ -23,6 +23,11 @@ const (
 	maxFailureOutput = 2000
 	// maxStderr is how much of a command's standard error is kept, from its two ends. It fits in a value of a command.
 	maxStderr = 64_000
+
+	// exitBrokenPipe is what a shell reports of a program that SIGPIPE has ended.
+	exitBrokenPipe   = 141
+	brokenPipeAdvice = "that is SIGPIPE: a reader such as `head` has closed its pipe early, which fails the step " +
+		"under strict's pipefail; have it read all its input, or put `set +o pipefail` before that line"
 )
 
 // runCommand does a task that is a shell line, and then its checks.
@@ -123,6 +128,9 @@ func (s *commandStep) runLine(ctx context.Context, line string) (string, *Comman
 	switch {
 	case runErr != nil:
 		return stdout, rest, runErr
+	case ran.Code == exitBrokenPipe && s.task.Strict:
+		failure := fmt.Errorf("%w [%s]", describeExit(box, ran), brokenPipeAdvice)
+		return stdout, rest, withCauses(failure, hindrance)
 	case ran.Code != 0:
 		return stdout, rest, withCauses(describeExit(box, ran), hindrance)
 	}

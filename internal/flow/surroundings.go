@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,7 +108,7 @@ func enterFolder(c *config.Config, task *Task) (*config.Config, string, error) {
 		return inFolder, inFolder.Workspace, nil
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("cwd: %w", err)
+		return nil, "", fmt.Errorf("cwd: %w", explainFolder(paths.Abs(c.Workspace, task.Cwd), err))
 	}
 
 	folder := inFolder.Workspace
@@ -120,4 +121,16 @@ func enterFolder(c *config.Config, task *Task) (*config.Config, string, error) {
 		return c, folder, nil
 	}
 	return inFolder, folder, nil
+}
+
+// explainFolder returns why a step's folder cannot be entered, in the terms of a step. If it can be, the error stands.
+func explainFolder(folder string, err error) error {
+	// Only a folder that may be entered has a "." in it.
+	_, statErr := os.Stat(folder + string(os.PathSeparator) + ".")
+	if statErr == nil {
+		return err
+	}
+	err = fmt.Errorf("cannot enter %s: %w; name an existing folder, or make it in an earlier step",
+		folder, paths.Cause(statErr))
+	return event.UsageError{Err: err}
 }

@@ -31,6 +31,10 @@ func (s *step) doubts() []string {
 		doubts = append(doubts, "it has `when: always` and needs nothing, so it runs first; "+
 			"give it the steps to follow as its `needs`")
 	}
+	if s.isApproval() && s.ContinueOnError {
+		doubts = append(doubts, "it has `continue_on_error`, so the steps that need it run even if it is denied; "+
+			"remove that, and handle a denial with `when: failed`")
+	}
 
 	variable := regexp.MustCompile(`\$\{\w+|\$[A-Z_]{2,}`)
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
@@ -44,7 +48,12 @@ func (s *step) doubts() []string {
 
 // hidesFailures reports whether a command has several lines, and does not itself ask the shell to stop at a failure.
 func hidesFailures(command string) bool {
-	setsErrExit := regexp.MustCompile(`(?m)^\s*set\s.*(-[a-z]*e|errexit)`)
+	const (
+		setCommand   = `(?m)^([^#\n]*[;&])?[ \t]*set`
+		otherOptions = `([ \t]+[-+]?\w+)*`
+		errExit      = `[ \t]+-[a-zA-Z]*(e|o[ \t]+errexit)`
+	)
+	setsErrExit := regexp.MustCompile(setCommand + otherOptions + errExit)
 	if setsErrExit.MatchString(command) {
 		return false
 	}
