@@ -182,6 +182,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	if err := run.runner.Check(ctx, graph); err != nil {
 		return err
 	}
+	state.MaskInputs(graph, c)
 	if err := state.Begin(); err != nil {
 		return err
 	}

@@ -42,11 +42,6 @@ var detailFields = []string{"stderr", "message", "exit_code"}
 
 // templateData is what a step's templates see: the inputs, and the steps that it waits for.
 func (r *flowRun) templateData(s *step) template.Values {
-	inputs := template.Values{}
-	for name, value := range r.state.Inputs {
-		inputs[template.Identifier(name)] = template.Decode(value)
-	}
-
 	steps := template.Values{}
 	for ancestor := range s.ancestors {
 		result := r.results[ancestor.id]
@@ -62,7 +57,15 @@ func (r *flowRun) templateData(s *step) template.Values {
 		}
 		steps[template.Identifier(ancestor.id)] = fields
 	}
-	return template.Values{"inputs": inputs, "steps": steps}
+	return template.Values{"inputs": inputValues(r.state.Inputs), "steps": steps}
+}
+
+func inputValues(inputs map[string]json.RawMessage) template.Values {
+	values := template.Values{}
+	for name, value := range inputs {
+		values[template.Identifier(name)] = template.Decode(value)
+	}
+	return values
 }
 
 // shouldRun reports whether the step has no condition, or one that is true.

@@ -80,13 +80,14 @@ func ListRuns(warn func(string)) ([]ListedRun, error) {
 	}
 
 	var runs []ListedRun
+	secrets := folderSecrets{}
 	for _, entry := range entries {
 		info, err := entry.Info()
 		isEmpty := err != nil || info.Size() == 0 // Its run is just beginning, or was killed as it did.
 		if isEmpty || !strings.HasSuffix(entry.Name(), stateExtension) {
 			continue
 		}
-		run, err := describeRun(filepath.Join(stateDir(), entry.Name()))
+		run, err := describeRun(filepath.Join(stateDir(), entry.Name()), secrets)
 		if err != nil {
 			warn(err.Error())
 			continue
@@ -98,7 +99,7 @@ func ListRuns(warn func(string)) ([]ListedRun, error) {
 }
 
 // describeRun reads only the first and the last line of a run's file.
-func describeRun(path string) (ListedRun, error) {
+func describeRun(path string, secrets folderSecrets) (ListedRun, error) {
 	// The lock is looked at first, so that a run which ends meanwhile is not taken for one that was killed.
 	isRunning := paths.IsLocked(path)
 	file, err := os.OpenFile(path, paths.ReadFlags, 0)
@@ -121,7 +122,7 @@ func describeRun(path string) (ListedRun, error) {
 		Run:     id,
 		File:    header.File,
 		Cwd:     header.Cwd,
-		Inputs:  header.Inputs,
+		Inputs:  secrets.shownInputs(header),
 		Started: cmp.Or(header.Started, info.ModTime().UTC()),
 		Updated: info.ModTime().UTC(),
 	}
@@ -170,7 +171,7 @@ func ShowRun(prefix string, warn func(string)) (*ShownRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := describeRun(path)
+	listed, err := describeRun(path, folderSecrets{})
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,8 @@ type Header struct {
 	File    string                     `json:"file"`
 	Cwd     string                     `json:"cwd"`
 	Inputs  map[string]json.RawMessage `json:"inputs"`
+	// MaskedInputs are the inputs as they are shown. It is nil if the run has not noted that.
+	MaskedInputs map[string]json.RawMessage `json:"masked_inputs,omitempty"`
 	// Started is zero in format 1.
 	Started time.Time `json:"started,omitzero"`
 }
@@ -159,7 +161,8 @@ func (s *State) SetInputs(f *Flow, settings map[string]string) error {
 
 func (s *State) setInput(name string, value json.RawMessage) error {
 	if earlier := s.Inputs[name]; earlier != nil && !bytes.Equal(earlier, value) {
-		return fmt.Errorf("this run began with %s set to %s; start a new one to change that", name, earlier)
+		shown := folderSecrets{}.shownInputs(s.Header)[name]
+		return fmt.Errorf("this run began with %s set to %s; start a new one to change that", name, shown)
 	}
 	s.Inputs[name] = value
 	return nil
