@@ -17,7 +17,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
@@ -95,7 +94,16 @@ func ListRuns(warn func(string)) ([]ListedRun, error) {
 		runs = append(runs, run)
 	}
 	slices.SortStableFunc(runs, func(a, b ListedRun) int { return b.Started.Compare(a.Started) })
-	return runs, nil
+
+	isPaused := func(run ListedRun) bool { return run.Status == StepPaused }
+	if !slices.ContainsFunc(runs, isPaused) {
+		return runs, nil
+	}
+	pauses, err := pausesByRun(warn)
+	for i := range runs {
+		runs[i].updateAdvice(pauses[runs[i].ID])
+	}
+	return runs, err
 }
 
 // describeRun reads only the first and the last line of a run's file.
@@ -192,19 +200,9 @@ func ShowRun(prefix string, warn func(string)) (*ShownRun, error) {
 	for _, id := range shown.Order {
 		shown.Steps[id] = showStep(tasks[id], past.latest.steps[id], withoutResult)
 	}
-	shown.Approvals, err = unansweredOf(listed.ID, warn)
+	pauses, err := pausesByRun(warn)
+	shown.setPauses(pauses[listed.ID])
 	return shown, err
-}
-
-func unansweredOf(id string, warn func(string)) ([]event.Approval, error) {
-	runs, err := approval.List(warn)
-	var unanswered []event.Approval
-	for _, run := range runs {
-		if run.Launch.Group == id && IsStillPaused(run) {
-			unanswered = append(unanswered, run.Turn.Unanswered()...)
-		}
-	}
-	return unanswered, err
 }
 
 // readHistory passes over a last line that is still being written, or that a kill has cut short.
