@@ -212,11 +212,25 @@ func (a *app) prepareForSteps(
 		if err := warnOfAgentsLeftBehind(graph, c, run.tracker.Warn); err != nil {
 			return err
 		}
+		if f.takenOver == nil {
+			warnOfRefusedCleanUps(graph, c, run.tracker.Warn)
+		}
 	}
 	run.runner.Events = run.tracker.Event
 	run.runner.AbortCleanUp = a.cleanUp.aborted
 	run.runner.Host, err = flow.OpenHost(graph, c, launch, run.tracker.Event)
 	return err
+}
+
+// warnOfRefusedCleanUps never stops a run, since its workers may have any profile.
+func warnOfRefusedCleanUps(graph *flow.Flow, c *config.Config, warn func(string)) {
+	warnings, err := graph.RefusedCleanUps(c.Workspace)
+	if err != nil {
+		warn("cannot tell whether a worker would refuse the clean-up steps: " + err.Error())
+	}
+	for _, warning := range warnings {
+		warn(warning)
+	}
 }
 
 // warnOfAgentsLeftBehind names what the steps' own agents would lose on a worker, beyond what the run's does.

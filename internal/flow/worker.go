@@ -131,19 +131,30 @@ func (w *Worker) admit(order *Order) error {
 	return nil
 }
 
-// judge holds a command of an order's to the policy, as if a model had sent it, since the worker's owner did
-// not write it. The order's variables count as set by the line.
+// judge refuses a command of an order's that the policy does not allow.
 func (w *Worker) judge(line string, order *Order) error {
-	if line == "" {
-		return nil
-	}
-	command := order.assignments() + shellword.Resolve(line, order.Env)
-	arguments := map[string]string{"command": command, "cwd": order.Cwd}
-	judgement, _ := w.own.Gate.Judge(llm.Call{Name: "shell", Input: llm.JSON(arguments)}) // A fault is a denial too.
-	if judgement.Verdict != policy.Allow {
-		return refusal("its policy does not allow the command (%s)", judgement.Rule)
+	if objection := w.objection(line, &order.Task); objection != "" {
+		return refusal("its policy does not allow the command %s", objection)
 	}
 	return nil
+}
+
+// objection holds a task's command to the policy, as if a model had sent it, since the worker's owner did not write
+// it. The task's variables count as set by the line. It returns the rule and any remedy, or "" if the line may run.
+func (w *Worker) objection(line string, task *Task) string {
+	if line == "" {
+		return ""
+	}
+	command := task.assignments() + shellword.Resolve(line, task.Env)
+	arguments := map[string]string{"command": command, "cwd": task.Cwd}
+	judgement, _ := w.own.Gate.Judge(llm.Call{Name: "shell", Input: llm.JSON(arguments)}) // A fault is a denial too.
+	switch {
+	case judgement.Verdict == policy.Allow:
+		return ""
+	case judgement.Flag == "":
+		return fmt.Sprintf("(%s)", judgement.Rule)
+	}
+	return fmt.Sprintf("(%s); start the worker as `bamboo worker %s`", judgement.Rule, judgement.Flag)
 }
 
 func refusal(format string, args ...any) error {
