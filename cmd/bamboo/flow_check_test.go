@@ -65,13 +65,18 @@ steps:
   - {id: runs_first, when: always, run: "true"}
   - {id: lines, run: "cd x\nmake"}
   - {id: variable, env: {PATH: "bin:$PATH"}, run: "true"}
+  - {id: comment, run: "set -x  # be-verbose; set -e\nmake"}
+  - {id: unset, run: "set +o errexit\nmake"}
+  - {id: ask, approval: Deploy, continue_on_error: true}
+  - {id: fine_long, run: "set -x; set -o pipefail -o errexit\nmake"}
   - {id: fine_continued, run: "make \\\n  all &&\n  make test\n# done"}
   - {id: fine_set, run: "set -euo pipefail\ncd x\nmake"}
   - {id: fine_lenient, strict: false, run: "cd x\nmake"}
   - {id: fine_status, needs: rollback, when: always, if: eq .steps.deploy.status "failed", run: "true"}`)
 
 	out := r.expect(0, "flow", "check", "flow.yaml")
-	includes(t, out, "ok, 14 steps, 7 warnings",
+	includes(t, out, "ok, 18 steps, 10 warnings",
+		"step comment: its `run`", "step unset: its `run`", "step ask: it has `continue_on_error`",
 		"step both_ways: it can never run, since it needs rollback, which runs after a failure",
 		"step by_status: it can never run, since its `if` and its `when` disagree",
 		"step behind: it can never run, since it needs by_status",

@@ -254,3 +254,54 @@ func (c *cluster) checkResultOutlivesKilledClient(sharedDir string) {
 		c.t.Error("the row was paid for twice")
 	}
 }
+
+func TestTemporalStepsMeanWhatLocalOnesDo(t *testing.T) {
+	c := startCluster(t)
+	worker := newBareWorkspace(t)
+	c.startWorkerIn(worker, "--task-queue", "runbooks")
+
+	c.checkChangedBackRunsAgain(worker)
+	c.checkAbsentOutputStaysAbsent()
+	c.checkRefusedCleanUpNamesItsRule()
+}
+
+func (c *cluster) checkChangedBackRunsAgain(worker *workspace) {
+	const flow = `steps: [{id: write, run: "echo %s >>log"}]`
+	c.write("flow.yaml", fmt.Sprintf(flow, "A"))
+	c.expect(0, flowArgs("flow.yaml")...)
+	run := c.latestRun().Get("id").Str
+	for _, word := range []string{"B", "A", "A"} {
+		c.write("flow.yaml", fmt.Sprintf(flow, word))
+		c.expect(0, flowArgs("flow.yaml", "--resume", run)...)
+	}
+	if log := worker.read("log"); log != "A\nB\nA\n" {
+		c.t.Errorf("the step has written %q", log)
+	}
+}
+
+func (c *cluster) checkAbsentOutputStaysAbsent() {
+	c.write("flow.yaml", `
+steps:
+  - {id: words, run: echo some words}
+  - {id: agent, prompt: hello}
+  - {id: nothing, run: echo null}`)
+	c.expect(0, flowArgs("flow.yaml")...)
+	steps := c.latestRun().Get("steps")
+	hasOutput := func(id string) bool { return steps.Get(id + ".output").Exists() }
+	if hasOutput("words") || hasOutput("agent") || !hasOutput("nothing") {
+		c.t.Errorf("the steps are %s", steps.Raw)
+	}
+}
+
+func (c *cluster) checkRefusedCleanUpNamesItsRule() {
+	const remedy = "`bamboo worker --allow 'shell(rm *)'`"
+	c.write("flow.yaml", `
+steps:
+  - {id: lock, run: "touch LOCK; echo LOCK"}
+  - {id: unlock, needs: lock, when: always, run: "rm -f {{.steps.lock.text}}"}`)
+	inOrder(c.t, c.expect(1, flowArgs("flow.yaml")...),
+		"would refuse the step unlock", remedy, "✓ lock", "the worker refuses it", remedy)
+
+	c.startWorker("--task-queue", "lenient", "--allow", "shell(rm *)")
+	c.expect(0, "flow", "run", "flow.yaml", "--engine", "temporal", "--task-queue", "lenient")
+}
