@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 )
+
+// standIn takes the place of a value. It is a plain word, as a value is to the shell.
+const standIn = "value_of_a_template"
 
 var (
 	// silentAction matches the actions of a template that print nothing, and anyAction all of them.
@@ -44,10 +48,13 @@ func (f *Flow) RefusedCleanUps(workspace string) ([]string, error) {
 			task.Variables[name] = withStandIns(value)
 		}
 		for _, line := range []string{withStandIns(s.Run.Text), s.Verify} {
-			if objection := worker.objection(line, task); objection != "" {
-				warnings = append(warnings,
-					fmt.Sprintf("a worker with the default profile would refuse the step %s %s", s.id, objection))
+			objection := worker.objection(line, task)
+			if objection == "" {
+				continue
 			}
+			objection = strings.ReplaceAll(objection, standIn, "*") // The rule has to fit any value.
+			warnings = append(warnings,
+				fmt.Sprintf("a worker with the default profile would refuse the step %s %s", s.id, objection))
 		}
 	}
 	return warnings, nil
@@ -56,5 +63,5 @@ func (f *Flow) RefusedCleanUps(workspace string) ([]string, error) {
 // withStandIns puts a word in place of each of a template's values, which are not known before its step begins.
 func withStandIns(source string) string {
 	source = silentAction.ReplaceAllString(source, "")
-	return anyAction.ReplaceAllString(source, "VALUE")
+	return anyAction.ReplaceAllString(source, standIn)
 }

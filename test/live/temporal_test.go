@@ -294,14 +294,14 @@ steps:
 }
 
 func (c *cluster) checkRefusedCleanUpNamesItsRule() {
-	const remedy = "`bamboo worker --allow 'shell(rm *)'`"
 	c.write("flow.yaml", `
 steps:
   - {id: lock, run: "touch LOCK; echo LOCK"}
   - {id: unlock, needs: lock, when: always, run: "rm -f {{.steps.lock.text}}"}`)
 	inOrder(c.t, c.expect(1, flowArgs("flow.yaml")...),
-		"would refuse the step unlock", remedy, "✓ lock", "the worker refuses it", remedy)
+		"would refuse the step unlock", "`bamboo worker --allow 'shell(rm -f *)'`", "✓ lock",
+		"the worker refuses it", "`bamboo worker --allow 'shell(rm -f LOCK)'`")
 
-	c.startWorker("--task-queue", "lenient", "--allow", "shell(rm *)")
+	c.startWorker("--task-queue", "lenient", "--allow", "shell(rm -f *)")
 	c.expect(0, "flow", "run", "flow.yaml", "--engine", "temporal", "--task-queue", "lenient")
 }
