@@ -113,6 +113,49 @@ func TestAccessFollowsTheMode(t *testing.T) {
 	excludes(t, r.outputOf("env", "--sandbox", "none"), "DEPLOY_TOKEN")
 }
 
+func TestAJudgeHasOnlyTheAccessThatLooks(t *testing.T) {
+	t.Parallel()
+	r := newAccessRig(t, "")
+	r.write("go.sh", "deployctl rollout c")
+	played := &trial{}
+	played.agent.Turns = turns(claimDone)
+	played.judge.Turns = turns(shell("deployctl status a"), shell("deployctl rollout b"), shell("bash go.sh"), goalMet)
+	r.serve(played.reply)
+
+	r.expect(0, "run", "--permission-mode", "full", "--goal", "it is up", "go")
+	_, toJudge := played.last()
+	includes(t, toJudge.String(), "status a: "+withAccess)
+	excludes(t, toJudge.String(), "rollout b: "+withAccess, "rollout c: "+withAccess)
+}
+
+func TestPlanModeHasOnlyTheAccessThatLooks(t *testing.T) {
+	t.Parallel()
+	r := newAccessRig(t, "")
+	r.write("go.sh", "deployctl rollout c")
+	r.serveTurns(
+		shell("deployctl status a"), shell("deployctl rollout b"), shell("bash go.sh"), modeltest.Turn{Text: "A plan"},
+		shell("deployctl rollout d"), finalAnswer)
+
+	term := r.repl("--permission-mode", "full", "--allow", "shell")
+	term.shows("/plan go\r", "Accept this plan?")
+	includes(t, r.lastRequest(), "status a: "+withAccess)
+	excludes(t, r.lastRequest(), "rollout b: "+withAccess, "rollout c: "+withAccess)
+	term.finishes("y\r", "plan accepted", "Done")
+	includes(t, r.lastRequest(), "rollout d: "+withAccess)
+	term.leave()
+}
+
+func TestAScheduledJobKeepsItsAccessAndItsMode(t *testing.T) {
+	t.Parallel()
+	r := newAccessRig(t, "")
+	r.serveTurns(shell("deployctl status a"), shell("deployctl rollout b"), finalAnswer)
+	r.expect(0, "cron", "add", "--name", "job", "--every", "1h", "--permission-mode", "read-only", "look")
+
+	r.expect(0, "cron", "run", "job")
+	includes(t, r.lastRequest(), "status a: "+withAccess, "denied by policy")
+	excludes(t, r.lastRequest(), "rollout b: "+withAccess)
+}
+
 func TestTheWorkspaceCannotReplaceOrConfigureAProgram(t *testing.T) {
 	t.Parallel()
 	r := newAccessRig(t, "")
