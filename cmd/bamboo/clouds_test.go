@@ -216,6 +216,20 @@ func TestTheTokensOfRolesAreCredentials(t *testing.T) {
 	}
 }
 
+func TestCredentialsAtARelativePathAreHidden(t *testing.T) {
+	r := newRig(t)
+	r.write("key", "outside")
+	r.write("app/key", "inside")
+	read := func(path string) []string {
+		return []string{"tools", "call", "--cwd", "app", "file_read", `{"file_path":"` + path + `"}`}
+	}
+	r.expect(0, read("../key")...)
+
+	r.env = append(r.env, "GOOGLE_APPLICATION_CREDENTIALS=key", "KUBECONFIG=:app/key:.")
+	r.expect(4, read("../key")...)
+	includes(t, r.expect(0, read("key")...), "inside")
+}
+
 func TestSuchAProviderMayGetItsAddressFromTheFlag(t *testing.T) {
 	for _, name := range []string{"bedrock", "vertex", "azure"} {
 		r := newCloudRig(t, modeltest.Turn{Text: "Done."})

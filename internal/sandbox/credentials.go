@@ -28,7 +28,7 @@ func Credentials(workspace string) []string {
 			places = append(places, settings)
 		}
 	}
-	places = append(places, credentialsInEnvironment()...)
+	places = append(places, credentialsInEnvironment(workspace)...)
 
 	home := paths.Real("", paths.Home())
 	for i, place := range places {
@@ -42,8 +42,14 @@ func belongsToProject(workspace, path string) bool {
 	return paths.Within(workspace, path) && !paths.Within(workspace, paths.Real("", paths.Home()))
 }
 
-// credentialsInEnvironment lists the places to which variables have moved credentials.
-func credentialsInEnvironment() []string {
+// isApartFromProject reports whether a path can be hidden without hiding any of the project.
+func isApartFromProject(workspace, path string) bool {
+	return !belongsToProject(workspace, path) && !paths.Within(path, workspace)
+}
+
+// credentialsInEnvironment lists the places to which variables have moved credentials. A relative path starts
+// from bamboo's own folder, as it does for the clouds' libraries, and one that leads into the project is its file.
+func credentialsInEnvironment(workspace string) []string {
 	variables := []string{
 		"AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
 		"GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR", "KUBECONFIG", "GNUPGHOME",
@@ -52,8 +58,12 @@ func credentialsInEnvironment() []string {
 	var places []string
 	for _, variable := range variables {
 		for _, path := range filepath.SplitList(os.Getenv(variable)) {
-			if filepath.IsAbs(path) && path != os.DevNull {
-				places = append(places, path)
+			place, err := filepath.Abs(path)
+			if err != nil || path == os.DevNull {
+				continue
+			}
+			if filepath.IsAbs(path) || isApartFromProject(workspace, paths.Real("", place)) {
+				places = append(places, place)
 			}
 		}
 	}
