@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // Status is how far an approval has come.
@@ -60,6 +62,28 @@ type Answer struct {
 	Time  time.Time `json:"time"`
 	// Reason goes to the model with a refusal.
 	Reason string `json:"reason,omitempty"`
+}
+
+// These bound what an answer stores, in bytes.
+const (
+	maxAnswerReason = 10_000
+	maxAnswerName   = 200
+)
+
+// NewAnswer returns an answer that comes from an account. Person is whoever that claims to speak for, if anyone.
+func NewAnswer(allow bool, reason, person, account string) (Answer, error) {
+	if len(reason) > maxAnswerReason {
+		return Answer{}, fmt.Errorf("--reason is over the limit of %s", text.Size(maxAnswerReason))
+	}
+	if len(person) > maxAnswerName {
+		return Answer{}, fmt.Errorf("--by is over the limit of %s", text.Size(maxAnswerName))
+	}
+
+	by := account
+	if person != "" {
+		by = fmt.Sprintf("%s (as %s)", text.OneLine(person), account)
+	}
+	return Answer{Allow: allow, By: by, Reason: text.Valid(reason)}, nil
 }
 
 // New opens a question, which stays open for so long.

@@ -51,6 +51,19 @@ type Launch struct {
 	Group string `json:"group,omitempty"`
 	// Detail is whatever else the command needs. Only that command reads it.
 	Detail json.RawMessage `json:"detail,omitempty"`
+	// Served is set if the command was run for a job of `bamboo serve`.
+	Served *Served `json:"served,omitempty"`
+}
+
+// Served ties a launch to its record among the runs of a file of jobs.
+type Served struct {
+	File string `json:"file"`
+	Job  string `json:"job"`
+	Run  string `json:"run"`
+	// DailyCostUSD is the file's limit, of which zero is none.
+	DailyCostUSD float64 `json:"daily_cost_usd,omitempty"`
+	// Protect lists the files that configure any of its jobs.
+	Protect []string `json:"protect,omitempty"`
 }
 
 // Turn is where an agent's turn stands. The rest of it is in the session's journal.

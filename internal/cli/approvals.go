@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,68 +29,9 @@ func (a *app) approvalsCommand() *cobra.Command {
 	)
 }
 
-// listedApproval is an approval as the commands print it.
-type listedApproval struct {
-	ID      string          `json:"id"`
-	Session string          `json:"session"`
-	Name    string          `json:"name"`
-	Input   json.RawMessage `json:"input"`
-	Reason  string          `json:"reason"`
-	Expires time.Time       `json:"expires"`
-	Status  approval.Status `json:"status"`
-	Asked   time.Time       `json:"asked"`
-	Agent   string          `json:"agent"`
-	Cwd     string          `json:"cwd"`
-	Preview string          `json:"preview,omitempty"`
-	// FileChanged is true if the preview is a diff that no longer fits its file.
-	FileChanged bool             `json:"file_changed,omitempty"`
-	Answer      *approval.Answer `json:"answer"`
-	// Run and Step are set if it is a step of a flow that only waits for a person.
-	Run  string `json:"run,omitempty"`
-	Step string `json:"step,omitempty"`
-
-	isDiff bool
-}
-
-func describeApproval(run *approval.Run, asked *approval.Approval) listedApproval {
-	listed := listedApproval{
-		ID:      asked.ID,
-		Session: run.Session,
-		Name:    asked.Name,
-		Input:   asked.Input,
-		Reason:  asked.Reason,
-		Expires: asked.Expires,
-		Status:  asked.Current(),
-		Asked:   asked.Asked,
-		Agent:   asked.Agent,
-		Cwd:     asked.Workspace,
-		Preview: asked.Preview,
-		Answer:  asked.Answer,
-		isDiff:  asked.File != nil,
-	}
-	if run.Step != "" {
-		listed.Run = run.Launch.Group
-		listed.Step = run.Step
-	}
-	isOpen := listed.Status == approval.Waiting || listed.Status == approval.Allowed
-	listed.FileChanged = isOpen && listed.isDiff && asked.File.HasChanged()
-	return listed
-}
-
-// storedRuns returns the runs that have ever paused, each as its journal leaves it.
-func (a *app) storedRuns() ([]*approval.Run, error) {
-	runs, err := approval.List(a.ui().Warn)
-	for _, run := range runs {
-		if !flow.IsStillPaused(run) {
-			run.MoveOn(nil)
-		}
-	}
-	return runs, err
-}
-
 // findApproval returns the approval whose id starts with prefix, if exactly one does.
 func (a *app) findApproval(prefix string) (*approval.Run, *approval.Approval, error) {
-	runs, err := a.storedRuns()
+	runs, err := flow.PausedRuns(a.ui().Warn)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -131,25 +71,19 @@ func (a *app) approvalsListCommand() *cobra.Command {
 }
 
 func (a *app) listApprovals(all bool) error {
-	runs, err := a.storedRuns()
+	runs, err := flow.PausedRuns(a.ui().Warn)
 	if err != nil {
 		return err
 	}
-	var listed []listedApproval
 	for _, run := range runs {
-		for _, asked := range run.Approvals() {
-			if all || asked.Current() == approval.Waiting {
-				listed = append(listed, describeApproval(run, asked))
-			}
-		}
 		if a.output == ui.FormatText && isIdle(run) {
 			a.ui().Note(fmt.Sprintf("session %s waits for no answer; `bamboo approvals resume %[1]s` goes on with it",
 				run.Session))
 		}
 	}
-	slices.SortStableFunc(listed, func(x, y listedApproval) int { return x.Asked.Compare(y.Asked) })
 
-	return list(a, listed, "ID, STATUS, EXPIRES, FOLDER, CALL, REASON", func(asked listedApproval) []string {
+	listed := approval.DescribeAll(runs, all)
+	return list(a, listed, "ID, STATUS, EXPIRES, FOLDER, CALL, REASON", func(asked approval.Description) []string {
 		call := text.Clip(asked.Name+" "+cmp.Or(asked.Step, ui.Subject(asked.Input)), 60)
 		return []string{asked.ID, string(asked.Status), localTime(asked.Expires), asked.Cwd, call, asked.Reason}
 	})
@@ -174,13 +108,13 @@ func (a *app) approvalsShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			listed := describeApproval(run, asked)
+			listed := approval.Describe(run, asked)
 			return a.print(listed, approvalInFull(a.ui().Out, listed))
 		},
 	}
 }
 
-func approvalInFull(out ui.Stream, asked listedApproval) string {
+func approvalInFull(out ui.Stream, asked approval.Description) string {
 	status := string(asked.Status)
 	if answer := asked.Answer; answer != nil {
 		status += fmt.Sprintf("; answered by %s at %s", answer.By, localTime(answer.Time))
@@ -194,7 +128,7 @@ func approvalInFull(out ui.Stream, asked listedApproval) string {
 		Input:   asked.Input,
 		Reason:  asked.Reason,
 		Preview: cmp.Or(asked.Preview, string(asked.Input)),
-		IsDiff:  asked.isDiff && asked.Preview != "",
+		IsDiff:  asked.IsDiff && asked.Preview != "",
 	}
 	if asked.Step != "" {
 		source = "flow run  " + text.OneLine(asked.Run)

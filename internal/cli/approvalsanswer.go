@@ -14,15 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/approval"
+	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/proc"
-	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools/shell"
-)
-
-// These bound what an answer stores, in bytes.
-const (
-	maxAnswerReason = 10_000
-	maxAnswerName   = 200
 )
 
 const answerHelp = "After a run's last answer it goes on here, with its own settings and what is left of its\n" +
@@ -70,7 +64,7 @@ func (a *app) answer(ctx context.Context, f *answerFlags, id string) error {
 	if os.Getenv(shell.AgentVariable) != "" || proc.DescendsFromItself() {
 		return usage(errors.New("only a person can answer an approval, and a run of bamboo's has started this command"))
 	}
-	answer, err := f.answer()
+	answer, err := approval.NewAnswer(f.allow, f.reason, cmp.Or(f.by, os.Getenv("SUDO_USER")), accountName())
 	if err != nil {
 		return usage(err)
 	}
@@ -90,7 +84,7 @@ func (a *app) answer(ctx context.Context, f *answerFlags, id string) error {
 		return err
 	}
 
-	listed := describeApproval(answered, answered.Approval(asked.ID))
+	listed := approval.Describe(answered, answered.Approval(asked.ID))
 	if f.noResume || !answered.CanGoOn() {
 		return a.report(listed, fmt.Sprintf("%s %s%s", listed.Status, listed.ID, howToGoOn(answered)))
 	}
@@ -99,21 +93,6 @@ func (a *app) answer(ctx context.Context, f *answerFlags, id string) error {
 		return a.report(listed, fmt.Sprintf("%s %s; %v", listed.Status, listed.ID, err))
 	}
 	return err
-}
-
-func (f *answerFlags) answer() (approval.Answer, error) {
-	if len(f.reason) > maxAnswerReason {
-		return approval.Answer{}, fmt.Errorf("--reason is over the limit of %s", text.Size(maxAnswerReason))
-	}
-	if len(f.by) > maxAnswerName {
-		return approval.Answer{}, fmt.Errorf("--by is over the limit of %s", text.Size(maxAnswerName))
-	}
-
-	by := accountName()
-	if person := cmp.Or(f.by, os.Getenv("SUDO_USER")); person != "" {
-		by = fmt.Sprintf("%s (as %s)", text.OneLine(person), by)
-	}
-	return approval.Answer{Allow: f.allow, By: by, Reason: text.Valid(f.reason)}, nil
 }
 
 func accountName() string {
@@ -156,7 +135,7 @@ func (a *app) approvalsResumeCommand() *cobra.Command {
 
 // findPausedRun takes the start of an approval's id, or of the id of a session that is paused.
 func (a *app) findPausedRun(prefix string) (*approval.Run, error) {
-	runs, err := a.storedRuns()
+	runs, err := flow.PausedRuns(a.ui().Warn)
 	if err != nil {
 		return nil, err
 	}

@@ -215,6 +215,7 @@ func (a *app) concludeBatch(f *batchFlags, run *engineRun, doRows func() *flow.B
 
 // reportBatch says how a batch ended, and returns its exit code.
 func (a *app) reportBatch(f *batchFlags, run *engineRun, report *flow.BatchReport) error {
+	a.served.endBatch(report)
 	for _, line := range report.DescribeRepeats() {
 		a.noteUnlessQuiet(line)
 	}

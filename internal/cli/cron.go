@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -125,7 +127,7 @@ func (a *app) changeJob(name string, change schedule.Change) error {
 func (a *app) cronLogCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "log [NAME]",
-		Short:   "List runs, the newest first",
+		Short:   "List runs, those of `bamboo serve` too, the newest first",
 		Example: "  bamboo cron log morning -o json",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -140,18 +142,10 @@ func (a *app) cronLogCommand() *cobra.Command {
 func (a *app) listJobRuns(args []string, limit uint) error {
 	const maxLimit = 1e9 // It fits in an int on every platform.
 
-	store := schedule.Open()
 	name := optionalArg(args, 0)
-	runs, err := store.Runs(name, int(min(limit, maxLimit)))
+	runs, err := schedule.Log(name, int(min(limit, maxLimit)))
 	if err != nil {
 		return storeError(err)
-	}
-
-	// Runs outlive their job, so a name is wrong only if it has neither.
-	if len(args) > 0 && len(runs) == 0 {
-		if _, err := store.Job(name); err != nil {
-			return storeError(err)
-		}
 	}
 	return list(a, runs, "JOB, STARTED, STATUS, COST, SESSION, OUTCOME", jobRunCells)
 }
@@ -165,12 +159,15 @@ func jobRunCells(run *schedule.Run) []string {
 	if run.OnFailureError != "" {
 		outcome += " [--on-failure failed: " + text.Clip(run.OnFailureError, 100) + "]"
 	}
+	for _, receiver := range slices.Sorted(maps.Keys(run.NotifyErrors)) {
+		outcome += " [failed to notify " + receiver + ": " + text.Clip(run.NotifyErrors[receiver], 100) + "]"
+	}
 	return []string{
 		run.Job,
 		run.Started.Local().Format(time.DateTime),
 		string(run.Status),
 		cost,
-		cmp.Or(run.Session, "-"),
+		cmp.Or(run.Session, run.FlowRun, "-"),
 		outcome,
 	}
 }

@@ -8,8 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/schedule"
 )
@@ -102,15 +100,5 @@ func (a *app) loadRunnableTask(f *taskFlags) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := f.options(a.warnings)
-	if err != nil {
-		return nil, err
-	}
-	if err := agent.Check(c, options); err != nil {
-		return nil, err
-	}
-	if _, err := compose.Attach(f.attach, c.Charset()); err != nil {
-		return nil, usage(err)
-	}
-	return c, nil
+	return c, checkTask(f, c, a.warnings)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +18,6 @@ import (
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/rights"
 	"github.com/bamboo/bamboo/internal/schedule"
-	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
@@ -74,19 +71,14 @@ func (a *app) cronServeCommand() *cobra.Command {
 func (a *app) serveJobs(ctx context.Context) error {
 	// Claims are handled concurrently, so the printer must exist before the first one.
 	printer := a.ui()
-	var printing sync.Mutex
+	report := a.jobReporter()
 
 	handle := func(claim schedule.Claim) {
 		// Other claims are for runs that are over already, such as a skipped slot.
 		if claim.Run.Status == schedule.Running {
 			a.runClaim(ctx, claim, a.jobWarnings(claim.Job), func(time.Duration) {})
 		}
-
-		line := text.OneLine(strings.Join(jobRunCells(claim.Run), " "))
-		printing.Lock()
-		_ = a.report(claim.Run, line) // The run is on record even if nobody reads this line.
-		printing.Unlock()
-
+		report(claim.Run)
 		a.notifyIfFailed(claim)
 	}
 	warn := func(err error) { printer.Warn(err.Error()) }

@@ -101,19 +101,31 @@ func warnOfLeftBehind(whose string, keys []string, warn func(string)) {
 	}
 }
 
-// requireEngine checks the flags, and hands over to bamboo-temporal if that is needed. So it must come before
-// anything is read.
-func (a *app) requireEngine(f *engineFlags) error {
+func (f *engineFlags) check() error {
 	if err := f.queue.check(); err != nil {
 		return err
 	}
-	if err := oneOf("--engine", f.name, engineLocal, engineTemporal); err != nil {
-		return usage(err)
+	return usage(oneOf("--engine", f.name, engineLocal, engineTemporal))
+}
+
+// requireEngine checks the flags, and hands over to bamboo-temporal if that is needed. So it must come before
+// anything is read.
+func (a *app) requireEngine(f *engineFlags) error {
+	if err := f.check(); err != nil {
+		return err
 	}
 	if f.name == engineLocal {
 		return nil
 	}
 	return a.requireBroker()
+}
+
+// requireEngineOf is [app.requireEngine] for a run that has paused.
+func (a *app) requireEngineOf(launch approval.Launch) error {
+	if slices.Contains(launch.Args, "--engine="+engineTemporal) {
+		return a.requireBroker()
+	}
+	return nil
 }
 
 // engineRun is the run of a flow or a batch, with what shows its progress.
@@ -132,7 +144,8 @@ func (a *app) startEngine(
 		return nil, usage(err)
 	}
 	limits := wholeRun.Limits
-	budget := &loop.Budget{MaxCost: limits.CostUSD, MaxTokens: limits.TotalTokens}
+	budget := &loop.Budget{MaxCost: limits.CostUSD, MaxTokens: limits.TotalTokens, Daily: a.served.daily()}
+	a.served.apply(&options)
 	tracker := &ui.Tracker{Printer: a.ui(), Budget: budget}
 
 	var engine flow.Engine

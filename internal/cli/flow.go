@@ -102,6 +102,14 @@ type flowFlags struct {
 	set       []string
 	resume    string
 	noSession bool
+	// fromEvent is no flag. It names the inputs that the event of a served job has set.
+	fromEvent []string
+}
+
+func (f *flowFlags) addInputs(inputs map[string]string) {
+	for name, value := range inputs {
+		f.set = append(f.set, name+"="+value)
+	}
 }
 
 func newFlowFlags(flags *pflag.FlagSet) *flowFlags {
@@ -157,9 +165,14 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	if err := state.SetInputs(graph, inputs); err != nil {
 		return usage(err)
 	}
+	// The flow may have changed since its job was checked, or since it paused.
+	state.FromEvent = append(state.FromEvent, f.fromEvent...)
+	if err := graph.CheckEventInputs(state.FromEvent); err != nil {
+		return usage(err)
+	}
 
 	source := f.engine.taskSource()
-	source.Protect = []string{state.File}
+	source.Protect = append([]string{state.File}, source.Protect...)
 	c, err := watchdog.Do(ctx, func() (*config.Config, error) { return load(source, a.warnings) })
 	if err != nil {
 		return err
@@ -183,6 +196,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 		return err
 	}
 	state.MaskInputs(graph, c)
+	a.served.beginFlow(state.ID)
 	if err := state.Begin(); err != nil {
 		return err
 	}
@@ -191,7 +205,9 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	}
 
 	// The id is shown even with --quiet, since nothing else tells it after a kill.
-	a.ui().Note("run " + state.ID)
+	if !a.isInner {
+		a.ui().Note("run " + state.ID)
+	}
 	a.timeLimit.ifStuck(func(cause error) {
 		report := run.runner.AbandonedFlow(state.ID, a.timeLimit.started, cause)
 		_ = a.reportFlow(run, report) // The exit code says that the flow did not end well.
@@ -263,6 +279,7 @@ func (r *engineRun) findFlowPauses(f *engineFlags, graph *flow.Flow, c *config.C
 
 // reportFlow says how a flow ended, and returns its exit code.
 func (a *app) reportFlow(run *engineRun, report *flow.Report) error {
+	a.served.end(report.AsResult())
 	run.tracker.Close(report.Summary)
 	if report.ExitCode != 0 && report.Status != event.StatusPaused {
 		run.tracker.NoteUnlessQuiet("to redo what is not ok, add: --resume " + report.Run)

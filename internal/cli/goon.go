@@ -56,6 +56,9 @@ func (a *app) goOn(ctx context.Context, run *approval.Run) error {
 		return a.finish("bamboo", run.Result())
 	}
 	launch := run.Launch
+	if launch.Served != nil && a.served == nil {
+		return a.goOnWithServed(ctx, run)
+	}
 	switch launch.Command {
 	case approval.CommandRun:
 		return a.goOnWithRun(ctx, launch, run.Turn)
@@ -71,7 +74,8 @@ func (a *app) goOn(ctx context.Context, run *approval.Run) error {
 }
 
 // restoreFlags gives a command's flags the values of a launch. The variables of this process have no say in them.
-func restoreFlags(f *profileFlags, launch approval.Launch) error {
+func (a *app) restoreFlags(f *profileFlags, launch approval.Launch) error {
+	a.served.guard(f)
 	f.ignoresVariables = true
 	f.flags.SetOutput(io.Discard)
 	if err := f.flags.Parse(launch.Args); err != nil {
@@ -96,7 +100,7 @@ func (a *app) restoreRun(
 		Paused:    turn,
 	}
 	f := newProfileFlags(newFlagSet())
-	if err := restoreFlags(f, launch); err != nil {
+	if err := a.restoreFlags(f, launch); err != nil {
 		return nil, nil, options, err
 	}
 	if launch.Schema != nil {
@@ -120,6 +124,7 @@ func (a *app) goOnWithRun(ctx context.Context, launch approval.Launch, turn *app
 	}
 	options.Approver = a.approver()
 	options.Live = a.ui().ShowsLive()
+	a.served.applyToOne(&options)
 	return a.finish(c.Name, agent.Once(ctx, c, options, nil))
 }
 
@@ -164,7 +169,7 @@ func (a *app) goOnWithJob(ctx context.Context, launch approval.Launch, turn *app
 func (a *app) goOnWithFlow(ctx context.Context, paused *approval.Run) error {
 	launch := paused.Launch
 	f := newFlowFlags(newFlagSet())
-	if err := restoreFlags(f.profile, launch); err != nil {
+	if err := a.restoreFlags(f.profile, launch); err != nil {
 		return err
 	}
 	f.resume = launch.Group
@@ -182,7 +187,7 @@ func (a *app) goOnWithFlow(ctx context.Context, paused *approval.Run) error {
 func (a *app) goOnWithBatch(ctx context.Context, paused *approval.Run) error {
 	launch := paused.Launch
 	f := newBatchFlags(newFlagSet())
-	if err := restoreFlags(f.task.profileFlags, launch); err != nil {
+	if err := a.restoreFlags(f.task.profileFlags, launch); err != nil {
 		return err
 	}
 	done, err := a.takeOverGroup(f.engine, paused)

@@ -44,7 +44,7 @@ func (a *app) newPrinter() *ui.Printer {
 func (a *app) approver() gate.Approver {
 	atTerminal := ui.IsTerminal(os.Stdin) && a.ui().Log.Terminal
 	isScripted := a.output != ui.FormatText || os.Getenv("CI") != ""
-	if !atTerminal || isScripted {
+	if !atTerminal || isScripted || a.isInner {
 		return nil
 	}
 	return func(ctx context.Context, request event.PermissionRequest) gate.Approval {
@@ -58,8 +58,9 @@ func (a *app) approver() gate.Approver {
 
 // finish prints the command's result and returns its exit code.
 func (a *app) finish(agent string, result *event.Result) exitCode {
+	a.served.end(result)
 	code := exitCode(result.ExitCode)
-	if a.timeLimit.settle(code) {
+	if !a.isInner && a.timeLimit.settle(code) {
 		a.ui().Print(event.Event{Agent: agent, Body: result})
 	}
 	return code

@@ -23,6 +23,10 @@ type profileFlags struct {
 	trust           bool
 	noProjectConfig bool
 
+	// protect and secrets are no flags, but what a served job adds to its [config.Source].
+	protect []string
+	secrets []string
+
 	// flags are all of the command's, and hold the values of the settings.
 	flags *pflag.FlagSet
 	// ignoresVariables is true if the flags are stored ones, which hold what the variables said at the time.
@@ -99,6 +103,8 @@ func (f *profileFlags) sourceWith(overrides []profile.Override, baseURL string) 
 		Overrides:  overrides,
 		Hooks:      f.hooks,
 		MCPConfigs: f.mcpConfigs,
+		Protect:    f.protect,
+		Secrets:    f.secrets,
 		Trust:      f.trust,
 		NoProject:  f.noProjectConfig,
 		BaseURL:    baseURL,

@@ -40,6 +40,10 @@ type app struct {
 	makePrinter sync.Once
 	timeLimit   *timeLimit
 	cleanUp     *cleanUpAllowance
+	// served is nil unless the invocation does a run of `bamboo serve`. IsInner is true if it does that within the
+	// server's process.
+	served  *servedRun
+	isInner bool
 	// argsAccepted is set once a command's flags and arguments have been parsed and checked.
 	argsAccepted bool
 	// outputErr is the error that kept standard output from being written.
@@ -171,7 +175,7 @@ func (a *app) root() *cobra.Command {
 		printHelp(cmd, args)
 	})
 
-	addUnder(root, "Give it work", a.runCommand(), a.batchCommand(), a.flowCommand(), a.cronCommand())
+	addUnder(root, "Give it work", a.runCommand(), a.batchCommand(), a.flowCommand(), a.cronCommand(), a.serveCommand())
 	addUnder(root, "Look back",
 		a.sessionsCommand(), a.undoCommand(), a.approvalsCommand(), a.usageCommand(), a.replayCommand())
 	addUnder(root, "Set it up",

@@ -88,7 +88,7 @@ func withOrigin(sessions []journal.Summary, origin string) ([]journal.Summary, e
 	if len(sessions) > 0 {
 		return sessions, nil
 	}
-	return nil, oneOf("--origin", origin, userOrigin, "cron", "flow", "batch", "agent", "mcp", "replay")
+	return nil, oneOf("--origin", origin, userOrigin, "cron", "serve", "flow", "batch", "agent", "mcp", "replay")
 }
 
 // addCronJobs only warns if it fails, since the sessions can be shown without their jobs.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -27,6 +28,11 @@ func newViper(flags *pflag.FlagSet) *viper.Viper {
 			_ = v.BindFlagValue(name, unlessEmpty{flag: flag})
 		}
 	}
+	for _, name := range listenFlags {
+		if flag := flags.Lookup(name); flag != nil {
+			_ = v.BindPFlag(name, flag)
+		}
+	}
 	for _, s := range temporalSettings {
 		if flag := flags.Lookup(s.key); flag != nil {
 			_ = v.BindPFlag(s.key, flag)
@@ -44,7 +50,7 @@ func bindVariables(v *viper.Viper) {
 	for _, s := range settings {
 		_ = v.BindEnv(s.flag, variableFor(s.flag))
 	}
-	for _, name := range sourceFlags {
+	for _, name := range slices.Concat(sourceFlags, listenFlags) {
 		_ = v.BindEnv(name, variableFor(name))
 	}
 	for _, s := range temporalSettings {

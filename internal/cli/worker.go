@@ -79,14 +79,25 @@ func (a *app) requireBroker() error {
 	if a.broker != nil {
 		return nil
 	}
+	if a.isInner {
+		return usage(fmt.Errorf("no job in the file uses Temporal any more, so this server is not %s; "+
+			"go on with `bamboo approvals resume`", brokerProgram))
+	}
+	program, err := findBroker()
+	if err != nil {
+		return err
+	}
+	return become(program, a.args)
+}
 
+func findBroker() (string, error) {
 	self, _ := os.Executable()
 	besideSelf := filepath.Join(filepath.Dir(self), brokerProgram)
 	for _, candidate := range []string{besideSelf, brokerProgram} {
 		if program, err := exec.LookPath(candidate); err == nil {
-			return become(program, a.args)
+			return program, nil
 		}
 	}
-	return usage(fmt.Errorf("to use Temporal, install the program %s beside bamboo or on the PATH; "+
+	return "", usage(fmt.Errorf("to use Temporal, install the program %s beside bamboo or on the PATH; "+
 		"in a clone, run `go install ./cmd/...`", brokerProgram))
 }

@@ -45,6 +45,8 @@ type Config struct {
 
 	// protected are the files, besides the profile's, that configure the run.
 	protected []string
+	// secrets are those that the run has besides the profile's.
+	secrets []string
 	// earlierWorkspaces lists each one that was left for a task's folder or worktree. Rules still start there.
 	earlierWorkspaces []string
 	// runWorkspace is the run's own workspace, if the task has named another folder.

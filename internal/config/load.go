@@ -31,6 +31,8 @@ type Source struct {
 	MCPConfigs []string
 	// Protect lists further files that configure the run.
 	Protect []string
+	// Secrets are further values to mask, and to keep from commands.
+	Secrets []string
 	// Trust takes the project's files as trusted, and NoProject ignores them.
 	Trust     bool
 	NoProject bool
@@ -75,6 +77,7 @@ func (s Source) Load() (*Config, error) {
 		Args:      s.Args,
 		Warnings:  warnings(loaded, found),
 		protected: absolute(slices.Concat(s.MCPConfigs, s.Protect)),
+		secrets:   s.Secrets,
 	}, nil
 }
 

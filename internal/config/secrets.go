@@ -9,6 +9,9 @@ import (
 	"github.com/bamboo/bamboo/internal/secret"
 )
 
+// ServeTokenVariable holds the token that answers approvals over HTTP, which no agent may have.
+const ServeTokenVariable = "BAMBOO_SERVE_TOKEN"
+
 // Secrets returns the secrets that the profile names.
 func (c *Config) Secrets() *secret.Set {
 	secrets := &secret.Set{}
@@ -20,6 +23,10 @@ func (c *Config) Secrets() *secret.Set {
 func (c *Config) AddSecretsTo(secrets *secret.Set) {
 	secrets.AddVariables(provider.KeyVariables(&c.Profile.Profile)...)
 	secrets.AddVariables(c.Profile.Secrets...)
+	secrets.AddVariables(ServeTokenVariable)
+	for _, value := range c.secrets {
+		secrets.Add(value)
+	}
 	for _, access := range c.Profile.Access {
 		secrets.Withhold(access.Variables()...)
 	}

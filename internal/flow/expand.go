@@ -162,7 +162,7 @@ func (r *flowRun) newTask(s *step, name string, data template.Values) (*stepTask
 		task.question, err = s.question(data)
 	default:
 		task.Peers = r.flow.peersOf(s)
-		task.Prompt, err = s.body.Text(data)
+		task.Prompt, err = s.body.Prompt(data, r.flow.eventTextIn(s, r.state.FromEvent))
 	}
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -127,7 +128,7 @@ func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
 
 	options := l.options
 	options.Origin = task.Origin
-	options.Job = task.Job
+	options.Job = cmp.Or(options.Job, task.Job)
 	if task.Schema != nil {
 		options.Schema, err = schema.Parse(string(task.Schema))
 		if err != nil {

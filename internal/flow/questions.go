@@ -34,6 +34,17 @@ func IsStillPaused(run *approval.Run) bool {
 	return run.Turn != nil && err == nil
 }
 
+// PausedRuns returns the runs that have ever paused, each as its journal or its flow leaves it.
+func PausedRuns(warn func(string)) ([]*approval.Run, error) {
+	runs, err := approval.List(warn)
+	for _, run := range runs {
+		if !IsStillPaused(run) {
+			run.MoveOn(nil)
+		}
+	}
+	return runs, err
+}
+
 // questionInput is what an approval step has in place of a call's arguments.
 type questionInput struct {
 	Step string `json:"step"`

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 )
 
@@ -94,6 +96,17 @@ type Report struct {
 	Answer string `json:"text"`
 	// BeganAgain names the tasks that an earlier process had begun too.
 	BeganAgain []string `json:"began_again,omitempty"`
+}
+
+// AsResult is [Summary.AsResult] for a flow, with why its steps failed.
+func (r *Report) AsResult() *event.Result {
+	result := r.Summary.AsResult(r.Answer)
+	for _, id := range slices.Sorted(maps.Keys(r.Steps)) {
+		if step := r.Steps[id]; step.Status == StepFailed && !step.Continued {
+			result.Message += fmt.Sprintf("\n%s: %s", id, step.Message)
+		}
+	}
+	return result
 }
 
 // report sums the run up once no task is running. Cancelled is why its context has ended, or nil.

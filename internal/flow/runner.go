@@ -43,6 +43,23 @@ type Summary struct {
 	DurationMS int64        `json:"duration_ms"`
 	// Approvals are what its paused tasks wait for.
 	Approvals []event.Approval `json:"approvals,omitempty"`
+
+	stopReason event.Reason
+}
+
+// AsResult returns the summary as the result of one agent that has given this answer.
+func (s Summary) AsResult(answer string) *event.Result {
+	result := event.NewResult(nil)
+	result.Status = s.Status
+	result.StopReason = s.stopReason
+	result.Message = s.Message
+	result.Text = answer
+	result.ExitCode = s.ExitCode
+	result.CostUSD = s.CostUSD
+	result.Usage = s.Usage
+	result.DurationMS = s.DurationMS
+	result.Approvals = s.Approvals
+	return result
 }
 
 func (r *Runner) summarise(summaryType string, started time.Time, err error) Summary {
@@ -58,6 +75,7 @@ func (r *Runner) summarise(summaryType string, started time.Time, err error) Sum
 		Usage:      usage,
 		Approvals:  r.Pauses.unanswered(),
 		DurationMS: time.Since(started).Milliseconds(),
+		stopReason: result.StopReason,
 	}
 }
 

@@ -31,6 +31,8 @@ type Header struct {
 	Inputs  map[string]json.RawMessage `json:"inputs"`
 	// MaskedInputs are the inputs as they are shown. It is nil if the run has not noted that.
 	MaskedInputs map[string]json.RawMessage `json:"masked_inputs,omitempty"`
+	// FromEvent names the inputs whose values a stranger may have chosen.
+	FromEvent []string `json:"from_event,omitempty"`
 	// Started is zero in format 1.
 	Started time.Time `json:"started,omitzero"`
 }

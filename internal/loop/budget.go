@@ -16,6 +16,8 @@ type Budget struct {
 	MaxTokens int
 	// Whole, if set, is the budget of a larger run, which is charged and checked too.
 	Whole *Budget
+	// Daily, if set, is charged and checked too.
+	Daily Daily
 
 	mu       sync.Mutex
 	usage    llm.Usage
@@ -23,10 +25,22 @@ type Budget struct {
 	unpriced bool
 }
 
+// Daily is what many runs may spend in a day, whichever processes do them.
+type Daily interface {
+	Charge(usd float64)
+	// IsLimited is false if spending is only counted.
+	IsLimited() bool
+	// Left returns what remains of today's limit, or the error that stops a run if nothing does.
+	Left() (usd float64, err error)
+}
+
 // Charge adds one reply, whose cost is nil if unknown.
 func (b *Budget) Charge(usage llm.Usage, cost *float64) {
 	if b.Whole != nil {
 		b.Whole.Charge(usage, cost)
+	}
+	if b.Daily != nil && cost != nil {
+		b.Daily.Charge(*cost)
 	}
 	b.Restore(usage, cost)
 }
@@ -73,21 +87,34 @@ func (b *Budget) Check(ctx context.Context) error {
 		}
 	case b.Whole != nil:
 		return b.Whole.Check(ctx)
+	case b.hasDailyLimit():
+		_, err := b.Daily.Left()
+		return err
 	}
 	return nil
 }
 
+func (b *Budget) hasDailyLimit() bool { return b.Daily != nil && b.Daily.IsLimited() }
+
 // LimitsCost reports whether prices must be known.
 func (b *Budget) LimitsCost() bool {
-	return b.MaxCost > 0 || b.Whole != nil && b.Whole.LimitsCost()
+	return b.MaxCost > 0 || b.hasDailyLimit() || b.Whole != nil && b.Whole.LimitsCost()
 }
 
 // Left returns what remains of each limit. Zero still means none, so a limit that is spent leaves a trace.
 func (b *Budget) Left() (cost float64, tokens int) {
+	const leastCost = 1e-9
+
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.MaxCost > 0 {
-		cost = max(llm.RoundCost(b.MaxCost-b.cost), 1e-9)
+		cost = max(llm.RoundCost(b.MaxCost-b.cost), leastCost)
+	}
+	if b.hasDailyLimit() {
+		today, _ := b.Daily.Left() // Check reports why there is nothing.
+		if cost == 0 || today < cost {
+			cost = max(today, leastCost)
+		}
 	}
 	if b.MaxTokens > 0 {
 		tokens = max(b.MaxTokens-b.usage.Total(), 1)

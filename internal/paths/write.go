@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // WriteFile replaces one of bamboo's own files, all at once or not at all. The file is private to the user.
@@ -49,4 +50,16 @@ func writeAndClose(f *os.File, data []byte, durably bool) (err error) {
 		return f.Sync()
 	}
 	return nil
+}
+
+// SyncFolder waits until the names in a folder are on the disk. Windows has no such call, and needs none.
+func SyncFolder(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -117,20 +117,27 @@ type status struct {
 	running bool
 }
 
-func readStatus(pid int) (status, error) {
+// statusFields returns those of /proc/PID/stat that follow the program's name, which may hold any character.
+func statusFields(pid int) ([]string, error) {
 	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return nil, err
+	}
+	return strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:])), nil
+}
+
+func readStatus(pid int) (status, error) {
+	fields, err := statusFields(pid)
 	if err != nil {
 		return status{}, err
 	}
 
-	// These count from the end of the program's name, which may hold any character.
 	const (
 		stateField      = 0
 		parentField     = 1
 		threadsField    = 17
 		exitSignalField = 35
 	)
-	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
 	if len(fields) <= exitSignalField {
 		return status{}, fmt.Errorf("the status of process %d is cut short", pid)
 	}

@@ -38,6 +38,7 @@ func (s Store) ClaimDue(now time.Time) ([]Claim, error) {
 			due := job.advance(now, busy)
 			claims = append(claims, claimsOf(job, slices.Concat(dead, due))...)
 			for _, run := range due {
+				run.Notify = job.Notify
 				if err := s.record(run); err != nil {
 					return nil, err
 				}

@@ -35,6 +35,8 @@ type Job struct {
 	// Args are flags of `bamboo run`.
 	Args      []string `json:"args"`
 	OnFailure string   `json:"on_failure,omitempty"`
+	// Notify names the receivers of a job that comes from a file.
+	Notify []string `json:"notify,omitempty"`
 	// Rights is set if a model made the job, and is the most that the job may do.
 	Rights  *profile.Rights `json:"rights,omitempty"`
 	Created time.Time       `json:"created"`
@@ -55,11 +57,11 @@ func (j *Job) Upcoming() time.Time {
 // Check fills in a job's defaults and reports what is wrong with it.
 func (j *Job) Check() error {
 	j.fillDefaults()
+	if err := CheckName(j.Name); err != nil {
+		return err
+	}
 
 	switch {
-	case !isValidName(j.Name):
-		return invalidf("the name %q will not do; use up to 64 letters, digits, dots, dashes and underscores",
-			text.Clip(j.Name, 70))
 	case strings.TrimSpace(j.Prompt) == "" || len(j.Prompt) > maxPromptBytes:
 		return invalidf("give a prompt of up to %s", text.Size(maxPromptBytes))
 	case j.Overlap != Skip && j.Overlap != Allow && j.Overlap != Queue:
@@ -83,8 +85,13 @@ func (j *Job) fillDefaults() {
 	}
 }
 
-func isValidName(name string) bool {
-	return regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`).MatchString(name)
+// CheckName refuses a name that could not be that of a folder on every system.
+func CheckName(name string) error {
+	if regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`).MatchString(name) {
+		return nil
+	}
+	return invalidf("the name %q will not do; use up to 64 letters, digits, dots, dashes and underscores",
+		text.Clip(name, 70))
 }
 
 // enable lets a job run again from now on. The slots that passed meanwhile were not wanted, so they do not

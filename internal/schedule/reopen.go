@@ -15,15 +15,21 @@ func (s Store) Reopen(job, session string) (*Run, error) {
 		if run.Session != session {
 			continue
 		}
-		run.lock, err = paths.Acquire(run.path+lockSuffix, 0)
-		if err != nil {
-			return nil, err
-		}
-		run.Status = Running
-		run.StopReason = ""
-		run.ExitCode = nil
-		run.Message = ""
-		return run, run.save()
+		return run, s.reopen(run)
 	}
 	return nil, nil
+}
+
+func (s Store) reopen(run *Run) (err error) {
+	run.lock, err = paths.Acquire(s.lockOf(run.path), 0)
+	if err != nil {
+		return err
+	}
+	run.Status = Running
+	run.StopReason = ""
+	run.ExitCode = nil
+	run.Message = ""
+	run.Approvals = nil
+	run.NotifyErrors = nil
+	return run.save()
 }

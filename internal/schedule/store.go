@@ -9,9 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -32,10 +34,14 @@ const (
 	lockTimeout      = 30 * time.Second
 )
 
-// Store is the folder of the user's schedules.
+// Store is the folder of the user's schedules, or that of one file of jobs.
 type Store struct {
 	Dir string
+	// turns is nil unless the store is [Served]. Its many goroutines wait there, which is quicker than for a file.
+	turns *sync.Mutex
 }
+
+func (s Store) isServed() bool { return s.turns != nil }
 
 // Open returns the user's store. It touches nothing until it is used.
 func Open() Store {
@@ -168,11 +174,11 @@ func (s Store) Apply(change Change, name string, now time.Time, admit func(*Job)
 // update replaces the jobs with those that change returns, under the store's lock. If change fails, the file
 // of jobs stays as it is.
 func (s Store) update(change func([]*Job) ([]*Job, error)) error {
-	lock, err := paths.Acquire(filepath.Join(s.Dir, "lock"), lockTimeout)
+	unlock, err := s.lock()
 	if err != nil {
-		return fmt.Errorf("cannot lock %s: %w", s.Dir, err)
+		return err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	jobs, err := s.Jobs()
 	if err != nil {
@@ -190,6 +196,24 @@ func (s Store) update(change func([]*Job) ([]*Job, error)) error {
 	return writeJSON(s.jobsPath(), file)
 }
 
+// lock keeps every other goroutine and process from changing the store.
+func (s Store) lock() (unlock func(), err error) {
+	endTurn := func() {}
+	if s.isServed() {
+		s.turns.Lock()
+		endTurn = s.turns.Unlock
+	}
+	file, err := paths.Acquire(filepath.Join(s.Dir, "lock"), lockTimeout)
+	if err != nil {
+		endTurn()
+		return nil, fmt.Errorf("cannot lock %s: %w", s.Dir, err)
+	}
+	return func() {
+		_ = file.Close() // Nothing was written to it.
+		endTurn()
+	}, nil
+}
+
 func (j *Job) needsGuardedVersion() bool {
 	if j.Rights == nil {
 		return false
@@ -205,4 +229,16 @@ func writeJSON(path string, value any) error {
 		return err
 	}
 	return paths.WriteDurably(path, append(data, '\n'))
+}
+
+// readJSON decodes a file into value, of which version is the field that has the format.
+func readJSON(path string, value any, version *int) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, value); err != nil || *version > Version {
+		return fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", path)
+	}
+	return nil
 }

@@ -31,8 +31,8 @@ type evaluator struct {
 	rounds    int        // of all ranges together
 }
 
-// printFunc returns the text that stands for a value in the result.
-type printFunc func(value any) (string, error)
+// printFunc returns the text that stands for the value of an action in the result.
+type printFunc func(action *parse.ActionNode, value any) (string, error)
 
 type variable struct {
 	name  string
@@ -91,7 +91,7 @@ func (e *evaluator) writeAction(action *parse.ActionNode, dot any) error {
 		return nil // setting a variable prints nothing
 	}
 
-	printed, err := e.print(value)
+	printed, err := e.print(action, value)
 	if err != nil {
 		return err
 	}

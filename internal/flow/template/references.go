@@ -24,6 +24,9 @@ func (t *Template) inspect(node parse.Node, dotIsData bool) error {
 	case *parse.ListNode:
 		return t.inspectAll(n.Nodes, dotIsData)
 	case *parse.ActionNode:
+		if field, ok := onlyField(n.Pipe); ok && dotIsData {
+			t.plain[n] = field.Ident
+		}
 		return t.inspect(n.Pipe, dotIsData)
 	case *parse.ChainNode:
 		return t.inspect(n.Node, dotIsData)
@@ -43,6 +46,9 @@ func (t *Template) inspect(node parse.Node, dotIsData bool) error {
 		if n.Ident[0] == "$" && len(n.Ident) > 1 {
 			t.references = append(t.references, n.Ident[1:])
 		}
+		t.readsAll = t.readsAll || n.String() == "$"
+	case *parse.DotNode:
+		t.readsAll = t.readsAll || dotIsData
 	case *parse.IdentifierNode:
 		if _, known := functions[n.Ident]; !known {
 			names := slices.Sorted(maps.Keys(functions))
@@ -52,6 +58,14 @@ func (t *Template) inspect(node parse.Node, dotIsData bool) error {
 		return fmt.Errorf("%s cannot be used here", n)
 	}
 	return nil
+}
+
+func onlyField(pipe *parse.PipeNode) (*parse.FieldNode, bool) {
+	if len(pipe.Cmds) != 1 || len(pipe.Cmds[0].Args) != 1 {
+		return nil, false
+	}
+	field, ok := pipe.Cmds[0].Args[0].(*parse.FieldNode)
+	return field, ok
 }
 
 func (t *Template) inspectAll(nodes []parse.Node, dotIsData bool) error {

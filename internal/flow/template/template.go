@@ -24,6 +24,10 @@ const actionPattern = `(?s)\{\{.*?\}\}`
 type Template struct {
 	root       *parse.ListNode
 	references []Reference
+	// readsAll is true if it takes its data as a whole, as {{json .}} does.
+	readsAll bool
+	// plain has the actions that print one reference and do nothing else.
+	plain map[*parse.ActionNode]Reference
 }
 
 // Parse reads a template, and refuses one that uses anything which cannot be evaluated.
@@ -39,7 +43,7 @@ func Parse(source string) (*Template, error) {
 		return nil, errors.New("a template cannot define others")
 	}
 
-	t := &Template{root: tree.Root}
+	t := &Template{root: tree.Root, plain: map[*parse.ActionNode]Reference{}}
 	if err := t.inspect(t.root, true); err != nil {
 		return nil, err
 	}
@@ -70,7 +74,7 @@ func replaceDashesInIDs(source string) string {
 
 // Text fills the template in.
 func (t *Template) Text(data Values) (string, error) {
-	return evaluate(t.root, data, func(value any) (string, error) {
+	return evaluate(t.root, data, func(_ *parse.ActionNode, value any) (string, error) {
 		return asText(value), nil
 	})
 }
@@ -93,7 +97,7 @@ func (t *Template) IsTrue(data Values) (bool, error) {
 // read as shell.
 func (t *Template) Command(data Values) (line string, env []string, err error) {
 	var slots shellword.Line
-	source, err := evaluate(t.root, data, func(value any) (string, error) {
+	source, err := evaluate(t.root, data, func(_ *parse.ActionNode, value any) (string, error) {
 		word := asText(value)
 		if len(word) > maxShellValue || strings.Contains(word, "\x00") {
 			return "", fmt.Errorf(
