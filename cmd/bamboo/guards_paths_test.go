@@ -199,6 +199,19 @@ var callPaths = []callPath{
 		read:  readCronLog,
 	},
 	{
+		name:      "served job",
+		start:     startServedJob,
+		read:      readCronLog,
+		translate: workerOutcome,
+	},
+	{
+		name:      servedCallAfterPause,
+		leadIn:    []func(*cell) modeltest.Turn{readTheScript},
+		start:     startServedPause,
+		read:      readCronLog,
+		translate: servedPauseOutcome,
+	},
+	{
 		name:      "worker",
 		start:     startWorker,
 		read:      readResult,

@@ -21,7 +21,11 @@ const (
 var (
 	answeredByApproval = map[string]string{approvedCall: "it asks for an approval, and the call has one"}
 	endsBeforePause    = map[string]string{approvedCall: "it stops the call before anyone is asked"}
-	endsBeforeAnyCall  = map[string]string{approvedCall: "no call is made", callAfterPause: "no call is made"}
+	endsBeforeAnyCall  = map[string]string{
+		approvedCall:         "no call is made",
+		callAfterPause:       "no call is made",
+		servedCallAfterPause: "no call is made",
+	}
 )
 
 // startApprovedCall pauses at the guarded call. The guard's profile and files are written only then, so they hold
