@@ -86,15 +86,31 @@ func TestTheManualsExamplesWork(t *testing.T) {
 	})
 }
 
-// checkYAML has bamboo check a flow or a profile.
+// checkYAML has bamboo check a file of jobs, a flow or a profile.
 func (r *rig) checkYAML(code string) {
 	r.t.Helper()
+	if regexp.MustCompile(`(?m)^(jobs|notify|daily_cost_usd):`).MatchString(code) {
+		r.checkJobs(code)
+		return
+	}
 	kind := "profile"
 	if strings.Contains(code, "\nsteps:") {
 		kind = "flow"
 	}
 	r.write("example.yaml", code)
 	r.expect(0, kind, "check", "example.yaml")
+}
+
+// checkJobs gives an example what it names and does not show.
+func (r *rig) checkJobs(code string) {
+	r.t.Helper()
+	if !strings.Contains(code, "jobs:") {
+		code += "\njobs: {one: {every: 1h, prompt: Go}}"
+	}
+	r.env = append(r.env, "HOOK_TOKEN=secret", "PAGER_TOKEN=secret", "CHAT_URL=https://chat.example.com/in")
+	r.write("nightly.yaml", "{inputs: {env: {}}, steps: [{id: work, prompt: Go}]}")
+	r.write("example.yaml", code)
+	r.expect(0, "serve", "--check", "example.yaml")
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {

@@ -83,7 +83,7 @@ func Load(path string, now time.Time) (*File, error) {
 		return nil, err
 	}
 	// A file that is being rewritten is empty for a moment, which must not be taken for one with no jobs.
-	if doc.Jobs == nil && doc.Notify == nil || len(doc.Jobs) > maxJobs {
+	if len(doc.Jobs) == 0 || len(doc.Jobs) > maxJobs {
 		return nil, fmt.Errorf("%s: a file of jobs has from 1 to %d `jobs`; `bamboo serve --help` shows one",
 			path, maxJobs)
 	}
