@@ -24,7 +24,7 @@ func (a *app) ui() *ui.Printer {
 }
 
 func (a *app) newPrinter() *ui.Printer {
-	return &ui.Printer{
+	printer := &ui.Printer{
 		Out:     ui.NewStream(os.Stdout, a.color).Through(a.stdout),
 		Log:     ui.NewStream(os.Stderr, a.color).Through(a.stderr),
 		Format:  a.output,
@@ -38,6 +38,8 @@ func (a *app) newPrinter() *ui.Printer {
 			}
 		},
 	}
+	printer.AdaptToCI(os.Stdout, os.Stderr, a.color)
+	return printer
 }
 
 // approver asks on the terminal if a person is evidently at one, and is nil otherwise.

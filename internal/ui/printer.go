@@ -39,6 +39,7 @@ type Printer struct {
 	reply    *Reply
 	activity Activity
 	spinner  spinner
+	ci       ciLog
 	// asking is true while a question waits for its answer. What is logged meanwhile is kept in held.
 	asking bool
 	held   strings.Builder
@@ -92,7 +93,7 @@ func (p *Printer) warn(message string) {
 }
 
 func (p *Printer) showsProgress() bool {
-	return !p.Quiet && (p.Format == FormatText || p.Verbose)
+	return !p.Quiet && (p.Format == FormatText || p.Verbose || p.logsBesideJSON())
 }
 
 // streamsAnswer reports whether the answer is printed as it comes, and not from the result.
@@ -107,6 +108,9 @@ func (p *Printer) ShowsLive() bool {
 
 func (p *Printer) showProgress(e event.Event) {
 	e = p.activity.Follow(e)
+	if p.logsBesideJSON() {
+		p.showStart(e)
+	}
 	switch body := e.Body.(type) {
 	case event.RunStart:
 		p.startSpinner()
@@ -257,6 +261,9 @@ func (p *Printer) writeLog(content string) {
 	if p.asking {
 		p.held.WriteString(content)
 		return
+	}
+	if p.ci.active {
+		content = p.ci.take(content)
 	}
 	_, _ = io.WriteString(&p.Log, content) // Losing the log is no reason to stop a run.
 }

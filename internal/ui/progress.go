@@ -27,6 +27,8 @@ type Tracker struct {
 	counts  flow.Progress
 	warned  map[string]bool
 	running []runningTask // of a flow, in the order in which they started
+	// countLogged is when a job's log last got the line that keeps count.
+	countLogged time.Time
 }
 
 // Event is the sink of the tasks' agents, and of a flow's steps. Of all that agents say,
@@ -73,6 +75,7 @@ func (t *Tracker) Progress(counts flow.Progress) {
 		t.spinner.label = t.countLine
 		t.startSpinner()
 	}
+	t.logCount()
 }
 
 func (t *Tracker) countLine() string {
