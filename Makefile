@@ -24,7 +24,7 @@ test-live: test-servers test-model
 
 # The live tests that need a model are named TestModel*. No others wait for one.
 test-servers:
-	scripts/live-servers.sh $(GO_TEST_OUTSIDE) -tags live -skip '^TestModel' ./test/live ./bench/score $(ARGS)
+	scripts/live-servers.sh $(GO_TEST_OUTSIDE) -tags live -skip '^TestModel' ./test/live ./test/action ./bench/score $(ARGS)
 
 test-model:
 	scripts/live-models.sh $(GO_TEST_OUTSIDE) -tags live -run '^TestModel' ./test/live $(ARGS)
@@ -39,6 +39,7 @@ lint:
 	go vet -tags live,peers ./...
 	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/golangci-lint" scripts/conda-tool.sh golangci-lint golangci-lint=2.12.2 run
 	scripts/with-harbor.sh scripts/lint-python.sh
+	scripts/lint-action.sh
 
 typecheck:
 	go run ./scripts/typecheck $(PLATFORMS)

@@ -86,9 +86,16 @@ func TestTheManualsExamplesWork(t *testing.T) {
 	})
 }
 
-// checkYAML has bamboo check a file of jobs, a flow or a profile.
+// checkYAML has bamboo check a file of jobs, a flow or a profile. A GitHub workflow must be the one that actionlint
+// and test/action check.
 func (r *rig) checkYAML(code string) {
 	r.t.Helper()
+	if strings.Contains(code, "runs-on:") {
+		workflow, err := os.ReadFile("../../examples/ci/ask.yml")
+		must(r.t, err)
+		includes(r.t, string(workflow), code)
+		return
+	}
 	if regexp.MustCompile(`(?m)^(jobs|notify|daily_cost_usd):`).MatchString(code) {
 		r.checkJobs(code)
 		return
