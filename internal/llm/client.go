@@ -96,6 +96,9 @@ type Reply struct {
 	CostUSD *float64
 	// Free is true if no model made the reply. Its usage is then really zero, and is not estimated.
 	Free bool
+	// ID and Model are what the provider calls the reply and the model that made it, if it says.
+	ID    string
+	Model string
 }
 
 // Stop is why a reply ended.

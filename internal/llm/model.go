@@ -10,6 +10,8 @@ import (
 type Model struct {
 	Name   string // PROVIDER/ID
 	Client Client
+	// BaseURL is where the client sends its requests, if that is known.
+	BaseURL string
 	// Advice says what the user can do about a fault.
 	Advice map[Fault]string
 	// Disconnect, if set, closes the connections that are kept for later requests.

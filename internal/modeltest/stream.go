@@ -75,7 +75,8 @@ func quotedPieces(text string) []string {
 func (w *streamWriter) writeMessages(turn Turn) {
 	usage := fmt.Sprintf(`{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":1}`,
 		turn.Input-turn.Cached, turn.Cached)
-	w.event("message_start", `"message":{"role":"assistant","content":[],"usage":%s}`, usage)
+	w.event("message_start", `"message":{"id":"msg_%d","model":%q,"role":"assistant","content":[],"usage":%s}`,
+		w.req.Number, w.req.Model, usage)
 	w.event("ping", "")
 
 	index := 0

@@ -29,6 +29,7 @@ func (r Resolver) newModel(ctx context.Context, p *Provider, id string, window i
 
 	model := &llm.Model{
 		Name:       p.Name + "/" + id,
+		BaseURL:    s.endpoint.BaseURL,
 		Advice:     p.advice(),
 		Disconnect: s.disconnect,
 		Lessons:    &llm.Lessons{},

@@ -17,6 +17,8 @@ import (
 type reader struct {
 	onDelta func(llm.Delta)
 
+	id         string
+	model      string
 	blocks     map[int64]*partialBlock // by index
 	stopReason string
 	stopDetail string
@@ -37,6 +39,8 @@ type partialBlock struct {
 func (r *reader) read(event *sdk.MessageStreamEventUnion) {
 	switch event.Type {
 	case "message_start":
+		r.id = event.Message.ID
+		r.model = event.Message.Model
 		r.updateUsage(event.Message.Usage.RawJSON())
 	case "message_delta":
 		r.stopReason = cmp.Or(string(event.Delta.StopReason), r.stopReason)
@@ -132,6 +136,8 @@ func (r *reader) reply(req *llm.Request, origin string) (*llm.Reply, error) {
 		Stop:    stop,
 		Detail:  r.stopDetail,
 		Usage:   r.usage,
+		ID:      r.id,
+		Model:   r.model,
 	}, nil
 }
 

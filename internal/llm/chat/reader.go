@@ -19,6 +19,8 @@ import (
 type reader struct {
 	onDelta func(llm.Delta)
 
+	id        string
+	model     string
 	tags      thinkTags
 	text      strings.Builder
 	reasoning strings.Builder
@@ -88,6 +90,10 @@ func (r *reader) readChunk(data []byte) error {
 		return llm.Classify(0, nil, data)
 	}
 
+	if r.id == "" && r.model == "" { // They are read apart, so that a server may give them any type.
+		r.id = gjson.GetBytes(data, "id").Str
+		r.model = gjson.GetBytes(data, "model").Str
+	}
 	if len(parsed.Choices) > 0 {
 		r.addChoice(&parsed.Choices[0])
 	}

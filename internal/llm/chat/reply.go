@@ -45,6 +45,8 @@ func (r *reader) reply(req *llm.Request) (*llm.Reply, error) {
 		Detail:  r.refusal,
 		Usage:   r.usage,
 		CostUSD: r.cost,
+		ID:      r.id,
+		Model:   r.model,
 	}, nil
 }
 

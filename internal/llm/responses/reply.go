@@ -30,6 +30,8 @@ func (c *Client) reply(req *llm.Request, final *sdk.Response, items []sdk.Respon
 			Stop:    stop,
 			Usage:   neutralUsage(&final.Usage),
 			CostUSD: llm.ReportedCost([]byte(final.Usage.RawJSON())),
+			ID:      final.ID,
+			Model:   final.Model,
 		},
 	}
 	for i := range items {
