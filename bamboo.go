@@ -14,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // Agent is one conversation. Its methods take turns, and must not be called from its own tools and hooks.
@@ -23,6 +24,7 @@ type Agent struct {
 	events *eventChannel
 	inbox  *loop.Inbox
 	input  <-chan string
+	tracer *trace.Tracer
 }
 
 // New builds an agent, and starts its MCP servers. It calls no model. Close it when done.
@@ -35,11 +37,13 @@ func New(ctx context.Context, options ...Option) (*Agent, error) {
 	}
 	wanted := s.agentOptions()
 	wanted.Inbox = &loop.Inbox{}
-	inner, err := agent.New(ctx, c, wanted)
+	tracer := newTracer()
+	inner, err := agent.New(trace.WithTracer(ctx, tracer), c, wanted)
 	if err != nil {
+		tracer.Close()
 		return nil, err
 	}
-	return &Agent{inner: inner, events: s.events, inbox: wanted.Inbox, input: s.input}, nil
+	return &Agent{inner: inner, events: s.events, inbox: wanted.Inbox, input: s.input, tracer: tracer}, nil
 }
 
 // Run works on a prompt until it is answered. The result is never nil, and the error is a [*Error] if
@@ -78,7 +82,7 @@ func (a *Agent) work(ctx context.Context, prompt string, do func(context.Context
 	defer cancel()
 	a.inbox.Listen(a.input, func(said string) *Message { return compose.Message(said) })
 
-	result := do(ctx, request)
+	result := do(trace.WithTracer(ctx, a.tracer), request)
 	if result == nil {
 		return nil, nil
 	}
@@ -152,11 +156,13 @@ func (a *Agent) History() []*Message {
 	return a.inner.Messages()
 }
 
-// Close ends the agent's processes and releases its session.
+// Close ends the agent's processes and releases its session. With [WithTelemetry] it also sends the last spans,
+// for which it waits two seconds at most.
 func (a *Agent) Close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.inner.Close()
+	a.tracer.Close()
 }
 
 // Chat answers one prompt. It has the profile chat, which has no tools, unless an option names another.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // RunFlow runs the flow in a file, so many tasks at once, with agents that have the options. Its report
@@ -27,6 +28,10 @@ func RunFlow(
 		return nil, err
 	}
 
+	tracer := newTracer()
+	defer tracer.Close()
+	ctx = trace.WithTracer(ctx, tracer)
+
 	common := s.agentOptions()
 	common.Budget = &loop.Budget{}
 	common.OmitCalls = true
@@ -36,6 +41,7 @@ func RunFlow(
 		Jobs:     min(max(jobs, 1), flow.MaxJobs),
 		Observer: unobserved{},
 		Events:   common.Events,
+		Traced:   c.IsTraced(),
 	}
 	defer runner.Engine.Close()
 	state := flow.NewState(graph, c.Workspace)

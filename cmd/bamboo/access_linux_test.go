@@ -23,6 +23,7 @@ status | rollout)
 show) cat "${@:2}" ;;
 write) echo x >"$2" ;;
 stage) echo "$STAGE" ;;
+trace) echo "$TRACEPARENT" ;;
 hang) echo $$; exec sleep 600 ;;
 esac
 test "$2" != broken || exit 7
@@ -99,6 +100,14 @@ func TestOnlyTheCommandThatMatchesHasAccess(t *testing.T) {
 	if len(left) > 0 {
 		t.Errorf("the runs have left %q", left)
 	}
+}
+
+func TestTracesReachAProgramWithAccess(t *testing.T) {
+	t.Parallel()
+	r := newAccessRig(t, `  traced: {commands: ["deployctl trace"], read_only: true}`)
+	c := r.collect("TRACEPARENT=" + outerParent)
+	out := r.outputOf("deployctl trace", "--otel")
+	isSpan(t, strings.TrimSpace(out), c.Named("execute_tool shell")[0])
 }
 
 func TestAccessFollowsTheMode(t *testing.T) {

@@ -164,7 +164,7 @@ func (s *server) Prompt(ctx context.Context, request protocol.PromptRequest) (pr
 		return protocol.PromptResponse{}, requestError(event.UsageError{Err: err})
 	}
 
-	result := open.runTurn(ctx, message)
+	result := open.runTurn(ctx, message, request.Meta)
 	switch result.Status {
 	case event.StatusOK:
 		return protocol.PromptResponse{StopReason: protocol.StopReasonEndTurn}, nil

@@ -7,12 +7,14 @@ import (
 	"sync"
 
 	protocol "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/slash"
+	"github.com/bamboo/bamboo/internal/trace"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -38,7 +40,7 @@ type session struct {
 }
 
 // runTurn works on a request. The turn is interrupted when promptCtx or the session ends.
-func (s *session) runTurn(promptCtx context.Context, request *llm.Message) *event.Result {
+func (s *session) runTurn(promptCtx context.Context, request *llm.Message, meta protocol.Meta) *event.Result {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -52,7 +54,14 @@ func (s *session) runTurn(promptCtx context.Context, request *llm.Message) *even
 	ctx, cancel := s.agent.WithTimeout(ctx)
 	defer cancel()
 
-	return s.agent.Run(ctx, request)
+	return s.agent.Run(withEditorsSpan(ctx, meta), request)
+}
+
+// withEditorsSpan makes the span that a request's _meta names, if it names one, the parent of the work in ctx.
+func withEditorsSpan(ctx context.Context, meta protocol.Meta) context.Context {
+	traceparent := gjson.ParseBytes(meta["traceparent"]).Str
+	tracestate := gjson.ParseBytes(meta["tracestate"]).Str
+	return trace.WithRemoteParent(ctx, traceparent, tracestate)
 }
 
 func (s *session) close() {

@@ -42,15 +42,17 @@ type Agent struct {
 	// turn is nil between turns.
 	turn  *turn
 	watch *watch
+	spans turnSpans
 }
 
 // New builds an agent, and starts its MCP servers. It calls no model.
 func New(ctx context.Context, c *config.Config, options Options) (*Agent, error) {
 	a, err := prepareInTime(ctx, c, options)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = a.startInTime(ctx)
 	}
-	if err := a.startInTime(ctx); err != nil {
+	if err != nil {
+		traceFailedStart(ctx, c, options, err)
 		return nil, err
 	}
 	return a, nil
@@ -66,16 +68,19 @@ func Once(ctx context.Context, c *config.Config, options Options, request *llm.M
 func once(ctx context.Context, c *config.Config, options Options, request *llm.Message) (*event.Result, error) {
 	a, err := prepareInTime(ctx, c, options)
 	if err != nil {
+		traceFailedStart(ctx, c, options, err)
 		return event.NewResult(err), err
 	}
 	ctx, cancel := a.WithTimeout(ctx)
 	defer cancel()
 
 	if err := a.startInTime(ctx); err != nil {
+		traceFailedStart(ctx, c, options, err)
 		return event.NewResult(err), err
 	}
 	defer a.Close()
 	if err := a.reachRequiredToGoOn(ctx); err != nil {
+		traceFailedStart(ctx, c, options, err)
 		return event.NewResult(err), err
 	}
 	result, err := a.run(ctx, request)
@@ -176,7 +181,7 @@ func (a *Agent) Close() {
 func (a *Agent) release() {
 	if a.session.hadTurn {
 		a.session.hadTurn = false
-		a.role.hooks().Fire(a.watch.lifetime, hooks.Input{Event: hooks.Closing})
+		a.role.hooks().Fire(a.spans.inTurn(a.watch.lifetime), hooks.Input{Event: hooks.Closing})
 	}
 	a.role.toolbox.Close()
 	if a.options.Shared == nil {

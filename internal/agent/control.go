@@ -11,6 +11,7 @@ import (
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/toolbox"
+	"github.com/bamboo/bamboo/internal/trace"
 	"github.com/bamboo/bamboo/internal/undo"
 )
 
@@ -97,7 +98,7 @@ func (a *Agent) Retune(ctx context.Context, baseURL string, keys ...profile.Over
 // Compact makes room now, and reports whether there was any to make. Keep may say what a summary must hold.
 func (a *Agent) Compact(ctx context.Context, keep string) (bool, error) {
 	idle := &loop.Turn{Loop: a.role.loop, History: a.history}
-	return idle.Compact(ctx, keep)
+	return idle.Compact(trace.Enable(ctx, a.first.IsTraced()), keep)
 }
 
 // Reconfigure carries on the conversation as if it had begun with another configuration. Background jobs

@@ -77,9 +77,9 @@ func (a *Agent) takeHandoff() error {
 }
 
 // followHandoffs runs work, and again for each role that it hands the conversation to.
-func (a *Agent) followHandoffs(ctx context.Context, work func() error) error {
+func (a *Agent) followHandoffs(ctx context.Context, work func(context.Context) error) error {
 	for {
-		err := work()
+		err := work(a.spans.inRole(ctx))
 		requested, ok := errors.AsType[*handoff](err)
 		if !ok {
 			return err
@@ -111,6 +111,7 @@ func (a *Agent) handOver(ctx context.Context, requested *handoff) error {
 	}
 
 	a.swapRole(next)
+	a.traceHandoff(ctx)
 	a.turn.steps.Loop = next.loop
 	a.turn.steps.Pausing = a.pausing()
 	a.history.ChangePrompt(next.introduce())

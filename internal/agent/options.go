@@ -42,6 +42,8 @@ type Options struct {
 	Origin string
 	// Job names the cron job, flow or batch that the session belongs to, if any.
 	Job string
+	// TracedAs, if set, is the agent's name in traces, for one whose own name comes from data.
+	TracedAs string
 	// NoSession saves nothing, and so leaves nothing to resume or undo.
 	NoSession bool
 

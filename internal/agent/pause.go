@@ -104,15 +104,16 @@ func (a *Agent) storePause(err error) error {
 
 	t := a.turn
 	stored := &approval.Turn{
-		Session:    a.session.id,
-		Iterations: t.steps.Iterations,
-		Revisions:  t.revisions,
-		Planning:   t.steps.Planning,
-		DurationMS: time.Since(t.started).Milliseconds(),
-		HandedOnBy: t.handedOnBy,
-		Read:       a.role.toolbox.FilesRead(),
-		HadJobs:    a.role.toolbox.HasJobs(),
-		Calls:      pause.Calls,
+		Session:     a.session.id,
+		Iterations:  t.steps.Iterations,
+		Revisions:   t.revisions,
+		Planning:    t.steps.Planning,
+		DurationMS:  time.Since(t.started).Milliseconds(),
+		HandedOnBy:  t.handedOnBy,
+		Read:        a.role.toolbox.FilesRead(),
+		HadJobs:     a.role.toolbox.HasJobs(),
+		TraceParent: a.spans.whole.Load().TraceParent(),
+		Calls:       pause.Calls,
 	}
 
 	record := journal.Record{Type: journal.TypePause}

@@ -50,7 +50,7 @@ func (a *Agent) review(ctx context.Context) error {
 		if err := a.history.Add(rejected.advice); err != nil {
 			return err
 		}
-		if err := a.followHandoffs(ctx, func() error { return t.steps.Run(ctx) }); err != nil {
+		if err := a.followHandoffs(ctx, t.steps.Run); err != nil {
 			return err
 		}
 	}
@@ -148,7 +148,7 @@ func (a *Agent) verify(ctx context.Context) error {
 	defer endCheck()
 
 	started := time.Now()
-	exit, err := box.RunCheck(ctx, line, confined)
+	exit, err := a.runCheck(ctx, line, confined)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -219,6 +219,7 @@ func (a *Agent) newLoop(r *role, models []*llm.Model) *loop.Loop {
 			Emit:       emit,
 			Live:       a.options.Live,
 			Recognises: r.toolbox.Gate.Recognises,
+			Hide:       r.toolbox.Gate.Hide,
 		},
 		Gate:          r.toolbox.Gate,
 		Budget:        a.budget,

@@ -62,7 +62,9 @@ func (a *Agent) Run(ctx context.Context, request *llm.Message) *event.Result {
 // run also returns the error that ended the turn.
 func (a *Agent) run(ctx context.Context, request *llm.Message) (*event.Result, error) {
 	ctx = withCaller(ctx, a)
-	return a.watched(ctx, func() (*event.Result, error) { return a.endTurn(ctx, a.work(ctx, request)) })
+	return a.traced(ctx, func(ctx context.Context) (*event.Result, error) {
+		return a.endTurn(ctx, a.work(ctx, request))
+	})
 }
 
 // work takes a turn as far as its answer. Even after an error there is a turn to end.
@@ -79,14 +81,14 @@ func (a *Agent) work(ctx context.Context, request *llm.Message) error {
 	if err != nil {
 		return err
 	}
-	return a.followHandoffs(ctx, func() error { return a.strategy()(ctx, a.turn.steps) })
+	return a.followHandoffs(ctx, func(ctx context.Context) error { return a.strategy()(ctx, a.turn.steps) })
 }
 
 // Step is [Agent.Run] a step at a time, with no strategy. The result is nil until the turn has ended.
 // A request begins a turn or joins the one under way, and may otherwise be nil.
 func (a *Agent) Step(ctx context.Context, request *llm.Message) *event.Result {
 	ctx = withCaller(ctx, a)
-	result, _ := a.watched(ctx, func() (*event.Result, error) {
+	result, _ := a.traced(ctx, func(ctx context.Context) (*event.Result, error) {
 		done, err := a.step(ctx, request)
 		if err == nil && !done {
 			return nil, nil
@@ -104,7 +106,7 @@ func (a *Agent) step(ctx context.Context, request *llm.Message) (done bool, err 
 	} else if request != nil {
 		a.inbox.Put(request)
 	}
-	done, err = a.turn.steps.Advance(ctx)
+	done, err = a.turn.steps.Advance(a.spans.inRole(ctx))
 	if requested, ok := errors.AsType[*handoff](err); ok {
 		return false, a.handOver(ctx, requested)
 	}
@@ -127,6 +129,7 @@ func (a *Agent) beginTurn(ctx context.Context, request *llm.Message) error {
 	if err := a.turn.steps.Admit(ctx, request); err != nil {
 		return err
 	}
+	a.spans.whole.Load().SetInput(request)
 	if a.options.Schema != nil && !a.planning {
 		request.AddText(a.options.Schema.Instruction())
 	}

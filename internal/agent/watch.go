@@ -213,7 +213,7 @@ func (a *Agent) endAbandoned(ctx context.Context, hooksAreDue bool) (*event.Resu
 	recording.Wait(ctx, lastMoment)
 
 	if hooksAreDue {
-		telling := watchdog.Start(func() { _ = a.fireEndHooks(a.watch.lifetime, &reported) })
+		telling := watchdog.Start(func() { _ = a.fireEndHooks(a.spans.inTurn(a.watch.lifetime), &reported) })
 		telling.Wait(ctx, watchdog.WindDownTime)
 	}
 	a.CloseInTime(ctx)

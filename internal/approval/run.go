@@ -80,6 +80,8 @@ type Turn struct {
 	Read map[string]string `json:"read,omitempty"`
 	// HadJobs is true if background jobs ended with the process.
 	HadJobs bool `json:"had_jobs,omitempty"`
+	// TraceParent names the turn's span, if it was traced, so that the span of its rest can link to that.
+	TraceParent string `json:"traceparent,omitempty"`
 	// Calls are those of the last reply that have yet to run.
 	Calls []Call `json:"calls"`
 }

@@ -166,6 +166,7 @@ func (a *app) startEngine(
 		Budget:   budget,
 		Jobs:     f.queue.jobs,
 		Observer: tracker,
+		Traced:   c.IsTraced(),
 	}
 	if f.takenOver != nil {
 		runner.Pauses = f.takenOver

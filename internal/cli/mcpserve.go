@@ -13,6 +13,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/mcp"
+	"github.com/bamboo/bamboo/internal/trace"
 	"github.com/bamboo/bamboo/internal/ui"
 )
 
@@ -53,7 +54,7 @@ func (a *app) serveMCP(ctx context.Context, f *profileFlags) error {
 		stopWatching := context.AfterFunc(call, func() { cancel(event.ErrInterrupted) })
 		defer stopWatching()
 
-		return runMCPTask(taskCtx, c, shared, task, sink)
+		return runMCPTask(trace.WithParentFromMeta(taskCtx, task.Meta), c, shared, task, sink)
 	}
 	return mcp.Serve(ctx, os.Stdin, a.ui().Out, c.Profile.Description, run)
 }

@@ -57,6 +57,7 @@ func (a *app) repl(ctx context.Context, f *runFlags, request string) error {
 	options.Conversational = true
 
 	loader := &replLoader{flags: f.task.profileFlags}
+	a.traces.holdWarnings()
 	session, err := repl.Run(ctx, repl.Host{
 		Load:        loader.load,
 		Options:     options,

@@ -40,6 +40,7 @@ type app struct {
 	makePrinter sync.Once
 	timeLimit   *timeLimit
 	cleanUp     *cleanUpAllowance
+	traces      traces
 	// served is nil unless the invocation does a run of `bamboo serve`. IsInner is true if it does that within the
 	// server's process.
 	served  *servedRun
@@ -62,7 +63,6 @@ func Main(args []string, broker flow.Broker) int {
 	cleanUp := newCleanUpAllowance()
 	stopWatching := watchSignals(cancel, cleanUp)
 	defer stopWatching()
-	defer proc.StopAll()
 
 	a := &app{
 		args:      args,
@@ -73,6 +73,9 @@ func Main(args []string, broker flow.Broker) int {
 		timeLimit: newTimeLimit(),
 		cleanUp:   cleanUp,
 	}
+	ctx = a.traces.begin(ctx, func(warning string) { a.ui().Warn(warning) })
+	defer a.traces.end()
+	defer proc.StopAll()
 	return int(a.withinTimeLimit(func() exitCode { return a.execute(ctx) }))
 }
 

@@ -237,6 +237,12 @@ var settings = []setting{
 		key:  "judge_model",
 		help: "the judge's `model`, if it is not the agent's own",
 	},
+	{
+		flag: "otel",
+		key:  "telemetry",
+		form: toggle,
+		help: "send OpenTelemetry traces to where the OTEL_* variables say",
+	},
 }
 
 func (s setting) isList() bool { return s.form == commaList || s.addsToList() }

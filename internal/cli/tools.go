@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/toolbox"
+	"github.com/bamboo/bamboo/internal/trace"
 	"github.com/bamboo/bamboo/internal/undo"
 )
 
@@ -64,7 +65,7 @@ func (a *app) callTool(ctx context.Context, box *toolbox.Toolbox, args []string)
 		return err
 	}
 	box.Gate.Undo = undo.WithoutSnapshot()
-	result := box.Gate.Call(ctx, call).End
+	result := box.Gate.Call(trace.Enable(ctx, box.Config.IsTraced()), call).End
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -84,6 +84,14 @@ func (c *Config) Charset() text.Charset {
 	return text.Charset(c.Profile.Encoding)
 }
 
+// IsTraced reports whether the run sends traces. The profile that was loaded decides that for every agent.
+func (c *Config) IsTraced() bool {
+	if len(c.Lineage) > 0 {
+		return c.Lineage[0].IsTraced()
+	}
+	return c.Profile.Telemetry
+}
+
 // Resolver finds the profile's models.
 func (c *Config) Resolver(secrets *secret.Set) provider.Resolver {
 	return provider.Resolver{Profile: &c.Profile.Profile, BaseURL: c.BaseURL, Secrets: secrets}

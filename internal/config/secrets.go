@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 
+	"github.com/bamboo/bamboo/internal/otlp"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/provider"
 	"github.com/bamboo/bamboo/internal/secret"
@@ -23,6 +24,7 @@ func (c *Config) Secrets() *secret.Set {
 func (c *Config) AddSecretsTo(secrets *secret.Set) {
 	secrets.AddVariables(provider.KeyVariables(&c.Profile.Profile)...)
 	secrets.AddVariables(c.Profile.Secrets...)
+	otlp.AddSecretsTo(secrets, c.IsTraced())
 	secrets.AddVariables(ServeTokenVariable)
 	for _, value := range c.secrets {
 		secrets.Add(value)

@@ -113,6 +113,7 @@ func (r *Runner) GoOnWithBatch(ctx context.Context, results *Results) *BatchRepo
 
 // work takes rows until there are no more, and then those whose answers have come meanwhile.
 func (r *batchRun) work(ctx context.Context, cancel context.CancelCauseFunc, started time.Time) *BatchReport {
+	ctx, span := r.startWorkflowSpan(ctx, originBatch, r.batch.Common.Job, r.results.Run)
 	for r.incoming != nil || r.progress.Running > 0 || r.findAnswered(ctx) {
 		r.startAnswered(ctx)
 		if err := r.handleNext(ctx); err != nil {
@@ -122,8 +123,10 @@ func (r *batchRun) work(ctx context.Context, cancel context.CancelCauseFunc, sta
 	}
 
 	err := r.end(ctx)
+	summary := r.summarise("batch_result", started, err)
+	endWorkflowSpan(span, summary)
 	return &BatchReport{
-		Summary: r.summarise("batch_result", started, err),
+		Summary: summary,
 		OK:      r.progress.OK,
 		Failed:  r.progress.Failed,
 		Paused:  r.progress.Paused,
@@ -303,7 +306,7 @@ func (r *batchRun) start(ctx context.Context, task *rowTask) {
 	task.row = &rowPlace{id: task.id, line: task.line}
 	r.progress.Running++
 	go func() {
-		task.outcome = r.Engine.Do(ctx, &task.Task)
+		task.outcome = r.doRow(ctx, task)
 		r.finished <- task
 	}()
 }

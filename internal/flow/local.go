@@ -129,6 +129,9 @@ func (l *Local) assign(task *Task, tree *worktree) (assignment, error) {
 	options := l.options
 	options.Origin = task.Origin
 	options.Job = cmp.Or(options.Job, task.Job)
+	if task.Origin == originBatch { // Its agent is named after the row's id.
+		options.TracedAs = config.NameOf(cmp.Or(task.Agent, l.config.Name))
+	}
 	if task.Schema != nil {
 		options.Schema, err = schema.Parse(string(task.Schema))
 		if err != nil {

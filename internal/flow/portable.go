@@ -16,7 +16,9 @@ import (
 )
 
 // keysForSender are those that no worker has a use for.
-var keysForSender = []string{"extends", "description", "permissions.on_ask", "permissions.approval_expiry"}
+var keysForSender = []string{
+	"extends", "description", "permissions.on_ask", "permissions.approval_expiry", "telemetry",
+}
 
 // CheckPortable refuses a hook on the command line, which no worker would run, and warns that no worker can pause.
 func CheckPortable(c *config.Config, warn func(string)) error {

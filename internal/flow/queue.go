@@ -148,8 +148,9 @@ func (r *flowRun) start(ctx context.Context, task *stepTask) {
 
 	r.progress.Running++
 	r.running[task.step]++
+	stepSpan := r.stepSpan(task.step)
 	go func() {
-		task.outcome = r.doWithRetries(ctx, task, r.failedTries)
+		r.doTraced(ctx, task, stepSpan)
 		r.finished <- task
 	}()
 }

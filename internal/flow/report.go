@@ -143,6 +143,7 @@ func (r *flowRun) endUnfinishedSteps() {
 			result = &StepResult{Status: StepSkipped, Message: fmt.Sprintf("it needs %s, which is paused", blocker.id)}
 		}
 		r.results[s.id] = result
+		r.endStepSpan(s, result)
 		r.stopIfFailed(r.state.saveStep(s.id, result))
 	}
 }

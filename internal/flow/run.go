@@ -2,7 +2,10 @@ package flow
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // flowRun is a flow under way. Only the goroutine in [Runner.Run] touches it.
@@ -30,12 +33,17 @@ type flowRun struct {
 	// isCutShort is true once the stop has kept anything from being done.
 	isCutShort bool
 	cleanUp    *cleanUp
+
+	// These are nil, or hold nil, unless the run is traced.
+	span      *trace.Span
+	stepSpans map[*step]*trace.Span
 }
 
 // Run does the steps that the state does not have yet, each as soon as those that it needs have ended.
 func (r *Runner) Run(ctx context.Context, f *Flow, state *State) *Report {
 	started := r.begun()
 	spentSince := r.meter()
+	ctx, span := r.startWorkflowSpan(ctx, originFlow, filepath.Base(state.File), state.ID)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
@@ -53,6 +61,8 @@ func (r *Runner) Run(ctx context.Context, f *Flow, state *State) *Report {
 		undoers:     findUndoers(f, state),
 		cancel:      cancel,
 		cleanUp:     newCleanUp(ctx, r.AbortCleanUp),
+		span:        span,
+		stepSpans:   map[*step]*trace.Span{},
 	}
 	defer run.cleanUp.close()
 
@@ -64,6 +74,7 @@ func (r *Runner) Run(ctx context.Context, f *Flow, state *State) *Report {
 	if err := state.saveEnd(report, spentSince()); err != nil {
 		run.warn(err.Error()) // Each result has been saved, so only a list of runs will miss this.
 	}
+	endWorkflowSpan(span, report.Summary)
 	return report
 }
 
@@ -204,6 +215,7 @@ func (r *flowRun) skip(s *step, result *StepResult) {
 
 func (r *flowRun) fail(s *step, err error) {
 	r.progress.Failed++
+	r.stepSpan(s).End("template")
 	r.Observer.Finished(s.id, Failed(err))
 	r.end(s, &StepResult{Status: StepFailed, Message: err.Error()})
 }
@@ -213,6 +225,7 @@ func (r *flowRun) end(s *step, result *StepResult) {
 	ended := *result // That of a task is the state's too.
 	ended.Continued = s.ContinueOnError && ended.Status == StepFailed
 	r.results[s.id] = &ended
+	r.endStepSpan(s, &ended)
 
 	r.stopIfFailed(r.state.saveStep(s.id, &ended))
 	if s.hasItems() || !r.hasBegun(s) {

@@ -23,6 +23,8 @@ type Runner struct {
 	Observer Observer
 	// Pauses is nil unless the engine's tasks can pause.
 	Pauses *Pauses
+	// Traced has the run send traces, to the tracer of its context.
+	Traced bool
 
 	// The rest is for flows, and each may be nil. Events is told of the steps, and of warnings about them.
 	Events event.Sink

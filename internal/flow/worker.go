@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/shellword"
 	"github.com/bamboo/bamboo/internal/toolbox"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // Queue names where orders are exchanged, and holds the credentials for it.
@@ -85,7 +86,7 @@ func (w *Worker) Do(ctx context.Context, order *Order, board Board, meter *loop.
 	options := w.options
 	options.Budget = meter
 	engine := &Local{config: ordered, options: options, board: board, ceiling: w.config}
-	return engine.Do(ctx, &order.Task)
+	return engine.Do(trace.Enable(ctx, w.config.IsTraced()), &order.Task)
 }
 
 // admit checks the parts of an order that its agent's rights do not bound: its format, its folder, its

@@ -20,7 +20,8 @@ func (g *Gate) admit(ctx context.Context, turn Turn, call llm.Call) *pendingCall
 	call, unclear := g.Meant(call)
 	g.Emit(event.ToolStart{ID: call.ID, Name: call.Name, Input: call.Input})
 
-	pending := &pendingCall{turn: turn, call: call, done: make(chan struct{})}
+	ctx, span := g.startSpan(ctx, call)
+	pending := &pendingCall{turn: turn, call: call, span: span, done: make(chan struct{})}
 	if named.Name != call.Name {
 		pending.sent = named
 	}

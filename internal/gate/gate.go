@@ -18,6 +18,7 @@ import (
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/tools"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // Gate is an agent's tools and the guards in front of them. It holds nothing that belongs to a turn.
@@ -109,6 +110,8 @@ func (o Outcome) Result() llm.Result {
 type pendingCall struct {
 	turn Turn
 	call llm.Call
+	// span is nil unless the call is traced.
+	span *trace.Span
 	// sent is the call that the model made, if its tool has forwarded it to another.
 	sent llm.Call
 	// action is nil if the call was turned away on admission, and rejection then tells the model why.

@@ -77,7 +77,9 @@ func (g *Gate) settleOpenCalls(ctx context.Context, all []*pendingCall) error {
 			g.conclude(ctx, pending, failed(notRun(ctx)))
 		default:
 			pause.Calls = append(pause.Calls, *pending.open)
-			g.Emit(pending.pausedEnd())
+			end := pending.pausedEnd()
+			pending.span.EndTool(end, "")
+			g.Emit(end)
 		}
 	}
 	if ending != nil || len(pause.Calls) == 0 {

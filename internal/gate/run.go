@@ -11,11 +11,13 @@ import (
 	"github.com/bamboo/bamboo/internal/hooks"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // complete is the second half of the gate, which runs beside other calls. It gives a call its outcome,
 // or leaves it open.
 func (g *Gate) complete(ctx context.Context, pending *pendingCall) {
+	ctx = trace.WithSpan(ctx, pending.span)
 	result, err := recovered(func() (tools.Result, error) { return g.run(ctx, pending) })
 	if pending.leavesOpen(err) {
 		return
@@ -64,6 +66,7 @@ func (g *Gate) conclude(ctx context.Context, pending *pendingCall, result tools.
 			pending.stop = err
 		}
 	}
+	pending.span.EndTool(outcome.End, pending.errorType())
 	g.Emit(outcome.End)
 }
 

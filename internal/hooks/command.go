@@ -11,6 +11,7 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // DefaultTimeout is for a command that names none.
@@ -63,7 +64,7 @@ func (c *Command) run(ctx context.Context, input []byte, defaultTimeout time.Dur
 	command := proc.Command{
 		Argv: proc.Shell(c.Line),
 		Dir:  c.Dir,
-		Env:  c.Env,
+		Env:  trace.Environ(ctx, c.Env),
 	}
 	result, err := proc.Capture(ctx, command, append(input, '\n'), cmp.Or(c.Timeout, defaultTimeout))
 	result.Stdout = strings.TrimSpace(strings.TrimPrefix(result.Stdout, "\ufeff"))

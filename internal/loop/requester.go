@@ -8,6 +8,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // minReplyRoom is the least output cap sent, however full the window looks.
@@ -49,6 +50,8 @@ type Requester struct {
 	Recognises func(llm.Call) bool
 	// Verbatim takes the text of replies as text, whatever it holds. A recording's replies have been read before.
 	Verbatim bool
+	// Hide masks the secrets in what a trace is told of a request. Without it, a trace is told no content.
+	Hide func(string) string
 
 	// adapter is for the model in use. It is nil until that is first asked.
 	adapter *llm.Adapter
@@ -90,7 +93,7 @@ func (r *Requester) request(ctx context.Context, q question) (*received, error) 
 			return nil, err
 		}
 		request := r.newRequest(q)
-		reply, err := r.attempt(ctx, q, request)
+		reply, err := r.tracedAttempt(ctx, q, request, tries.made+1)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -134,10 +137,26 @@ func refusedReply(block *llm.Error) *received {
 	}}
 }
 
+// tracedAttempt is [Requester.attempt] within a span. The number counts the attempts on one model, from 1.
+func (r *Requester) tracedAttempt(
+	ctx context.Context, q question, request *llm.Request, number int,
+) (*received, error) {
+	ctx, span := trace.StartChat(ctx, r.Model(), request, r.Hide)
+	span.SetInt("bamboo.request.attempt", number)
+	if q.purpose == forSummary {
+		span.SetString("bamboo.request.purpose", "compaction")
+	}
+	reply, err := r.attempt(ctx, q, request, span)
+	span.EndChat(ctx, err)
+	return reply, err
+}
+
 // attempt makes one request. A reply that arrived whole but is of no use comes with an error.
-func (r *Requester) attempt(ctx context.Context, q question, request *llm.Request) (*received, error) {
+func (r *Requester) attempt(
+	ctx context.Context, q question, request *llm.Request, span *trace.Span,
+) (*received, error) {
 	arrival := r.newArrival(request, q)
-	whole, err := r.Model().Client.Stream(ctx, request, arrival.add)
+	whole, err := r.Model().Client.Stream(ctx, request, span.TimeFirstChunk(arrival.add))
 	if err != nil {
 		return nil, err
 	}
@@ -147,10 +166,11 @@ func (r *Requester) attempt(ctx context.Context, q question, request *llm.Reques
 	r.reached = true
 	whole.Message.Role = llm.Assistant
 	reply := arrival.finish(whole)
+	span.SetReply(reply.Reply)
 	for _, warning := range r.adapter.Keep() {
 		r.Emit(event.Warning{Message: r.Model().Name + " " + warning})
 	}
-	if err := r.count(q.history, whole); err != nil {
+	if err := r.count(q.history, whole, span); err != nil {
 		return nil, err
 	}
 
@@ -192,7 +212,7 @@ func (r *Requester) newRequest(q question) *llm.Request {
 }
 
 // count charges a reply to the budget, and notes the history's size.
-func (r *Requester) count(history *History, reply *llm.Reply) error {
+func (r *Requester) count(history *History, reply *llm.Reply, span *trace.Span) error {
 	model := r.Model()
 	estimate := history.Tokens()
 	used := event.Usage{Usage: reply.Usage, Model: model.Name}
@@ -215,6 +235,7 @@ func (r *Requester) count(history *History, reply *llm.Reply) error {
 
 	used.CostUSD = model.CostOf(used.Usage, r.Options.Cache, reply.CostUSD)
 	r.Budget.Charge(used.Usage, used.CostUSD)
+	span.SetUsage(used.Usage, used.CostUSD)
 	r.Emit(used)
 	if used.CostUSD == nil && r.Budget.LimitsCost() {
 		return &event.Stop{

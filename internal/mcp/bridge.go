@@ -11,6 +11,7 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 const maxDescription = 4000
@@ -77,7 +78,7 @@ func (s *Server) action(input json.RawMessage, call func(context.Context) (tools
 // Call calls a tool by the server's own name for it.
 func (s *Server) Call(ctx context.Context, name string, arguments json.RawMessage) (tools.Result, error) {
 	answer, err := sendWithTimeout(ctx, s, func(ctx context.Context, conn *connection) (*sdk.CallToolResult, error) {
-		return conn.session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: arguments})
+		return conn.session.CallTool(ctx, &sdk.CallToolParams{Meta: trace.Meta(ctx), Name: name, Arguments: arguments})
 	})
 	if err != nil {
 		return tools.Result{}, fmt.Errorf("%w\nThe call was not repeated, and may have had effects", s.failure(err))

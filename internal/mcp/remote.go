@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 const (
@@ -158,6 +160,7 @@ func (t *httpTransport) sendOnce(original *http.Request, token string) (*http.Re
 		req.Body = body
 	}
 
+	trace.AddHeaders(req)
 	for name, value := range t.server.Headers {
 		req.Header.Set(name, string(value))
 	}

@@ -21,6 +21,8 @@ const maxProgressInput = 200
 type Task struct {
 	Prompt  string `json:"prompt" jsonschema:"The whole task; the agent sees nothing else of your conversation"`
 	Session string `json:"session,omitempty" jsonschema:"The session of an earlier result, to continue it"`
+	// Meta is the request's _meta, which may name the client's span.
+	Meta map[string]any `json:"-"`
 }
 
 // Serve offers an agent as the tool "run" until the client hangs up or ctx ends. Run is given each task.
@@ -83,6 +85,7 @@ func (r *taskRunner) handle(
 	stopWatching := context.AfterFunc(r.connected, cancel)
 	defer stopWatching()
 
+	task.Meta = req.Params.Meta
 	result := r.run(ctx, task, progressSink(ctx, req))
 	return toolResult(result), nil, nil
 }

@@ -88,6 +88,9 @@ type Profile struct {
 	Agents map[string]Agent `json:"agents,omitempty"`
 	// Agents or profiles that it can pass the conversation to
 	Handoffs []string `json:"handoffs,omitempty"`
+
+	// Sends OpenTelemetry traces to where the OTEL_* variables say
+	Telemetry bool `json:"telemetry,omitempty"`
 }
 
 // Permissions are the rules of the policy.

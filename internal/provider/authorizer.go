@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // keyHeader is a way in which a server takes a key.
@@ -145,6 +146,7 @@ func (a *authorizer) send(original *http.Request, header keyHeader, key string) 
 			return nil, &llm.Error{Fault: llm.FaultAuth, Message: message, Retryable: true}
 		}
 	}
+	trace.AddHeaders(req) // These are left unsigned, since a proxy that is traced too rewrites them.
 	return a.next.RoundTrip(req)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 const (
@@ -122,6 +123,8 @@ type Call struct {
 	ByUser   bool
 	// OnlyLook refuses every command that is not known to change nothing.
 	OnlyLook bool
+	// Span, if the call is traced, is passed on to its programs.
+	Span *trace.Span
 }
 
 // Caller is a [proc.Runner] whose command finds the stand-ins.
@@ -177,7 +180,7 @@ func (c *Caller) Release() {
 	}
 	c.broker.mu.Lock()
 	defer c.broker.mu.Unlock()
-	c.call = Call{OnlyLook: c.call.OnlyLook}
+	c.call = Call{OnlyLook: c.call.OnlyLook, Span: c.call.Span}
 }
 
 // TakeNotes returns, for the model, what has become of the call's commands that got no access.
@@ -236,7 +239,7 @@ func (b *Broker) run(ctx context.Context, asked request, files proc.Files) reply
 		return refuse(codeNotFound, fmt.Errorf("%s is not on bamboo's own PATH, outside the workspace", asked.Words[0]))
 	}
 
-	code, err := b.start(ctx, asked, coverage, files)
+	code, err := b.start(trace.WithSpan(ctx, call.Span), asked, coverage, files)
 	if err != nil {
 		return refuse(codeRefused, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // start runs a program with its access, and returns its exit code. It ends with ctx, and nothing that it has started
@@ -35,7 +36,7 @@ func (b *Broker) start(ctx context.Context, asked request, coverage policy.Cover
 	command := proc.Command{
 		Argv: slices.Concat([]string{b.programs.Paths[asked.Words[0]]}, asked.Words[1:]),
 		Dir:  asked.Dir,
-		Env:  b.environment(access, asked, temp),
+		Env:  trace.Environ(ctx, b.environment(access, asked, temp)),
 	}
 	var runner proc.Runner = proc.Unconfined{}
 	if b.options.Policy.Sandbox == policy.Confined {

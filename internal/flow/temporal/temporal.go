@@ -14,6 +14,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/bamboo/bamboo/internal/flow"
 )
@@ -67,6 +68,8 @@ func clientOptions(queue flow.Queue) (client.Options, error) {
 		HostPort:  queue.Address,
 		Namespace: queue.Namespace,
 		Logger:    log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+
+		ContextPropagators: []workflow.ContextPropagator{tracePropagator{}},
 	}
 
 	if queue.APIKey != "" {

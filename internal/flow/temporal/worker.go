@@ -110,7 +110,7 @@ func (r *orderRunner) run(activityCtx context.Context, sent json.RawMessage) (fl
 	if err != nil {
 		outcome = flow.Failed(err)
 	} else {
-		outcome = r.do(ctx, activityCtx, order)
+		outcome = r.do(withSendersSpan(ctx, activityCtx), activityCtx, order)
 	}
 	r.report(order, outcome)
 

@@ -7,6 +7,7 @@ import (
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/standin"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // Capture runs a line of the user's, which is the command's last argument, in the sandbox or not. It keeps the two
@@ -15,8 +16,10 @@ func (s *Shell) Capture(
 	ctx context.Context, command proc.Command, confine bool, limit time.Duration,
 ) (proc.Captured, Hindrance, error) {
 	line := command.Argv[len(command.Argv)-1]
+	command.Env = trace.Environ(ctx, command.Env)
+	call := standin.Call{Line: line, Dir: command.Dir, ByUser: true, Span: trace.SpanOf(ctx)}
 	run := func(runner proc.Runner) (proc.Captured, error) {
-		caller := s.Broker.NewCaller(standin.Call{Line: line, Dir: command.Dir, ByUser: true}, runner)
+		caller := s.Broker.NewCaller(call, runner)
 		defer caller.Release()
 		captured, err := proc.CaptureIn(ctx, s.limited(caller), command, nil, limit)
 		if confine {

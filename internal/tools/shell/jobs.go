@@ -17,7 +17,7 @@ const maxJobs = 32
 // runAsJob starts a job, and returns what it does until the wait is over.
 func (s *Shell) runAsJob(ctx context.Context, program Program, input string, w wait) (tools.Result, error) {
 	program.openInput = true
-	id, job, err := s.addJob(program)
+	id, job, err := s.addJob(ctx, program)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -42,7 +42,7 @@ func (s *Shell) runAsJob(ctx context.Context, program Program, input string, w w
 }
 
 // addJob starts a background job and returns its number.
-func (s *Shell) addJob(program Program) (int, *job, error) {
+func (s *Shell) addJob(ctx context.Context, program Program) (int, *job, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -56,7 +56,7 @@ func (s *Shell) addJob(program Program) (int, *job, error) {
 		return 0, nil, fmt.Errorf("%d jobs are running, which is the limit; stop one first", maxJobs)
 	}
 
-	job, err := s.start(program)
+	job, err := s.start(ctx, program)
 	if err != nil {
 		return 0, nil, err
 	}

@@ -95,7 +95,7 @@ type job struct {
 // Run runs a program to its end, or stops it and its children when ctx ends or the timeout passes.
 func (s *Shell) Run(ctx context.Context, program Program, timeout time.Duration) (Exit, error) {
 	s.foreground.Add(1)
-	job, err := s.start(program)
+	job, err := s.start(ctx, program)
 	if err != nil {
 		s.foreground.Add(-1)
 		return Exit{}, err

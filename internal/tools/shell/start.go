@@ -1,15 +1,17 @@
 package shell
 
 import (
+	"context"
 	"os"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/standin"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
-// start starts a program with its output and errors together.
-func (s *Shell) start(program Program) (*job, error) {
+// start starts a program with its output and errors together. It takes only its span from ctx, and may outlive that.
+func (s *Shell) start(ctx context.Context, program Program) (*job, error) {
 	started := &job{
 		line:     program.Line,
 		dir:      program.Dir,
@@ -41,9 +43,15 @@ func (s *Shell) start(program Program) (*job, error) {
 		Approved: program.Approved,
 		ByUser:   program.ByUser,
 		OnlyLook: program.Planning,
+		Span:     trace.SpanOf(ctx),
 	}
 	started.caller = s.Broker.NewCaller(call, runner)
-	command := proc.Command{Argv: program.Argv, Dir: program.Dir, Env: s.Env, Terminal: program.terminal}
+	command := proc.Command{
+		Argv:     program.Argv,
+		Dir:      program.Dir,
+		Env:      trace.Environ(ctx, s.Env),
+		Terminal: program.terminal,
+	}
 	started.Process, err = s.limited(started.caller).Start(command, files)
 	if err != nil {
 		started.leaveGateway()
