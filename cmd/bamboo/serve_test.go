@@ -267,15 +267,15 @@ const asksBeforeTouch = `flags: [--on-ask, pause, --ask, "shell(touch *)"], noti
 
 func TestAnApprovalIsAnsweredOverHTTP(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, shell("touch allowed"), shell("touch denied"), modeltest.Turn{Text: "Half done"})
+	r := newRig(t, shell("touch allowed && ls"), shell("touch denied"), modeltest.Turn{Text: "Half done"})
 	team := r.startChat()
 	s := r.serveJobs(`jobs: {fix: {` + bearerHook + `, prompt: Go, ` + asksBeforeTouch + `}}` + teamChat)
 
 	id := s.fire("fix", "{}")
 	question := s.awaitPost(team, 1)
 	approval := "/approvals/" + question.Get("approvals.0.id").Str
-	includes(t, question.Get("text").Str, "fix: paused", "touch allowed", approval)
-	includes(t, s.get("/approvals").Raw, `"job":"fix"`, `"job_run":"`+id, `"preview":"touch allowed"`)
+	includes(t, question.Get("text").Str, "fix: paused", `{"command":"touch allowed &amp;&amp; ls"}`, approval)
+	includes(t, s.get("/approvals").Raw, `"job":"fix"`, `"job_run":"`+id, `"preview":"touch allowed && ls"`)
 
 	for _, path := range []string{"/runs", "/runs/" + id, "/approvals", approval} {
 		s.expect(http.StatusUnauthorized, s.send("GET", path, "", "Authorization", "Bearer "+hookToken))

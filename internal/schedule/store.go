@@ -5,6 +5,7 @@
 package schedule
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -224,11 +225,14 @@ func (j *Job) needsGuardedVersion() bool {
 }
 
 func writeJSON(path string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false) // A call's arguments are shown to people as they are stored.
+	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return paths.WriteDurably(path, append(data, '\n'))
+	return paths.WriteDurably(path, data.Bytes())
 }
 
 // readJSON decodes a file into value, of which version is the field that has the format.

@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -60,7 +59,7 @@ func describe(run *schedule.Run) string {
 
 // describeQuestion never shows a part of a call as if it were the whole.
 func describeQuestion(asked event.Approval) string {
-	call := text.OneLine(cmp.Or(string(asked.Input), "null"))
+	call := text.EscapeControls(string(llm.JSON(asked.Input)))
 	if call == "null" || len(call) > maxShownCall {
 		call = fmt.Sprintf("is too long to show here; read it with `bamboo approvals show %s`", asked.ID)
 	}
