@@ -250,6 +250,31 @@ func TestASlowClientIsCutOff(t *testing.T) {
 	must(t, err)
 }
 
+func TestStalledBodiesKeepNoEventOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.serve(answerAlways)
+	s := r.serveJobs(`jobs: {ask: {` + bearerHook + `, prompt: Go}, signed: {webhook: {auth: slack, secret: s}, prompt: Go}}`)
+
+	const header = "POST /hooks/signed HTTP/1.1\r\nHost: x\r\nContent-Length: 1000000\r\n" +
+		"X-Slack-Signature: none\r\nX-Slack-Request-Timestamp: %d\r\n\r\n%s"
+	stall := func() {
+		stalled, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.url, "http://"))
+		must(t, err)
+		t.Cleanup(func() { _ = stalled.Close() })
+		fmt.Fprintf(stalled, header, time.Now().Unix(), strings.Repeat("x", 999_999)) // The last may be refused.
+	}
+	large := `"` + strings.Repeat("x", 100_000) + `"`
+	s.await("the room for bodies to fill", func() bool {
+		stall()
+		return s.send("POST", "/hooks/signed", large, signedBySlack("other", large, time.Now())...).status == 429
+	})
+
+	const small = `{"text": "more than the sixteen bytes that are left"}`
+	s.expect(http.StatusAccepted, s.send("POST", "/hooks/signed", small, signedBySlack("s", small, time.Now())...))
+	s.fire("ask", large)
+}
+
 func TestServingWithTLS(t *testing.T) {
 	t.Parallel()
 	lender := httptest.NewTLSServer(nil)

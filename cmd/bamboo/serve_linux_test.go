@@ -28,6 +28,24 @@ jobs:
 	excludes(t, string(ofServer), serveToken)
 }
 
+func TestARunThatGoesOnElsewhereSeesNoneOfTheFilesSecrets(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("env >before"), shell("touch x; env >after"), finalAnswer)
+	team := r.startChat()
+	r.env = append(r.env, "CHANNEL=part-of-an-address", "ROUTE=a-routing-code", "SHORT=tiny")
+	s := r.serveJobs(`
+jobs:
+  look: {` + bearerHook + `, prompt: Go, ` + asksBeforeTouch + `}
+  other: {webhook: {secret: "x${SHORT}"}, prompt: Go}
+notify: {team: {url: "${CHAT_URL}/${CHANNEL}", headers: {X-Route: "${ROUTE}"}}}`)
+
+	s.fire("look", "{}")
+	r.expect(0, "approvals", "allow", s.awaitPost(team, 1).Get("approvals.0.id").Str)
+	for _, file := range []string{"before", "after"} {
+		excludes(t, r.await(file), hookToken, team.url, "CHANNEL=", "ROUTE=", "SHORT=")
+	}
+}
+
 func TestTheOperatorsOwnRunsDoNotSeeTheToken(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, shell("env >from-shell"), finalAnswer)

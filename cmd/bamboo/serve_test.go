@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bamboo/bamboo/internal/modeltest"
+	"github.com/bamboo/bamboo/internal/paths"
 )
 
 func TestServeChecksItsFile(t *testing.T) {
@@ -47,6 +49,8 @@ steps:
 		daily + `flow: missing.yaml`:                                   "missing.yaml",
 		daily + `flow: flow.yaml`:                                      "the input dir has no default",
 		daily + `flow: flow.yaml, set: {dir: ., folder: .}`:            `no input "folder"`,
+		daily + `prompt: Go, flags: [--on-ask, pause, --no-session]`:   "cannot pause",
+		daily + `prompt: Go, flags: [-m, openai/new, --max-cost, "1"]`: "needs the price",
 		daily + `batch: "-"`:                                           "no standard input",
 		`webhook: {auth: github}, prompt: Go`:                          "the secret is empty",
 		`webhook: {secret: "${EMPTY}"}, prompt: Go`:                    "the secret is empty",
@@ -217,6 +221,56 @@ jobs:
 	same(t, "the number of notices", len(team.heard()), 1)
 }
 
+func TestWhatWaitsForTheDailyCost(t *testing.T) {
+	t.Parallel()
+	costly := shell("touch allowed")
+	costly.Output = 10_000 // It costs $1.
+	r := newRig(t, costly, finalAnswer, finalAnswer)
+	team := r.startChat()
+	r.write("priced.yaml", pricedModel)
+	r.write("free.yaml", `steps: [{id: a, run: echo free}]`)
+	jobs := `
+jobs:
+  fix: {` + keyedHook + `, prompt: "{{.event.id}}", ` + asksBeforeTouch + `}
+  free: {` + bearerHook + `, flow: free.yaml}` + teamChat
+	s := r.serveJobs("daily_cost_usd: 5"+jobs, "--profile", "priced.yaml")
+	paused := s.fire("fix", `{"id": 1}`)
+	approval := s.awaitPost(team, 1).Get("approvals.0.id").Str
+
+	r.write("jobs.yaml", "daily_cost_usd: 1"+jobs)
+	s.awaitLog("reloaded")
+	includes(t, r.expect(3, "approvals", "allow", approval), "daily_cost_usd", "the answer is kept")
+	s.expect(http.StatusOK, s.asOperator("POST", "/approvals/"+approval, `{"allow": true}`))
+	turnedAway := s.fire("fix", `{"id": 2}`)
+	s.awaitStatus(turnedAway, "limit")
+	same(t, "a repeat with no money", s.fire("fix", `{"id": 2}`), turnedAway)
+	s.awaitStatus(s.fire("free", "{}"), "ok")
+	same(t, "whether the call ran", r.exists("allowed"), false)
+
+	r.write("jobs.yaml", "daily_cost_usd: 9"+jobs)
+	s.awaitStatus(paused, "ok")
+	same(t, "whether the call ran", r.exists("allowed"), true)
+	s.awaitStatus(s.fire("fix", `{"id": 2}`), "ok")
+}
+
+func TestAServedRunJoinsItsEventsTrace(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, finalAnswer, finalAnswer)
+	collector := r.collect()
+	s := r.serveJobs(`
+jobs:
+  traced: {` + bearerHook + `, prompt: "{{.event}}", flags: [--otel]}
+  other: {` + bearerHook + `, prompt: "{{.event}}"}`)
+
+	traced := s.send("POST", "/hooks/traced", "{}",
+		"Authorization", "Bearer "+hookToken, "traceparent", "00-"+outerTrace+"-"+outerSpan+"-01")
+	s.awaitStatus(traced.body.Get("run").Str, "ok")
+	s.awaitStatus(s.fire("other", "{}"), "ok")
+	s.stop()
+	same(t, "the number of spans", len(collector.Spans()), 2)
+	joinsOuterSpan(t, collector.Named("invoke_agent coder")[0])
+}
+
 func TestNoticesAreSafeAndAreTriedAgain(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, modeltest.Turn{Text: "<!channel> see <https://example.com|this> & that"}, finalAnswer)
@@ -329,7 +383,8 @@ func TestEachKindOfJobGoesOnAfterEitherKindOfAnswer(t *testing.T) {
 				} else {
 					includes(t, r.expect(0, "approvals", "allow", approval), "All done")
 				}
-				includes(t, s.awaitPost(team, 2).Raw, `"id":"`+id, `"status":"ok"`)
+				includes(t, s.awaitPost(team, 2).Raw, `"id":"`+id, `"status":"ok"`, "All done")
+				excludes(t, s.awaitPost(team, 2).Raw, "input_hash")
 				s.awaitStatus(id, "ok")
 				same(t, "whether the call ran", r.exists("allowed"), true)
 			})
@@ -368,4 +423,47 @@ jobs:
 	s.await("the run to end", func() bool { return s.get("/runs/"+id).Get("exit_code").Type == gjson.Number })
 	includes(t, r.await("jobs.yaml"), "other.yaml")
 	excludes(t, r.await("jobs.yaml")+r.await("other.yaml"), "# mine")
+}
+
+// The sample is what a killed server left: a run that is done and one that has paused, with their notices undelivered,
+// one that was under way, and a queued event.
+func TestAServedStoreOfTheFirstFormatGoesOn(t *testing.T) {
+	t.Parallel()
+	const sample = "../../testdata/served-v1"
+	r := newRig(t)
+	data := r.useDataFolder()
+	team := r.startChat()
+	r.env = append(r.env, serveVariables...)
+	r.write("go", "")
+
+	// A store is named after the path of its file.
+	workspace := paths.Real("", r.dir)
+	store := filepath.Base(paths.RecordFile("", filepath.Join(workspace, "jobs.yaml"), ""))
+	places := strings.NewReplacer(
+		sample+"/workspace", workspace,
+		sample+"/store", filepath.Join(data, "cron", "served", store),
+		sample+"/data", data,
+		"2027-01-01.json", time.Now().Format(time.DateOnly)+".json")
+	must(t, filepath.WalkDir(sample, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		writeWithFolders(t, places.Replace(path), strings.ReplaceAll(string(content), "/workspace", workspace))
+		return err
+	}))
+
+	s := r.serveAgain()
+	includes(t, s.send("GET", "/metrics", "").text, "bamboo_spent_today_usd 1.5")
+	runs := s.get("/runs").Array()
+	same(t, "the number of runs", len(runs), 4)
+	queued, killed, paused, done := runs[0], runs[1], runs[2], runs[3]
+	same(t, "the run of a known key", s.fire("work", `{"id": "done"}`), done.Get("id").Str)
+	same(t, "the queued run's answer", s.awaitStatus(queued.Get("id").Str, "ok").Get("text").Str, "queued")
+	same(t, "the killed run", killed.Get("status").Str, "interrupted")
+
+	s.expect(http.StatusOK, s.asOperator("POST", "/approvals/"+paused.Get("approvals.0.id").Str, `{"allow": true}`))
+	same(t, "the paused run's answer", s.awaitStatus(paused.Get("id").Str, "ok").Get("text").Str, "paused")
+	s.awaitPost(team, 5)
+	includes(t, fmt.Sprint(team.heard()), `"answer":"done"`, "work: paused", "work: interrupted")
 }

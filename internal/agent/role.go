@@ -181,10 +181,12 @@ func (a *Agent) findModels(ctx context.Context, c *config.Config) ([]*llm.Model,
 }
 
 func (a *Agent) checkPrices(models []*llm.Model) error {
+	if !a.budget.LimitsCost() {
+		return nil
+	}
 	for _, model := range models {
-		if model.Price == nil && !model.ReportsCost && a.budget.LimitsCost() {
-			return fmt.Errorf("a cost limit needs the price of %s, which is not known; "+
-				"set models.%[1]s.price in a profile, or use --max-total-tokens", model.Name)
+		if err := model.CheckPrice(model.Name); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -60,10 +60,6 @@ type Served struct {
 	File string `json:"file"`
 	Job  string `json:"job"`
 	Run  string `json:"run"`
-	// DailyCostUSD is the file's limit, of which zero is none.
-	DailyCostUSD float64 `json:"daily_cost_usd,omitempty"`
-	// Protect lists the files that configure any of its jobs.
-	Protect []string `json:"protect,omitempty"`
 }
 
 // Turn is where an agent's turn stands. The rest of it is in the session's journal.

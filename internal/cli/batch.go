@@ -144,7 +144,8 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags) error {
 			return usage(err)
 		}
 	}
-	results, err := watchdog.Do(ctx, func() (*flow.Results, error) { return f.openResults(run.tracker) })
+	output := a.served.rowsTo(run.tracker)
+	results, err := watchdog.Do(ctx, func() (*flow.Results, error) { return f.openResults(output) })
 	if err != nil {
 		return usageUnlessStopped(ctx, err)
 	}

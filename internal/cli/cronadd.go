@@ -100,5 +100,5 @@ func (a *app) loadRunnableTask(f *taskFlags) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c, checkTask(f, c, a.warnings)
+	return c, f.check(c, a.warnings)
 }

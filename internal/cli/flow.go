@@ -184,6 +184,7 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 	if f.noSession {
 		options.Launch.Args = append(options.Launch.Args, "--no-session")
 	}
+	a.served.beginFlow(graph, state.ID)
 	run, err := a.startEngine(ctx, f.engine, c, options)
 	if err != nil {
 		return err
@@ -196,7 +197,6 @@ func (a *app) runFlow(ctx context.Context, f *flowFlags, path string) error {
 		return err
 	}
 	state.MaskInputs(graph, c)
-	a.served.beginFlow(state.ID)
 	if err := state.Begin(); err != nil {
 		return err
 	}

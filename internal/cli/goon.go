@@ -208,7 +208,7 @@ func (a *app) goOnWithBatch(ctx context.Context, paused *approval.Run) error {
 	if err := run.runner.Engine.Check(ctx, &flow.Task{}); err != nil {
 		return err
 	}
-	results, err := f.openResults(run.tracker)
+	results, err := f.openResults(a.served.rowsTo(run.tracker))
 	if err != nil {
 		return stillRunningIfLocked(usage(err))
 	}

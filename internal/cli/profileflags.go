@@ -23,9 +23,10 @@ type profileFlags struct {
 	trust           bool
 	noProjectConfig bool
 
-	// protect and secrets are no flags, but what a served job adds to its [config.Source].
-	protect []string
-	secrets []string
+	// These are no flags, but what a served job adds to its [config.Source].
+	protect         []string
+	secrets         []string
+	secretVariables []string
 
 	// flags are all of the command's, and hold the values of the settings.
 	flags *pflag.FlagSet
@@ -98,18 +99,19 @@ func (f *profileFlags) argsGiven() []string {
 // sourceWith is [profileFlags.source] for a command that has changed the overrides or the base URL.
 func (f *profileFlags) sourceWith(overrides []profile.Override, baseURL string) config.Source {
 	source := config.Source{
-		Workspace:  f.cwd,
-		Profile:    cmp.Or(f.viper().GetString("profile"), profile.Default),
-		Overrides:  overrides,
-		Hooks:      f.hooks,
-		MCPConfigs: f.mcpConfigs,
-		Protect:    f.protect,
-		Secrets:    f.secrets,
-		Trust:      f.trust,
-		NoProject:  f.noProjectConfig,
-		BaseURL:    baseURL,
-		NoHooks:    f.noHooks,
-		LogFile:    f.logFile,
+		Workspace:       f.cwd,
+		Profile:         cmp.Or(f.viper().GetString("profile"), profile.Default),
+		Overrides:       overrides,
+		Hooks:           f.hooks,
+		MCPConfigs:      f.mcpConfigs,
+		Protect:         f.protect,
+		Secrets:         f.secrets,
+		SecretVariables: f.secretVariables,
+		Trust:           f.trust,
+		NoProject:       f.noProjectConfig,
+		BaseURL:         baseURL,
+		NoHooks:         f.noHooks,
+		LogFile:         f.logFile,
 	}
 	source.Args = sourceArgs(source)
 	return source

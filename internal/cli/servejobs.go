@@ -7,27 +7,22 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
-	"github.com/bamboo/bamboo/internal/agent"
-	"github.com/bamboo/bamboo/internal/compose"
-	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/jobfile"
 	"github.com/bamboo/bamboo/internal/serve"
 )
 
-// This file turns the jobs of a file into the flags of the commands that do them, and checks those.
+// This file turns the jobs of a file into the flags of the commands that do them.
 
 // commonArgs are the flags of `bamboo serve` that every job gets before its own.
 type commonArgs struct {
 	all []string
-	// exceptFlows are those that `flow run` does not have.
-	exceptFlows []string
+	// ofTasks are those that only a prompt and a batch take.
+	ofTasks []string
 }
 
 func (f *serveFlags) commonArgs() commonArgs {
@@ -39,7 +34,7 @@ func (f *serveFlags) commonArgs() commonArgs {
 			all.add(name, flag.Value.String())
 		}
 	}
-	return commonArgs{all: all, exceptFlows: f.task.ownArgs()}
+	return commonArgs{all: all, ofTasks: f.task.ownArgs()}
 }
 
 // jobCommand is a job's parsed flags. Exactly one of flow, batch and task is set.
@@ -56,7 +51,7 @@ func parseJob(job *jobfile.Job, common commonArgs) (*jobCommand, error) {
 	flags := newFlagSet()
 	flags.SetOutput(io.Discard)
 	command := &jobCommand{}
-	args := slices.Concat(common.all, common.exceptFlows, job.Flags)
+	args := slices.Concat(common.all, common.ofTasks, job.Flags)
 	switch {
 	case job.Flow != "":
 		command.flow = newFlowFlags(flags)
@@ -132,16 +127,13 @@ func (l *jobLoader) load(sink event.Sink) (*serve.Jobs, error) {
 	var needsBroker bool
 	for _, job := range jobs.Jobs {
 		command, err := parseJob(job, l.common)
+		if err == nil {
+			needsBroker = needsBroker || command.engine.name != engineLocal
+			err = jobCheck{jobs: jobs, job: job, command: command, sink: sink}.run()
+		}
 		if err != nil {
 			faults = append(faults, jobs.Fault(job.Name, err))
-			continue
 		}
-		files, err := command.check(job, sink)
-		if err != nil {
-			faults = append(faults, jobs.Fault(job.Name, err))
-		}
-		jobs.Protect = append(jobs.Protect, files...)
-		needsBroker = needsBroker || command.engine.name != engineLocal
 	}
 	if len(faults) > 0 {
 		return nil, errors.Join(faults...)
@@ -156,88 +148,4 @@ func (l *jobLoader) load(sink event.Sink) (*serve.Jobs, error) {
 	slices.Sort(jobs.Protect)
 	jobs.Protect = slices.Compact(jobs.Protect)
 	return jobs, nil
-}
-
-// check reports what would make each run of the job fail, and returns the files that configure it.
-func (j *jobCommand) check(job *jobfile.Job, sink event.Sink) ([]string, error) {
-	if err := j.engine.check(); err != nil {
-		return nil, err
-	}
-	source := j.profile.source()
-	if job.Flow != "" {
-		source.Protect = []string{job.Flow}
-	}
-	c, err := load(source, sink)
-	if err != nil {
-		return nil, err
-	}
-
-	switch {
-	case j.flow != nil:
-		return j.checkFlow(job, c, sink)
-	case j.batch != nil:
-		return c.Files(), j.checkBatch(c, sink)
-	default:
-		return c.Files(), checkTask(j.task, c, sink)
-	}
-}
-
-func (j *jobCommand) checkFlow(job *jobfile.Job, c *config.Config, sink event.Sink) ([]string, error) {
-	graph, err := flow.Load(job.Flow)
-	if err != nil {
-		return nil, err
-	}
-	if err := graph.CheckEventInputs(job.EventInputs()); err != nil {
-		return nil, err
-	}
-	j.flow.addInputs(job.WrittenInputs())
-	inputs, err := parseNamedValues("--set", j.flow.set, "=")
-	if err != nil {
-		return nil, err
-	}
-	if err := flow.NewState(graph, c.Workspace).SetInputs(graph, inputs); err != nil {
-		return nil, err
-	}
-	options := agent.Options{Events: sink}
-	if err := errors.Join(agent.Check(c, options), graph.CheckAgents(c, options)); err != nil {
-		return nil, err
-	}
-
-	files := c.Files()
-	for _, name := range graph.Agents() {
-		theirs, err := c.Agent(name)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, theirs.Files()...)
-	}
-	return files, nil
-}
-
-func (j *jobCommand) checkBatch(c *config.Config, sink event.Sink) error {
-	f := j.batch
-	if strings.TrimSpace(f.input) == "-" {
-		return errors.New("a job has no standard input; give `batch` a file")
-	}
-	if _, err := os.Stat(f.input); err != nil {
-		// Another job may write it before this one runs.
-		sink(event.Event{Body: event.Warning{Message: "the rows of a batch are not there yet: " + err.Error()}})
-	}
-	if err := errors.Join(f.checkNumbers(f.task.flags), new(flow.Batch).SetPrompt(f.prompt)); err != nil {
-		return err
-	}
-	return checkTask(f.task, c, sink)
-}
-
-// checkTask reports a mistake in a task's profile, or in the files that its flags name.
-func checkTask(f *taskFlags, c *config.Config, sink event.Sink) error {
-	options, err := f.options(sink)
-	if err != nil {
-		return err
-	}
-	if err := agent.Check(c, options); err != nil {
-		return err
-	}
-	_, err = compose.Attach(f.attach, c.Charset())
-	return usage(err)
 }

@@ -1,10 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"strings"
 	"time"
 
@@ -13,116 +14,16 @@ import (
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/flow"
-	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/serve"
-	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/trace"
 	"github.com/bamboo/bamboo/internal/ui"
 	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // This file does the runs of `bamboo serve`. Each is an invocation of its own within the server's process, which goes
 // the way of `run`, `flow run`, `batch` or `approvals resume`.
-
-// serveOrigin marks the sessions of jobs that are prompts.
-const serveOrigin = "serve"
-
-// servedRun is what an invocation has besides its flags when it does a run for `bamboo serve`. Its methods do nothing
-// on nil, which is what any other invocation has.
-type servedRun struct {
-	link   approval.Served
-	record *schedule.Run
-	// secrets are those of the file of jobs.
-	secrets []string
-	// rows has the first results of a batch that has no --out.
-	rows bytes.Buffer
-	// result is nil until the command has printed its outcome.
-	result *event.Result
-}
-
-// guard keeps the file's own secrets and settings from the run.
-func (r *servedRun) guard(f *profileFlags) {
-	if r != nil {
-		f.protect = r.link.Protect
-		f.secrets = r.secrets
-	}
-}
-
-// apply ties the agents that get these options to the run.
-func (r *servedRun) apply(options *agent.Options) {
-	if r != nil {
-		options.Job = r.link.Job
-		options.Launch.Served = &r.link
-	}
-}
-
-func (r *servedRun) daily() loop.Daily {
-	if r == nil {
-		return nil
-	}
-	return &schedule.Allowance{Store: schedule.OpenServed(r.link.File), MaxCost: r.link.DailyCostUSD}
-}
-
-// applyToOne is apply for a run that is one agent.
-func (r *servedRun) applyToOne(options *agent.Options) {
-	if r == nil {
-		return
-	}
-	r.apply(options)
-	options.Origin = serveOrigin
-	options.Budget = &loop.Budget{Daily: r.daily()}
-
-	show := options.Events
-	options.Events = func(e event.Event) {
-		if start, ok := e.Body.(event.RunStart); ok && r.record.Session == "" {
-			_ = r.record.Begin(start.Session) // If the disk is at fault, recording the end will say so.
-		}
-		show(e)
-	}
-}
-
-func (r *servedRun) beginFlow(id string) {
-	if r != nil {
-		_ = r.record.BeginFlow(id) // If the disk is at fault, recording the end will say so.
-	}
-}
-
-func (r *servedRun) end(result *event.Result) {
-	if r != nil {
-		r.result = result
-	}
-}
-
-// endBatch takes the counts, and any rows that have no file to go to, for the answer.
-func (r *servedRun) endBatch(report *flow.BatchReport) {
-	if r == nil {
-		return
-	}
-	counts := fmt.Sprintf("%s ok, %d failed, %d kept from earlier runs\n",
-		text.Count(report.OK, "row"), report.Failed, report.Kept)
-	r.result = report.AsResult(strings.TrimSpace(counts + r.rows.String()))
-}
-
-// outcome returns how the run has ended, given what its command returned.
-func (r *servedRun) outcome(ctx context.Context, err error) *event.Result {
-	if r.result != nil {
-		return r.result
-	}
-	if cause := context.Cause(ctx); cause != nil {
-		err = cause
-	}
-	return event.NewResult(err)
-}
-
-// Write takes what the command would print, of which only a batch's rows are not in its result.
-func (r *servedRun) Write(p []byte) (int, error) {
-	const maxRows = 100_000
-	if r.rows.Len() < maxRows {
-		r.rows.Write(p)
-	}
-	return len(p), nil
-}
 
 // jobLog passes on the lines of a run's log, each after the name of its job.
 type jobLog struct {
@@ -153,7 +54,7 @@ func (a *app) forRun(run *servedRun, cancel context.CancelCauseFunc) *app {
 	}
 	invocation.makePrinter.Do(func() {
 		invocation.printer = &ui.Printer{
-			Out:    ui.Stream{Writer: run},
+			Out:    ui.Stream{Writer: io.Discard},
 			Log:    ui.Stream{Writer: jobLog{job: run.link.Job, printer: a.ui()}},
 			Format: ui.FormatText,
 			Quiet:  true,
@@ -167,17 +68,11 @@ func (l *jobLoader) do(ctx context.Context, work serve.Work) *event.Result {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
-	run := &servedRun{
-		link: approval.Served{
-			File:         work.Jobs.Path,
-			Job:          work.Run.Job,
-			Run:          work.Run.ID,
-			DailyCostUSD: work.Jobs.DailyCostUSD,
-			Protect:      work.Jobs.Protect,
-		},
-		record:  work.Run,
-		secrets: work.Jobs.Secrets,
+	if work.Event != nil {
+		ctx = trace.WithRemoteParent(ctx, work.Event.TraceParent, work.Event.TraceState)
 	}
+	run := newServedRun(work.Jobs.Path, work.Jobs.Bounds(), work.Run)
+	run.secrets = work.Jobs.Secrets
 	invocation := l.app.forRun(run, cancel)
 	if work.Resume != "" {
 		return run.outcome(ctx, invocation.goOnWithSession(ctx, work.Resume))
@@ -291,24 +186,42 @@ func (a *app) goOnWithServed(ctx context.Context, paused *approval.Run) error {
 	}
 
 	store := schedule.OpenServed(link.File)
+	bounds, err := store.Bounds()
+	if errors.Is(err, fs.ErrNotExist) {
+		return a.goOnUnrecorded(ctx, paused)
+	}
+	if err != nil {
+		return err
+	}
+	// To go on would only end the run at the limit, and that would withdraw its approvals.
+	if err := store.CheckAllowance(bounds, link.Job); err != nil {
+		kept := fmt.Errorf("%w; the answer is kept, and the server goes on with the run then", err)
+		return errors.Join(kept, store.AcceptAnswer(link.Job, link.Run, paused.Session))
+	}
+
 	record, err := reopenOnceEnded(store, link.Run)
 	switch {
 	case errors.Is(err, paths.ErrLocked):
 		// The server takes it from its queue, unless the run itself has by then.
 		return errors.Join(errStillRunning, store.AcceptAnswer(link.Job, link.Run, paused.Session))
 	case errors.Is(err, schedule.ErrNoRun):
-		paused.Launch.Served = nil
-		return a.goOn(ctx, paused)
+		return a.goOnUnrecorded(ctx, paused)
 	case err != nil:
 		return err
 	}
 
-	a.served = &servedRun{link: link, record: record}
+	a.served = newServedRun(link.File, bounds, record)
 	err = a.goOn(ctx, paused)
 	if recordErr := store.Finish(record, a.served.outcome(ctx, err)); recordErr != nil {
 		a.ui().Warn(fmt.Sprintf("%s: cannot record the run: %v", link.Job, recordErr))
 	}
 	return err
+}
+
+// goOnUnrecorded is for a run whose record has been deleted. It is then like one that a person has started.
+func (a *app) goOnUnrecorded(ctx context.Context, paused *approval.Run) error {
+	paused.Launch.Served = nil
+	return a.goOn(ctx, paused)
 }
 
 // reopenOnceEnded waits a moment for a run that has stored its question, and has yet to record that it has paused.

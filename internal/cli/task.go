@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bamboo/bamboo/internal/agent"
+	"github.com/bamboo/bamboo/internal/approval"
 	"github.com/bamboo/bamboo/internal/compose"
+	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/schema"
@@ -43,6 +45,20 @@ func (f *taskFlags) options(sink event.Sink) (agent.Options, error) {
 	}
 	options.Schema = answerSchema
 	return options, nil
+}
+
+// check reports a mistake in a job's profile or in the files that its flags name, before the job is due.
+func (f *taskFlags) check(c *config.Config, sink event.Sink) error {
+	options, err := f.options(sink)
+	if err != nil {
+		return err
+	}
+	options.Launch = newLaunch(approval.CommandRun, c, options)
+	if err := agent.Check(c, options); err != nil {
+		return err
+	}
+	_, err = compose.Attach(f.attach, c.Charset())
+	return usage(err)
 }
 
 // attachments reads the files of --attach. One may be a pipe that never ends, so ctx's deadline binds the reading.

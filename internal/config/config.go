@@ -45,8 +45,9 @@ type Config struct {
 
 	// protected are the files, besides the profile's, that configure the run.
 	protected []string
-	// secrets are those that the run has besides the profile's.
-	secrets []string
+	// secrets and secretVariables are those that the run has besides the profile's.
+	secrets         []string
+	secretVariables []string
 	// earlierWorkspaces lists each one that was left for a task's folder or worktree. Rules still start there.
 	earlierWorkspaces []string
 	// runWorkspace is the run's own workspace, if the task has named another folder.
@@ -116,4 +117,14 @@ func (c *Config) CheckModel(name string) error {
 		return event.UsageError{Err: err}
 	}
 	return nil
+}
+
+// CheckPrice reports a named model that no limit on cost could be kept with. It needs no key or server.
+func (c *Config) CheckPrice() error {
+	resolver := c.Resolver(nil)
+	named, id, err := resolver.Parse(c.Profile.Model)
+	if err != nil {
+		return nil // None is named, or [Config.CheckModels] reports it.
+	}
+	return resolver.Describe(&named, id).CheckPrice(named.Name + "/" + id)
 }

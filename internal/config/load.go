@@ -31,8 +31,9 @@ type Source struct {
 	MCPConfigs []string
 	// Protect lists further files that configure the run.
 	Protect []string
-	// Secrets are further values to mask, and to keep from commands.
-	Secrets []string
+	// Secrets and SecretVariables are further values and variables to mask, and to keep from commands.
+	Secrets         []string
+	SecretVariables []string
 	// Trust takes the project's files as trusted, and NoProject ignores them.
 	Trust     bool
 	NoProject bool
@@ -77,7 +78,9 @@ func (s Source) Load() (*Config, error) {
 		Args:      s.Args,
 		Warnings:  warnings(loaded, found),
 		protected: absolute(slices.Concat(s.MCPConfigs, s.Protect)),
-		secrets:   s.Secrets,
+
+		secrets:         s.Secrets,
+		secretVariables: s.SecretVariables,
 	}, nil
 }
 

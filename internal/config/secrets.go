@@ -26,6 +26,7 @@ func (c *Config) AddSecretsTo(secrets *secret.Set) {
 	secrets.AddVariables(c.Profile.Secrets...)
 	otlp.AddSecretsTo(secrets, c.IsTraced())
 	secrets.AddVariables(ServeTokenVariable)
+	secrets.Withhold(c.secretVariables...)
 	for _, value := range c.secrets {
 		secrets.Add(value)
 	}

@@ -260,6 +260,11 @@ func (f *Flow) Agents() []string {
 	return names
 }
 
+// HasPrompts reports whether any step asks a model.
+func (f *Flow) HasPrompts() bool {
+	return slices.ContainsFunc(f.steps, func(s *step) bool { return s.kind() == kindPrompt })
+}
+
 // HasApprovals reports whether any step waits for a person.
 func (f *Flow) HasApprovals() bool {
 	return slices.ContainsFunc(f.steps, (*step).isApproval)

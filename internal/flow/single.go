@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/trace"
 )
 
 // RunOne does a single task, which is how a plain prompt gets to a worker.
@@ -12,5 +13,5 @@ func (r *Runner) RunOne(ctx context.Context, task *Task) *event.Result {
 	if err := r.Engine.Check(ctx, task); err != nil {
 		return event.NewResult(err)
 	}
-	return r.Engine.Do(ctx, task).Result
+	return r.Engine.Do(trace.Enable(ctx, r.Traced), task).Result
 }

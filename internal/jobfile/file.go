@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/schedule"
-	"github.com/bamboo/bamboo/internal/secret"
 )
 
 const maxJobs = 1000
@@ -48,22 +45,6 @@ type Limits struct {
 	Body profile.Size `json:"body"`
 }
 
-// Receiver is an address that hears of runs.
-type Receiver struct {
-	URL     profile.SecretURL         `json:"url" required:"true"`
-	On      []string                  `json:"on" enum:"ok,failed,paused,missed"`
-	Headers map[string]profile.Secret `json:"headers"`
-}
-
-// Wants reports whether the receiver is to hear of a run with this status. One that names none hears of all.
-func (r Receiver) Wants(status event.Status) bool {
-	occasion := "failed"
-	if status == event.StatusOK || status == event.StatusPaused || status == schedule.Missed {
-		occasion = string(status)
-	}
-	return r.On == nil || slices.Contains(r.On, occasion)
-}
-
 // File is a file of jobs that has been checked, as far as can be without the profiles and flows that it names.
 type File struct {
 	Path      string
@@ -72,8 +53,9 @@ type File struct {
 	// DailyCostUSD is zero if there is no limit.
 	DailyCostUSD float64
 	Limits       Limits
-	// Secrets are those of its webhooks and receivers, which no job needs.
-	Secrets []string
+	// Secrets are those of its webhooks and receivers, which no job needs. They come from SecretVariables, if from any.
+	Secrets         []string
+	SecretVariables []string
 }
 
 // Load reads a file, and reports all that is wrong with its jobs.
@@ -123,25 +105,6 @@ func withDefaults(written Limits) Limits {
 	}
 }
 
-func (f *File) addReceiver(name string) error {
-	if err := schedule.CheckName(name); err != nil {
-		return err
-	}
-	receiver := f.Receivers[name]
-	address, err := url.Parse(string(receiver.URL))
-	if err != nil || address.Host == "" {
-		return errors.New("give it a `url`")
-	}
-	f.Secrets = append(f.Secrets, string(receiver.URL))
-	for header, value := range receiver.Headers {
-		if secret.IsCredentialName(header) {
-			// The last word leaves out a scheme such as "Bearer".
-			f.Secrets = append(f.Secrets, string(value[strings.LastIndex(string(value), " ")+1:]))
-		}
-	}
-	return nil
-}
-
 func (f *File) addJob(name string, written writtenJob, now time.Time) error {
 	// Each has a folder, and on some systems the names of those ignore case.
 	if slices.ContainsFunc(f.Jobs, func(other *Job) bool { return strings.EqualFold(other.Name, name) }) {
@@ -157,7 +120,7 @@ func (f *File) addJob(name string, written writtenJob, now time.Time) error {
 		}
 	}
 	if written.Webhook != nil {
-		f.Secrets = append(f.Secrets, string(written.Webhook.Secret))
+		f.addSecret(written.Webhook.Secret)
 	}
 	f.Jobs = append(f.Jobs, job)
 	return nil

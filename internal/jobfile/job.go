@@ -131,10 +131,8 @@ func (j *Job) setTriggers(written writtenJob, now time.Time) (err error) {
 		return errors.New("`if` chooses among events, and it has no `webhook`")
 	}
 
-	// A slot gives way to the run before, since another will come. An event may never come again.
-	j.Overlap = cmp.Or(written.Overlap, schedule.Skip)
+	j.Overlap = cmp.Or(written.Overlap, written.defaultOverlap())
 	if written.Webhook != nil {
-		j.Overlap = cmp.Or(written.Overlap, schedule.Allow)
 		j.Webhook, err = newWebhook(*written.Webhook, written.If)
 		if err != nil {
 			return err
@@ -144,6 +142,18 @@ func (j *Job) setTriggers(written writtenJob, now time.Time) (err error) {
 		j.When, err = schedule.WhenSpec{Cron: written.Cron, Every: written.Every, Zone: written.Zone}.Parse(now)
 	}
 	return err
+}
+
+// defaultOverlap has a slot give way to the run before, since another will come. An event may never come again.
+func (w writtenJob) defaultOverlap() string {
+	switch {
+	case w.Webhook == nil:
+		return schedule.Skip
+	case w.Batch != "":
+		return schedule.Queue // Two runs cannot share a file of results.
+	default:
+		return schedule.Allow
+	}
 }
 
 func (j *Job) setTemplates(written writtenJob) (err error) {

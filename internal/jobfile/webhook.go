@@ -21,10 +21,10 @@ const defaultRemember = 7 * 24 * time.Hour
 const optionalFieldAdvice = `; read a field that may be missing as in (index .event "name")`
 
 type writtenWebhook struct {
-	Auth     string           `json:"auth" enum:"bearer,github,slack,standard"`
-	Secret   profile.Secret   `json:"secret"`
-	Key      string           `json:"key"`
-	Remember profile.Duration `json:"remember" min:"1"`
+	Auth     string             `json:"auth" enum:"bearer,github,slack,standard"`
+	Secret   profile.Credential `json:"secret"`
+	Key      string             `json:"key"`
+	Remember profile.Duration   `json:"remember" min:"1"`
 }
 
 // Webhook says which requests are a job's events.
@@ -40,7 +40,7 @@ type Webhook struct {
 
 func newWebhook(written writtenWebhook, condition string) (*Webhook, error) {
 	scheme := cmp.Or(webhook.Scheme(written.Auth), webhook.Bearer)
-	auth, err := webhook.NewAuth(scheme, string(written.Secret))
+	auth, err := webhook.NewAuth(scheme, written.Secret.Value)
 	if err != nil {
 		return nil, fmt.Errorf("webhook: %w", err)
 	}

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -129,4 +130,13 @@ func KnowsPatches(model string) bool {
 	generation, _ := strconv.Atoi(digits)
 	const azuresGPT35 = 35
 	return isGPT && generation >= 5 && generation != azuresGPT35 || strings.Contains(name, "codex")
+}
+
+// CheckPrice reports that no limit on cost can be kept with the model of this name, if so.
+func (i Info) CheckPrice(name string) error {
+	if i.Price != nil || i.ReportsCost {
+		return nil
+	}
+	return fmt.Errorf("a cost limit needs the price of %s, which is not known; "+
+		"set models.%[1]s.price in a profile, or use --max-total-tokens", name)
 }

@@ -177,6 +177,19 @@ func (Secret) MarshalJSON() ([]byte, error) {
 	return json.Marshal(secret.Mask)
 }
 
+// Credential is a [Secret] that also knows which variables it was made from, so that those can be kept from commands.
+type Credential struct {
+	Value     string
+	Variables []string
+}
+
+func (c *Credential) parse(text string, at origin) error {
+	var value Secret
+	err := value.parse(text, at)
+	*c = Credential{Value: string(value), Variables: variablesIn(text)}
+	return err
+}
+
 // Reveal returns headers as they are to be sent.
 func Reveal(headers map[string]Secret) map[string]string {
 	plain := map[string]string{}

@@ -41,11 +41,11 @@ func (s Served) rememberKey(offer Offer, id string, now time.Time) error {
 }
 
 // runOfKey returns the run that an earlier event with this key has had. The store must be locked.
-func (s Served) runOfKey(job, key string, now time.Time) (string, bool) {
-	if key == "" {
+func (s Served) runOfKey(offer Offer, now time.Time) (string, bool) {
+	if offer.Key == "" {
 		return "", false
 	}
-	kept, err := readKey(s.keyPath(job, key))
+	kept, err := readKey(s.keyPath(offer.Job, offer.Key))
 	if err != nil || now.After(kept.Until) {
 		return "", false
 	}
@@ -54,8 +54,8 @@ func (s Served) runOfKey(job, key string, now time.Time) (string, bool) {
 	if errors.Is(err, ErrNoRun) {
 		return "", false
 	}
-	// An alert that is still firing gets its turn on the day after one whose money had run out.
-	if err == nil && run.wasTurnedAway() && dayOf(run.Started) != dayOf(now) {
+	// An alert that is still firing gets its turn once there is money again.
+	if err == nil && run.wasTurnedAway() && offer.HasAllowance() {
 		return "", false
 	}
 	return kept.Run, true

@@ -52,6 +52,8 @@ type Offer struct {
 	Remember time.Duration
 	// MaxQueued is how many events of the job may wait.
 	MaxQueued int
+	// HasAllowance is as in [Terms].
+	HasAllowance func() bool
 }
 
 // Accept puts an event on disk, and returns the id of its run. A repeat gets the id that the first one did.
@@ -62,7 +64,7 @@ func (s Served) Accept(offer Offer, now time.Time) (id string, isRepeat bool, er
 	}
 	defer unlock()
 
-	if id, ok := s.runOfKey(offer.Job, offer.Key, now); ok {
+	if id, ok := s.runOfKey(offer, now); ok {
 		return id, true, nil
 	}
 	if len(s.Queued(offer.Job)) >= offer.MaxQueued {
@@ -133,6 +135,8 @@ type Terms struct {
 	Overlap string
 	// CanGoOn reports whether a session is paused, with all its answers.
 	CanGoOn func(session string) bool
+	// HasAllowance reports whether any of the day's money is left for the job.
+	HasAllowance func() bool
 }
 
 // ErrMustWait is the error for an event that is to wait for its job's run, as are all those behind it.
@@ -202,8 +206,9 @@ func (s Served) takeAnswer(entry *Entry, terms Terms) (*Entry, error) {
 		return nil, err
 	}
 
-	// A flow whose other tasks are still going may take the answer up itself.
-	if run.Status == Running {
+	// A flow whose other tasks are still going may take the answer up itself. With no money left, to go on would only
+	// end the run at the limit, and that would withdraw its approvals.
+	if run.Status == Running || !terms.HasAllowance() {
 		return nil, nil
 	}
 	if !terms.CanGoOn(entry.Resume) {

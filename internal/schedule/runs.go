@@ -138,7 +138,7 @@ func (s Store) lockOf(record string) string {
 }
 
 func (s Store) locksDir(job string) string {
-	if s.isServed() {
+	if s.isServed {
 		return filepath.Join(s.Dir, "running", job)
 	}
 	return s.runsDir(job)
@@ -169,7 +169,7 @@ func (s Store) record(run *Run) error {
 		}
 		run.lock = lock
 	}
-	if s.isServed() {
+	if s.isServed {
 		run.ID = name
 	} else {
 		s.keepLatestRuns(run.Job, maxRunsPerJob-1)

@@ -40,7 +40,7 @@ func OpenServed(file string) Served {
 }
 
 func servedAt(dir string) Served {
-	return Served{Store: Store{Dir: dir, turns: &sync.Mutex{}}}
+	return Served{Store: Store{Dir: dir, isServed: true, turns: &sync.Mutex{}}}
 }
 
 // Log returns the latest runs of a job, or of all jobs if the name is empty, from the user's store and from that of

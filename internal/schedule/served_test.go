@@ -13,7 +13,14 @@ var servedNow = time.Date(2027, 1, 4, 12, 0, 0, 0, time.Local)
 
 func offerKey(t *testing.T, s Served, key string, now time.Time) (id string, isRepeat bool) {
 	t.Helper()
-	offer := Offer{Job: "job", Event: Event{Body: []byte("{}")}, Key: key, Remember: 48 * time.Hour, MaxQueued: 10}
+	offer := Offer{
+		Job:          "job",
+		Event:        Event{Body: []byte("{}")},
+		Key:          key,
+		Remember:     48 * time.Hour,
+		MaxQueued:    10,
+		HasAllowance: func() bool { return now.Day() != servedNow.Day() },
+	}
 	id, isRepeat, err := s.Accept(offer, now)
 	if err != nil {
 		t.Fatal(err)

@@ -38,11 +38,10 @@ const (
 // Store is the folder of the user's schedules, or that of one file of jobs.
 type Store struct {
 	Dir string
-	// turns is nil unless the store is [Served]. Its many goroutines wait there, which is quicker than for a file.
-	turns *sync.Mutex
+	// isServed is true of a file's. Its many goroutines wait at turns, which is quicker than waiting for a file.
+	isServed bool
+	turns    *sync.Mutex
 }
-
-func (s Store) isServed() bool { return s.turns != nil }
 
 // Open returns the user's store. It touches nothing until it is used.
 func Open() Store {
@@ -200,7 +199,7 @@ func (s Store) update(change func([]*Job) ([]*Job, error)) error {
 // lock keeps every other goroutine and process from changing the store.
 func (s Store) lock() (unlock func(), err error) {
 	endTurn := func() {}
-	if s.isServed() {
+	if s.isServed {
 		s.turns.Lock()
 		endTurn = s.turns.Unlock
 	}

@@ -103,6 +103,9 @@ func (s *Server) record(run *approval.Run, asked *approval.Approval, answer appr
 		if err := s.store.AcceptAnswer(served.Job, served.Run, run.Session); err != nil {
 			return refusal(http.StatusServiceUnavailable, fmt.Errorf("the run cannot be queued: %w; answer again", err))
 		}
+		if err := s.store.CheckAllowance(s.jobs.Load().Bounds(), served.Job); err != nil {
+			s.options.Warn(fmt.Sprintf("%s: the run %s has its answer, and waits: %v", served.Job, served.Run, err))
+		}
 		s.queueChanged.wake()
 	}
 	return reply{status: http.StatusOK, body: approval.Describe(answered, answered.Approval(asked.ID))}

@@ -129,11 +129,19 @@ func (s *Server) nextJob(waiting map[string][]string) string {
 }
 
 func (s *Server) termsOf(name string) schedule.Terms {
-	terms := schedule.Terms{Overlap: schedule.Allow, CanGoOn: canGoOn}
+	terms := schedule.Terms{
+		Overlap:      schedule.Allow,
+		CanGoOn:      canGoOn,
+		HasAllowance: func() bool { return s.hasAllowance(name) },
+	}
 	if job := s.jobs.Load().Job(name); job != nil {
 		terms.Overlap = job.Overlap
 	}
 	return terms
+}
+
+func (s *Server) hasAllowance(job string) bool {
+	return s.store.CheckAllowance(s.jobs.Load().Bounds(), job) == nil
 }
 
 // do sees a claimed run through to its record.
@@ -165,12 +173,7 @@ func (s *Server) admit(work *Work) error {
 	if work.Job == nil || work.Event != nil && work.Job.Webhook == nil {
 		return event.UsageError{Err: errors.New("its job, or that job's webhook, has left the file")}
 	}
-	if work.Jobs.DailyCostUSD == 0 {
-		return nil
-	}
-
-	allowance := schedule.Allowance{Store: s.store, MaxCost: work.Jobs.DailyCostUSD}
-	_, exhausted := allowance.Left()
+	exhausted := s.store.CheckAllowance(work.Jobs.Bounds(), run.Job)
 	if exhausted == nil {
 		return nil
 	}

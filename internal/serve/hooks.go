@@ -53,7 +53,11 @@ func (s *Server) receiveFor(job *jobfile.Job, limits jobfile.Limits, request *ht
 	if err := auth.CheckHeaders(request.Header, time.Now()); err != nil {
 		return refusal(http.StatusUnauthorized, err)
 	}
-	held := s.bodies.hold(request, int64(limits.Body))
+	memory := &s.unprovenBodies
+	if auth.Scheme == webhook.Bearer {
+		memory = &s.provenBodies
+	}
+	held := memory.hold(request, int64(limits.Body))
 	defer held.release()
 	body, err := io.ReadAll(held)
 	if err != nil {
@@ -100,12 +104,13 @@ func (s *Server) accept(job *jobfile.Job, limits jobfile.Limits, received schedu
 	}
 
 	offer := schedule.Offer{
-		Job:       job.Name,
-		Notify:    job.Notify,
-		Event:     received,
-		Key:       key,
-		Remember:  job.Webhook.Remember,
-		MaxQueued: limits.Queue,
+		Job:          job.Name,
+		Notify:       job.Notify,
+		Event:        received,
+		Key:          key,
+		Remember:     job.Webhook.Remember,
+		MaxQueued:    limits.Queue,
+		HasAllowance: func() bool { return s.hasAllowance(job.Name) },
 	}
 	id, isRepeat, err := s.store.Accept(offer, time.Now())
 	if errors.Is(err, schedule.ErrQueueFull) {

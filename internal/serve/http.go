@@ -22,8 +22,10 @@ import (
 const (
 	maxConnections = 1024
 	maxHeaderBytes = 32_000
-	// maxBodyMemory is for all the bodies that are being read at once, since a signature is checked only at the end.
+	// maxBodyMemory is for the bodies that are being read at once. One of smallBody or less is read even past that,
+	// so that a stranger who fills it keeps no ordinary event out.
 	maxBodyMemory = 16_000_000
+	smallBody     = 64_000
 
 	headerTimeout = 5 * time.Second
 	readTimeout   = 15 * time.Second
@@ -169,7 +171,7 @@ func (m *bodyMemory) hold(request *http.Request, limit int64) *heldBody {
 func (b *heldBody) Read(p []byte) (int, error) {
 	n, err := b.source.Read(p)
 	b.size += int64(n)
-	if b.memory.held.Add(int64(n)) > maxBodyMemory {
+	if b.memory.held.Add(int64(n)) > maxBodyMemory && b.size > smallBody {
 		return n, errNoRoomForBody
 	}
 	return n, err

@@ -19,6 +19,9 @@ const (
 
 // take makes these the jobs to run. Runs under way keep those that they began with.
 func (s *Server) take(jobs *Jobs) error {
+	if err := s.store.SetBounds(jobs.Bounds()); err != nil {
+		return err
+	}
 	earlier := s.jobs.Swap(jobs)
 	if err := s.store.Sync(jobs.Schedules(), time.Now()); err != nil {
 		s.jobs.Store(earlier)
@@ -48,7 +51,7 @@ func (s *Server) watchFile(ctx context.Context) error {
 		seen    = tried
 	)
 	for ctx.Err() == nil {
-		wakeUp(nil).wait(ctx, pollInterval/2)
+		sleep(ctx, pollInterval/2)
 
 		// A file that is still being written may be valid, and have only half its jobs.
 		earlier := seen

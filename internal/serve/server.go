@@ -32,10 +32,21 @@ var ErrHandOver = errors.New("it will be taken up as soon as no run is under way
 // Jobs is a file of jobs that has passed every check.
 type Jobs struct {
 	*jobfile.File
-	// Protect lists the files that configure any of them, so that no job can give itself or another more rights.
+	// Protect and Free are as in [schedule.Bounds].
 	Protect []string
+	Free    []string
 	// Content is what [ReadFile] gave just before the file was loaded.
 	Content string
+}
+
+// Bounds returns what the file imposes on each run.
+func (j *Jobs) Bounds() schedule.Bounds {
+	return schedule.Bounds{
+		DailyCostUSD:    j.DailyCostUSD,
+		Free:            j.Free,
+		Protect:         j.Protect,
+		SecretVariables: j.SecretVariables,
+	}
 }
 
 // Work is a run that has been claimed.
@@ -72,9 +83,11 @@ type Server struct {
 	jobs    atomic.Pointer[Jobs]
 
 	rates   rates
-	bodies  bodyMemory
 	load    load
 	metrics metrics
+	// A signature is checked only once its body has come, so those bodies have room apart from the ones with a token.
+	provenBodies   bodyMemory
+	unprovenBodies bodyMemory
 	// lastWarned has the time of the latest warning on each topic.
 	lastWarned sync.Map
 	// queueChanged and runEnded each wake one loop.
@@ -123,13 +136,13 @@ func (s *Server) prune(ctx context.Context) {
 		if err := s.store.Prune(time.Now()); err != nil {
 			s.warnOf(err)
 		}
-		wakeUp(nil).wait(ctx, pruneInterval)
+		sleep(ctx, pruneInterval)
 	}
 }
 
 func (s *Server) warnOf(err error) { s.options.Warn(err.Error()) }
 
-// wakeUp ends a loop's wait early. Any number of calls before the next wait count as one, and a nil one never wakes.
+// wakeUp ends a loop's wait early. Any number of calls before the next wait count as one.
 type wakeUp chan struct{}
 
 func newWakeUp() wakeUp { return make(wakeUp, 1) }
@@ -145,6 +158,13 @@ func (w wakeUp) wait(ctx context.Context, longest time.Duration) {
 	select {
 	case <-w:
 	case <-time.After(longest):
+	case <-ctx.Done():
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) {
+	select {
+	case <-time.After(duration):
 	case <-ctx.Done():
 	}
 }

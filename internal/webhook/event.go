@@ -29,7 +29,7 @@ func Decode(header http.Header, body []byte) (json.RawMessage, error) {
 	switch {
 	case trimmed == "":
 		return json.RawMessage("{}"), nil
-	case isDeclaredJSON || trimmed[0] == '{' || json.Valid([]byte(trimmed)):
+	case isDeclaredJSON || json.Valid([]byte(trimmed)), trimmed[0] == '{' && mediaType != "text/plain":
 		return decodeJSON(trimmed)
 	case mediaType == "application/x-www-form-urlencoded" && strings.Contains(trimmed, "="):
 		return decodeForm(trimmed)
