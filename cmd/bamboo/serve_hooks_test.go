@@ -29,7 +29,9 @@ func answerAlways(*modeltest.Request) (modeltest.Turn, error) { return finalAnsw
 func TestAnEventRunsOnceForItsKey(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, modeltest.Turn{Text: "The disk is full"}, finalAnswer)
-	s := r.serveJobs(`jobs: {triage: {` + keyedHook + `, if: 'eq .event.status "firing"', prompt: "See {{.event.id}}"}}`)
+	s := r.serveJobs(`
+jobs:
+  triage: {` + keyedHook + `, if: 'eq .event.status "firing"', prompt: "See {{.event.id}}"}`)
 
 	for _, passedOver := range []string{`{"id": "a", "status": "resolved"}`, `{"zen": "ping"}`} {
 		receipt := s.expect(http.StatusAccepted, s.post("triage", passedOver))
@@ -113,7 +115,7 @@ jobs:
 		{"the operator's token", "plain", body, []string{"Authorization", "Bearer " + serveToken}, 401},
 		{"GitHub", "github", hello, fromGitHub, 202},
 		{"GitHub, changed", "github", hello + " ", fromGitHub, 401},
-		{"GitHub's secret as a token", "github", hello, []string{"Authorization", "Bearer It's a Secret to Everybody"}, 401},
+		{"a signing secret as a token", "slack", body, []string{"Authorization", "Bearer slack-secret"}, 401},
 		{"Slack", "slack", body, signedBySlack("slack-secret", body, now), 202},
 		{"Slack, another secret", "slack", body, signedBySlack("other", body, now), 401},
 		{"Slack, old", "slack", body, signedBySlack("slack-secret", body, now.Add(-6*time.Minute)), 401},
@@ -173,7 +175,9 @@ jobs:
 	last := s.fire("other", `{"id": 1}`)
 	same(t, "the runs that have started", r.await("started"), "x")
 
-	s.await("the rate to be passed", func() bool { return strings.Contains(s.post("slow", `{"id": 2}`).text, "limits.rate") })
+	s.await("the rate to be passed", func() bool {
+		return strings.Contains(s.post("slow", `{"id": 2}`).text, "limits.rate")
+	})
 	includes(t, s.send("GET", "/metrics", "").text,
 		`bamboo_runs_queued{bamboo_job="slow"} 2`, `bamboo_runs_running{bamboo_job="slow"} 1`,
 		`bamboo_events_total{bamboo_job="slow",outcome="accepted",code="202"} 3`,
@@ -254,7 +258,10 @@ func TestStalledBodiesKeepNoEventOut(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.serve(answerAlways)
-	s := r.serveJobs(`jobs: {ask: {` + bearerHook + `, prompt: Go}, signed: {webhook: {auth: slack, secret: s}, prompt: Go}}`)
+	s := r.serveJobs(`
+jobs:
+  ask: {` + bearerHook + `, prompt: Go}
+  signed: {webhook: {auth: slack, secret: s}, prompt: Go}`)
 
 	const header = "POST /hooks/signed HTTP/1.1\r\nHost: x\r\nContent-Length: 1000000\r\n" +
 		"X-Slack-Signature: none\r\nX-Slack-Request-Timestamp: %d\r\n\r\n%s"

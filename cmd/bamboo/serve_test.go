@@ -79,7 +79,9 @@ func TestServeRunsEachKindOfJobAtItsTimes(t *testing.T) {
 	r.serve(func(request *modeltest.Request) (modeltest.Turn, error) {
 		return modeltest.Turn{Text: request.Model + " saw " + request.Texts("user")[0]}, nil
 	})
-	r.write("ops/flow.yaml", `{inputs: {env: {}, n: {default: 1}}, steps: [{id: a, run: "echo {{.inputs.env}} {{.inputs.n}}"}]}`)
+	r.write("ops/flow.yaml", `
+inputs: {env: {}, n: {default: 1}}
+steps: [{id: a, run: "echo {{.inputs.env}} {{.inputs.n}}"}]`)
 	r.write("ops/rows.csv", "id,title\n1,first\n2,second\n")
 	r.write("ops/jobs.yaml", `
 jobs:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -155,12 +156,12 @@ func jobRunCells(run *schedule.Run) []string {
 	if run.CostUSD != nil {
 		cost = ui.Cost(run.CostUSD)
 	}
-	outcome := text.Clip(cmp.Or(run.Message, run.Text), 100)
+	outcome := []string{text.Clip(cmp.Or(run.Message, run.Text), 100)}
 	if run.OnFailureError != "" {
-		outcome += " [--on-failure failed: " + text.Clip(run.OnFailureError, 100) + "]"
+		outcome = append(outcome, "[--on-failure failed: "+text.Clip(run.OnFailureError, 100)+"]")
 	}
 	for _, receiver := range slices.Sorted(maps.Keys(run.NotifyErrors)) {
-		outcome += " [failed to notify " + receiver + ": " + text.Clip(run.NotifyErrors[receiver], 100) + "]"
+		outcome = append(outcome, "[failed to notify "+receiver+": "+text.Clip(run.NotifyErrors[receiver], 100)+"]")
 	}
 	return []string{
 		run.Job,
@@ -168,6 +169,6 @@ func jobRunCells(run *schedule.Run) []string {
 		string(run.Status),
 		cost,
 		cmp.Or(run.Session, run.FlowRun, "-"),
-		outcome,
+		strings.Join(outcome, " "),
 	}
 }

@@ -108,9 +108,8 @@ func (r *servedRun) endBatch(report *flow.BatchReport) {
 	if r == nil {
 		return
 	}
-	lines := []string{
-		fmt.Sprintf("%s ok, %d failed, %d kept from earlier runs", text.Count(report.OK, "row"), report.Failed, report.Kept),
-	}
+	done := text.Count(report.OK, "row")
+	lines := []string{fmt.Sprintf("%s ok, %d failed, %d kept from earlier runs", done, report.Failed, report.Kept)}
 	for line := range bytes.Lines(r.rows.kept) {
 		var row printedRow
 		if json.Unmarshal(line, &row) == nil {

@@ -116,7 +116,7 @@ func (f *File) addJob(name string, written writtenJob, now time.Time) error {
 	}
 	for _, receiver := range job.Notify {
 		if _, exists := f.Receivers[receiver]; !exists {
-			return fmt.Errorf("it notifies %q, which is not under `notify` at the top of the file; add it there", receiver)
+			return fmt.Errorf("it notifies %q, which is no receiver; add that under the file's `notify`", receiver)
 		}
 	}
 	if written.Webhook != nil {

@@ -21,7 +21,8 @@ func loadText(t *testing.T, content string) (*File, error) {
 
 // Each job of a file that is accepted has something to start it, and each fault names the file.
 func FuzzLoad(f *testing.F) {
-	f.Add(`jobs: {a: {cron: "@daily", flow: f.yaml, set: {n: [1], m: ~}, notify: b}}` + "\nnotify: {b: {url: 'http://x'}}")
+	f.Add(`jobs: {a: {cron: "@daily", flow: f.yaml, set: {n: [1], m: ~}, notify: b}}` +
+		"\nnotify: {b: {url: 'http://x'}}")
 	f.Add(`jobs: {a: {webhook: {secret: s, key: .event.id}, if: eq .event.a 1, prompt: "{{json .}}"}}`)
 	f.Add("jobs: {a: ~}\nnotify: {b: ~}\nlimits: {body: 9MB}")
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
@@ -224,10 +225,5 @@ func (s Served) takeAnswer(entry *Entry, terms Terms) (*Entry, error) {
 }
 
 func (s Served) isBusy(job string) bool {
-	for _, lock := range filesIn(s.locksDir(job), lockSuffix) {
-		if paths.IsLocked(lock) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(filesIn(s.locksDir(job), lockSuffix), paths.IsLocked)
 }

@@ -17,7 +17,7 @@ func FuzzDecode(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, mediaType string, body []byte) {
 		event, err := Decode(http.Header{"Content-Type": {mediaType}}, body)
-		if err == nil && !(json.Valid(event) && utf8.Valid(event)) {
+		if err == nil && (!json.Valid(event) || !utf8.Valid(event)) {
 			t.Errorf("the event is %q", event)
 		}
 	})
@@ -31,7 +31,8 @@ func FuzzCheck(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, proof, timestamp string, body []byte) {
 		header := http.Header{}
-		for _, name := range []string{"Authorization", "X-Hub-Signature-256", "X-Slack-Signature", "webhook-signature"} {
+		header.Set("Authorization", proof)
+		for _, name := range []string{"X-Hub-Signature-256", "X-Slack-Signature", "webhook-signature"} {
 			header.Set(name, proof)
 		}
 		for _, name := range []string{"X-Slack-Request-Timestamp", "webhook-timestamp", "webhook-id"} {
