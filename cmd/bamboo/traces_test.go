@@ -421,6 +421,49 @@ func TestTracesHaveContentIfAsked(t *testing.T) {
 	}
 }
 
+func TestTracesHoldNothingThatAGuardrailStops(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, shell("echo card-1234"), shell("echo DROP TABLE"), finalAnswer)
+	r.write("p.yaml", `
+guardrails:
+  - {on: input, match: "card-[0-9]+"}
+  - {on: input, match: "DROP TABLE", action: block}`)
+	c := r.collect(captureContent)
+	r.expect(4, "run", "--otel", "--profile", "p.yaml", "go")
+	r.expect(0, "run", "--otel", "--profile", "p.yaml", "--continue", "the history has the blocked call")
+
+	excludes(t, c.Sent(), "card-1234", "DROP TABLE")
+	hasAttributes(t, c.Named("execute_tool shell")[0], `gen_ai.tool.call.arguments={"command":"echo [redacted]"}`)
+	has(t, c.Named(chatSpan)[0].Get("gen_ai.output.messages"), "0.parts.0.name", `"shell"`)
+}
+
+func TestTracesHoldNoBlockedAnswerOfASubAgent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, replyCalling("agent", `{"agent": "clerk", "prompt": "look"}`), modeltest.Turn{Text: "card-1234"})
+	r.write("p.yaml", `
+agents: {clerk: {description: C}}
+guardrails: [{tools: [agent], match: "card-[0-9]+", action: block}]`)
+	c := r.collect(captureContent)
+	r.expect(4, "run", "--otel", "--profile", "p.yaml", "go")
+
+	excludes(t, c.Sent(), "card-1234")
+	includes(t, c.Named("invoke_agent clerk")[0].Get("gen_ai.input.messages"), "look")
+}
+
+func TestTracesHaveAnAnswerAsTheHooksLeaveIt(t *testing.T) {
+	for _, moment := range []string{"postModel", "decide"} {
+		t.Run(moment, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, modeltest.Turn{Text: "private-answer"})
+			c := r.collect(captureContent)
+			r.expect(0, "run", "--otel", "--hook", moment+`=echo '{"updatedOutput": "rewritten"}'`, "go")
+
+			excludes(t, c.Sent(), "private-answer")
+			includes(t, c.Named("invoke_agent coder")[0].Get("gen_ai.output.messages"), "rewritten")
+		})
+	}
+}
+
 func TestTracesFollowTheirParent(t *testing.T) {
 	const report = `echo "$TRACEPARENT,$TRACESTATE" >seen`
 

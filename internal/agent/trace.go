@@ -7,6 +7,8 @@ import (
 
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/hooks"
+	"github.com/bamboo/bamboo/internal/secret"
 	"github.com/bamboo/bamboo/internal/tools/shell"
 	"github.com/bamboo/bamboo/internal/trace"
 )
@@ -69,8 +71,30 @@ func (a *Agent) describeRole() trace.Agent {
 		Model:   a.role.model().Name,
 		Origin:  a.options.Origin,
 		Job:     a.options.Job,
-		Hide:    a.role.toolbox.Gate.Hide,
+		Hide:    a.traceFilter(a.role).Hide,
 	}
+}
+
+// traceFilter keeps from a collector what a role's guardrails and hooks may yet block or rewrite. A request's span ends
+// before they have seen its reply.
+func (a *Agent) traceFilter(r *role) trace.Filter {
+	guards := r.toolbox.Gate
+	filter := trace.Filter{
+		Hide:           guards.Hide,
+		OmitsArguments: len(guards.Guardrails) > 0,
+		OmitsReply:     r.hooks().HasDecidingHook(hooks.PostModel) || r.hooks().HasDecidingHook(hooks.Decide),
+	}
+	if a.options.Parent != nil {
+		// What a sub-agent says becomes the output of its parent's call, whose guardrails it has too.
+		filter.Hide = func(content string) string {
+			redacted, err := guards.Redact("agent", content)
+			if err != nil {
+				return secret.Mask
+			}
+			return redacted
+		}
+	}
+	return filter
 }
 
 // traceFailedStart gives a span to a run that has not come as far as a turn.

@@ -98,6 +98,7 @@ func (g *Gate) settleAction(ctx context.Context, pending *pendingCall) (*tools.A
 	if err := g.admitFiles(ctx, pending, action); err != nil {
 		return nil, err
 	}
+	pending.isScreened = true
 	if err := g.refuseStandIns(pending, action); err != nil {
 		return nil, err
 	}

@@ -119,6 +119,8 @@ type pendingCall struct {
 	rejection error
 	preHooks  hooks.Outcome
 	ruling    event.Ruling
+	// isScreened is true once the arguments have passed every input guardrail.
+	isScreened bool
 	// showsSecrets is true if the call reads a secret file, and the user has allowed just that.
 	showsSecrets bool
 	// destroys is true if the call deletes or reverts files, and the reply has other calls.

@@ -78,7 +78,7 @@ func (g *Gate) settleOpenCalls(ctx context.Context, all []*pendingCall) error {
 		default:
 			pause.Calls = append(pause.Calls, *pending.open)
 			end := pending.pausedEnd()
-			pending.span.EndTool(end, "")
+			g.endSpan(pending, end, "")
 			g.Emit(end)
 		}
 	}

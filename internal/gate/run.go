@@ -66,7 +66,7 @@ func (g *Gate) conclude(ctx context.Context, pending *pendingCall, result tools.
 			pending.stop = err
 		}
 	}
-	pending.span.EndTool(outcome.End, pending.errorType())
+	g.endSpan(pending, outcome.End, pending.errorType())
 	g.Emit(outcome.End)
 }
 

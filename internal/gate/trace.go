@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/trace"
 )
@@ -18,6 +19,14 @@ func (g *Gate) startSpan(ctx context.Context, call llm.Call) (context.Context, *
 		name = "unknown"
 	}
 	return trace.StartTool(ctx, name, call.ID, g.Hide)
+}
+
+// endSpan leaves out arguments that a guardrail has refused, or has had no chance to.
+func (g *Gate) endSpan(pending *pendingCall, end event.ToolEnd, errorType string) {
+	if len(g.Guardrails) > 0 && !pending.isScreened {
+		end.Input = nil
+	}
+	pending.span.EndTool(end, errorType)
 }
 
 // errorType returns a word for how a call that has its outcome has failed, or "" if it has not.

@@ -50,8 +50,8 @@ type Requester struct {
 	Recognises func(llm.Call) bool
 	// Verbatim takes the text of replies as text, whatever it holds. A recording's replies have been read before.
 	Verbatim bool
-	// Hide masks the secrets in what a trace is told of a request. Without it, a trace is told no content.
-	Hide func(string) string
+	// TraceFilter says what a trace may be told of a request's content.
+	TraceFilter trace.Filter
 
 	// adapter is for the model in use. It is nil until that is first asked.
 	adapter *llm.Adapter
@@ -141,7 +141,7 @@ func refusedReply(block *llm.Error) *received {
 func (r *Requester) tracedAttempt(
 	ctx context.Context, q question, request *llm.Request, number int,
 ) (*received, error) {
-	ctx, span := trace.StartChat(ctx, r.Model(), request, r.Hide)
+	ctx, span := trace.StartChat(ctx, r.Model(), request, r.TraceFilter)
 	span.SetInt("bamboo.request.attempt", number)
 	if q.purpose == forSummary {
 		span.SetString("bamboo.request.purpose", "compaction")

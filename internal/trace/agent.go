@@ -27,7 +27,7 @@ func StartAgent(ctx context.Context, agent Agent) (context.Context, *Span) {
 		return ctx, nil
 	}
 	span.conversation = agent.Session
-	span.allowContent(agent.Hide)
+	span.allowContent(Filter{Hide: agent.Hide})
 
 	provider, model := splitModel(agent.Model)
 	span.SetString("gen_ai.agent.name", agent.Name)
@@ -61,7 +61,7 @@ func StartTool(ctx context.Context, name, callID string, hide func(string) strin
 	if span == nil {
 		return ctx, nil
 	}
-	span.allowContent(hide)
+	span.allowContent(Filter{Hide: hide})
 	span.SetString("gen_ai.tool.name", name)
 	span.SetString("gen_ai.tool.call.id", callID)
 	span.SetString("gen_ai.tool.type", "function")
@@ -69,7 +69,7 @@ func StartTool(ctx context.Context, name, callID string, hide func(string) strin
 	return ctx, span
 }
 
-// EndTool ends the span of a call, as a failure unless errorType is empty.
+// EndTool ends the span of a call, as a failure unless errorType is empty. The call's Input may be nil.
 func (s *Span) EndTool(end event.ToolEnd, errorType string) {
 	s.SetString("bamboo.tool.decision", string(end.Decision))
 	s.setCall(end.Input, end.Output)

@@ -13,16 +13,14 @@ import (
 	"github.com/bamboo/bamboo/internal/otlp"
 )
 
-// StartChat begins the span of one attempt at a request. Without hide it has no content.
-func StartChat(
-	ctx context.Context, model *llm.Model, request *llm.Request, hide func(string) string,
-) (context.Context, *Span) {
+// StartChat begins the span of one attempt at a request.
+func StartChat(ctx context.Context, model *llm.Model, request *llm.Request, filter Filter) (context.Context, *Span) {
 	provider, id := splitModel(model.Name)
 	ctx, span := start(ctx, otlp.Client, "chat", id)
 	if span == nil {
 		return ctx, nil
 	}
-	span.allowContent(hide)
+	span.allowContent(filter)
 
 	span.SetString("gen_ai.provider.name", provider)
 	span.SetString("gen_ai.request.model", id)
@@ -98,7 +96,9 @@ func (s *Span) SetReply(reply *llm.Reply) {
 	s.SetString("gen_ai.response.id", reply.ID)
 	s.SetString("gen_ai.response.model", reply.Model)
 	s.set("gen_ai.response.finish_reasons", []string{reason})
-	s.setOutput(reply.Message, reason)
+	if !s.filter.OmitsReply {
+		s.setOutput(reply.Message, reason)
+	}
 }
 
 // finishReason is in the conventions' words, which are the same for every provider.

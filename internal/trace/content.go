@@ -24,14 +24,24 @@ func isContentWanted() bool {
 	return slices.Contains([]string{"true", "span_only", "span_and_event"}, strings.ToLower(value))
 }
 
-// allowContent gives a span that has just started its way of masking secrets, if it is to have content.
-func (s *Span) allowContent(hide func(string) string) {
+// Filter says what a span may have of prompts and outputs, if those are wanted. The zero value allows none.
+type Filter struct {
+	// Hide masks secrets.
+	Hide func(string) string
+	// OmitsArguments leaves them out of the calls in messages, which have them as the model wrote them.
+	OmitsArguments bool
+	// OmitsReply leaves out what the model has answered to a request.
+	OmitsReply bool
+}
+
+// allowContent gives a span that has just started its filter, if it is to have content.
+func (s *Span) allowContent(filter Filter) {
 	if s.tracer.capturesContent && s.id.Sampled {
-		s.hide = hide
+		s.filter = filter
 	}
 }
 
-func (s *Span) hasContent() bool { return s != nil && s.hide != nil }
+func (s *Span) hasContent() bool { return s != nil && s.filter.Hide != nil }
 
 // message and part are the conventions' form of a message.
 type message struct {
@@ -75,10 +85,13 @@ func (s *Span) setInstructions(system string) {
 }
 
 func (s *Span) setCall(arguments json.RawMessage, result string) {
-	if s.hasContent() {
-		s.set("gen_ai.tool.call.arguments", string(s.cleanJSON(arguments)))
-		s.set("gen_ai.tool.call.result", s.cleanText(result))
+	if !s.hasContent() {
+		return
 	}
+	if arguments != nil {
+		s.set("gen_ai.tool.call.arguments", string(s.cleanJSON(arguments)))
+	}
+	s.set("gen_ai.tool.call.result", s.cleanText(result))
 }
 
 // newestMessages converts as much of the end of a history as fits. Results go in messages of the role "tool".
@@ -123,12 +136,11 @@ func (s *Span) ownParts(said *llm.Message) []part {
 		}
 	}
 	for _, call := range said.Calls {
-		parts = append(parts, part{
-			Type:      "tool_call",
-			ID:        clip(call.ID),
-			Name:      clip(s.hide(call.Name)),
-			Arguments: s.cleanJSON(call.Input),
-		})
+		callPart := part{Type: "tool_call", ID: clip(call.ID), Name: clip(s.filter.Hide(call.Name))}
+		if !s.filter.OmitsArguments {
+			callPart.Arguments = s.cleanJSON(call.Input)
+		}
+		parts = append(parts, callPart)
 	}
 	return parts
 }
@@ -143,14 +155,14 @@ func (s *Span) resultParts(said *llm.Message) []part {
 }
 
 func (s *Span) cleanText(content string) string {
-	return text.Abridge(s.hide(strings.ToValidUTF8(content, "\ufffd")), maxText)
+	return text.Abridge(s.filter.Hide(strings.ToValidUTF8(content, "\ufffd")), maxText)
 }
 
 // cleanJSON masks the strings of a document, however they are escaped. One that is too long becomes a string.
 func (s *Span) cleanJSON(document json.RawMessage) json.RawMessage {
 	masked := string(document)
 	if json.Valid(document) {
-		masked = string(text.MapJSON(document, s.hide))
+		masked = string(text.MapJSON(document, s.filter.Hide))
 	}
 	cleaned := s.cleanText(masked) // This also finds a secret that is a number.
 	if json.Valid([]byte(cleaned)) {

@@ -22,8 +22,8 @@ type Span struct {
 	id     otlp.Context
 	// conversation is the id of the session that the work belongs to, if any.
 	conversation string
-	// hide masks secrets. It is nil unless the span is to have content.
-	hide func(string) string
+	// filter is zero unless the span is to have content.
+	filter Filter
 
 	mu       sync.Mutex
 	record   otlp.Span

@@ -97,7 +97,7 @@ func BenchmarkARequestThatIsNotTraced(b *testing.B) {
 	request := &llm.Request{}
 	b.ReportAllocs()
 	for b.Loop() {
-		ctx, span := StartChat(ctx, model, request, nil)
+		ctx, span := StartChat(ctx, model, request, Filter{})
 		span.SetUsage(llm.Usage{}, nil)
 		span.EndChat(ctx, nil)
 	}
