@@ -13,8 +13,8 @@ import (
 const (
 	// sendInterval is how long a span waits for others to fill its batch.
 	sendInterval = time.Second
-	// closeTime leaves a margin within the two seconds by which a collector may delay an exit.
-	closeTime = 1800 * time.Millisecond
+	// closeTime leaves a busy machine a margin within the two seconds by which a collector may delay an exit.
+	closeTime = 1600 * time.Millisecond
 )
 
 // Exporter sends spans in the background, so that nothing but [Exporter.Close] ever waits for the collector.
