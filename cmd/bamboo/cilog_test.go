@@ -35,6 +35,14 @@ func TestACILogShowsProgressWhileJSONRuns(t *testing.T) {
 	excludes(t, r.await("log"), "\x1b", "\r", "the answer")
 }
 
+func TestACILogThatIsATerminalShowsProgress(t *testing.T) {
+	r := newRig(t, shell("true"), modeltest.Turn{Text: "ok"})
+	r.env = append(r.env, "CI=true")
+	term := r.terminal("run", "-o", "json", "go")
+	term.shows("", "→ shell true")
+	term.shows("", `"type":"result"`)
+}
+
 func TestJSONStaysSilentOutsideCIAndWhenToldTo(t *testing.T) {
 	for _, c := range []struct{ ci, flag string }{
 		{ci: "", flag: "--output=json"},

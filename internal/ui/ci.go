@@ -22,9 +22,9 @@ const countInterval = 10 * time.Second
 // ciLog is a printer's state in a CI job. Its zero value is that of a printer anywhere else.
 type ciLog struct {
 	active bool
-	// apart is true if the log and the output are different files. Otherwise a script may be parsing both, as
-	// after 2>&1, and nothing is added to what it would get outside CI.
-	apart bool
+	// takesProgress is false if the log shares a pipe or a file with the output. A script may then be parsing both,
+	// as after 2>&1, and nothing is added to what it would get outside CI.
+	takesProgress bool
 	// unfinished is the start of a line, held back because a command could be split between two writes.
 	unfinished strings.Builder
 }
@@ -36,7 +36,7 @@ func (p *Printer) AdaptToCI(stdout, stderr *os.File, color string) {
 		return
 	}
 	p.ci.active = true
-	p.ci.apart = !isSameFile(stdout, stderr)
+	p.ci.takesProgress = IsTerminal(stderr) || !isSameFile(stdout, stderr)
 
 	// Some services give a job a terminal, and store all that is drawn on it.
 	if p.Format == FormatJSON {
@@ -68,7 +68,7 @@ func isSameFile(a, b *os.File) bool {
 
 // logsBesideJSON reports whether progress goes to a job's log while the output waits for the result.
 func (p *Printer) logsBesideJSON() bool {
-	return p.ci.apart && p.Format == FormatJSON
+	return p.ci.takesProgress && p.Format == FormatJSON
 }
 
 // showStart logs the start of a run, and of a call that may take minutes. A terminal's spinner would show those.
@@ -99,7 +99,7 @@ func mayTakeMinutes(tool string) bool {
 
 // logCount gives a batch the line that keeps count on a terminal, since its rows succeed in silence.
 func (t *Tracker) logCount() {
-	if !t.ci.apart || !t.OnlyFailures || t.Quiet || t.Log.Live {
+	if !t.ci.takesProgress || !t.OnlyFailures || t.Quiet || t.Log.Live {
 		return
 	}
 	hasEnded := t.counts.OK+t.counts.Failed > 0
