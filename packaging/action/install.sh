@@ -27,8 +27,9 @@ if [[ ! -x $folder/bamboo ]]; then
   fi
 
   # An older Go fetches the one that go.mod names, for this command alone. What the job has set for its own builds,
-  # such as another platform, is overridden.
-  if ! env -u GOROOT -u GOOS -u GOARCH -u GOEXPERIMENT GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-buildvcs=false \
+  # such as another platform or its C compiler, is overridden.
+  if ! env -u GOROOT -u GOOS -u GOARCH -u GOEXPERIMENT \
+    CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off GOFLAGS='-buildvcs=false -trimpath' \
     go build -C "$GITHUB_ACTION_PATH" -o "$folder/bamboo" ./cmd/bamboo; then
     fail "bamboo could not be built; it needs Go 1.21 or later, and a way to Go's module proxy."
   fi

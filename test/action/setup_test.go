@@ -39,8 +39,8 @@ func TestMain(m *testing.M) {
 	install := exec.Command("bash", "../../packaging/action/install.sh")
 	install.Stdout = os.Stdout
 	install.Stderr = os.Stderr
-	install.Env = append(os.Environ(), "GOOS=plan9", "GOFLAGS=-mod=vendor", "RUNNER_TEMP="+temp,
-		"GITHUB_ACTION_PATH="+checkout, "GITHUB_OUTPUT="+outputs, "GITHUB_PATH="+os.DevNull)
+	install.Env = append(os.Environ(), "GOOS=plan9", "GOFLAGS=-mod=vendor", "CGO_ENABLED=1", "CC=false",
+		"RUNNER_TEMP="+temp, "GITHUB_ACTION_PATH="+checkout, "GITHUB_OUTPUT="+outputs, "GITHUB_PATH="+os.DevNull)
 	check(install.Run())
 
 	output, err := os.ReadFile(outputs)
