@@ -64,5 +64,9 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           REVIEW: ${{ needs.review.outputs.review }}
         run: |
+          if [[ -z $REVIEW ]]; then
+            echo "::error::There is no review to post. GitHub drops a job's output that may hold a secret."
+            exit 1
+          fi
           jq -rn '"A review by bamboo:\n\n<pre>\n\(env.REVIEW | @html | .[:60000])\n</pre>"' >comment.md
           gh pr comment "$NUMBER" --body-file comment.md

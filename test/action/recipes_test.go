@@ -78,6 +78,21 @@ func TestTheReviewIsSafeForAStrangersPullRequest(t *testing.T) {
 	equal(t, "whether the comment fits", len(posted) <= 65_536, true)
 }
 
+func TestAReviewThatGitHubHasDroppedIsNotPosted(t *testing.T) {
+	r := newRunner(t)
+	maps.Copy(r.context, values{
+		"github.token":                     "jobs-token",
+		"github.repository":                "owner/name",
+		"github.event.pull_request.number": "7",
+		"needs.review.outputs.review":      "",
+	})
+	r.standIn("gh", "echo posted")
+
+	equal(t, "the exit code", r.runJob(readYAML[workflowFile](t, "examples/ci/review.yml"), "comment"), 1)
+	includes(t, r.log.String(), "no review to post")
+	excludes(t, r.log.String(), "posted")
+}
+
 const fixTheBug = "sed -i 's/a - b/a + b/' add.go"
 
 // newBrokenProject has a Go test that fails.
