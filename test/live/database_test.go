@@ -11,53 +11,21 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/modeltest"
+	"github.com/bamboo/bamboo/test/servers"
 )
 
 const (
 	password        = "s3cret-p@ss"
 	escapedPassword = "s3cret-p%40ss"
 )
-
-// serverAccount is the folder of a database server, and the user who runs it. Neither server will run as root.
-type serverAccount struct {
-	dir  string
-	user *syscall.Credential // nil for the user of the test
-}
-
-func newServerAccount(t *testing.T) serverAccount {
-	dir, err := os.MkdirTemp("", "bamboo-db")
-	must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	if os.Geteuid() != 0 {
-		return serverAccount{dir: dir}
-	}
-
-	nobody, err := user.Lookup("nobody")
-	must(t, err)
-	id, err := strconv.Atoi(nobody.Uid)
-	must(t, err)
-	must(t, os.Chown(dir, id, id))
-	return serverAccount{dir: dir, user: &syscall.Credential{Uid: uint32(id), Gid: uint32(id)}}
-}
-
-func (a serverAccount) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
-	cmd.Dir = a.dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + a.dir, "LC_ALL=C"}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: a.user}
-	return cmd
-}
 
 // database is a server that is reached as its superuser, so that only bamboo stands in the way of a write.
 type database struct {
@@ -77,12 +45,12 @@ databases:
 `
 
 // connect returns once the server answers queries.
-func connect(t *testing.T, account serverAccount, scheme, port, name string) database {
+func connect(t *testing.T, account servers.Account, scheme, port, name string) database {
 	d := database{
 		workspace:  newWorkspace(t, databaseProfile),
 		dsn:        fmt.Sprintf("%s://admin:%s@127.0.0.1:%s/%s", scheme, escapedPassword, port, name),
 		port:       port,
-		stolenFile: filepath.Join(account.dir, "stolen"),
+		stolenFile: filepath.Join(account.Dir, "stolen"),
 	}
 	d.setenv("DATABASE_URL", d.dsn)
 	await(t, "the database", func() bool {
@@ -99,33 +67,26 @@ func (d database) query(code int, name, sql string, params ...string) string {
 }
 
 func startPostgres(t *testing.T) database {
-	account := newServerAccount(t)
-	must(t, os.WriteFile(filepath.Join(account.dir, "password"), []byte(password), 0o644))
-	succeed(t, account.command("initdb",
-		"--pgdata=data", "--username=admin", "--pwfile=password",
-		"--auth=scram-sha-256", "--encoding=UTF8", "--no-sync"))
-
-	port := freePort(t)
-	startServer(t, port, account.command("postgres",
-		"-D", "data", "-h", "127.0.0.1", "-p", port, "-k", account.dir, "-c", "timezone=UTC", "-c", "fsync=off"))
+	account := servers.NewAccount(t)
+	port := servers.StartPostgres(t, account, password)
 	return connect(t, account, "postgres", port, "postgres")
 }
 
-func startMariaDB(t *testing.T, account serverAccount, options ...string) database {
+func startMariaDB(t *testing.T, account servers.Account, options ...string) database {
 	const setUp = "CREATE DATABASE app CHARACTER SET utf8mb4;\n" +
 		"GRANT ALL ON *.* TO admin@'127.0.0.1' IDENTIFIED BY '" + password + "';\n" +
 		"GRANT SELECT ON app.* TO certified@'127.0.0.1' IDENTIFIED BY '" + password + "' REQUIRE X509;\n"
-	dataDir := filepath.Join(account.dir, "data")
-	initFile := filepath.Join(account.dir, "init.sql")
+	dataDir := filepath.Join(account.Dir, "data")
+	initFile := filepath.Join(account.Dir, "init.sql")
 	must(t, os.WriteFile(initFile, []byte(setUp), 0o644))
-	succeed(t, account.command("mariadb-install-db", "--no-defaults", "--datadir="+dataDir, "--skip-test-db"))
+	succeed(t, account.Command("mariadb-install-db", "--no-defaults", "--datadir="+dataDir, "--skip-test-db"))
 
 	port := freePort(t)
 	args := []string{
-		"--no-defaults", "--datadir=" + dataDir, "--init-file=" + initFile, "--socket=" + account.dir + "/socket",
+		"--no-defaults", "--datadir=" + dataDir, "--init-file=" + initFile, "--socket=" + account.Dir + "/socket",
 		"--bind-address=127.0.0.1", "--port=" + port, "--skip-name-resolve",
 	}
-	startServer(t, port, account.command("mariadbd", append(args, options...)...))
+	startServer(t, port, account.Command("mariadbd", append(args, options...)...))
 	return connect(t, account, "mysql", port, "app")
 }
 
@@ -322,7 +283,7 @@ func (d database) queryWithOptions(code int, options, sql string) string {
 }
 
 // writeCertificate writes NAME.pem and NAME.key for a certificate that is its own authority, and returns their paths.
-func (a serverAccount) writeCertificate(t *testing.T, name, host string) (certFile, keyFile string) {
+func writeCertificate(t *testing.T, account servers.Account, name, host string) (certFile, keyFile string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	must(t, err)
 	template := &x509.Certificate{
@@ -338,8 +299,8 @@ func (a serverAccount) writeCertificate(t *testing.T, name, host string) (certFi
 	key, err := x509.MarshalPKCS8PrivateKey(private)
 	must(t, err)
 
-	certFile = filepath.Join(a.dir, name+".pem")
-	keyFile = filepath.Join(a.dir, name+".key")
+	certFile = filepath.Join(account.Dir, name+".pem")
+	keyFile = filepath.Join(account.Dir, name+".key")
 	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o644))
 	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o644))
 	return certFile, keyFile
@@ -357,9 +318,9 @@ var requiringTLS = []string{
 }
 
 func TestMariaDBOverTLS(t *testing.T) {
-	account := newServerAccount(t)
-	serverCert, serverKey := account.writeCertificate(t, "server", "localhost")
-	clientCert, clientKey := account.writeCertificate(t, "client", "client.test")
+	account := servers.NewAccount(t)
+	serverCert, serverKey := writeCertificate(t, account, "server", "localhost")
+	clientCert, clientKey := writeCertificate(t, account, "client", "client.test")
 	d := startMariaDB(t, account, "--ssl-cert="+serverCert, "--ssl-key="+serverKey, "--ssl-ca="+clientCert)
 
 	for _, options := range append([]string{"ssl-mode=PREFERRED", "ssl-ca=" + serverCert}, requiringTLS...) {
@@ -394,7 +355,7 @@ func TestMariaDBOverTLS(t *testing.T) {
 }
 
 func TestMariaDB(t *testing.T) {
-	d := startMariaDB(t, newServerAccount(t), "--skip-ssl")
+	d := startMariaDB(t, servers.NewAccount(t), "--skip-ssl")
 	d.query(0, "rw", "CREATE TABLE t (n bigint unsigned, d decimal(40,11), at datetime(6), b blob, s text, f double)")
 	d.query(0, "rw", "INSERT INTO t VALUES (?, ?, ?, x'00ff', ?, ?)",
 		"18446744073709551615", "12345678901234567890.12345678900", `"2027-01-02 03:04:05.123456"`, `"'; 世界"`, "null")

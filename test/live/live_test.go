@@ -9,16 +9,15 @@ package live
 
 import (
 	"log"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/bamboo/bamboo/internal/modeltest"
+	"github.com/bamboo/bamboo/test/servers"
 )
 
 // binary is the path of the program under test.
@@ -143,71 +142,13 @@ func requiredEnv(t *testing.T, name string) string {
 	return value
 }
 
-func freePort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	must(t, err)
-	return port
-}
-
-// startServer runs a server until the test ends, and returns once its port is open. A test that fails gets the end
-// of the server's log.
-func startServer(t *testing.T, port string, cmd *exec.Cmd) {
-	logFile, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
-	cmd.Stdout = logFile
-	cmd.Stderr = logFile
-	must(t, cmd.Start())
-
-	t.Cleanup(func() {
-		stopServer(cmd)
-		_ = logFile.Close()
-		if t.Failed() {
-			logged, _ := os.ReadFile(logFile.Name())
-			t.Logf("%s:\n%s", cmd.Path, logged[max(len(logged)-3000, 0):])
-		}
-	})
-
-	await(t, cmd.Path, func() bool {
-		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
-		if err != nil {
-			return false
-		}
-		_ = conn.Close()
-		return true
-	})
-}
-
-func stopServer(cmd *exec.Cmd) {
-	_ = cmd.Process.Signal(os.Interrupt)
-	kill := time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() })
-	defer kill.Stop()
-	_ = cmd.Wait()
-}
-
-func await(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(2 * time.Minute)
-	for !done() {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-}
-
-// succeed runs a command, which must exit 0, and returns all that it printed.
-func succeed(t *testing.T, cmd *exec.Cmd) string {
-	t.Helper()
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
-	return string(out)
-}
+// These are used so often that they have short names.
+var (
+	freePort    = servers.FreePort
+	startServer = servers.Start
+	await       = servers.Await
+	succeed     = servers.Succeed
+)
 
 // inOrder checks that got holds each of wants, one after another.
 func inOrder(t *testing.T, got string, wants ...string) {
