@@ -102,6 +102,9 @@ func (e *engine) Do(ctx context.Context, task *flow.Task) flow.Outcome {
 	if outcome.Status == event.StatusInterrupted && ctx.Err() != nil {
 		outcome.Fail(context.Cause(ctx)) // The worker knows that it was cancelled, but not why.
 	}
+	if outcome.StopReason == event.ReasonCost {
+		e.nameSpentLimit(ctx, outcome.Result)
+	}
 	if task.Command != "" && outcome.OK() && outcome.Command == nil {
 		e.oldWorkerWarning.Do(func() {
 			e.warn("a worker of an older release does not report the stderr and exit_code of commands; upgrade it")
@@ -111,6 +114,15 @@ func (e *engine) Do(ctx context.Context, task *flow.Task) flow.Outcome {
 		outcome.Output = nil
 	}
 	return outcome
+}
+
+// nameSpentLimit corrects the message of a task that has used up the run's money, or the day's. A worker is told only
+// how much is left, and takes that for --max-cost.
+func (e *engine) nameSpentLimit(ctx context.Context, result *event.Result) {
+	stop, isStop := errors.AsType[*event.Stop](e.budget.Check(ctx))
+	if isStop && stop.Reason == event.ReasonCost {
+		result.Message = stop.Message
+	}
 }
 
 // hasGivenNull reports whether an output of null is the task's own. An output that is absent travels as null too.
