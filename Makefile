@@ -30,7 +30,8 @@ test-model:
 	scripts/live-models.sh $(GO_TEST_OUTSIDE) -tags live -run '^TestModel' ./test/live $(ARGS)
 
 test-peers:
-	scripts/with-node.sh test/peers $(GO_TEST_OUTSIDE) -tags peers -skip '^TestToolchains' ./test/peers $(ARGS)
+	scripts/with-alertmanager.sh $(GO_TEST_OUTSIDE) -tags peers -run '^TestAlerts' ./test/peers $(ARGS)
+	scripts/with-node.sh test/peers $(GO_TEST_OUTSIDE) -tags peers -skip '^Test(Alerts|Toolchains)' ./test/peers $(ARGS)
 	scripts/with-toolchains.sh $(GO_TEST_OUTSIDE) -tags peers -run '^TestToolchains' ./test/peers $(ARGS)
 
 # golangci-lint caches its findings by content, with the paths at which it found them. A cache that another checkout
