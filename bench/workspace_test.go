@@ -129,7 +129,8 @@ func peakMB(pid int64) float64 {
 	return kibibytes * 1024 / 1e6
 }
 
-// peakMBWithChildren adds the peak memory of a process to that of its children, the sandbox's launcher among them.
+// peakMBWithChildren adds the peak memory of a process to that of all its descendants, the sandbox's launcher among
+// them.
 func peakMBWithChildren(pid int64) float64 {
 	total := peakMB(pid)
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
@@ -137,7 +138,7 @@ func peakMBWithChildren(pid int64) float64 {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
 			childPID, _ := strconv.ParseInt(child, 10, 64)
-			total += peakMB(childPID)
+			total += peakMBWithChildren(childPID)
 		}
 	}
 	return total
@@ -148,8 +149,12 @@ func milliseconds(d time.Duration) float64 {
 }
 
 func median(values []float64) float64 {
+	return percentile(values, 50)
+}
+
+func percentile(values []float64, percent int) float64 {
 	sorted := slices.Sorted(slices.Values(values))
-	return sorted[len(sorted)/2]
+	return sorted[len(sorted)*percent/100]
 }
 
 func medianOf5(measure func() float64) float64 {
