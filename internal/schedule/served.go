@@ -39,8 +39,13 @@ func OpenServed(file string) Served {
 	return servedAt(paths.RecordFile(filepath.Join("cron", "served"), file, ""))
 }
 
+// turnsByFolder has one mutex for each store, however often this process opens it. A caller with a mutex of its own
+// would poll for the store's lock, and in a storm of events seldom find it free.
+var turnsByFolder sync.Map
+
 func servedAt(dir string) Served {
-	return Served{Store: Store{Dir: dir, isServed: true, turns: &sync.Mutex{}}}
+	turns, _ := turnsByFolder.LoadOrStore(dir, &sync.Mutex{})
+	return Served{Store: Store{Dir: dir, isServed: true, turns: turns.(*sync.Mutex)}}
 }
 
 // Log returns the latest runs of a job, or of all jobs if the name is empty, from the user's store and from that of

@@ -133,3 +133,21 @@ func TestPruningKeepsARunThatWaitsForAnAnswer(t *testing.T) {
 		t.Errorf("the runs are %+v, %v", runs, err)
 	}
 }
+
+// Each run opens the store again to count its cost. If that had to poll for the lock, a storm of events could keep it
+// out until it gave up, and the reply would go uncounted.
+func TestAStoreOpenedTwiceHasOneLineForItsLock(t *testing.T) {
+	dir := t.TempDir()
+	unlock, err := servedAt(dir).lock()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unlock()
+
+	if servedAt(dir).turns.TryLock() {
+		t.Error("the second opening does not wait its turn")
+	}
+	if !servedAt(t.TempDir()).turns.TryLock() {
+		t.Error("another store has to wait too")
+	}
+}
