@@ -17,27 +17,65 @@ func WriteDurably(path string, data []byte) error {
 	return replaceFile(path, data, true)
 }
 
-// replaceFile writes a temporary file beside path, and renames it into place.
 func replaceFile(path string, data []byte, durably bool) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(dir, ".tmp-*")
+	staged, err := stage(path, data, durably)
 	if err != nil {
 		return err
 	}
+	return staged.Publish()
+}
 
+// TemporaryPattern matches the name of a file that is staged, or that a kill has left so.
+const TemporaryPattern = ".tmp-*"
+
+// Staged is a file that has been written beside its place.
+type Staged struct {
+	temporary string
+	path      string
+}
+
+// Stage is the slow half of [WriteDurably], for a caller that must hold a lock over the other half.
+func Stage(path string, data []byte) (*Staged, error) {
+	return stage(path, data, true)
+}
+
+func stage(path string, data []byte, durably bool) (*Staged, error) {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	temp, err := os.CreateTemp(dir, TemporaryPattern)
+	if err != nil {
+		return nil, err
+	}
+
+	staged := &Staged{temporary: temp.Name(), path: path}
 	if err := writeAndClose(temp, data, durably); err != nil {
-		_ = os.Remove(temp.Name())
+		staged.Discard()
+		return nil, err
+	}
+	return staged, nil
+}
+
+// Publish puts the file in its place.
+func (s *Staged) Publish() error {
+	if err := os.Rename(s.temporary, s.path); err != nil {
+		s.Discard()
 		return err
 	}
-	if err := os.Rename(temp.Name(), path); err != nil {
-		_ = os.Remove(temp.Name())
-		return err
-	}
+	s.temporary = ""
 	return nil
 }
+
+// Discard removes the file, unless it has been published.
+func (s *Staged) Discard() {
+	if s.temporary != "" {
+		_ = os.Remove(s.temporary) // It is only litter.
+	}
+}
+
+// Folder is where the file goes.
+func (s *Staged) Folder() string { return filepath.Dir(s.path) }
 
 // writeAndClose closes the file even if it cannot be written.
 func writeAndClose(f *os.File, data []byte, durably bool) (err error) {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/paths"
 )
 
 // This file remembers which run each event's key has led to.
@@ -32,15 +34,12 @@ func readKey(path string) (keptKey, error) {
 	return kept, err
 }
 
-func (s Served) rememberKey(offer Offer, id string, now time.Time) error {
-	if offer.Key == "" {
-		return nil
-	}
+func (s Served) stageKey(offer Offer, id string, now time.Time) (*paths.Staged, error) {
 	kept := keptKey{Version: Version, Run: id, Until: now.Add(offer.Remember).UTC()}
-	return writeForGood(s.keyPath(offer.Job, offer.Key), kept)
+	return paths.Stage(s.keyPath(offer.Job, offer.Key), append(llm.JSON(kept), '\n'))
 }
 
-// runOfKey returns the run that an earlier event with this key has had. The store must be locked.
+// runOfKey returns the run that an earlier event with this key has had.
 func (s Served) runOfKey(offer Offer, now time.Time) (string, bool) {
 	if offer.Key == "" {
 		return "", false

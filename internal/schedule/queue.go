@@ -58,20 +58,44 @@ type Offer struct {
 }
 
 // Accept puts an event on disk, and returns the id of its run. A repeat gets the id that the first one did.
+//
+// It waits for the disk only outside the store's lock, so that the events of a storm wait together.
 func (s Served) Accept(offer Offer, now time.Time) (id string, isRepeat bool, err error) {
-	unlock, err := s.lock()
+	id, isRepeat, err = s.admit(offer, now)
+	if err == nil && !isRepeat {
+		id, isRepeat, err = s.enqueueEvent(offer, now)
+	}
 	if err != nil {
 		return "", false, err
 	}
-	defer unlock()
 
+	// The first of two events with one key may still be waiting for this itself.
+	folders := []string{queueFolder}
+	if offer.Key != "" {
+		folders = append(folders, keysFolder)
+	}
+	for _, folder := range folders {
+		err := paths.SyncFolder(filepath.Join(s.Dir, folder, offer.Job))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", false, err
+		}
+	}
+	return id, isRepeat, nil
+}
+
+// admit finds the run of a repeat, and refuses an event that there is no room for. Its word is final only under the
+// store's lock.
+func (s Served) admit(offer Offer, now time.Time) (id string, isRepeat bool, err error) {
 	if id, ok := s.runOfKey(offer, now); ok {
 		return id, true, nil
 	}
 	if len(s.Queued(offer.Job)) >= offer.MaxQueued {
 		return "", false, ErrQueueFull
 	}
+	return "", false, nil
+}
 
+func (s Served) enqueueEvent(offer Offer, now time.Time) (id string, isRepeat bool, err error) {
 	run := &Run{
 		Version:  Version,
 		ID:       newRunName(now),
@@ -81,32 +105,58 @@ func (s Served) Accept(offer Offer, now time.Time) (id string, isRepeat bool, er
 		Status:   Waiting,
 		Notify:   offer.Notify,
 	}
-	// A key whose run is nowhere to be found counts for nothing, so it is safe to write first.
-	if err := s.rememberKey(offer, run.ID, now); err != nil {
+
+	// A key whose run is nowhere to be found counts for nothing, so it is safe to publish first.
+	var files []*paths.Staged
+	if offer.Key != "" {
+		key, err := s.stageKey(offer, run.ID, now)
+		if err != nil {
+			return "", false, err
+		}
+		defer key.Discard()
+		files = append(files, key)
+	}
+	entry, err := s.stageEntry(run.ID, &Entry{Version: Version, Run: run, Event: &offer.Event})
+	if err != nil {
 		return "", false, err
 	}
-	return run.ID, false, s.enqueue(run.ID, &Entry{Version: Version, Run: run, Event: &offer.Event})
+	defer entry.Discard()
+
+	unlock, err := s.lock()
+	if err != nil {
+		return "", false, err
+	}
+	defer unlock()
+	if id, isRepeat, err := s.admit(offer, now); isRepeat || err != nil {
+		return id, isRepeat, err
+	}
+	for _, file := range append(files, entry) {
+		if err := file.Publish(); err != nil {
+			return "", false, err
+		}
+	}
+	return run.ID, false, nil
 }
 
 // AcceptAnswer queues a run again, to go on with one of its paused sessions. It goes ahead of the job's events.
 func (s Served) AcceptAnswer(job, id, session string) error {
 	entry := &Entry{Version: Version, Run: &Run{ID: id, Job: job}, Resume: session}
-	return s.enqueue(answerPrefix+filepath.Base(session), entry)
+	staged, err := s.stageEntry(answerPrefix+filepath.Base(session), entry)
+	if err != nil {
+		return err
+	}
+	if err := staged.Publish(); err != nil {
+		return err
+	}
+	return paths.SyncFolder(staged.Folder())
 }
 
 // answerPrefix sorts before the year with which the name of an event's file starts.
 const answerPrefix = "0-"
 
-func (s Served) enqueue(name string, entry *Entry) error {
-	return writeForGood(filepath.Join(s.Dir, queueFolder, entry.Run.Job, name+".json"), entry)
-}
-
-// writeForGood returns once not even a power cut would undo the writing.
-func writeForGood(path string, value any) error {
-	if err := paths.WriteDurably(path, append(llm.JSON(value), '\n')); err != nil {
-		return err
-	}
-	return paths.SyncFolder(filepath.Dir(path))
+func (s Served) stageEntry(name string, entry *Entry) (*paths.Staged, error) {
+	path := filepath.Join(s.Dir, queueFolder, entry.Run.Job, name+".json")
+	return paths.Stage(path, append(llm.JSON(entry), '\n'))
 }
 
 // Queued lists the files of the entries of a job, or of all jobs if the name is empty. Each job's are in their order.
@@ -146,6 +196,19 @@ var ErrMustWait = errors.New("the job's last run is still going")
 // Take claims the entry in a file that [Served.Queued] has listed. Its run is then this process's to do, unless it has
 // been skipped. The entry is nil if there is nothing to do for it now, as when another process was quicker.
 func (s Served) Take(queued string, terms Terms, now time.Time) (*Entry, error) {
+	entry, err := s.claim(queued, terms, now)
+	if entry == nil || entry.Resume != "" {
+		return entry, err
+	}
+	if err := paths.SyncFolder(s.runsDir(entry.Run.Job)); err != nil {
+		_ = entry.Run.lock.Close() // It will be found dead.
+		return nil, err
+	}
+	_ = os.Remove(entry.path) // If it stays, the next look finds its record.
+	return entry, nil
+}
+
+func (s Served) claim(queued string, terms Terms, now time.Time) (*Entry, error) {
 	unlock, err := s.lock()
 	if err != nil {
 		return nil, err
@@ -173,7 +236,8 @@ func (s Served) Take(queued string, terms Terms, now time.Time) (*Entry, error) 
 func (s Served) takeEvent(entry *Entry, terms Terms, now time.Time) (*Entry, error) {
 	run := entry.Run
 	if _, err := os.Stat(filepath.Join(s.runsDir(run.Job), run.ID+".json")); err == nil {
-		return nil, os.Remove(entry.path)
+		_ = os.Remove(entry.path) // Whoever has claimed it may be doing so too.
+		return nil, nil
 	}
 
 	run.Started = now
@@ -185,15 +249,10 @@ func (s Served) takeEvent(entry *Entry, terms Terms, now time.Time) (*Entry, err
 		run.Status = Skipped
 		run.Message = "the run before was still going"
 	}
-	err := s.record(run)
-	if err == nil {
-		err = paths.SyncFolder(s.runsDir(run.Job))
-	}
-	if err != nil {
+	if err := s.record(run); err != nil {
 		_ = run.lock.Close() // If it is on record, it will be found dead.
 		return nil, err
 	}
-	_ = os.Remove(entry.path) // If it stays, the next look finds its record.
 	return entry, nil
 }
 
@@ -215,7 +274,11 @@ func (s Served) takeAnswer(entry *Entry, terms Terms) (*Entry, error) {
 	if !terms.CanGoOn(entry.Resume) {
 		return nil, os.Remove(entry.path)
 	}
-	if err := s.reopen(run); err != nil {
+	err = s.reopen(run)
+	if errors.Is(err, paths.ErrLocked) {
+		return nil, nil // It has paused this moment, and has yet to let go.
+	}
+	if err != nil {
 		_ = run.lock.Close()
 		return nil, err
 	}

@@ -118,15 +118,20 @@ func (s Served) Finish(run *Run, result *event.Result) error {
 		}
 	}
 
+	if err := run.save(); err != nil {
+		return run.release(err)
+	}
+	if err := s.announce(run); err != nil {
+		return run.release(err)
+	}
+
+	// A scheduler that found the run's lock open and not yet removed would announce it again.
 	unlock, err := s.lock()
 	if err != nil {
 		return run.release(err)
 	}
 	defer unlock()
-	if err := run.save(); err != nil {
-		return run.release(err)
-	}
-	return run.release(s.announce(run))
+	return run.release(nil)
 }
 
 // ReopenRun claims again a run that has paused and is going on. The error is [paths.ErrLocked] while that is running.
@@ -212,8 +217,19 @@ func (s Served) Prune(now time.Time) error {
 		s.keepLatestRuns(filepath.Base(dir), maxServedRunsPerJob)
 	}
 	s.forgetEarlierDays(now)
+	s.removeLitter(now)
 	if err := s.forgetOldKeys(now); err != nil {
 		return fmt.Errorf("cannot forget old keys: %w", err)
 	}
 	return nil
+}
+
+// removeLitter takes the files that kills have left half written.
+func (s Served) removeLitter(now time.Time) {
+	litter, _ := filepath.Glob(filepath.Join(paths.EscapeGlob(s.Dir), "*", "*", paths.TemporaryPattern))
+	for _, path := range litter {
+		if info, err := os.Lstat(path); err == nil && now.Sub(info.ModTime()) > time.Hour {
+			_ = os.Remove(path) // One that stays is never read.
+		}
+	}
 }

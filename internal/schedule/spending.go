@@ -41,7 +41,8 @@ func (s Served) readDay(now time.Time) (day, error) {
 }
 
 func (s Served) changeDay(now time.Time, change func(*day)) error {
-	unlock, err := s.lock()
+	// It has a lock of its own, so that a reply waits for no event.
+	unlock, err := servedAt(filepath.Join(s.Dir, spendingFolder)).lock()
 	if err != nil {
 		return err
 	}
