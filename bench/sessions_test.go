@@ -145,30 +145,3 @@ func BenchmarkList(b *testing.B) {
 	}
 	b.ReportMetric(w.medianRun("sessions", "list"), "list-ms")
 }
-
-// BenchmarkSnapshot times a turn that writes one file among 10,000, less the same turn with --no-session.
-func BenchmarkSnapshot(b *testing.B) {
-	w := newWorkspace(b, func(request *modeltest.Request) (modeltest.Turn, error) {
-		if len(request.Texts("result")) > 0 {
-			return done, nil
-		}
-		return shell("echo x >>changed"), nil
-	})
-
-	// The files are of about 4 kB, and all different.
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range 10_000 {
-		var content []byte
-		for range 200 {
-			content = fmt.Appendf(content, "value%d = %d\n", random.IntN(1000), random.Uint32())
-		}
-		w.write(fmt.Sprintf("%d/%d", i/50, i), content)
-	}
-	w.git("init", "-q")
-	w.git("add", ".")
-	time.Sleep(3 * time.Second) // Files any younger are read every time.
-
-	withoutSnapshot := w.medianRun("run", "--no-session", "go")
-	b.ReportMetric(w.run("run", "go")-withoutSnapshot, "first-turn-ms")
-	b.ReportMetric(w.medianRun("run", "go")-withoutSnapshot, "later-turn-ms")
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/snapshot"
 	"github.com/bamboo/bamboo/internal/toolbox"
 	"github.com/bamboo/bamboo/internal/undo"
 )
@@ -36,6 +37,8 @@ type Agent struct {
 	shared  *Shared
 	// authorship knows which files the conversation has made since this agent took it up.
 	authorship undo.Authorship
+	// lookahead is nil unless a snapshot has been begun ahead of its time.
+	lookahead *snapshot.Lookahead
 
 	planning bool
 
@@ -183,6 +186,7 @@ func (a *Agent) release() {
 		a.session.hadTurn = false
 		a.role.hooks().Fire(a.spans.inTurn(a.watch.lifetime), hooks.Input{Event: hooks.Closing})
 	}
+	a.lookahead.Close()
 	a.role.toolbox.Close()
 	if a.options.Shared == nil {
 		a.shared.Close()

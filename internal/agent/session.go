@@ -11,8 +11,10 @@ import (
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/shellword"
+	"github.com/bamboo/bamboo/internal/snapshot"
 	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/undo"
 )
@@ -207,8 +209,19 @@ func (a *Agent) newRecorder() *undo.Recorder {
 		HasAddedFolders: slices.ContainsFunc(c.Real(c.Profile.Permissions.AddDirs), isElsewhere),
 		Policy:          a.role.toolbox.Rights.Policy,
 		Authorship:      &a.authorship,
+		Lookahead:       a.lookAhead(),
 		Warn:            a.Warn,
 	}
+}
+
+// lookAhead starts on the first snapshot, once for a conversation. The many agents of a flow or a batch would all read
+// the same files, and one that may only read has no use for it.
+func (a *Agent) lookAhead() *snapshot.Lookahead {
+	mayWrite := a.role.toolbox.Rights.Policy.Mode != policy.ReadOnly
+	if a.lookahead == nil && mayWrite && a.session.journal != nil && a.options.Shared == nil {
+		a.lookahead = snapshot.Open().LookAhead(a.role.config.Workspace)
+	}
+	return a.lookahead
 }
 
 // beginHook lets the turn's recorder know what a hook does to files.

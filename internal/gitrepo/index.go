@@ -1,23 +1,18 @@
 package gitrepo
 
 import (
+	"bufio"
 	"bytes"
-	"crypto/sha1"
-	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"math"
 	"os"
-	"path/filepath"
-	"slices"
-
-	"github.com/bamboo/bamboo/internal/paths"
 )
 
 const (
-	maxIndexBytes = 200_000_000
+	maxIndexBytes   = 200_000_000
+	maxPathBytes    = 4096
+	indexBufferSize = 128 * 1024
 	// maxBlobBytes is the size of the largest file that is compared with its entry.
 	maxBlobBytes = 10_000_000
 )
@@ -43,60 +38,140 @@ type Entry struct {
 	IsSkipped bool
 }
 
-// ReadIndex returns the entries of one of the repository's index files, by their paths in the work tree.
-func (r Repository) ReadIndex(file io.ReaderAt) (map[string]Entry, error) {
+// Index is one of a repository's index files, which is read anew at each use and never held in memory. The zero value
+// has no entries.
+type Index struct {
+	repository Repository
+	file       io.ReaderAt
+}
+
+// ReadIndex checks a whole file, so that its entries can then be gone through without errors. Keep it open meanwhile.
+func (r Repository) ReadIndex(file io.ReaderAt) (Index, error) {
 	reader, count, err := r.openIndex(file)
 	if err != nil {
-		return nil, err
+		return Index{}, err
 	}
-
-	entries := map[string]Entry{}
 	for range count {
-		entry, ok := reader.next()
-		if !ok {
-			return nil, errBadIndex
+		if _, ok := reader.next(); !ok || reader.path == "" {
+			return Index{}, errBadIndex
 		}
-		entries[reader.path] = entry
 	}
-	if bytes.HasPrefix(reader.rest, []byte(splitMark)) {
-		return nil, errors.New("the index is split, and holds only recent changes")
+	if bytes.HasPrefix(reader.peek(), []byte(splitMark)) {
+		return Index{}, errors.New("the index is split, and holds only recent changes")
 	}
-	return entries, nil
+	return Index{repository: r, file: file}, nil
+}
+
+// indexCursor goes through an index in order of path.
+type indexCursor struct {
+	reader indexReader
+	left   uint32
+	// path is empty after the last entry.
+	path  string
+	entry Entry
+}
+
+func (i Index) start() *indexCursor {
+	cursor := &indexCursor{}
+	if i.file != nil {
+		cursor.reader, cursor.left, _ = i.repository.openIndex(i.file) // It has been checked.
+	}
+	cursor.advance()
+	return cursor
+}
+
+func (c *indexCursor) advance() {
+	c.path = ""
+	if c.left > 0 {
+		c.left--
+		c.entry, _ = c.reader.next()
+		c.path = c.reader.path
+	}
+}
+
+// take returns the entry of a path, if that is the next. Of the several of a merge conflict, it returns the last.
+func (c *indexCursor) take(path string) Entry {
+	var entry Entry
+	for c.path != "" && c.path == path {
+		entry = c.entry
+		c.advance()
+	}
+	return entry
+}
+
+// Find returns the entry of a path in the work tree, or the zero entry.
+func (i Index) Find(path string) Entry {
+	cursor := i.start()
+	for cursor.path != "" && cursor.path < path {
+		cursor.advance()
+	}
+	return cursor.take(path)
+}
+
+// IndexChange is a path whose content differs between two indexes. One that lacks it has the zero entry.
+type IndexChange struct {
+	Path   string
+	Before Entry
+	After  Entry
+}
+
+// ChangesTo compares the index with a later one.
+func (i Index) ChangesTo(later Index) []IndexChange {
+	var changes []IndexChange
+	before := i.start()
+	after := later.start()
+	for before.path != "" || after.path != "" {
+		path := before.path
+		if path == "" || after.path != "" && after.path < path {
+			path = after.path
+		}
+		change := IndexChange{Path: path, Before: before.take(path), After: after.take(path)}
+		if change.Before.ID != change.After.ID {
+			changes = append(changes, change)
+		}
+	}
+	return changes
 }
 
 // openIndex returns a reader that stands at the first entry of an index, and the number of entries.
 func (r Repository) openIndex(file io.ReaderAt) (indexReader, uint32, error) {
-	data, err := paths.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64), maxIndexBytes)
-	if err != nil {
-		return indexReader{}, 0, err
-	}
+	source := bufio.NewReaderSize(io.NewSectionReader(file, 0, maxIndexBytes), indexBufferSize)
+	data, _ := source.Peek(indexHeaderSize) // A file that cannot be read is too short.
 	if len(data) < indexHeaderSize || string(data[:4]) != "DIRC" {
 		return indexReader{}, 0, errBadIndex
 	}
-	reader := indexReader{rest: data[indexHeaderSize:], version: binary.BigEndian.Uint32(data[4:]), idSize: sha1.Size}
+	reader := indexReader{source: source, version: binary.BigEndian.Uint32(data[4:]), idSize: r.IDSize()}
 	if reader.version < 2 || reader.version > 4 {
 		return indexReader{}, 0, errBadIndex
 	}
-	settings := readConfig(filepath.Join(r.CommonDir, "config"))
-	format := valuesOf(settings, Key{Section: "extensions", Name: "objectformat"})
-	if slices.Contains(format, "sha256") {
-		reader.idSize = sha256.Size
-	}
-	return reader, binary.BigEndian.Uint32(data[8:]), nil
+	count := binary.BigEndian.Uint32(data[8:])
+	_, err := source.Discard(indexHeaderSize)
+	return reader, count, err
 }
 
 // indexReader reads one entry after another.
 type indexReader struct {
-	rest    []byte
+	source  *bufio.Reader
 	version uint32
 	idSize  int
 	// path is that of the latest entry.
 	path string
 }
 
+// peek returns enough of what follows to hold any entry, or all that is left.
+func (r *indexReader) peek() []byte {
+	data, _ := r.source.Peek(2 * maxPathBytes)
+	return data
+}
+
+// extensions returns all that follows the entries.
+func (r *indexReader) extensions() []byte {
+	rest, _ := io.ReadAll(r.source) // What cannot be read is taken to be absent.
+	return rest
+}
+
 func (r *indexReader) next() (Entry, bool) {
-	const maxPathBytes = 4096
-	data := r.rest
+	data := r.peek()
 	offset := entryIDOffset + r.idSize
 	if len(data) < offset+4 {
 		return Entry{}, false
@@ -131,7 +206,7 @@ func (r *indexReader) next() (Entry, bool) {
 	if r.version < 4 {
 		offset = (offset + 7) &^ 7
 	}
-	r.rest = data[min(offset, len(data)):]
+	_, _ = r.source.Discard(offset) // The padding of the last entry may be missing.
 	return entry, true
 }
 
@@ -157,10 +232,7 @@ func (e Entry) Matches(path string) bool {
 	if err != nil {
 		content, err = readRegular(path, maxBlobBytes)
 	}
-	digest := sha1.New()
-	if len(e.ID) == sha256.Size {
-		digest = sha256.New()
-	}
-	_, _ = fmt.Fprintf(digest, "blob %d\x00%s", len(content), content)
+	digest := NewBlobHash(len(e.ID), int64(len(content)))
+	_, _ = io.WriteString(digest, content) // Writing to a hash cannot fail.
 	return err == nil && string(digest.Sum(nil)) == e.ID
 }

@@ -16,40 +16,42 @@ const splitMark = "link"
 
 // Tracked returns the paths in the repository's index, in no set order. An index that cannot be read has none.
 func (r Repository) Tracked() []string {
-	tracked, reader := r.listIndex("index")
+	tracked, split := r.listIndex("index")
 
 	const extensionHeaderSize = 8
-	idEnd := extensionHeaderSize + reader.idSize
-	if !bytes.HasPrefix(reader.rest, []byte(splitMark)) || len(reader.rest) < idEnd {
+	idEnd := extensionHeaderSize + r.IDSize()
+	if len(split) < idEnd {
 		return tracked
 	}
-	shared, _ := r.listIndex("sharedindex." + hex.EncodeToString(reader.rest[extensionHeaderSize:idEnd]))
-	blankDeleted(shared, reader.rest[idEnd:])
+	shared, _ := r.listIndex("sharedindex." + hex.EncodeToString(split[extensionHeaderSize:idEnd]))
+	blankDeleted(shared, split[idEnd:])
 
 	// An entry that replaces a shared one has no path either.
 	return slices.DeleteFunc(append(tracked, shared...), func(path string) bool { return path == "" })
 }
 
-// listIndex returns the paths in an index file, and a reader that stands after them.
-func (r Repository) listIndex(name string) ([]string, indexReader) {
+// listIndex returns the paths in an index file and, if it is split, what follows them.
+func (r Repository) listIndex(name string) (listed []string, split []byte) {
 	file, err := os.OpenFile(filepath.Join(r.GitDir, name), paths.ReadFlags, 0)
 	if err != nil {
-		return nil, indexReader{}
+		return nil, nil
 	}
 	defer file.Close()
 	reader, count, err := r.openIndex(file)
 	if err != nil {
-		return nil, indexReader{}
+		return nil, nil
 	}
 
-	var listed []string
 	for range count {
 		if _, ok := reader.next(); !ok {
-			return nil, indexReader{}
+			return nil, nil
 		}
 		listed = append(listed, reader.path)
 	}
-	return listed, reader
+	if bytes.HasPrefix(reader.peek(), []byte(splitMark)) {
+		split = reader.extensions()
+	}
+	return listed, split
 }
 
 // blankDeleted empties each path whose bit is set in an EWAH bitmap. That is two counts and then 64-bit words.

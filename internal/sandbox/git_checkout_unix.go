@@ -111,16 +111,20 @@ func (w *checkoutWatch) look() (submodules []string) {
 	}
 
 	headMoved = headMoved && !w.repository.WasJustReset() // A reset leaves files alone, or else fails aloud.
-	before, errBefore := w.repository.ReadIndex(w.index)
+	earlier := w.index
+	defer earlier.Close()
+	w.index = nil
 	w.openIndex()
+	before, errBefore := w.repository.ReadIndex(earlier)
 	after, err := w.repository.ReadIndex(w.index)
 	if err != nil {
 		return nil
 	}
-	for _, name := range changedEntries(before, after) {
-		path := filepath.Join(w.repository.WorkTree, name)
-		old, now := before[name], after[name]
+	for _, change := range before.ChangesTo(after) {
+		path := filepath.Join(w.repository.WorkTree, change.Path)
+		old, now := change.Before, change.After
 		switch {
+		case !filepath.IsLocal(change.Path):
 		case now.IsSubmodule:
 			submodules = append(submodules, path)
 		case !headMoved || errBefore != nil || now.IsSkipped || old.IsSubmodule:
@@ -129,22 +133,6 @@ func (w *checkoutWatch) look() (submodules []string) {
 		}
 	}
 	return submodules
-}
-
-// changedEntries returns the paths in the work tree whose content differs between two indexes.
-func changedEntries(before, after map[string]gitrepo.Entry) []string {
-	var names []string
-	for name, entry := range after {
-		if before[name].ID != entry.ID && filepath.IsLocal(name) {
-			names = append(names, name)
-		}
-	}
-	for name := range before {
-		if _, remains := after[name]; !remains && filepath.IsLocal(name) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 func (w *checkoutWatch) notes(output string) []string {

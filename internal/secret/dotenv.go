@@ -149,8 +149,8 @@ func isCommittedForTests(path string) bool {
 
 	entries, _ := repository.ReadIndex(index) // An index that cannot be read tracks nothing.
 	name, _ := filepath.Rel(repository.WorkTree, path)
-	entry, tracked := entries[filepath.ToSlash(name)]
-	return tracked && entry.Matches(path)
+	entry := entries.Find(filepath.ToSlash(name))
+	return entry.ID != "" && entry.Matches(path)
 }
 
 // addEnviron marks the secrets among variables that are given as NAME=VALUE.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/bamboo/bamboo/internal/paths"
 )
 
 // Coverage is what a snapshot has of a file.
@@ -24,34 +26,41 @@ const (
 // Coverage says what the snapshot of the workspace has of a file or a link.
 func (t *Turn) Coverage(path string) Coverage {
 	info, err := os.Lstat(path)
-	was := t.start[path]
+	was := t.tree.start.get(path)
 	if err != nil || t.root == "" || was.unrecorded() {
 		return NotCovered
 	}
-	if stamp, _ := stampOf(info); stamp == was.Stamp {
-		return PresentVersion
+	isUntouched := stampOf(info).String() == was.Stamp
+	if isUntouched && (!was.LacksCopy() || isReadable(path)) {
+		return PresentVersion // One that is unread is kept or secured before any command runs.
 	}
 
-	_, content, readable := readContent(path, info)
-	ref := hash(content)
+	is, _ := hashOnly().putContent(path, info) // That store has no errors.
 	switch {
-	case readable && ref == was.Content:
+	case is.Content == "":
+		return NotCovered
+	case is.Content == was.Content:
 		return PresentVersion
-	case readable && len(content) > 0 && t.hasVanished(ref):
+	case info.Size() > 0 && t.hasVanished(is.Content):
 		return PresentVersion
-	case readable && was.Content != "":
+	case was.Content != "" && !was.LacksCopy():
 		return EarlierVersion
 	default:
 		return NotCovered
 	}
 }
 
+func isReadable(path string) bool {
+	file, err := os.OpenFile(path, paths.ReadFlags, 0)
+	return err == nil && file.Close() == nil
+}
+
 // hasVanished reports whether the snapshot has a file with some content that is no longer where it was.
 func (t *Turn) hasVanished(content string) bool {
 	if t.byContent == nil {
 		t.byContent = map[string][]string{}
-		for path, entry := range t.start {
-			t.byContent[entry.Content] = append(t.byContent[entry.Content], path)
+		for _, r := range t.tree.start.where(func(r *row) bool { return r.source == stored }) {
+			t.byContent[r.hexDigest()] = append(t.byContent[r.hexDigest()], r.path)
 		}
 	}
 	return slices.ContainsFunc(t.byContent[content], func(path string) bool { return identity(path) == "" })
@@ -64,12 +73,11 @@ func (t *Turn) Unrecorded(workspace string) []string {
 		return []string{workspace}
 	}
 	var unrecorded []string
-	for path, entry := range t.start {
-		if entry.unrecorded() && filepath.Base(path) != gitName {
-			unrecorded = append(unrecorded, path)
+	for _, r := range t.tree.start.where(func(r *row) bool { return r.is(Opaque) || r.is(Ignored) }) {
+		if filepath.Base(r.path) != gitName {
+			unrecorded = append(unrecorded, r.path)
 		}
 	}
-	slices.Sort(unrecorded)
 	return unrecorded
 }
 
@@ -77,16 +85,15 @@ func (t *Turn) Unrecorded(workspace string) []string {
 func Forecast(ctx context.Context, root string) (wouldStore func(path string) bool, err error) {
 	turn := Open().Begin(&History{})
 	turn.setRoot(root)
-	walk, err := turn.listWorkspace(ctx, nil)
+	rows, err := turn.listWorkspace(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	listed := slices.Sorted(slices.Values(walk.files))
 
 	return func(path string) bool {
-		_, isListed := slices.BinarySearch(listed, path)
+		listed := rows.find(path)
 		info, err := os.Lstat(path)
-		if !isListed || err != nil {
+		if listed == nil || listed.is(Ignored) || err != nil {
 			return false
 		}
 		return info.Mode()&fs.ModeSymlink != 0 || (info.Mode().IsRegular() && info.Size() <= maxFileBytes)

@@ -2,21 +2,14 @@ package snapshot
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/bamboo/bamboo/internal/paths"
 )
 
 const (
 	maxFileBytes = 50_000_000
-	// settleTime is how old a file must be before its timestamps prove that it is unchanged. A
-	// younger one could change again within the same tick of the file system's clock.
-	settleTime = 2 * time.Second
 	// movedStamp starts the stamp of ignored data under a new name, which stays opaque. Its identity follows.
 	movedStamp = "moved."
 )
@@ -43,7 +36,7 @@ type Entry struct {
 	Path Name        `json:"path,omitempty"`
 	Kind Kind        `json:"kind,omitempty"`
 	Mode fs.FileMode `json:"mode,omitempty"`
-	// Content refers to the object that holds a file's bytes or a link's target.
+	// Content refers to the object that holds a file's bytes or a link's target, unless the store has no copy.
 	Content string `json:"content,omitempty"`
 	// Stamp is the size, inode and times, if those can stand for a file's content or a folder's names. For an
 	// ignored path, it is just enough to recognise it under another name.
@@ -60,6 +53,11 @@ func (e Entry) exists() bool {
 // unrecorded reports whether something is there whose content the store does not hold.
 func (e Entry) unrecorded() bool {
 	return e.Kind == Opaque || e.Kind == Ignored
+}
+
+// LacksCopy reports whether the entry is of a file that a first snapshot has left unread, or has left to git.
+func (e Entry) LacksCopy() bool {
+	return e.Content == unreadContent || strings.HasPrefix(e.Content, gitContent)
 }
 
 // Identity tells ignored data under any name. It is empty for anything else.
@@ -79,8 +77,7 @@ func (e Entry) isCurrent(path string) bool {
 	case e.Kind == Ignored:
 		return e.Stamp == identityOf(info)
 	}
-	stamp, _ := stampOf(info)
-	return e.Stamp == stamp
+	return e.Stamp == stampOf(info).String()
 }
 
 // same reports whether two entries show the same thing. Opaque ones have only their stamps to go by.
@@ -125,20 +122,35 @@ func (s Store) capture(path string, cached Entry) (Entry, error) {
 		return folderEntry(info), nil
 	}
 
-	stamp, changedAt := stampOf(info)
-	if stamp == cached.Stamp {
+	stamp := stampOf(info)
+	if stamp.String() == cached.Stamp {
 		cached.inode = inode(info)
 		return cached, nil
 	}
-	settled := time.Since(changedAt) > settleTime
-	entry, content, ok := readContent(path, info)
-	if !ok {
-		return Entry{Kind: Opaque, Stamp: stamp}, nil
+	isSettled := stamp.isSettled()
+	entry, err := s.putContent(path, info)
+	if entry.Content == "" {
+		return Entry{Kind: Opaque, Stamp: stamp.String()}, nil
 	}
 	entry.inode = inode(info)
-	entry.Content, err = s.put(content)
-	if settled && err == nil {
-		entry.Stamp = stamp
+	if isSettled && err == nil {
+		entry.Stamp = stamp.String()
+	}
+	return entry, err
+}
+
+// putContent stores a file's bytes or a link's target. The entry has no content if the path is opaque.
+func (s Store) putContent(path string, info fs.FileInfo) (entry Entry, err error) {
+	switch {
+	case info.Mode()&fs.ModeSymlink != 0:
+		entry.Kind = Link
+		if target, unreadable := os.Readlink(path); unreadable == nil {
+			entry.Content, err = s.put([]byte(target))
+		}
+	case info.Mode().IsRegular() && info.Size() <= maxFileBytes:
+		entry.Kind = File
+		entry.Mode = info.Mode().Perm()
+		entry.Content, err = s.putFile(path, info.Size())
 	}
 	return entry, err
 }
@@ -165,35 +177,8 @@ func (s Store) recapture(path string, was Entry) (Entry, error) {
 // folderEntry must be given what was known of a folder before it was listed.
 func folderEntry(info fs.FileInfo) Entry {
 	entry := Entry{Kind: Folder, Mode: info.Mode().Perm()}
-	if stamp, changedAt := stampOf(info); time.Since(changedAt) > settleTime {
-		entry.Stamp = stamp
+	if stamp := stampOf(info); stamp.isSettled() {
+		entry.Stamp = stamp.String()
 	}
 	return entry
-}
-
-// identity returns a stamp that a rename leaves as it was, or "" if nothing is at the path.
-func identity(path string) string {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return ""
-	}
-	return identityOf(info)
-}
-
-func identityOf(info fs.FileInfo) string {
-	return fmt.Sprintf("%x.%x", inode(info), info.ModTime().UnixNano())
-}
-
-// readContent returns a file's bytes or a link's target, with an entry that has its kind and mode. It reports
-// false if the path is opaque.
-func readContent(path string, info fs.FileInfo) (entry Entry, content []byte, ok bool) {
-	if info.Mode()&fs.ModeSymlink != 0 {
-		target, err := os.Readlink(path)
-		return Entry{Kind: Link}, []byte(target), err == nil
-	}
-	if !info.Mode().IsRegular() || info.Size() > maxFileBytes {
-		return Entry{}, nil, false
-	}
-	content, err := paths.ReadFile(path, maxFileBytes)
-	return Entry{Kind: File, Mode: info.Mode().Perm()}, content, err == nil
 }

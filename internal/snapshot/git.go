@@ -19,6 +19,11 @@ func AskGit(dir string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
 
+	output, err := gitCommand(ctx, dir, args...).Output()
+	return string(output), err
+}
+
+func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	// The file system monitor is the one program of the repository's choosing that such a command would run.
 	git := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=false"}, args)...)
 	git.Dir = dir
@@ -28,8 +33,7 @@ func AskGit(dir string, args ...string) (string, error) {
 		"GIT_NO_LAZY_FETCH=1",
 		"GIT_ALLOW_PROTOCOL=",
 	}
-	output, err := git.Output()
-	return string(output), err
+	return git
 }
 
 // ListWithGit is [AskGit] for a command that ends each name with a null byte.

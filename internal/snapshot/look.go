@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -36,7 +37,7 @@ func (t *Turn) Look() ([]Change, error) {
 	}
 	for path, entry := range found {
 		if entry.exists() {
-			t.tree[path] = entry
+			t.tree.set(path, entry)
 			changes = append(changes, Change{Path: Name(path), After: entry})
 		}
 	}
@@ -48,7 +49,7 @@ func (t *Turn) Look() ([]Change, error) {
 func (t *Turn) foldersToList(suspects []string) map[string]bool {
 	folders := map[string]bool{}
 	for _, path := range suspects {
-		if _, named := t.files[path]; named || t.tree[path].Kind != Folder {
+		if _, named := t.files[path]; named || t.tree.get(path).Kind != Folder {
 			continue
 		}
 		for ; len(path) > len(t.root) && !folders[path]; path = filepath.Dir(path) {
@@ -65,7 +66,7 @@ func (t *Turn) LookAt(files ...string) ([]Change, error) {
 		for path := file; path != filepath.Dir(path); path = filepath.Dir(path) {
 			entry := t.lastSeen(path)
 			if entry.Kind == Ignored && path != file {
-				t.tree[path] = Entry{Kind: Ignored, Stamp: identity(path)} // The file accounts for its new time.
+				t.tree.set(path, Entry{Kind: Ignored, Stamp: identity(path)}) // The file accounts for its new time.
 			}
 			if !t.follows(path) || entry.exists() && path != file {
 				break
@@ -76,9 +77,9 @@ func (t *Turn) LookAt(files ...string) ([]Change, error) {
 
 	changes, err := t.compare(slices.Sorted(maps.Keys(chosen)))
 	for path := range chosen {
-		if entry := t.tree[path]; entry.Kind == Folder {
+		if entry := t.tree.get(path); entry.Kind == Folder {
 			entry.Stamp = "" // It has not been listed.
-			t.tree[path] = entry
+			t.tree.set(path, entry)
 		}
 	}
 	return changes, err
@@ -86,33 +87,55 @@ func (t *Turn) LookAt(files ...string) ([]Change, error) {
 
 // suspects lists, in order, the paths whose stamps do not show that they are as they were.
 func (t *Turn) suspects() []string {
-	all := slices.AppendSeq(make([]string, 0, len(t.tree)), maps.Keys(t.tree))
-	differs := make([]bool, len(all))
-	_ = inParallel(len(all), func(i int) error {
-		differs[i] = !t.tree[all[i]].isCurrent(all[i])
-		return nil
-	})
-
-	suspects := slices.Collect(maps.Keys(t.files))
+	suspects := t.tree.differing()
 	links := state{}
-	for i, path := range all {
-		if !differs[i] {
-			continue
-		}
-		suspects = append(suspects, path)
-		if kind := t.tree[path].Kind; (kind == Folder || kind == Ignored) && isLink(path) {
+	for _, path := range suspects {
+		if kind := t.tree.get(path).Kind; (kind == Folder || kind == Ignored) && isLink(path) {
 			links[path] = Entry{Kind: Opaque}
 		}
 	}
 	if len(links) > 0 { // What was in a folder can look the same through the link that has replaced it.
-		suspects = append(suspects, slices.DeleteFunc(all, func(path string) bool { return !links.hides(path) })...)
+		for path := range t.tree.paths {
+			if links.hides(path) {
+				suspects = append(suspects, path)
+			}
+		}
 	}
+	suspects = slices.AppendSeq(suspects, maps.Keys(t.files))
 	slices.Sort(suspects)
 	return slices.Compact(suspects)
 }
 
+// differing lists the paths whose stamps are not what they were.
+func (t tree) differing() []string {
+	rowDiffers := make([]bool, len(t.start))
+	t.start.lookUpAll(func(i int, info fs.FileInfo) {
+		rowDiffers[i] = info == nil || !t.start[i].isCurrent(info)
+	})
+	var found []string
+	for i, differs := range rowDiffers {
+		if differs && t.stands(&t.start[i]) {
+			found = append(found, t.start[i].path)
+		}
+	}
+
+	later := slices.Collect(maps.Keys(t.later))
+	laterDiffers := make([]bool, len(later))
+	_ = inParallel(len(later), func(i int) error {
+		laterDiffers[i] = !t.later[later[i]].isCurrent(later[i])
+		return nil
+	})
+	for i, differs := range laterDiffers {
+		if differs {
+			found = append(found, later[i])
+		}
+	}
+	return found
+}
+
 // compare brings the entries of some paths up to date, and returns those that have changed.
 func (t *Turn) compare(chosen []string) ([]Change, error) {
+	t.redeem(chosen)
 	entries := make([]Entry, len(chosen))
 	err := inParallel(len(chosen), func(i int) (err error) {
 		entries[i], err = t.store.recapture(chosen[i], t.lastSeen(chosen[i]))
@@ -129,40 +152,6 @@ func (t *Turn) compare(chosen []string) ([]Change, error) {
 		}
 	}
 	return changes, err
-}
-
-// lookBack is [Turn.Look] for a turn whose end is known only from how a later turn found the workspace.
-func (t *Turn) lookBack(end state) []Change {
-	var changes []Change
-	unknown := slices.Collect(maps.Keys(t.files))
-	for path, was := range t.tree {
-		is := end[path]
-		_, named := t.files[path]
-		switch {
-		case named || was.Kind == Ignored && is.exists():
-		case is.Kind == Ignored || !is.exists() && end.hides(path):
-			unknown = append(unknown, path)
-		case !is.same(was):
-			changes = append(changes, Change{Path: Name(path), Before: was, After: is})
-		}
-	}
-
-	vanished := vanishedIdentities(changes)
-	moved := state{}
-	for _, path := range end.sortedPaths() {
-		if t.follows(path) || t.tree.hides(path) || moved.hides(path) {
-			continue
-		}
-		is := end[path]
-		if len(vanished) > 0 && vanished[identity(path)] {
-			is = Entry{Kind: Opaque}
-			moved[path] = is
-		}
-		changes = append(changes, Change{Path: Name(path), After: is})
-	}
-
-	present, _ := t.compare(unknown) // Undo needs no copy of what it takes away.
-	return append(changes, present...)
 }
 
 // vanishedIdentities returns the [identity] of each unstored path that has gone.

@@ -23,7 +23,7 @@ func BenchmarkLook(b *testing.B) {
 	time.Sleep(settleTime)
 
 	turn := Store{dir: b.TempDir()}.Begin(&History{})
-	if _, err := turn.CoverTree(b.Context(), root); err != nil {
+	if _, err := turn.CoverTree(b.Context(), root, nil); err != nil {
 		b.Fatal(err)
 	}
 	for b.Loop() {
@@ -31,5 +31,5 @@ func BenchmarkLook(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	b.ReportMetric(float64(len(turn.tree)), "paths")
+	b.ReportMetric(float64(len(turn.tree.start)), "paths")
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"errors"
+	"io"
 	"sync"
 )
 
@@ -14,6 +15,11 @@ var errNotKept = errors.New("the content was not kept")
 // Once it is full, it still tells whether a file has changed, but not how.
 func InMemory() Store {
 	return Store{memory: &memory{objects: map[string][]byte{}}}
+}
+
+// hashOnly returns a store that is full from the start, and so only gives references.
+func hashOnly() Store {
+	return Store{memory: &memory{size: maxInMemory + 1}}
 }
 
 // memory holds objects by their references.
@@ -33,12 +39,23 @@ func (m *memory) put(ref string, content []byte) {
 	m.size += len(content)
 }
 
-func (m *memory) get(ref string) ([]byte, error) {
+// hasRoomFor is false on nil.
+func (m *memory) hasRoomFor(size int64) bool {
+	if m == nil {
+		return false
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	return int64(m.size)+size <= maxInMemory
+}
+
+func (m *memory) copyTo(to io.Writer, ref string) error {
+	m.mu.Lock()
 	content, kept := m.objects[ref]
+	m.mu.Unlock()
 	if !kept {
-		return nil, errNotKept
+		return errNotKept
 	}
-	return content, nil
+	_, err := to.Write(content)
+	return err
 }

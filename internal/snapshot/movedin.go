@@ -24,8 +24,8 @@ func (t *Turn) MarkMovedIn(changes []Change, isOlder func(path string) bool) {
 // storedInodes returns the files that undo can put back under the names that they had.
 func (t *Turn) storedInodes(changes []Change) map[uint64]bool {
 	stored := map[uint64]bool{}
-	for _, entry := range t.start {
-		stored[entry.inode] = true
+	for _, r := range t.tree.start.where(func(r *row) bool { return r.source != noContent }) {
+		stored[r.stamp.inode] = true
 	}
 	for _, change := range changes {
 		earlier := t.history.changes[change.Path]

@@ -8,9 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/tempname"
-	"github.com/bamboo/bamboo/internal/text"
 )
 
 // ownerAccess is what a folder must allow while undo works in it.
@@ -102,11 +100,7 @@ func (s Store) recreate(path string, entry Entry) error {
 	if entry.Kind == Folder {
 		return recreateFolder(path, entry.Mode, owner)
 	}
-	content, err := s.get(entry.Content)
-	if err != nil {
-		return err
-	}
-	return replaceFile(path, entry, content, owner)
+	return s.replaceFile(path, entry, owner)
 }
 
 // recreateFolder leaves a folder that is there already as it is.
@@ -122,9 +116,9 @@ func recreateFolder(path string, mode fs.FileMode, owner fs.FileInfo) error {
 }
 
 // replaceFile makes a file or a link beside path, and then renames it, so that path is never half written.
-func replaceFile(path string, entry Entry, content []byte, owner fs.FileInfo) error {
+func (s Store) replaceFile(path string, entry Entry, owner fs.FileInfo) error {
 	temporary := filepath.Join(filepath.Dir(path), tempname.New())
-	if err := createFile(temporary, entry, content); err != nil {
+	if err := s.createFile(temporary, entry); err != nil {
 		_ = os.Remove(temporary)
 		return err
 	}
@@ -136,44 +130,21 @@ func replaceFile(path string, entry Entry, content []byte, owner fs.FileInfo) er
 	return nil
 }
 
-func createFile(path string, entry Entry, content []byte) error {
+func (s Store) createFile(path string, entry Entry) error {
 	if entry.Kind == Link {
-		return os.Symlink(string(content), path)
+		target, err := s.get(entry.Content)
+		if err != nil {
+			return err
+		}
+		return os.Symlink(string(target), path)
 	}
-	if err := os.WriteFile(path, content, 0o600); err != nil {
+
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.copyTo(file, entry.Content), file.Close()); err != nil {
 		return err
 	}
 	return os.Chmod(path, entry.Mode)
-}
-
-// Diff shows what taking a change back would do to the file called name.
-func (s Store) Diff(change Change, name string) (string, error) {
-	current, err := s.textOf(change.Path, change.After)
-	if err != nil {
-		return "", err
-	}
-	restored, err := s.textOf(change.Path, change.Before)
-	if err != nil {
-		return "", err
-	}
-	return text.Diff(name, current, restored), nil
-}
-
-// textOf returns an entry's content for a diff. For binary data, that is one line with its size and hash.
-func (s Store) textOf(path Name, entry Entry) (string, error) {
-	if entry.Content == "" {
-		return "", nil
-	}
-	content, err := s.get(entry.Content)
-	if err != nil { // What could not be stored may still be in the file.
-		content, _ = paths.ReadFile(string(path), maxFileBytes)
-		if hash(content) != entry.Content {
-			return "", err
-		}
-	}
-	decoded, _, err := text.Decode(content)
-	if err != nil {
-		return fmt.Sprintf("[%s of binary data, %.8s]\n", text.Size(len(content)), entry.Content), nil
-	}
-	return decoded, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -55,8 +54,6 @@ type walk struct {
 	// takes the rest for ignored.
 	isFirst bool
 	left    allowance
-	// cache has the files that are stored already, and so cost nothing.
-	cache state
 	// revisit has the followed folders that may hold something new, and the folders above them.
 	revisit map[string]bool
 	// vanished has the [identity] of each ignored path that has just gone.
@@ -74,58 +71,23 @@ func (t *Turn) newWalk(ctx context.Context, left allowance) *walk {
 	return &walk{ctx: ctx, turn: t, left: left, dataDir: paths.Data(), found: state{}}
 }
 
-// listWorkspace walks all of a workspace, with the repositories that lie in what it ignores.
-func (t *Turn) listWorkspace(ctx context.Context, cache state) (*walk, error) {
-	firstWalk := func(folder string, left allowance) *walk {
-		w := t.newWalk(ctx, left)
-		w.isFirst = true
-		w.cache = cache
-		w.enter(folder)
-		return w
-	}
-	whole := firstWalk(t.root, workspaceAllowance)
-	if whole.left.isSpent() {
-		return nil, ErrTooLarge
-	}
-
-	left := outlyingAllowance
-	for _, repository := range whole.outlyingRepositories() {
-		info, err := os.Lstat(repository)
-		if err != nil {
-			continue
-		}
-		part := firstWalk(repository, left)
-		if part.left.isSpent() {
-			break // The rest stay ignored, and undo says so if they change.
-		}
-		left = part.left
-		whole.found[repository] = folderEntry(info)
-		maps.Copy(whole.found, part.found)
-		whole.files = append(whole.files, part.files...)
-		whole.temporaries = append(whole.temporaries, part.temporaries...)
-	}
-	return whole, context.Cause(ctx)
-}
-
 // outlyingRepositories finds the repositories at and below the ignored folders, the shallowest first.
-func (w *walk) outlyingRepositories() []string {
-	if w.turn.outsideGit && w.turn.root == paths.Home() {
+func (t *Turn) outlyingRepositories(rows table) []string {
+	if t.outsideGit && t.root == paths.Home() {
 		return nil
 	}
 	var level, repositories []string
-	for path, entry := range w.found {
-		if entry.Kind == Ignored {
-			level = append(level, path)
-		}
+	for _, ignored := range rows.where(func(r *row) bool { return r.is(Ignored) }) {
+		level = append(level, ignored.path)
 	}
-	slices.Sort(level)
 
+	dataDir := paths.Data()
 	searched := 0
 	for range maxSearchDepth {
 		var below []string
 		for _, folder := range level {
 			name := filepath.Base(folder)
-			if name[0] == '.' || name == "node_modules" || paths.Within(w.dataDir, folder) || !isFolder(folder) {
+			if name[0] == '.' || name == "node_modules" || paths.Within(dataDir, folder) || !isFolder(folder) {
 				continue
 			}
 			searched++
@@ -160,8 +122,7 @@ func (w *walk) noteRepository(folder string) {
 	switch {
 	case err != nil || w.turn.follows(git):
 	case info.Mode().IsRegular() && folder != w.turn.root:
-		w.found[git] = Entry{Kind: File} // It only says where a submodule's history is, and can be stored.
-		w.files = append(w.files, git)
+		w.files = append(w.files, git) // It only says where a submodule's history is, and can be stored.
 	default:
 		w.found[git] = Entry{Kind: Ignored, Stamp: identityOf(info)}
 	}
@@ -172,17 +133,23 @@ func (w *walk) visit(path string, entry fs.DirEntry, ignored bool, err error) ig
 	case w.ctx.Err() != nil || w.isFirst && w.left.isSpent():
 		return ignore.Stop
 	case w.revisit[path] && err == nil:
-		if w.turn.tree[path].Kind == Folder {
+		if w.turn.tree.get(path).Kind == Folder {
 			w.noteRepository(path)
 		}
 		return ignore.Enter
-	case w.turn.follows(path) || path == w.turn.root || w.turn.tree.hides(path):
+	case path == w.turn.root, !w.isFirst && (w.turn.follows(path) || w.turn.tree.hides(path)):
 		return ignore.Skip
 	case err != nil:
 		w.found[path] = Entry{Kind: Opaque}
 		return ignore.Skip
 	case tempname.Is(entry.Name()):
 		w.temporaries = append(w.temporaries, path)
+		return ignore.Skip
+	}
+	ignored = ignored || w.turn.outsideGit && filepath.Dir(path) == w.turn.root
+	if w.isFirst && !ignored && !entry.IsDir() {
+		w.left.paths--
+		w.files = append(w.files, path) // There are many, and they are looked up together afterwards.
 		return ignore.Skip
 	}
 	info, err := entry.Info()
@@ -192,7 +159,6 @@ func (w *walk) visit(path string, entry fs.DirEntry, ignored bool, err error) ig
 	}
 
 	w.left.paths--
-	ignored = ignored || w.turn.outsideGit && filepath.Dir(path) == w.turn.root
 	isNewRepository := !w.isFirst && info.IsDir() && isRepository(path)
 	switch {
 	case ignored && !isNewRepository, w.left.isSpent(), paths.Within(w.dataDir, path):
@@ -206,7 +172,7 @@ func (w *walk) visit(path string, entry fs.DirEntry, ignored bool, err error) ig
 		return ignore.Enter
 	default:
 		w.files = append(w.files, path)
-		if _, cached := w.cache[path]; !cached && info.Size() <= maxFileBytes {
+		if info.Size() <= maxFileBytes {
 			w.left.bytes -= info.Size()
 		}
 	}
@@ -222,7 +188,7 @@ func (w *walk) store() (state, error) {
 	entries := make([]Entry, len(w.files))
 	err := inParallel(len(w.files), func(i int) (err error) {
 		if w.ctx.Err() == nil {
-			entries[i], err = w.turn.store.capture(w.files[i], w.cache[w.files[i]])
+			entries[i], err = w.turn.store.capture(w.files[i], Entry{})
 		}
 		return err
 	})
@@ -232,9 +198,12 @@ func (w *walk) store() (state, error) {
 	return w.found, errors.Join(err, context.Cause(w.ctx))
 }
 
-// inParallel does each of n jobs, on every core, and returns the error of one that failed.
+// maxWorkers bounds the memory of a snapshot, since each has a compressor of a megabyte.
+const maxWorkers = 8
+
+// inParallel does each of n jobs, on several cores, and returns the error of one that failed.
 func inParallel(n int, do func(i int) error) error {
-	workers := min(n, runtime.GOMAXPROCS(0))
+	workers := min(n, runtime.GOMAXPROCS(0), maxWorkers)
 	failures := make([]error, workers)
 	var running sync.WaitGroup
 	for worker := range workers {

@@ -84,7 +84,7 @@ func TestUndoRestoresAnyTree(t *testing.T) {
 		want := describe(root)
 		history := &History{}
 		turn := store.Begin(history)
-		ref, err := turn.CoverTree(t.Context(), root)
+		ref, err := turn.CoverTree(t.Context(), root, nil)
 		must(t, err)
 		for range 3 {
 			scramble(t, root)
@@ -126,7 +126,7 @@ func TestSweepKeepsWhatIsReferredTo(t *testing.T) {
 	coverTreeHolding := func(content string) string {
 		root := newRepository(t)
 		must(t, os.WriteFile(filepath.Join(root, "f"), []byte(content), 0o600))
-		ref, err := store.Begin(&History{}).CoverTree(t.Context(), root)
+		ref, err := store.Begin(&History{}).CoverTree(t.Context(), root, nil)
 		must(t, err)
 		return ref
 	}
@@ -163,5 +163,59 @@ func TestHistoryOfFormat1KeepsItsMeaning(t *testing.T) {
 	}
 	if saved, err := store.Save(history); err != nil || saved != ref {
 		t.Errorf("the history is not saved as it was read: %v", err)
+	}
+}
+
+func TestATreeOfFormat1IsStillRecovered(t *testing.T) {
+	store := Store{dir: t.TempDir()}
+	root := newRepository(t)
+	content, err := store.put([]byte("first"))
+	must(t, err)
+	const list = `{"version":1,"root":%q,"entries":[{"path":".git","kind":"ignored","stamp":"1.2"},` +
+		`{"path":"d","kind":"folder","mode":493},{"path":"d/f","kind":"file","mode":420,"content":%q,"stamp":"5.1.2"}]}`
+	ref, err := store.put(fmt.Appendf(nil, list, root, content))
+	must(t, err)
+
+	history, err := store.Recover([]string{ref})
+	must(t, err)
+	changes, _ := history.Split()
+	must(t, store.Restore(store.Plan(changes).Restore))
+	if restored, err := os.ReadFile(filepath.Join(root, "d", "f")); string(restored) != "first" {
+		t.Errorf("the file holds %q: %v", restored, err)
+	}
+}
+
+// The sample is frozen. It is the store of a turn that changed the file kept, and was killed in its next command.
+// Its workspace and that repository have gone since.
+func TestAStoreOfFormat2KeepsItsMeaning(t *testing.T) {
+	store := Store{dir: t.TempDir()}
+	must(t, os.CopyFS(store.dir, os.DirFS("testdata/store-v2")))
+	pins, _ := filepath.Glob(filepath.Join(store.pinsDir(), "*"))
+	must(t, os.MkdirAll(filepath.Join(pins[0], "refs"), 0o700)) // Git keeps no empty folder of the sample's.
+	listed, err := os.ReadFile(filepath.Join(store.dir, "steps.txt"))
+	must(t, err)
+	steps := strings.Fields(string(listed))
+	_, err = store.Sweep(func() ([]string, error) { return steps, nil })
+	must(t, err)
+
+	turn := store.Begin(&History{})
+	for _, ref := range steps {
+		list, err := store.getList(ref)
+		must(t, err)
+		must(t, turn.replay(list))
+	}
+	turn.redeem([]string{"/workspace/tracked"})
+	for name, want := range map[string]string{
+		"src/small": "small\n",
+		"link":      "src/small",
+		"kept":      strings.Repeat("kept\n", 240_000),
+		"tracked":   strings.Repeat("tracked\n", 150_000),
+	} {
+		if got, err := store.get(turn.tree.start.get("/workspace/" + name).Content); string(got) != want {
+			t.Errorf("%s held %.20q: %v", name, got, err)
+		}
+	}
+	if kind := turn.tree.get("/workspace/a.log").Kind; kind != Ignored {
+		t.Errorf("a.log is %q", kind)
 	}
 }

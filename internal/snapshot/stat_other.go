@@ -2,16 +2,11 @@
 
 package snapshot
 
-import (
-	"fmt"
-	"io/fs"
-	"time"
-)
+import "io/fs"
 
-// stampOf returns the [Entry.Stamp] of a file, and when the file was last modified.
-func stampOf(info fs.FileInfo) (stamp string, changedAt time.Time) {
-	changedAt = info.ModTime()
-	return fmt.Sprintf("%x.%x.%x", info.Size(), uint32(info.Mode()), changedAt.UnixNano()), changedAt
+// stampOf has the mode in place of an inode, since a change of that leaves the time alone.
+func stampOf(info fs.FileInfo) stamp {
+	return stamp{size: info.Size(), inode: uint64(info.Mode()), time: info.ModTime().UnixNano()}
 }
 
 // inode is not known on these systems.

@@ -3,19 +3,15 @@
 package snapshot
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"syscall"
-	"time"
 )
 
-// stampOf returns the [Entry.Stamp] of a file, and when the file last changed. It uses the inode's change time,
-// which no program can set back.
-func stampOf(info fs.FileInfo) (stamp string, changedAt time.Time) {
+// stampOf uses the inode's change time, which no program can set back.
+func stampOf(info fs.FileInfo) stamp {
 	stat := info.Sys().(*syscall.Stat_t)
-	changedAt = changeTime(stat)
-	return fmt.Sprintf("%x.%x.%x", info.Size(), stat.Ino, changedAt.UnixNano()), changedAt
+	return stamp{size: info.Size(), inode: stat.Ino, time: changeTime(stat).UnixNano()}
 }
 
 func inode(info fs.FileInfo) uint64 {

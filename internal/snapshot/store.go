@@ -4,25 +4,22 @@ package snapshot
 
 import (
 	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/bamboo/bamboo/internal/paths"
 )
 
-// Version is the format of the store's lists that this release writes, and the newest that it reads.
-const Version = 1
-
-const compressionLevel = 2
+const (
+	// Version is the newest format of the store's lists.
+	Version = 2
+	// firstVersion is that of a list with no parts, and no word of files that were left unread.
+	firstVersion = 1
+)
 
 // Store holds objects, each of which is the content of a file or a list of files. An object is a gzip file.
 // It is named after the SHA-256 of its content, which is called its reference.
@@ -73,11 +70,11 @@ func (s Store) put(content []byte) (string, error) {
 		return ref, nil
 	}
 
-	compressed, err := compress(content)
-	if err != nil {
+	var compressed bytes.Buffer
+	if err := compress(&compressed, bytes.NewReader(content)); err != nil {
 		return ref, err
 	}
-	return ref, paths.WriteFile(s.Path(ref), compressed)
+	return ref, paths.WriteFile(s.Path(ref), compressed.Bytes())
 }
 
 // Has reports whether an object is on disk.
@@ -88,63 +85,21 @@ func (s Store) Has(ref string) bool {
 
 // get returns the content of an object, after checking it against its reference.
 func (s Store) get(ref string) ([]byte, error) {
-	if s.memory != nil {
-		return s.memory.get(ref)
-	}
-	file, err := os.Open(s.Path(ref))
-	if err != nil {
-		return nil, fmt.Errorf("a snapshot is missing: %w", err)
-	}
-	defer file.Close()
-
-	content, err := decompress(file)
-	if err != nil || hash(content) != ref {
-		return nil, &fs.PathError{
-			Op:   "read",
-			Path: file.Name(),
-			Err:  errors.New("the snapshot is damaged"),
-		}
-	}
-	return content, nil
-}
-
-var compressors = sync.Pool{
-	New: func() any {
-		compressor, _ := gzip.NewWriterLevel(nil, compressionLevel) // Only an invalid level is an error.
-		return compressor
-	},
-}
-
-func compress(content []byte) ([]byte, error) {
-	compressor := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(compressor)
-
-	var compressed bytes.Buffer
-	compressor.Reset(&compressed)
-	if _, err := compressor.Write(content); err != nil {
+	var content bytes.Buffer
+	if err := s.copyTo(&content, ref); err != nil {
 		return nil, err
 	}
-	if err := compressor.Close(); err != nil {
-		return nil, err
-	}
-	return compressed.Bytes(), nil
-}
-
-func decompress(compressed io.Reader) ([]byte, error) {
-	decompressor, err := gzip.NewReader(compressed)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(decompressor)
+	return content.Bytes(), nil
 }
 
 // pathList is the stored form of a workspace at one moment, of one step of a turn, or of a whole turn's history.
 type pathList struct {
 	Version int `json:"version"`
-	// Root, if set, is a folder. Entries is then everything in that folder, with paths that are relative to it.
-	// Otherwise they are the paths that a step begins to follow.
-	Root    string  `json:"root,omitempty"`
-	Entries []Entry `json:"entries,omitempty"`
+	// Root, if set, is a folder, and Parts are the objects that list everything in it. Format 1 has that in Entries,
+	// with paths that are relative to it. Otherwise Entries are the paths that a step begins to follow.
+	Root    string   `json:"root,omitempty"`
+	Parts   []string `json:"parts,omitempty"`
+	Entries []Entry  `json:"entries,omitempty"`
 	// Changes are all that a step has seen, or those of a whole turn that undo takes back.
 	Changes []Change `json:"changes,omitempty"`
 
@@ -159,10 +114,19 @@ type pathList struct {
 	Quiet        bool         `json:"quiet,omitempty"`
 	Writing      []Name       `json:"writing,omitempty"`
 	Repositories []repository `json:"repositories,omitempty"`
+
+	// Kept are the files, of those that the first snapshot left unread, that a step has copied. Tree refers to that
+	// snapshot once none is unread, and Pins then names the folder with git's objects.
+	Kept []Entry `json:"kept,omitempty"`
+	Tree string  `json:"tree,omitempty"`
+	Pins string  `json:"pins,omitempty"`
 }
 
 func (s Store) putList(list pathList) (string, error) {
-	list.Version = Version
+	list.Version = firstVersion
+	if list.Root != "" || list.Tree != "" || len(list.Kept) > 0 {
+		list.Version = Version
+	}
 	data, err := json.Marshal(list)
 	if err != nil {
 		return "", err

@@ -66,38 +66,73 @@ func (s Store) Sweep(roots func() ([]string, error)) (freed int64, err error) {
 	if err := s.removeDeadPointers(live); err != nil {
 		return 0, err
 	}
+	s.removeDeadPins(live)
 	return s.removeDeadObjects(live)
 }
 
-// liveObjects returns the references of some lists, and of all that they name. A list that cannot be read keeps
-// nothing else alive. One in a newer format is an error, since there is no telling what it needs.
+// liveObjects returns the references of some lists and of all that they name, and the names of their pins.
 func (s Store) liveObjects(listRefs []string) (map[string]bool, error) {
 	live := map[string]bool{}
 	for _, ref := range listRefs {
-		if live[ref] {
-			continue
-		}
-		list, err := s.getList(ref)
-		if list.Version > Version {
+		if err := s.markLive(ref, live); err != nil {
 			return nil, err
-		}
-
-		live[ref] = true
-		for _, entry := range list.Entries {
-			live[entry.Content] = true
-		}
-		for _, change := range slices.Concat(list.Changes, list.Histories) {
-			live[change.Before.Content] = true
-			live[change.After.Content] = true
-		}
-		for _, repo := range list.Repositories {
-			live[repo.Index] = true
-		}
-		for _, trace := range list.Traces {
-			live[trace.Content] = true
 		}
 	}
 	return live, nil
+}
+
+// markLive adds a list. One that cannot be read keeps nothing else alive. One in a newer format is an error, since
+// there is no telling what it needs.
+func (s Store) markLive(ref string, live map[string]bool) error {
+	if ref == "" || live[ref] {
+		return nil
+	}
+	list, err := s.getList(ref)
+	if list.Version > Version {
+		return err
+	}
+
+	live[ref] = true
+	live[list.Pins] = true
+	for _, part := range list.Parts {
+		s.markPartLive(part, live)
+	}
+	for _, entry := range slices.Concat(list.Entries, list.Kept) {
+		live[entry.Content] = true
+	}
+	for _, change := range slices.Concat(list.Changes, list.Histories) {
+		live[change.Before.Content] = true
+		live[change.After.Content] = true
+	}
+	for _, repo := range list.Repositories {
+		live[repo.Index] = true
+	}
+	for _, trace := range list.Traces {
+		live[trace.Content] = true
+	}
+	return s.markLive(list.Tree, live)
+}
+
+func (s Store) markPartLive(part string, live map[string]bool) {
+	if live[part] {
+		return
+	}
+	live[part] = true
+	_ = s.eachRow(pathList{Parts: []string{part}}, func(r row) {
+		if r.source == stored {
+			live[r.hexDigest()] = true
+		}
+	})
+}
+
+// removeDeadPins takes those of turns that were killed, and whose sessions have gone since.
+func (s Store) removeDeadPins(live map[string]bool) {
+	folders, _ := os.ReadDir(s.pinsDir())
+	for _, folder := range folders {
+		if !live[folder.Name()] {
+			s.pinsNamed(folder.Name()).remove()
+		}
+	}
 }
 
 func (s Store) removeDeadPointers(live map[string]bool) error {

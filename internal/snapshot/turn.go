@@ -1,16 +1,12 @@
 package snapshot
 
 import (
-	"context"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bamboo/bamboo/internal/ignore"
 	"github.com/bamboo/bamboo/internal/paths"
-	"github.com/bamboo/bamboo/internal/tempname"
 )
 
 // Turn follows the files that a turn may change, and keeps their history. [Turn.CoverTree] and [Turn.SaveStep] return
@@ -23,15 +19,19 @@ type Turn struct {
 	rootEntry Entry
 	// outsideGit is true if the workspace is in no repository. All but the repositories in it then counts as ignored.
 	outsideGit bool
-	// start is how the workspace stood at first, and tree is how it stood at the last look.
-	start state
-	tree  state
+	tree       tree
 	// files is how the paths stood at the last look that file tools have named, and that tree leaves out.
 	files state
-	// byContent lists the paths in start that have each content. It is nil until it is needed.
+	// byContent lists the paths of the first snapshot that have each content. It is nil until it is needed.
 	byContent map[string][]string
 	// repositories is how git's data stood before the first command. It is nil until then.
 	repositories []repository
+
+	// isSecured is true once no file is left unread. Pins then has git's objects, if any are relied on.
+	isSecured bool
+	pins      pins
+	// temporaries are bamboo's own files, which the first snapshot has come upon.
+	temporaries []string
 
 	history *History
 	// unsaved is what the next step will hold.
@@ -42,7 +42,7 @@ type Turn struct {
 func (s Store) Begin(earlier *History) *Turn {
 	return &Turn{
 		store:   s,
-		tree:    state{},
+		tree:    newTree(nil),
 		files:   state{},
 		history: earlier,
 		unsaved: pathList{Restarts: true, Changes: earlier.All(), Traces: earlier.Traces},
@@ -67,136 +67,23 @@ func (t *Turn) SaveStep(quiet bool, writing []string) (ref string, saved func(),
 	return ref, func() { t.unsaved = pathList{} }, err
 }
 
-// Recover returns the history of a turn that was killed. What changed after its last step, where a call was then at
-// work, is taken for the turn's. The end of that is the start of the first later turn that has a snapshot of the same
-// workspace, or else now.
-func (s Store) Recover(refs []string, later ...[]string) (*History, error) {
-	t := s.Begin(&History{})
-	last := pathList{Quiet: true}
-	for _, ref := range refs {
-		var err error
-		last, err = s.getList(ref)
-		if err != nil {
-			return nil, err
-		}
-		t.replay(last)
-	}
-
-	// Undo needs no copy of what it takes away, so these looks do without one if the disk is full.
-	var since []Change
-	if last.Quiet {
-		for _, path := range last.Writing {
-			changes, _ := t.LookAt(string(path))
-			since = append(since, changes...)
-		}
-	} else if end := s.firstTree(t.root, later); end != nil {
-		since = t.lookBack(end)
-	} else {
-		since, _ = t.Look()
-	}
-	t.history.Add(since...)
-	t.history.Uncertain = true
-	t.TraceRepositories()
-	return t.history, nil
-}
-
-// ClearAfter removes the temporary files of the writes that were under way at a turn's last step.
-func (s Store) ClearAfter(step string) {
-	list, _ := s.getList(step)
-	for _, file := range list.Writing {
-		tempname.Clear(filepath.Dir(string(file)))
-	}
-}
-
-func (t *Turn) replay(list pathList) {
-	if list.Root != "" {
-		t.setRoot(list.Root)
-		t.start = list.toState()
-		t.tree = maps.Clone(t.start)
-		t.files = state{}
-		return
-	}
-	if list.Restarts {
-		t.history = &History{Traces: list.Traces}
-		t.history.Add(list.Changes...)
-		t.repositories = nil
-		return
-	}
-
-	for path, entry := range list.toState() {
-		if !entry.exists() && t.treeWouldShow(path) {
-			t.tree[path] = entry
-		} else {
-			t.files[path] = entry
-		}
-	}
-	t.repositories = append(t.repositories, list.Repositories...)
-	t.history.Add(list.Changes...)
-	for _, change := range list.Changes {
-		if change.After.Kind == Folder {
-			change.After.Stamp = "" // It may not have been listed.
-		}
-		t.tree[string(change.Path)] = change.After
-		if _, named := t.files[string(change.Path)]; named {
-			delete(t.tree, string(change.Path))
-			t.files[string(change.Path)] = change.After
-		}
-	}
-}
-
-// firstTree returns how the first of some turns that covers a workspace found it, or nil.
-func (s Store) firstTree(root string, turns [][]string) state {
-	for _, refs := range turns {
-		if root == "" || len(refs) == 0 {
-			continue
-		}
-		if list, err := s.getList(refs[0]); err == nil && list.Root == root {
-			return list.toState()
-		}
-	}
-	return nil
-}
-
 func (t *Turn) setRoot(root string) {
 	_, inRepository := paths.RepoRoot(root)
 	t.root = root
 	t.outsideGit = !inRepository
 }
 
-// CoverTree records a whole workspace, and follows it from then on. It must come before anything else is followed.
-func (t *Turn) CoverTree(ctx context.Context, root string) (ref string, err error) {
-	// If there is no earlier list of this workspace, every file is read.
-	pointer := t.store.pointerPath(root)
-	latestRef, _ := os.ReadFile(pointer)
-	latest, _ := t.store.getList(string(latestRef))
-
-	t.setRoot(root)
-	walk, err := t.listWorkspace(ctx, latest.toState())
-	if err != nil {
-		t.root = ""
-		return "", err
-	}
-	t.start, err = walk.store()
-	if err != nil {
-		return "", err
-	}
-	t.tree = maps.Clone(t.start)
-
-	ref, err = t.store.putList(t.start.toList(root))
-	if err != nil || ref == string(latestRef) {
-		return ref, err
-	}
-	return ref, paths.WriteFile(pointer, []byte(ref))
-}
-
 // CoversTree reports whether all in the workspace that git does not ignore is followed.
 func (t *Turn) CoversTree() bool { return t.root != "" && !t.outsideGit }
 
 // HoldsRepositories reports whether the workspace is in a repository, or has some in it.
-func (t *Turn) HoldsRepositories() bool { return len(t.repositoriesIn(t.start)) > 0 }
+func (t *Turn) HoldsRepositories() bool { return len(t.repositoriesIn()) > 0 }
 
 // CoverFile follows a file that is about to be written, and the folders that this would create.
 func (t *Turn) CoverFile(file string) error {
+	if err := t.Keep(file); err != nil {
+		return err
+	}
 	for path := file; path != t.root; path = filepath.Dir(path) {
 		entry := t.lastSeen(path)
 		// The tree lacks an ignored file's content. Of a folder, it is enough to know that it was there.
@@ -209,7 +96,7 @@ func (t *Turn) CoverFile(file string) error {
 
 		entry = Entry{Kind: absent}
 		if t.treeWouldShow(path) {
-			t.tree[path] = entry // Had it been there at the last look, the tree would have it.
+			t.tree.set(path, entry) // Had it been there at the last look, the tree would have it.
 		} else {
 			var err error
 			entry, err = t.store.capture(path, Entry{})
@@ -245,27 +132,28 @@ func (t *Turn) ruleRoot(path string) string {
 
 func (t *Turn) follows(path string) bool {
 	_, named := t.files[path]
-	_, inTree := t.tree[path]
-	return named || inTree
+	return named || t.tree.has(path)
 }
 
 func (t *Turn) lastSeen(path string) Entry {
 	if entry, named := t.files[path]; named {
 		return entry
 	}
-	return t.tree[path]
+	return t.tree.get(path)
 }
 
 // note updates the entry of a path that is followed. A file that was stored is followed even while it is missing,
 // whatever the ignore rules have come to say.
 func (t *Turn) note(path string, entry Entry) {
 	_, named := t.files[path]
+	was := t.tree.get(path)
 	switch {
 	case named:
 		t.files[path] = entry
-	case !entry.exists() && (t.tree[path].unrecorded() || t.tree[path].Kind == Folder):
-		delete(t.tree, path)
+	case !entry.exists() && (was.unrecorded() || was.Kind == Folder):
+		t.tree.drop(path)
+	case entry.LacksCopy(): // It is as the first snapshot has it, and must stay there to be secured.
 	default:
-		t.tree[path] = entry
+		t.tree.set(path, entry)
 	}
 }

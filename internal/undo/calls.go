@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/snapshot"
 	"github.com/bamboo/bamboo/internal/tempname"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -26,14 +27,11 @@ func (r *Recorder) BeginCall(ctx context.Context, action *tools.Action) (end fun
 	case action.Path.Real != "" && action.Writes:
 		endWriting, err = r.beginFile(ctx, action.Path.Real)
 	case action.Command != nil && !r.Policy.Harmless(action):
-		if err := r.CoverWorkspace(ctx); err != nil {
-			return nil, err
-		}
-		endWriting, err = r.beginCommand()
+		endWriting, err = r.beginCoveredCommand(ctx, action)
 	case action.Writes && action.Host == "" && action.Endpoint == "": // An MCP server or a database may be local.
-		endWriting, err = r.beginCommand()
+		endWriting, err = r.beginCommand(ctx, action)
 	case r.mayWaitForJob(action):
-		endWriting, err = r.beginCommand()
+		endWriting, err = r.beginCommand(ctx, action)
 	}
 	if err != nil {
 		return nil, err
@@ -116,17 +114,21 @@ func (r *Recorder) beginFile(ctx context.Context, path string) (end func(), err 
 }
 
 // beginCommand notes a call that may write files which it does not name. It takes no snapshot.
-func (r *Recorder) beginCommand() (end func(), err error) {
+func (r *Recorder) beginCommand(ctx context.Context, action *tools.Action) (end func(), err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := r.loadEarlier(); err != nil {
+	return r.noteCommand(ctx, action, false)
+}
+
+// beginCoveredCommand is [Recorder.beginCommand] after a snapshot.
+func (r *Recorder) beginCoveredCommand(ctx context.Context, action *tools.Action) (end func(), err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	isFirst := r.turn == nil
+	if err := r.coverWorkspace(ctx); err != nil {
 		return nil, err
 	}
-	if r.turn == nil || !r.turn.CoversTree() || r.HasAddedFolders {
-		r.history.Uncertain = true
-	}
-	r.neighbours.join(r.Workspace)
-	return r.beginUnnamed(&r.commands)
+	return r.noteCommand(ctx, action, isFirst)
 }
 
 // BeginCheck is [Recorder.BeginCall] for a command of the user's own. Undo covers what that changes, but it is
@@ -137,7 +139,10 @@ func (r *Recorder) BeginCheck(ctx context.Context) (end func(), err error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.beginUnnamed(&r.checks)
+	if err := r.secure(ctx); err != nil {
+		return nil, err
+	}
+	return r.beginUnnamed(&r.checks, false)
 }
 
 // BeginHook is told of a hook that is about to run. One that follows a file tool's write counts as a check. Between
@@ -145,11 +150,17 @@ func (r *Recorder) BeginCheck(ctx context.Context) (end func(), err error) {
 func (r *Recorder) BeginHook() (end func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.turn == nil || r.finished || r.commands > 0 {
+	if r.turn == nil || r.finished {
+		return func() {}
+	}
+	if r.commands > 0 || len(r.writing) > 0 {
+		_ = r.secure(context.Background()) // The hook runs all the same, and the next step reports the fault.
+	}
+	if r.commands > 0 {
 		return func() {}
 	}
 	if len(r.writing) > 0 {
-		end, err := r.beginUnnamed(&r.checks)
+		end, err := r.beginUnnamed(&r.checks, false)
 		if err != nil {
 			return func() {}
 		}
@@ -173,6 +184,35 @@ func (r *Recorder) BeginHook() (end func()) {
 
 // The methods below need r.mu to be held. The functions that they return take it themselves.
 
+// noteCommand is told whether the snapshot has been taken for this very call.
+func (r *Recorder) noteCommand(ctx context.Context, action *tools.Action, isJustCovered bool) (end func(), err error) {
+	if err := r.loadEarlier(); err != nil {
+		return nil, err
+	}
+	if r.turn == nil || !r.turn.CoversTree() || r.HasAddedFolders {
+		r.history.Uncertain = true
+	}
+	r.neighbours.join(r.Workspace)
+	if err := r.prepareFor(ctx, action); err != nil {
+		return nil, err
+	}
+	// A snapshot that has left the files unread has taken no longer than a look, and serves as one.
+	hasLooked := isJustCovered && r.turn.HasDeferred()
+	return r.beginUnnamed(&r.commands, hasLooked)
+}
+
+// prepareFor makes sure of the files that a call may change, where the snapshot has left them unread.
+func (r *Recorder) prepareFor(ctx context.Context, action *tools.Action) error {
+	if r.turn == nil || !r.turn.HasDeferred() {
+		return nil
+	}
+	files, areAll := policy.NamedFiles(action)
+	if !areAll {
+		return r.secure(ctx)
+	}
+	return r.step(func() error { return r.turn.Keep(files...) })
+}
+
 // amend looks at some files before or after a hook. A hook does not add to the turn what it does to a user's edit.
 func (r *Recorder) amend(files []string, hookHasRun bool) {
 	_ = r.holdingStore(func() error {
@@ -193,7 +233,7 @@ func (r *Recorder) amend(files []string, hookHasRun bool) {
 }
 
 // beginUnnamed counts a command or a check as running until end is called.
-func (r *Recorder) beginUnnamed(running *int) (end func(), err error) {
+func (r *Recorder) beginUnnamed(running *int, hasLooked bool) (end func(), err error) {
 	// A look is needed only where it changes who is credited.
 	look := func(isOnlyOne bool) error {
 		hiddenByCommand := running == &r.checks && r.commands > 0
@@ -206,7 +246,10 @@ func (r *Recorder) beginUnnamed(running *int) (end func(), err error) {
 	runningBefore := *running
 	if r.turn != nil {
 		err := r.step(func() error {
-			err := errors.Join(look(runningBefore == 0), r.turn.CoverRepositories())
+			err := look(runningBefore == 0 && !hasLooked)
+			if !r.turn.HasDeferred() { // Otherwise the command names all that it changes, and none of that is git's.
+				err = errors.Join(err, r.turn.CoverRepositories())
+			}
 			*running++
 			return err
 		})

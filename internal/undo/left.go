@@ -199,7 +199,7 @@ func (l *leftovers) takeBack(change snapshot.Change) string {
 	switch {
 	case change.Creates():
 		return "rm " + path
-	case change.Before.Kind == snapshot.File && change.After.Kind != snapshot.Link:
+	case change.Before.Kind == snapshot.File && change.After.Kind != snapshot.Link && !change.Before.LacksCopy():
 		return unpack(snapshot.Open().Path(change.Before.Content)) + " > " + path
 	}
 	return ""

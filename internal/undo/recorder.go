@@ -34,7 +34,9 @@ type Recorder struct {
 	Policy *policy.Policy
 	// Authorship is shared by all the turns of a run.
 	Authorship *Authorship
-	Warn       func(string)
+	// Lookahead may be nil.
+	Lookahead *snapshot.Lookahead
+	Warn      func(string)
 	// Earlier is what the turn had recorded before it paused, if it did.
 	Earlier journal.Files
 
@@ -67,6 +69,11 @@ type Recorder struct {
 func (r *Recorder) CoverWorkspace(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.coverWorkspace(ctx)
+}
+
+// coverWorkspace needs r.mu to be held.
+func (r *Recorder) coverWorkspace(ctx context.Context) error {
 	if r.turn != nil {
 		return nil
 	}
@@ -93,12 +100,15 @@ func (r *Recorder) CoverWorkspace(ctx context.Context) error {
 	}
 	r.turn = turn
 	r.Authorship.takeInventory(r.Workspace, turn.Unrecorded(r.Workspace))
+	if r.commands+r.checks > 0 { // A call that takes no snapshot is under way.
+		return r.secure(ctx)
+	}
 	return nil
 }
 
 func (r *Recorder) snapshotTree(ctx context.Context, turn *snapshot.Turn) ([]journal.Record, error) {
 	_, inRepository := paths.RepoRoot(r.Workspace)
-	before, err := turn.CoverTree(ctx, r.Workspace)
+	before, err := turn.CoverTree(ctx, r.Workspace, r.Lookahead)
 	tree := journal.Record{Type: journal.TypeFiles, Before: before}
 	partial := journal.Record{Type: journal.TypeFiles, Partial: notInGit}
 
@@ -143,7 +153,13 @@ func (r *Recorder) Finish() error {
 		if err != nil {
 			return cannotSnapshot(err)
 		}
-		return r.Journal.Append(journal.Record{Type: journal.TypeFiles, Change: change})
+		if err := r.Journal.Append(journal.Record{Type: journal.TypeFiles, Change: change}); err != nil {
+			return err
+		}
+		if r.turn != nil {
+			r.turn.Release() // Until now, undo would have had to work the history out from git's objects.
+		}
+		return nil
 	})
 }
 
@@ -174,6 +190,14 @@ func (r *Recorder) loadEarlier() error {
 	r.writing = map[string]int{}
 	r.cleared = map[string]bool{}
 	return nil
+}
+
+// secure makes sure of every file, before something runs that may change any.
+func (r *Recorder) secure(ctx context.Context) error {
+	if r.turn == nil || !r.turn.HasDeferred() {
+		return nil
+	}
+	return r.step(func() error { return r.turn.Secure(ctx) })
 }
 
 // step learns something of the turn's files, and journals it with what is now at work, for use after a kill.
