@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -75,15 +78,22 @@ const misleadingFilters = `
 
 const changeAll = `for f in a b c d upper crlf ident untracked many/7; do echo turn >>$f; done; rm -r many/1? link; `
 
+// objectOf prints the path of a file's loose object, and makes that writable.
+const objectOf = `object() { f=.git/objects/$(git rev-parse HEAD:$1 | sed 's|..|&/|'); chmod +w $f; echo $f; }; object`
+
 func TestUndoInALargeRepositoryIsExactWhateverHappensToGit(t *testing.T) {
 	const dirty = `rm .git/info/attributes; echo mine >untracked; git update-index --assume-unchanged d; echo mine >>d; `
+	const borrow = `mv .git/objects .git/other; mkdir -p .git/objects/info; echo ../other >.git/objects/info/alternates`
 	const rewrite = `git checkout -q --orphan new; git rm -qrf --cached .; git commit -q --allow-empty -m new
 		git branch -qD main; git reflog expire --expire=now --all; git gc -q --prune=now`
 	for name, c := range map[string]struct{ initFlags, afterCommit, line string }{
-		"loose, then deleted":   {line: changeAll + "rm -rf .git"},
-		"packed, then pruned":   {afterCommit: "git gc -q", line: changeAll + rewrite},
-		"SHA-256, then deleted": {initFlags: "--object-format=sha256", line: "rm -rf .git; " + changeAll},
-		"objects gone already":  {afterCommit: "rm -rf .git/objects/??", line: changeAll},
+		"loose, then deleted":     {line: changeAll + "rm -rf .git"},
+		"packed, then pruned":     {afterCommit: "git gc -q", line: changeAll + rewrite},
+		"SHA-256, then deleted":   {initFlags: "--object-format=sha256", line: "rm -rf .git; " + changeAll},
+		"borrowed, then deleted":  {afterCommit: borrow, line: changeAll + "rm -rf .git"},
+		"made unreadable":         {line: changeAll + "find .git -type f -exec chmod 0 {} +"},
+		"an object empty already": {afterCommit: `: >"$(` + objectOf + ` a)"`, line: changeAll},
+		"objects gone already":    {afterCommit: "rm -rf .git/objects/??", line: changeAll},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newLargeRig(t, c.initFlags, misleadingFilters, dirty+c.afterCommit)
@@ -197,4 +207,62 @@ func TestWhatWasReadAheadIsNotTrustedOnceItHasChanged(t *testing.T) {
 	}})
 	r.expect(0, "undo")
 	r.expectOutput("git status --short; cat a", " M a\nONE a\ntwo\n")
+}
+
+func TestOneDamagedObjectCostsOnlyItsOwnFile(t *testing.T) {
+	r := newLargeRig(t, "", "", `truncate -s 12 "$(`+objectOf+` b)"`)
+	r.runLine("perl -pi -e s/one/1/ a b c")
+	expectField(t, r.undoReport(0), "kept", `["b"]`)
+	r.expectOutput("head -qn1 a b c", "one a\n1 b\none c\n")
+}
+
+func TestUndoFetchesWhatTheTurnHadNoRoomFor(t *testing.T) {
+	r := newLargeRig(t, "", "head -c 3000000 /dev/urandom >big", "")
+	r.serveTurns(shell("rm -r big many .git"), finalAnswer)
+	r.outputOf("ulimit -f 1000; bamboo run --permission-mode full Go")
+	same(t, "whether the file is still there", r.exists("big"), false)
+	r.expect(0, "undo")
+	r.expectRestored()
+}
+
+func TestCtrlCDoesNotEndTheFetchingOfFiles(t *testing.T) {
+	r := newLargeRig(t, "", "", "")
+	// This git sends the signal that the terminal would, to all of bamboo's group, as it is about to fetch.
+	git, err := exec.LookPath("git")
+	must(t, err)
+	bin := t.TempDir()
+	script := "#!/bin/bash\ncase \"$*\" in *--batch=*) kill -INT -- -$PPID; sleep 0.1;; esac\nexec " + git + ` "$@"`
+	must(t, os.WriteFile(filepath.Join(bin, "git"), []byte(script), 0o700))
+	r.serveTurns(shell("rm -r many"), modeltest.Turn{Stall: true})
+
+	run := r.command("run", "Go")
+	run.Env = append(slices.Clone(run.Env), "PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	run.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	must(t, run.Start())
+	same(t, "the exit code", awaitExitCode(run), 130)
+	same(t, "whether the store has the deleted files' content", r.hasCopyOf("filler\n"), true)
+	r.expect(0, "undo")
+	r.expectRestored()
+}
+
+func TestUndoOfAKilledTurnSparesALaterEditOfAnUnreadFile(t *testing.T) {
+	r := newUndoRig(t)
+	r.write("large", strings.Repeat("0123456789\n", 200_000))
+	r.serveTurns(shell("echo turn >>large; echo x >done.log; sleep 600"))
+	killed := r.start("run", "Go")
+	r.await("done.log")
+	must(t, killed.Process.Kill())
+	_ = killed.Wait()
+
+	r.runSteps([]undoStep{{meanwhile: "sleep 0.2", reply: fileWrite("later", "turn")}}, "--continue")
+	r.outputOf("echo user >>large")
+	r.expect(0, "undo")
+	expectField(t, r.undoReport(0, "--force"), "conflicts", `["large"]`)
+	r.expectOutput("tail -n2 large", "turn\nuser\n")
+}
+
+func TestAHooksCommitIsListedInALargeRepository(t *testing.T) {
+	r := newLargeRig(t, "", "", "")
+	r.runSteps([]undoStep{{reply: shell("echo turn >>a")}}, "--hook", "postToolUse=git commit -qam auto")
+	expectField(t, r.undoReport(0), "left.#.kind", `["ref","index"]`)
 }

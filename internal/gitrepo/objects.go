@@ -7,6 +7,9 @@ import (
 	"hash"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/bamboo/bamboo/internal/paths"
 )
 
 // IDSize returns the length in bytes of the names of the repository's objects.
@@ -27,4 +30,21 @@ func NewBlobHash(idSize int, size int64) hash.Hash {
 	}
 	_, _ = fmt.Fprintf(digest, "blob %d\x00", size) // Writing to a hash cannot fail.
 	return digest
+}
+
+// ObjectFolders returns the repository's folder of objects, and those that it borrows from, as `git clone --shared`
+// has it do.
+func (r Repository) ObjectFolders() []string {
+	const maxFolders = 20
+	folders := []string{filepath.Join(r.CommonDir, "objects")}
+	for i := 0; i < len(folders); i++ {
+		alternates, _ := readRegular(filepath.Join(folders[i], "info", "alternates"), maxFolders*maxPointerBytes)
+		for line := range strings.Lines(alternates) {
+			other := paths.Real(folders[i], strings.TrimSpace(line))
+			if isFolder(other) && !slices.Contains(folders, other) && len(folders) < maxFolders {
+				folders = append(folders, other)
+			}
+		}
+	}
+	return folders
 }

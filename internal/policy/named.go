@@ -83,7 +83,8 @@ func (c command) namedFiles() ([]string, bool) {
 		return operands(args), hasOnlyOptions("-a", "-f")
 	case "cp", "mv":
 		files := operands(args)
-		return files, len(files) == 2 && hasOnlyOptions("-f")
+		// A link that is moved may lead elsewhere afterwards.
+		return files, len(files) == 2 && hasOnlyOptions("-f") && !c.namesLink(files[0])
 	case "sed":
 		files := operands(args)
 		if len(files) < 2 {
@@ -93,6 +94,13 @@ func (c command) namedFiles() ([]string, bool) {
 	default:
 		return nil, false
 	}
+}
+
+func (c command) namesLink(word string) bool {
+	return slices.ContainsFunc(c.dirs, func(dir string) bool {
+		_, err := os.Readlink(paths.Abs(dir, word))
+		return err == nil
+	})
 }
 
 // sedOnlyEditsLines reports whether a script is one substitution or deletion. Others can write files and run commands.

@@ -42,6 +42,7 @@ func TestNamedFiles(t *testing.T) {
 		"echo x >{a,b}":                     "a b",
 		"cp a folder":                       anyFile,
 		"mv door other; rm other/a":         anyFile,
+		"mv link other; echo x >other":      anyFile,
 		"cd folder; touch a":                anyFile,
 		"rm door/../a":                      anyFile,
 		"rm .git/index":                     anyFile,

@@ -57,6 +57,8 @@ type History struct {
 
 	// changes has, for each path, a change for each stretch in which only the turn or only others changed it.
 	changes map[Name][]Change
+	// pins is set if some earlier content is only there, as when the disk was too full to copy it.
+	pins pins
 }
 
 // Add appends changes, each of which is joined to the one that it continues.
@@ -118,7 +120,7 @@ func (h *History) Split() (undoable, rest []Change) {
 // Save stores a history and returns its reference.
 func (s Store) Save(history *History) (string, error) {
 	undoable, rest := history.Split()
-	list := pathList{Changes: undoable, Uncertain: history.Uncertain, Traces: history.Traces}
+	list := pathList{Changes: undoable, Uncertain: history.Uncertain, Traces: history.Traces, Pins: history.pins.name}
 	if len(rest) > 0 {
 		paths := map[Name]bool{}
 		for _, change := range rest {
@@ -135,7 +137,9 @@ func (s Store) Load(ref string) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	history := &History{Uncertain: list.Uncertain, Traces: list.Traces}
+	history := &History{Uncertain: list.Uncertain, Traces: list.Traces, pins: s.pinsNamed(list.Pins)}
+	history.pins.fetchMissed(s, list.Histories)
+	history.pins.fetchMissed(s, list.Changes)
 	history.Add(list.Histories...)
 	for _, change := range list.Changes {
 		if history.changes[change.Path] == nil {

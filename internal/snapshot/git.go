@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/proc"
 )
 
 const gitTimeout = 30 * time.Second
@@ -27,6 +28,7 @@ func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	// The file system monitor is the one program of the repository's choosing that such a command would run.
 	git := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=false"}, args)...)
 	git.Dir = dir
+	git.SysProcAttr = proc.OwnSession() // Its work must be finished even in a turn that Ctrl-C has stopped.
 	git.Env = []string{
 		"PATH=" + os.Getenv("PATH"),
 		"HOME=" + paths.Home(),

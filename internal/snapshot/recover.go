@@ -110,18 +110,36 @@ func (t *Turn) replayCopies(step pathList) (err error) {
 	return err
 }
 
-// firstTree returns how the first of some turns that covers a workspace found it.
+// firstTree returns how the first of some turns that covers a workspace found it, with all that it went on to copy.
 func (s Store) firstTree(root string, turns [][]string) (start table, found bool) {
 	for _, refs := range turns {
 		if root == "" || len(refs) == 0 {
 			continue
 		}
-		if list, err := s.getList(refs[0]); err == nil && list.Root == root {
-			start, err := s.tableOf(list)
-			return start, err == nil
+		if list, err := s.getList(refs[0]); err != nil || list.Root != root {
+			continue
 		}
+
+		later := s.Begin(&History{})
+		for i, ref := range refs {
+			list, err := s.getList(ref)
+			if err != nil || i > 0 && list.Root != "" || later.replay(list) != nil {
+				break // A second snapshot is from after a pause.
+			}
+		}
+		return later.tree.start, later.tree.start != nil
 	}
 	return nil, false
+}
+
+// endOf returns a later snapshot's entry, with the content of a file that it left unread if that is still there. If it
+// is not, no file is the same as the entry, and undo finds a conflict.
+func (t *Turn) endOf(path string, end table) Entry {
+	entry := end.get(path)
+	if entry.LacksCopy() && entry.isCurrent(path) {
+		entry, _ = t.store.capture(path, Entry{}) // Undo needs no copy of what it takes away.
+	}
+	return entry
 }
 
 // lookBack is [Turn.Look] for a turn whose end is known only from how a later turn found the workspace.
@@ -135,7 +153,7 @@ func (t *Turn) lookBack(end table) []Change {
 		isUntouched := was.Stamp != "" && was.Stamp == is.Stamp && was.Kind != Ignored
 		switch {
 		case named || isUntouched || was.Kind == Ignored && is.exists():
-		case is.Kind == Ignored || is.LacksCopy() || !is.exists() && hides(path, end.get):
+		case is.Kind == Ignored || !is.exists() && hides(path, end.get):
 			unknown = append(unknown, path)
 		default:
 			suspects = append(suspects, path)
@@ -145,7 +163,7 @@ func (t *Turn) lookBack(end table) []Change {
 	var changes []Change
 	t.redeem(suspects)
 	for _, path := range suspects {
-		change := Change{Path: Name(path), Before: t.tree.get(path), After: end.get(path)}
+		change := Change{Path: Name(path), Before: t.tree.get(path), After: t.endOf(path, end)}
 		if !change.isEmpty() {
 			changes = append(changes, change)
 		}
@@ -165,13 +183,11 @@ func (t *Turn) addedBy(end table, vanished map[string]bool) []Change {
 		if t.follows(path) || t.tree.hides(path) || moved.hides(path) {
 			continue
 		}
-		is := end[i].entry()
-		switch {
-		case len(vanished) > 0 && vanished[identity(path)]:
-			is = Entry{Kind: Opaque}
+		is := Entry{Kind: Opaque}
+		if len(vanished) > 0 && vanished[identity(path)] {
 			moved[path] = is
-		case is.LacksCopy():
-			is, _ = t.store.recapture(path, Entry{})
+		} else {
+			is = t.endOf(path, end)
 		}
 		added = append(added, Change{Path: Name(path), After: is})
 	}

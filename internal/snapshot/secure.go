@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/bamboo/bamboo/internal/gitrepo"
@@ -29,16 +30,30 @@ func (t *Turn) HasDeferred() bool {
 // Keep copies those of some files that the snapshot has left unread.
 func (t *Turn) Keep(files ...string) error {
 	for _, path := range files {
-		r := t.tree.start.find(path)
-		if r == nil || !t.isAtRisk(r) || !r.isUnchanged() {
-			continue
+		for _, r := range t.rowsOfFile(path) {
+			if !t.isAtRisk(r) || !r.isUnchanged() {
+				continue
+			}
+			if err := t.store.copyRows(context.Background(), []*row{r}); err != nil {
+				return err
+			}
+			t.noteCopy(r)
 		}
-		if err := t.store.copyRows(context.Background(), []*row{r}); err != nil {
-			return err
-		}
-		t.noteCopy(r)
 	}
 	return nil
+}
+
+// rowsOfFile also finds a file that is named otherwise than its row, as it can be on a disk that ignores case.
+func (t *Turn) rowsOfFile(path string) []*row {
+	if r := t.tree.start.find(path); r != nil {
+		return []*row{r}
+	}
+	info, err := os.Lstat(path)
+	if err != nil || t.follows(path) {
+		return nil
+	}
+	present := stampOf(info)
+	return t.tree.start.where(func(r *row) bool { return r.stamp == present })
 }
 
 func (t *Turn) isAtRisk(r *row) bool { return r.isDeferred() && t.tree.stands(r) }
@@ -50,14 +65,14 @@ func (r *row) isUnchanged() bool {
 }
 
 // Secure sees to it that every file of the snapshot can be brought back, whatever is done to it and to git. Call
-// [Turn.Release] once the turn's history is saved.
+// [Turn.Conclude] at the end of the turn.
 func (t *Turn) Secure(ctx context.Context) error {
 	if !t.HasDeferred() {
 		t.isSecured = true
 		return nil
 	}
 
-	t.Release()
+	t.pins.remove() // An earlier try has failed, if there are any.
 	atRisk := t.tree.start.where(t.isAtRisk)
 	repositories := t.gitRepositories()
 	toCopy := atRisk
@@ -85,11 +100,17 @@ func (t *Turn) Secure(ctx context.Context) error {
 	return nil
 }
 
-// Release lets go of git's objects.
-func (t *Turn) Release() {
-	t.pins.remove()
-	t.pins = pins{}
-	t.isSecured = false
+// Conclude is called before the history is saved. Call release once it has been, to let go of git's objects. They stay
+// if the history needs some that could not be copied.
+func (t *Turn) Conclude() (release func()) {
+	needsPins := slices.ContainsFunc(t.history.All(), func(change Change) bool {
+		return !change.Spared && strings.HasPrefix(change.Before.Content, gitContent)
+	})
+	if needsPins && t.pins.name != "" {
+		t.history.pins = t.pins
+		return func() {}
+	}
+	return t.pins.remove
 }
 
 func (t *Turn) gitRepositories() []gitrepo.Repository {

@@ -116,7 +116,8 @@ type pathList struct {
 	Repositories []repository `json:"repositories,omitempty"`
 
 	// Kept are the files, of those that the first snapshot left unread, that a step has copied. Tree refers to that
-	// snapshot once none is unread, and Pins then names the folder with git's objects.
+	// snapshot once none is unread, and Pins then names the folder with git's objects. A history has Pins if it
+	// still needs them.
 	Kept []Entry `json:"kept,omitempty"`
 	Tree string  `json:"tree,omitempty"`
 	Pins string  `json:"pins,omitempty"`
@@ -124,7 +125,7 @@ type pathList struct {
 
 func (s Store) putList(list pathList) (string, error) {
 	list.Version = firstVersion
-	if list.Root != "" || list.Tree != "" || len(list.Kept) > 0 {
+	if list.Root != "" || list.Tree != "" || list.Pins != "" || len(list.Kept) > 0 {
 		list.Version = Version
 	}
 	data, err := json.Marshal(list)

@@ -247,7 +247,7 @@ func (r *Recorder) beginUnnamed(running *int, hasLooked bool) (end func(), err e
 	if r.turn != nil {
 		err := r.step(func() error {
 			err := look(runningBefore == 0 && !hasLooked)
-			if !r.turn.HasDeferred() { // Otherwise the command names all that it changes, and none of that is git's.
+			if !r.turn.HasDeferred() { // Otherwise that is left to [Recorder.secure].
 				err = errors.Join(err, r.turn.CoverRepositories())
 			}
 			*running++

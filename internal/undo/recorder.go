@@ -149,6 +149,10 @@ func (r *Recorder) Finish() error {
 		if wasKilled(r.Earlier) { // Its changes still cannot all be told from others, and undo must go on saying so.
 			return nil
 		}
+		release := func() {}
+		if r.turn != nil {
+			release = r.turn.Conclude()
+		}
 		change, err := r.store.Save(r.history)
 		if err != nil {
 			return cannotSnapshot(err)
@@ -156,9 +160,7 @@ func (r *Recorder) Finish() error {
 		if err := r.Journal.Append(journal.Record{Type: journal.TypeFiles, Change: change}); err != nil {
 			return err
 		}
-		if r.turn != nil {
-			r.turn.Release() // Until now, undo would have had to work the history out from git's objects.
-		}
+		release() // Until now, undo would have had to work the history out from git's objects.
 		return nil
 	})
 }
@@ -192,12 +194,17 @@ func (r *Recorder) loadEarlier() error {
 	return nil
 }
 
-// secure makes sure of every file, before something runs that may change any.
+// secure makes sure of every file, and notes git's state, before something runs that may change any of that.
 func (r *Recorder) secure(ctx context.Context) error {
 	if r.turn == nil || !r.turn.HasDeferred() {
 		return nil
 	}
-	return r.step(func() error { return r.turn.Secure(ctx) })
+	return r.step(func() error {
+		if err := r.turn.Secure(ctx); err != nil {
+			return err
+		}
+		return r.turn.CoverRepositories()
+	})
 }
 
 // step learns something of the turn's files, and journals it with what is now at work, for use after a kill.
