@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/text"
@@ -51,7 +52,10 @@ func (d *draft) setContent(content string) error {
 	if err != nil {
 		return fmt.Errorf("cannot change %s: %w", d.name, err)
 	}
-	data := d.after.encoding.Encode(encoded)
+	data := bytesOf(encoded)
+	if d.after.encoding != text.Plain {
+		data = d.after.encoding.Encode(encoded)
+	}
 	if len(data) > maxEditSize {
 		return fmt.Errorf("%s would be over the limit of %s; use a shell command", d.name, text.Size(maxEditSize))
 	}
@@ -220,12 +224,21 @@ func (c *change) run(ctx context.Context, _ tools.Permit) (tools.Result, error) 
 
 // decodeLosslessly refuses data that could not be written back as it is.
 func decodeLosslessly(data []byte) (string, text.Encoding, error) {
+	if encoding, err := text.Sniff(data); err == nil && encoding == text.Plain {
+		return stringOf(data), encoding, nil
+	}
 	content, encoding, err := text.Decode(data)
 	if err != nil {
 		return "", encoding, err
 	}
-	if encoding != text.Plain && !bytes.Equal(encoding.Encode(content), data) {
+	if !bytes.Equal(encoding.Encode(content), data) {
 		return "", encoding, errors.New("it is damaged UTF-16, and saving it would alter other parts")
 	}
 	return content, encoding, nil
 }
+
+// stringOf and bytesOf share memory with their argument. Nothing writes into a [fileState]'s data, and with copies an
+// edit would hold four times its file.
+func stringOf(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+func bytesOf(content string) []byte { return unsafe.Slice(unsafe.StringData(content), len(content)) }

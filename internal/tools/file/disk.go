@@ -1,12 +1,16 @@
 package file
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/bamboo/bamboo/internal/paths"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -131,10 +135,23 @@ func openRegular(dir *os.Root, name string, flag int) (*os.File, fs.FileInfo, er
 
 // load reads a file that is about to be changed.
 func (f *Files) load(path tools.Path) ([]byte, error) {
-	file, _, err := f.open(path, os.O_RDONLY)
+	file, info, err := f.open(path, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return paths.ReadAll(file, maxEditSize)
+	return readWhole(file, info)
+}
+
+// readWhole makes room for the file once, where reading as it comes would hold it twice.
+func readWhole(file *os.File, info fs.FileInfo) ([]byte, error) {
+	var content bytes.Buffer
+	content.Grow(int(min(info.Size(), maxEditSize)) + bytes.MinRead + 1)
+	if _, err := content.ReadFrom(io.LimitReader(file, maxEditSize+1)); err != nil {
+		return nil, err
+	}
+	if content.Len() > maxEditSize {
+		return nil, fmt.Errorf("it is %w of %s", paths.ErrTooLarge, text.Size(maxEditSize))
+	}
+	return content.Bytes(), nil
 }

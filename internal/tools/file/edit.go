@@ -122,6 +122,7 @@ func mayBeSecondByte(view string, offset int) bool {
 // splice applies matches, whose offsets are those of the view, to content.
 func splice(content string, matches []match) string {
 	var out strings.Builder
+	out.Grow(len(content) + len(matches)*len(matches[0].replacement))
 	cursor := viewCursor{content: content}
 	usuallyCRLF := mostlyCRLF(content)
 

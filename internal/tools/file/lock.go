@@ -102,7 +102,7 @@ func (h *heldFile) read() ([]byte, error) {
 	if h.file == nil {
 		return nil, fs.ErrNotExist
 	}
-	return paths.ReadAll(h.file, maxEditSize)
+	return readWhole(h.file, h.info)
 }
 
 // isUntouched reports whether the file is still as it was when it was locked.
