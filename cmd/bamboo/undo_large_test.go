@@ -53,7 +53,8 @@ func (r *largeRig) expectRestored() {
 
 func (r *largeRig) filesStoredIn(folder string) int {
 	count := 0
-	_ = filepath.WalkDir(filepath.Join(r.data, "snapshots", folder), func(_ string, entry fs.DirEntry, err error) error {
+	top := filepath.Join(r.data, "snapshots", folder)
+	_ = filepath.WalkDir(top, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			count++
 		}
@@ -62,9 +63,9 @@ func (r *largeRig) filesStoredIn(folder string) int {
 	return count
 }
 
-// hasCopyOf reports whether the store has the content of its own.
-func (r *largeRig) hasCopyOf(content string) bool {
-	ref := fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+// hasCopiedFiller reports whether the store has a copy of its own of what the many files hold.
+func (r *largeRig) hasCopiedFiller() bool {
+	ref := fmt.Sprintf("%x", sha256.Sum256([]byte("filler\n")))
 	_, err := os.Stat(filepath.Join(r.data, "snapshots", "objects", ref[:2], ref))
 	return err == nil
 }
@@ -83,7 +84,8 @@ const objectOf = `object() { f=.git/objects/$(git rev-parse HEAD:$1 | sed 's|..|
 
 func TestUndoInALargeRepositoryIsExactWhateverHappensToGit(t *testing.T) {
 	const dirty = `rm .git/info/attributes; echo mine >untracked; git update-index --assume-unchanged d; echo mine >>d; `
-	const borrow = `mv .git/objects .git/other; mkdir -p .git/objects/info; echo ../other >.git/objects/info/alternates`
+	const borrow = `mv .git/objects .git/other; mkdir -p .git/objects/info
+		echo ../other >.git/objects/info/alternates`
 	const rewrite = `git checkout -q --orphan new; git rm -qrf --cached .; git commit -q --allow-empty -m new
 		git branch -qD main; git reflog expire --expire=now --all; git gc -q --prune=now`
 	for name, c := range map[string]struct{ initFlags, afterCommit, line string }{
@@ -98,7 +100,7 @@ func TestUndoInALargeRepositoryIsExactWhateverHappensToGit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newLargeRig(t, c.initFlags, misleadingFilters, dirty+c.afterCommit)
 			r.runLine(c.line)
-			if !r.hasCopyOf("filler\n") {
+			if !r.hasCopiedFiller() {
 				t.Error("the store lacks what the deleted files held")
 			}
 			same(t, "the links to git's objects after the turn", r.filesStoredIn("pins"), 0)
@@ -126,7 +128,7 @@ func TestALargeRepositoryIsNotCopied(t *testing.T) {
 		r.outputOf("ln -f b twin") // Undo puts back content, and not which names are one file.
 		r.expectRestored()
 	}
-	same(t, "whether an untouched file was copied", r.hasCopyOf("filler\n"), false)
+	same(t, "whether an untouched file was copied", r.hasCopiedFiller(), false)
 }
 
 func TestUndoInALargeRepositorySparesTheUsersWork(t *testing.T) {
@@ -156,7 +158,8 @@ func TestUndoAfterAKillInALargeRepository(t *testing.T) {
 	// A later turn shows where the killed one ended, and the sweep after another session leaves what both need.
 	r.serveTurns(fileWrite("later", "turn"), finalAnswer)
 	r.expect(0, "run", "--resume", session, "Go on")
-	other := r.runSteps([]undoStep{{reply: fileWrite(filepath.Join(t.TempDir(), "x"), "x")}}, "--permission-mode", "full")
+	elsewhere := fileWrite(filepath.Join(t.TempDir(), "x"), "x")
+	other := r.runSteps([]undoStep{{reply: elsewhere}}, "--permission-mode", "full")
 	r.expect(0, "sessions", "rm", other.Get("session").Str)
 
 	r.expect(0, "undo", session)
@@ -173,7 +176,7 @@ func TestALargeRepositoryIsCopiedIfGitCannotBeAsked(t *testing.T) {
 	r.env = append(r.env, "PATH="+broken+string(filepath.ListSeparator)+os.Getenv("PATH"))
 
 	r.runLine("perl -pi -e s/one/1/ a b")
-	same(t, "whether an untouched file was copied", r.hasCopyOf("filler\n"), true)
+	same(t, "whether an untouched file was copied", r.hasCopiedFiller(), true)
 	r.expect(0, "undo")
 	r.expectRestored()
 }
@@ -240,7 +243,7 @@ func TestCtrlCDoesNotEndTheFetchingOfFiles(t *testing.T) {
 	run.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, run.Start())
 	same(t, "the exit code", awaitExitCode(run), 130)
-	same(t, "whether the store has the deleted files' content", r.hasCopyOf("filler\n"), true)
+	same(t, "whether the store has the deleted files' content", r.hasCopiedFiller(), true)
 	r.expect(0, "undo")
 	r.expectRestored()
 }
