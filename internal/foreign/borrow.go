@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/profile"
 )
 
@@ -38,7 +39,7 @@ func borrowedServerPlaces(workspace string) []profile.Place {
 	var places []profile.Place
 	for _, dir := range projectFolders(workspace) {
 		for _, name := range borrowedServerFiles {
-			if path := filepath.Join(dir, name); isRegularFile(path) && !isHome(dir) && mayNameServers(path) {
+			if path := filepath.Join(dir, name); paths.IsRegularFile(path) && !isHome(dir) && mayNameServers(path) {
 				places = append(places, profile.WholePlace(path))
 			}
 		}
@@ -97,7 +98,7 @@ func (s *Setup) hasServers() bool {
 // Nothing in it can fail a run.
 func (s *Setup) borrowUsersCodexServers() {
 	path := usersCodexConfig()
-	if !isRegularFile(path) || !mayNameServers(path) {
+	if !paths.IsRegularFile(path) || !mayNameServers(path) {
 		return
 	}
 	if err := s.ReadServers(path, s.Workspace); err != nil {

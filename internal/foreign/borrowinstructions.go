@@ -27,7 +27,7 @@ type borrowedInstructions struct {
 func findBorrowedInstructions(dir string) borrowedInstructions {
 	var found borrowedInstructions
 	for _, name := range []string{".github/copilot-instructions.md", ".cursorrules"} {
-		if path := filepath.Join(dir, name); isRegularFile(path) {
+		if path := filepath.Join(dir, name); paths.IsRegularFile(path) {
 			found.general = append(found.general, path)
 		}
 	}

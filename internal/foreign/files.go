@@ -19,30 +19,15 @@ const (
 	maxSearchFolders = 2000
 )
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func isRegularFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 // areDistinctFiles reports whether both paths exist, and neither is a link to the other.
 func areDistinctFiles(a, b string) bool {
-	return exists(a) && exists(b) && paths.Real("", a) != paths.Real("", b)
+	return paths.Exists(a) && paths.Exists(b) && paths.Real("", a) != paths.Real("", b)
 }
 
 // firstFile returns the first of the paths that is a regular file.
 func firstFile(candidates ...string) (string, bool) {
 	for _, path := range candidates {
-		if isRegularFile(path) {
+		if paths.IsRegularFile(path) {
 			return path, true
 		}
 	}

@@ -117,7 +117,7 @@ func (s *Setup) readFolder(dir, root string, trusted bool) {
 
 	isClaudeFolder := dir == claudeHome() || filepath.Base(dir) == ".claude"
 	settingsPath := filepath.Join(dir, "settings.json")
-	if isClaudeFolder && exists(settingsPath) {
+	if isClaudeFolder && paths.Exists(settingsPath) {
 		s.readSettings(settingsPath, root, trusted)
 	}
 }

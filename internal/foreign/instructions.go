@@ -98,7 +98,7 @@ func instructionFiles(dir string) []string {
 	if found {
 		files = append(files, preferred)
 	}
-	if local := filepath.Join(dir, "CLAUDE.local.md"); isRegularFile(local) {
+	if local := filepath.Join(dir, "CLAUDE.local.md"); paths.IsRegularFile(local) {
 		files = append(files, local)
 	}
 	return files

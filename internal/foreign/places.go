@@ -55,7 +55,7 @@ func configPlaces(workspace string) []profile.Place {
 			places = append(places, profile.Place{Path: agents, Files: files})
 		}
 		for _, name := range []string{".claude/" + localSettings, ".vscode/mcp.json", ".mcp.json", ".bamboo"} {
-			if path := filepath.Join(dir, name); exists(path) {
+			if path := filepath.Join(dir, name); paths.Exists(path) {
 				places = append(places, profile.WholePlace(path))
 			}
 		}
@@ -67,7 +67,7 @@ func configPlaces(workspace string) []profile.Place {
 // agents keep much else there, so trust is tied only to what bamboo reads or runs.
 func sharedFolderPlace(dir, name string) (profile.Place, bool) {
 	folder := filepath.Join(dir, name)
-	if !exists(folder) {
+	if !paths.Exists(folder) {
 		return profile.Place{}, false
 	}
 	if isHome(dir) {
@@ -76,7 +76,7 @@ func sharedFolderPlace(dir, name string) (profile.Place, bool) {
 
 	files := slices.Concat(skillFiles(folder), commandFiles(folder))
 	for _, name := range []string{"settings.json", "hooks"} {
-		if path := filepath.Join(folder, name); exists(path) {
+		if path := filepath.Join(folder, name); paths.Exists(path) {
 			files = append(files, path)
 		}
 	}

@@ -71,7 +71,7 @@ func (s *Setup) readTrustedSettings(file settings, path, root string) {
 	s.Allow = append(s.Allow, s.readRules("allow", file.Permissions.Allow, path, root)...)
 	for _, written := range file.Permissions.AdditionalDirectories {
 		dir := paths.Real(project, written)
-		if !isFolder(dir) {
+		if !paths.IsFolder(dir) {
 			s.noteSkipped(kindSettings, "the additional directory "+dir, path, "it does not exist")
 			continue
 		}

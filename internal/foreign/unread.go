@@ -76,7 +76,7 @@ func (s *Setup) Unread() []Note {
 func notesOfPresent(dir string, places []unreadPlace) []Note {
 	var notes []Note
 	for _, place := range places {
-		if path := filepath.Join(dir, place.name); exists(path) {
+		if path := filepath.Join(dir, place.name); paths.Exists(path) {
 			notes = append(notes, Note{Kind: place.kind, Path: path, LeftOut: place.advice})
 		}
 	}
@@ -93,7 +93,7 @@ func (s *Setup) unreadOfUser() []Note {
 
 	codex := usersCodexConfig()
 	wasRead := slices.ContainsFunc(s.Notes, func(note Note) bool { return note.Path == codex })
-	if isRegularFile(codex) && mayNameServers(codex) && !wasRead {
+	if paths.IsRegularFile(codex) && mayNameServers(codex) && !wasRead {
 		notes = append(notes, Note{Kind: kindMCP, Path: codex, LeftOut: hasOwn + "; name it with --mcp-config"})
 	}
 	return notes

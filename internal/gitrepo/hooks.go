@@ -124,7 +124,7 @@ func (s *Survey) addManagerConfig(workTree, hook string) {
 // that is given by a path.
 func (s *Survey) addScripts(workTree, line string) {
 	words := shellWords(strings.TrimPrefix(line, "!"))
-	if len(words) > 1 && isFile(under(workTree, expand(line))) {
+	if len(words) > 1 && paths.IsRegularFile(under(workTree, expand(line))) {
 		words = []string{line} // It is one path, with spaces in it.
 	}
 	for i, word := range words {
@@ -134,7 +134,7 @@ func (s *Survey) addScripts(workTree, line string) {
 		}
 		path := under(workTree, word)
 		isProgram := i == 0 && strings.Contains(word, "/") && !strings.ContainsAny(word, "$=`")
-		if isFile(path) || isProgram && !exists(path) {
+		if paths.IsRegularFile(path) || isProgram && !exists(path) {
 			s.add(Script, path)
 		}
 	}
@@ -166,9 +166,4 @@ func shellWords(line string) []string {
 	}
 	words = append(words, word.String())
 	return slices.DeleteFunc(words, func(word string) bool { return word == "" })
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

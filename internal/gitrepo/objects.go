@@ -41,7 +41,7 @@ func (r Repository) ObjectFolders() []string {
 		alternates, _ := readRegular(filepath.Join(folders[i], "info", "alternates"), maxFolders*maxPointerBytes)
 		for line := range strings.Lines(alternates) {
 			other := paths.Real(folders[i], strings.TrimSpace(line))
-			if isFolder(other) && !slices.Contains(folders, other) && len(folders) < maxFolders {
+			if paths.IsFolder(other) && !slices.Contains(folders, other) && len(folders) < maxFolders {
 				folders = append(folders, other)
 			}
 		}

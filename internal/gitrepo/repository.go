@@ -41,10 +41,10 @@ func Find(dir string) (Repository, bool) {
 // checkoutAt follows the .git of a folder.
 func checkoutAt(workTree string) (Repository, bool) {
 	gitDir := paths.Real(workTree, ".git")
-	if !isFolder(gitDir) {
+	if !paths.IsFolder(gitDir) {
 		gitDir = readPointer(workTree, ".git")
 	}
-	if !isFolder(gitDir) {
+	if !paths.IsFolder(gitDir) {
 		return Repository{}, false
 	}
 	return repositoryAt(workTree, gitDir), true
@@ -173,7 +173,7 @@ func (s *Survey) addStoredSubmodules(dir string) {
 
 // isGitFolder reports whether git would take a folder for a repository's.
 func isGitFolder(dir string) bool {
-	hasData := isFolder(filepath.Join(dir, "refs")) || exists(filepath.Join(dir, "commondir"))
+	hasData := paths.IsFolder(filepath.Join(dir, "refs")) || exists(filepath.Join(dir, "commondir"))
 	return hasData && exists(filepath.Join(dir, "HEAD"))
 }
 
@@ -186,11 +186,7 @@ func under(dir, path string) string {
 	return dir + string(filepath.Separator) + path
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
+// exists differs from [paths.Exists] in that a broken link counts.
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -73,7 +73,7 @@ func Inspect(workspace string) *Survey {
 
 	s.Sources = append(s.Sources, filepath.Join(s.workspace, ".git"))
 	if root, found := paths.RepoRoot(s.workspace); found {
-		if dotGit := s.resolve(filepath.Join(root, ".git")); !isFolder(dotGit) {
+		if dotGit := s.resolve(filepath.Join(root, ".git")); !paths.IsFolder(dotGit) {
 			s.add(Pointer, dotGit)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/snapshot"
 )
 
@@ -45,7 +46,7 @@ func isNamedAny(globs []string, path string) bool {
 
 // isCache reports whether a folder is one that a build makes again.
 func (c *lossCheck) isCache(dir string) bool {
-	if !withinAny(c.policy.Workspaces, dir) && !c.policy.isInTemp(dir) {
+	if !paths.WithinAny(c.policy.Workspaces, dir) && !c.policy.isInTemp(dir) {
 		return false
 	}
 	if isNamedAny(cacheFolders, dir) {
@@ -79,7 +80,7 @@ func (c *lossCheck) isMarked(dir, name, start string) bool {
 
 // isProduct reports whether a file outside any cache is one that a build makes again.
 func (c *lossCheck) isProduct(path string) bool {
-	if !withinAny(c.policy.Workspaces, path) {
+	if !paths.WithinAny(c.policy.Workspaces, path) {
 		return false
 	}
 	if isNamedAny(cacheFiles, path) {
@@ -88,7 +89,7 @@ func (c *lossCheck) isProduct(path string) bool {
 	if !isNamedAny(outputFiles, path) {
 		return false
 	}
-	for dir := filepath.Dir(path); withinAny(c.policy.Workspaces, filepath.Dir(dir)); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); paths.WithinAny(c.policy.Workspaces, filepath.Dir(dir)); dir = filepath.Dir(dir) {
 		if isNamedAny(outputFolders, dir) && c.isOutputOf(dir, "package.json", "pyproject.toml", "setup.py") {
 			return true
 		}

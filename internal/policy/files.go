@@ -145,19 +145,19 @@ func (p *Policy) isProtected(path tools.Path, writes bool) bool {
 
 // isPrivate reports whether the path may hold credentials, or the user has hidden it.
 func (p *Policy) isPrivate(path tools.Path) bool {
-	return isSecretFile(path) || withinAny(p.Credentials, path.Real) || withinAny(p.Hidden, path.Real) ||
+	return isSecretFile(path) || paths.WithinAny(p.Credentials, path.Real) || paths.WithinAny(p.Hidden, path.Real) ||
 		p.isOthersSpill(path.Real)
 }
 
 // isOpen reports whether a path lies where commands may write: in a workspace, in the temp folder, or in a place
 // that the user has opened.
 func (p *Policy) isOpen(path string) bool {
-	return withinAny(p.Workspaces, path) || withinAny(p.Writable, path) || p.isInTemp(path)
+	return paths.WithinAny(p.Workspaces, path) || paths.WithinAny(p.Writable, path) || p.isInTemp(path)
 }
 
 // isInTemp reports whether a path lies in the temp folder, and not in a workspace or a home folder that does.
 func (p *Policy) isInTemp(path string) bool {
-	if p.Temp == "" || !paths.Within(p.Temp, path) || withinAny(p.Workspaces, path) {
+	if p.Temp == "" || !paths.Within(p.Temp, path) || paths.WithinAny(p.Workspaces, path) {
 		return false
 	}
 	home := paths.Real("", paths.Home())
@@ -170,7 +170,7 @@ func (p *Policy) runsUnconfined(path tools.Path) bool {
 	if p.inControlFolder(path.Named) || p.inControlFolder(path.Real) {
 		return true
 	}
-	return withinAny(p.Guarded, path.Real) || withinAny(p.runByGit(), path.Real)
+	return paths.WithinAny(p.Guarded, path.Real) || paths.WithinAny(p.runByGit(), path.Real)
 }
 
 // holdsUnconfined reports whether a folder has, or could be given, a file of which [Policy.runsUnconfined] is true.
@@ -207,8 +207,4 @@ func InControlFolder(workspaces []string, path string) bool {
 		}
 	}
 	return false
-}
-
-func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return paths.Within(dir, path) })
 }

@@ -153,11 +153,11 @@ func (c *lossCheck) canSpare(t target, path string, disposable bool) bool {
 // isInDisposableFolder reports whether a path lies in a cache, or in the temp folder but in no repository there.
 func (c *lossCheck) isInDisposableFolder(path string) bool {
 	p := c.policy
-	if withinAny(p.Credentials, path) || withinAny(p.Hidden, path) {
+	if paths.WithinAny(p.Credentials, path) || paths.WithinAny(p.Hidden, path) {
 		return false
 	}
 	inTemp := p.isInTemp(path) && p.Temp != c.home
-	if !inTemp && !withinAny(p.Workspaces, path) {
+	if !inTemp && !paths.WithinAny(p.Workspaces, path) {
 		return false
 	}
 

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bamboo/bamboo/internal/paths"
 )
 
 var scriptExtensions = []string{
@@ -27,7 +29,7 @@ func Scripts(source, dir string) []string {
 		candidates := slices.Concat(l.resolve(word), l.resolve(strings.TrimLeft(word, "/")))
 
 		for _, file := range candidates {
-			if slices.Contains(scripts, file.Named) || withinAny(systemProgramDirs, file.Named) {
+			if slices.Contains(scripts, file.Named) || paths.WithinAny(systemProgramDirs, file.Named) {
 				continue
 			}
 			info, err := os.Stat(file.Real)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/sandbox"
 	"github.com/bamboo/bamboo/internal/shellword"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -86,7 +87,7 @@ func (p *Policy) sandboxNeeds(tool string, call *tools.Command) []need {
 
 	// A workspace has credentials inside it when, for example, it is the home folder.
 	for _, place := range p.Credentials {
-		if withinAny(p.Workspaces, place) {
+		if paths.WithinAny(p.Workspaces, place) {
 			fallback := p.byMode(seriousImpact, "the workspace holds "+place)
 			return []need{{fallback: fallback, grant: tool}}
 		}

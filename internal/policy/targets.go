@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -201,7 +200,7 @@ func (l *line) newLinks() []string {
 	for _, c := range l.effectiveCommands() {
 		for _, t := range c.transfers() {
 			for _, dir := range c.dirs {
-				if c.name() != "ln" && !isLink(paths.Abs(dir, t.from)) {
+				if c.name() != "ln" && !paths.IsLink(paths.Abs(dir, t.from)) {
 					continue
 				}
 				if dir == unknown || t.to == unknown {
@@ -213,11 +212,6 @@ func (l *line) newLinks() []string {
 		}
 	}
 	return l.links
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }
 
 // movedFiles returns the words that name what a command puts where a deletion could then reach it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/tools"
 )
 
@@ -87,7 +88,7 @@ func (p *Policy) wordByMode(l *line, word string, path tools.Path, use use, owne
 
 // exposesCredentials reports whether a path holds credentials that the sandbox does not hide.
 func (p *Policy) exposesCredentials(l *line, path tools.Path) bool {
-	if withinAny(p.Credentials, path.Real) {
+	if paths.WithinAny(p.Credentials, path.Real) {
 		return p.Sandbox != Confined
 	}
 	if !isSecretFile(path) {

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -129,8 +128,7 @@ func compressions(program string, files []string) []transfer {
 
 func (c command) namesFolder(word string) bool {
 	return strings.HasSuffix(word, "/") || slices.ContainsFunc(c.dirs, func(dir string) bool {
-		info, err := os.Stat(paths.Real(dir, word))
-		return err == nil && info.IsDir()
+		return paths.IsFolder(paths.Real(dir, word))
 	})
 }
 

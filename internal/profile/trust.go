@@ -79,8 +79,7 @@ func (p Place) Trusted() bool {
 
 // WasTrusted reports whether the user has trusted the place, as it is or as it was.
 func (p Place) WasTrusted() bool {
-	_, err := os.Stat(p.recordPath())
-	return err == nil
+	return paths.Exists(p.recordPath())
 }
 
 // Trust records the present content of the place as trusted, and returns the files covered.

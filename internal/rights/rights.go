@@ -185,16 +185,12 @@ func openIn(spec sandbox.Spec, folders, wanted []string) []string {
 	closed := slices.Concat(spec.Hidden, spec.Guarded)
 	var open []string
 	for _, place := range wanted {
-		isClosed := withinAny(closed, place) || policy.InControlFolder(folders, place)
-		if slices.Contains(folders, place) || withinAny(folders, place) && !isClosed {
+		isClosed := paths.WithinAny(closed, place) || policy.InControlFolder(folders, place)
+		if slices.Contains(folders, place) || paths.WithinAny(folders, place) && !isClosed {
 			open = append(open, place)
 		}
 	}
 	return open
-}
-
-func withinAny(folders []string, place string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, place) })
 }
 
 func union(a, b []string) []string {

@@ -28,7 +28,7 @@ func (g *gitGuard) disarmRepository(r, top gitrepo.Repository) {
 	g.disarmConfig(r, top)
 
 	hooks := filepath.Join(r.GitDir, "hooks")
-	if isLink(hooks) {
+	if paths.IsLink(hooks) {
 		g.setAside(hooks)
 		return
 	}
@@ -149,11 +149,6 @@ func inFolderOf(path string, change func(*os.Root) error) error {
 		_ = folder.Chmod(".", info.Mode()|0o200)
 	}
 	return change(folder)
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }
 
 func sameContent(a, b string) bool {

@@ -20,7 +20,7 @@ func (s *Spec) closeUnguardedRepositories() {
 // copyConfig lets commands edit a copy of a repository's config. If there can be none, the file stays read-only.
 func (g *gitGuard) copyConfig(r, top gitrepo.Repository) {
 	config := filepath.Join(r.CommonDir, "config")
-	if g.spec.ReadOnly || g.isKept[config] || !g.unguarded.commandsWrite(config) || isLink(config) {
+	if g.spec.ReadOnly || g.isKept[config] || !g.unguarded.commandsWrite(config) || paths.IsLink(config) {
 		return
 	}
 	filter := g.filterFor(r, top)

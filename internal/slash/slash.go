@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/bamboo/bamboo/internal/foreign"
 	"github.com/bamboo/bamboo/internal/gate"
 	"github.com/bamboo/bamboo/internal/llm"
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/shellword"
 	"github.com/bamboo/bamboo/internal/text"
@@ -57,8 +57,7 @@ func Split(line string) (name, arguments string) {
 
 // IsPath reports whether what looks like a command's name is a file at the root, such as /tmp.
 func IsPath(name string) bool {
-	_, err := os.Stat("/" + name)
-	return err == nil
+	return paths.Exists("/" + name)
 }
 
 // Expand replaces a command at the start of a request with what it stands for. A skill may lend the

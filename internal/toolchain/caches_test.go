@@ -65,7 +65,7 @@ func TestGoSettingsMoveOnlyGoCaches(t *testing.T) {
 	home := newHome(t)
 	write(t, home+"/.config/go/env", "PIP_CACHE_DIR="+home+"/moved\nCARGO_HOME="+home+"/moved\n")
 	openFor(t.TempDir())
-	if exists(home + "/moved") {
+	if paths.Exists(home + "/moved") {
 		t.Error("the folder was made")
 	}
 }

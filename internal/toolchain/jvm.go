@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/proc"
 )
 
@@ -59,7 +60,7 @@ func (f folders) jvmHome(folder, optionsVariable string) (home string, mustBeTol
 		return given, false
 	}
 	account := accountHome()
-	if account == f.home || account != "" && exists(filepath.Join(account, folder)) {
+	if account == f.home || account != "" && paths.Exists(filepath.Join(account, folder)) {
 		return account, false
 	}
 	return f.home, true

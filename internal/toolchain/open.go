@@ -106,7 +106,7 @@ func (o *opener) open(c cache) string {
 		return dir // There is none, or it is in the project, or the value is a word such as "off".
 	}
 
-	isWanted := c.moved != "" || exists(dir) || o.isInstalled(c)
+	isWanted := c.moved != "" || paths.Exists(dir) || o.isInstalled(c)
 	if isWanted && o.openParts(dir, c) {
 		return dir
 	}
@@ -121,7 +121,9 @@ func (o *opener) isInstalled(c cache) bool {
 		_, err := exec.LookPath(program)
 		return err == nil
 	}
-	hasWrapper := func(workspace string) bool { return c.wrapper != "" && exists(filepath.Join(workspace, c.wrapper)) }
+	hasWrapper := func(workspace string) bool {
+		return c.wrapper != "" && paths.Exists(filepath.Join(workspace, c.wrapper))
+	}
 	return slices.ContainsFunc(c.programs, isOnPath) || slices.ContainsFunc(o.bounds.Workspaces, hasWrapper)
 }
 

@@ -38,7 +38,7 @@ func (o *opener) sparePrograms() {
 	}
 	// A project's venv names its Python by its path, so the user's Pythons are not replaced by links to them.
 	pythons := cmp.Or(os.Getenv("UV_PYTHON_INSTALL_DIR"), o.data+"/uv/python")
-	if isClosed(pythons) && !exists(pythons) {
+	if isClosed(pythons) && !paths.Exists(pythons) {
 		o.useSpare("UV_PYTHON_INSTALL_DIR")
 	}
 }

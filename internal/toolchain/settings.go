@@ -129,7 +129,7 @@ func PrivateSettings() []string {
 	f := userFolders()
 	var private []string
 	for _, path := range []string{f.cargoFolder() + "/credentials.toml", f.cargoFolder() + "/credentials"} {
-		if filepath.IsAbs(path) && exists(path) {
+		if filepath.IsAbs(path) && paths.Exists(path) {
 			private = append(private, path)
 		}
 	}

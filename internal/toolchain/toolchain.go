@@ -63,8 +63,3 @@ var accountHome = sync.OnceValue(func() string {
 	}
 	return filepath.Clean(account.HomeDir)
 })
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
