@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/event"
-	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // Without a retry_delay, the pause before another try doubles each time, from the first of these up to the second.
@@ -47,7 +47,7 @@ func (r *Runner) doWithRetries(ctx context.Context, task *stepTask, failedTries 
 
 		pause := task.step.pauseAfter(task.retried)
 		failedTries <- failedTry{task: task, outcome: outcome, number: task.retried + 1, pause: pause}
-		if err := loop.Sleep(ctx, pause); err != nil {
+		if err := watchdog.Sleep(ctx, pause); err != nil {
 			return outcome
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/trace"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // minReplyRoom is the least output cap sent, however full the window looks.
@@ -122,7 +123,7 @@ func (r *Requester) request(ctx context.Context, q question) (*received, error) 
 			Model:   r.Model().Name,
 			Reason:  failure.Error(),
 		})
-		if err := Sleep(ctx, delay); err != nil {
+		if err := watchdog.Sleep(ctx, delay); err != nil {
 			return nil, err
 		}
 	}

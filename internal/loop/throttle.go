@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"sync"
 	"time"
+
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // Throttle makes the agents of a run back off together: when one is told to slow down, none asks
@@ -35,18 +37,8 @@ func (t *Throttle) wait(ctx context.Context, model string) error {
 			return nil
 		}
 		jitter := rand.N(left/4 + 1)
-		if err := Sleep(ctx, left+jitter); err != nil {
+		if err := watchdog.Sleep(ctx, left+jitter); err != nil {
 			return err
 		}
-	}
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

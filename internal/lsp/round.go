@@ -1,12 +1,13 @@
 package lsp
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // The protocol has no way for a server to say that it has finished. It is taken to have when it has answered, has no
@@ -177,7 +178,7 @@ func (s *server) settle() error {
 	if _, refused := errors.AsType[*responseError](err); err != nil && !refused {
 		return err
 	}
-	return s.pause(quietTime)
+	return watchdog.Sleep(s.conn.ctx, quietTime)
 }
 
 func (s *server) awaitQuiet() error {
@@ -188,7 +189,7 @@ func (s *server) awaitQuiet() error {
 	}
 
 	for time.Since(started) < workTime {
-		if err := s.pause(pollInterval); err != nil {
+		if err := watchdog.Sleep(s.conn.ctx, pollInterval); err != nil {
 			return err
 		}
 		now := s.board.activity()
@@ -209,15 +210,6 @@ func (s *server) awaitQuiet() error {
 		}
 	}
 	return fmt.Errorf("it has not finished checking in %s", workTime)
-}
-
-func (s *server) pause(duration time.Duration) error {
-	select {
-	case <-s.conn.ctx.Done():
-		return context.Cause(s.conn.ctx)
-	case <-time.After(duration):
-		return nil
-	}
 }
 
 // pull asks for the errors of every open document, since a change to one can break another.

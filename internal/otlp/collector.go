@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 const (
@@ -65,9 +66,7 @@ func (c *collector) send(ctx context.Context, source Source, spans [][]byte) err
 		if !answer.isBusy() || try == maxTries {
 			return c.judge(answer)
 		}
-		select {
-		case <-time.After(answer.pause()):
-		case <-ctx.Done():
+		if watchdog.Sleep(ctx, answer.pause()) != nil {
 			return c.judge(answer)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 const embedAttempts = 4
@@ -76,10 +77,8 @@ func (e *embedder) embed(ctx context.Context, texts []string) ([][]float32, erro
 			texts = halve(texts)
 		case failure.Fault == llm.FaultRateLimit:
 			delay := min(max(failure.RetryAfter, time.Second<<attempt), time.Minute)
-			select {
-			case <-time.After(delay):
-			case <-ctx.Done():
-				return nil, context.Cause(ctx)
+			if err := watchdog.Sleep(ctx, delay); err != nil {
+				return nil, err
 			}
 		default:
 			return nil, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 const (
@@ -42,10 +44,7 @@ func (s Store) Serve(ctx context.Context, handle func(Claim), warn func(error)) 
 			warn(err)
 		}
 
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		_ = watchdog.Sleep(ctx, wait)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/text"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 const (
@@ -51,7 +52,7 @@ func (s *Server) watchFile(ctx context.Context) error {
 		seen    = tried
 	)
 	for ctx.Err() == nil {
-		sleep(ctx, pollInterval/2)
+		_ = watchdog.Sleep(ctx, pollInterval/2)
 
 		// A file that is still being written may be valid, and have only half its jobs.
 		earlier := seen

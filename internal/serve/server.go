@@ -15,6 +15,7 @@ import (
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/jobfile"
 	"github.com/bamboo/bamboo/internal/schedule"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 const (
@@ -136,7 +137,7 @@ func (s *Server) prune(ctx context.Context) {
 		if err := s.store.Prune(time.Now()); err != nil {
 			s.warnOf(err)
 		}
-		sleep(ctx, pruneInterval)
+		_ = watchdog.Sleep(ctx, pruneInterval)
 	}
 }
 
@@ -158,13 +159,6 @@ func (w wakeUp) wait(ctx context.Context, longest time.Duration) {
 	select {
 	case <-w:
 	case <-time.After(longest):
-	case <-ctx.Done():
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
 	case <-ctx.Done():
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 // heartbeats sends those of one activity. Temporal Cloud bills each, so one is sent only for a reason: to show that
@@ -43,7 +44,7 @@ func (h *heartbeats) send(ctx, activityCtx context.Context) {
 	lastSent := time.Now()
 	reportedTokens := 0
 
-	for loop.Sleep(ctx, pollInterval) == nil {
+	for watchdog.Sleep(ctx, pollInterval) == nil {
 		usage, cost := h.meter.Spent()
 		hasNews := h.hasBudget && usage.Total() > reportedTokens
 		if hasNews || h.isUnwanted.Load() || time.Since(lastSent) >= longestSilence {
@@ -56,12 +57,12 @@ func (h *heartbeats) send(ctx, activityCtx context.Context) {
 
 // awaitCancellation follows the workflow's history with a long poll, which a task that ends at once is spared.
 func (h *heartbeats) awaitCancellation(ctx context.Context, info activity.Info) {
-	for loop.Sleep(ctx, pollInterval/2) == nil {
+	for watchdog.Sleep(ctx, pollInterval/2) == nil {
 		if h.followHistory(ctx, info) == nil {
 			h.isUnwanted.Store(true)
 			return
 		}
-		if loop.Sleep(ctx, workerSilence) != nil { // Until then, the regular heartbeats fetch a cancellation.
+		if watchdog.Sleep(ctx, workerSilence) != nil { // Until then, the regular heartbeats fetch a cancellation.
 			return
 		}
 	}

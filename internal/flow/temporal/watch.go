@@ -11,7 +11,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/flow"
 	"github.com/bamboo/bamboo/internal/llm"
-	"github.com/bamboo/bamboo/internal/loop"
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 const (
@@ -46,7 +46,7 @@ func (e *engine) awaitWorker(ctx context.Context) error {
 		if time.Since(started) > firstWorkerWarning {
 			e.warnOfWaiting()
 		}
-		if err := loop.Sleep(ctx, firstWorkerPoll); err != nil {
+		if err := watchdog.Sleep(ctx, firstWorkerPoll); err != nil {
 			return err
 		}
 	}
@@ -101,7 +101,7 @@ func (w *taskWatch) start(ctx context.Context) (stopWatching func()) {
 
 	var polling sync.WaitGroup
 	polling.Go(func() {
-		for loop.Sleep(ctx, pollInterval) == nil {
+		for watchdog.Sleep(ctx, pollInterval) == nil {
 			w.poll(ctx)
 		}
 	})

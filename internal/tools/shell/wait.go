@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"time"
+
+	"github.com/bamboo/bamboo/internal/watchdog"
 )
 
 const (
@@ -130,12 +132,7 @@ func whenSilent(ctx context.Context, watcher *watcher, w wait) <-chan struct{} {
 	silent := make(chan struct{})
 	started := time.Now()
 	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(silencePoll):
-			}
+		for watchdog.Sleep(ctx, silencePoll) == nil {
 			length, atPrompt := watcher.silence()
 			hasPrompted := atPrompt && length >= w.atPrompt
 			hasPaused := w.afterOutput > 0 && length >= w.afterOutput
