@@ -19,6 +19,7 @@ import (
 	"github.com/bamboo/bamboo/internal/proc"
 	"github.com/bamboo/bamboo/internal/registry"
 	"github.com/bamboo/bamboo/internal/sandbox"
+	"github.com/bamboo/bamboo/internal/text"
 	"github.com/bamboo/bamboo/internal/toolchain"
 )
 
@@ -80,8 +81,7 @@ type Command struct {
 	via netip.Addr
 	// answers holds, by pattern, the error or nil that a question about this command got.
 	answers sync.Map
-	// notes are those not yet taken. They are guarded by [Gateway.mu].
-	notes []string
+	notes   text.Notes
 }
 
 // NewCommand makes a place for a command, until [Command.Release]. The line is shown in questions about it.

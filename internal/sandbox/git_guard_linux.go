@@ -10,6 +10,7 @@ import (
 
 	"github.com/bamboo/bamboo/internal/gitrepo"
 	"github.com/bamboo/bamboo/internal/proc"
+	"github.com/bamboo/bamboo/internal/text"
 )
 
 // maxNotes is how many notes wait to be collected.
@@ -18,7 +19,7 @@ const maxNotes = 20
 // gitGuard is what bamboo does for git around the commands of a sandbox. The zero value does nothing.
 type gitGuard struct {
 	mu      sync.Mutex
-	notes   []string
+	notes   text.Notes
 	running int // how many commands have started and not ended
 	// ended are the commands that may have left processes behind.
 	ended []*proc.Process
@@ -229,9 +230,7 @@ func (g *gitGuard) isKnown(r gitrepo.Repository) bool {
 
 func (g *gitGuard) note(notes ...string) {
 	for _, note := range notes {
-		if len(g.notes) < maxNotes && !slices.Contains(g.notes, note) {
-			g.notes = append(g.notes, note)
-		}
+		g.notes.Add(note, maxNotes)
 	}
 }
 
@@ -245,9 +244,7 @@ func (g *gitGuard) collect(output string) []string {
 	if !g.isIdle() && g.running == 0 && len(g.ended) == 0 {
 		g.idleSince = fileTime()
 	}
-	notes := slices.Concat(g.notes, g.checkouts.notes(output))
-	g.notes = nil
-	return notes
+	return slices.Concat(g.notes.Take(), g.checkouts.notes(output))
 }
 
 // close settles for the last time and clears up. The launcher has ended.

@@ -132,10 +132,10 @@ type Caller struct {
 	broker *Broker
 	runner proc.Runner
 	token  string
+	notes  text.Notes
 
-	// These are guarded by [Broker.mu].
-	call  Call
-	notes []string
+	// call is guarded by [Broker.mu].
+	call Call
 }
 
 // NewCaller makes a place for one call, which another runner starts.
@@ -185,23 +185,10 @@ func (c *Caller) Release() {
 
 // TakeNotes returns, for the model, what has become of the call's commands that got no access.
 func (c *Caller) TakeNotes() []string {
-	if c.broker == nil {
-		return nil
-	}
-	c.broker.mu.Lock()
-	defer c.broker.mu.Unlock()
-	notes := c.notes
-	c.notes = nil
-	return notes
+	return c.notes.Take()
 }
 
-func (c *Caller) note(note string) {
-	c.broker.mu.Lock()
-	defer c.broker.mu.Unlock()
-	if len(c.notes) < maxNotes && !slices.Contains(c.notes, note) {
-		c.notes = append(c.notes, note)
-	}
-}
+func (c *Caller) note(note string) { c.notes.Add(note, maxNotes) }
 
 // callerOf returns nil unless a request has the token of one of this broker's calls.
 func (b *Broker) callerOf(asked request) (*Caller, Call) {
