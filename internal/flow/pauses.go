@@ -130,18 +130,11 @@ func ledgerPath(group string) string {
 }
 
 func (p *Pauses) loadLedger() error {
-	path := ledgerPath(p.group)
-	data, err := os.ReadFile(path)
+	err := paths.ReadVersioned(ledgerPath(p.group), &p.ledger, &p.ledger.Version, approval.Version)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // The run was killed as its first task paused.
 	}
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, &p.ledger); err != nil || p.ledger.Version > approval.Version {
-		return fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", path)
-	}
-	return nil
+	return err
 }
 
 // Hold tells other processes that this one is at work on the group, until it is closed.

@@ -67,17 +67,13 @@ func (s *Server) lockGrant() (io.Closer, error) {
 
 // loadGrant reads the saved grant. The result is never nil: it is empty if there is no grant that can be read.
 func (s *Server) loadGrant() (*grant, error) {
-	data, err := os.ReadFile(s.grantPath())
+	var saved grant
+	err := paths.ReadVersioned(s.grantPath(), &saved, &saved.Version, grantVersion)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &grant{}, nil
 	}
 	if err != nil {
 		return &grant{}, err
-	}
-
-	var saved grant
-	if err := json.Unmarshal(data, &saved); err != nil || saved.Version > grantVersion {
-		return &grant{}, fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", s.grantPath())
 	}
 	return &saved, nil
 }

@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -78,4 +79,17 @@ func Cause(err error) error {
 		return pathErr.Err
 	}
 	return err
+}
+
+// ReadVersioned decodes one of bamboo's own JSON files into value, of which version is the field that has the format.
+// It refuses a format later than newest.
+func ReadVersioned(path string, value any, version *int, newest int) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, value); err != nil || *version > newest {
+		return fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", path)
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package schedule
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/bamboo/bamboo/internal/paths"
 )
 
 // Bounds are what a file of jobs imposes on each of its runs. The store has them for a process that goes on with a
@@ -30,7 +32,7 @@ func (s Served) SetBounds(bounds Bounds) error {
 // Bounds returns those that were set last.
 func (s Served) Bounds() (Bounds, error) {
 	var bounds Bounds
-	err := readJSON(s.boundsPath(), &bounds, &bounds.Version)
+	err := paths.ReadVersioned(s.boundsPath(), &bounds, &bounds.Version, Version)
 	return bounds, err
 }
 

@@ -30,7 +30,7 @@ func (s Served) keyPath(job, key string) string {
 
 func readKey(path string) (keptKey, error) {
 	var kept keptKey
-	err := readJSON(path, &kept, &kept.Version)
+	err := paths.ReadVersioned(path, &kept, &kept.Version, Version)
 	return kept, err
 }
 

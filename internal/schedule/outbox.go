@@ -65,7 +65,7 @@ func (s Served) HoldOutbox(receiver string) (*os.File, error) {
 // ReadNotice reads a file that [Served.Notices] has listed.
 func ReadNotice(path string) (*Notice, error) {
 	notice := &Notice{receiver: filepath.Base(filepath.Dir(path)), path: path}
-	if err := readJSON(path, notice, &notice.Version); err != nil {
+	if err := paths.ReadVersioned(path, notice, &notice.Version, Version); err != nil {
 		return nil, err
 	}
 	if notice.Run == nil {

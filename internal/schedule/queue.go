@@ -171,7 +171,7 @@ func JobOf(queued string) string {
 
 func readEntry(path string) (*Entry, error) {
 	entry := &Entry{path: path}
-	if err := readJSON(path, entry, &entry.Version); err != nil {
+	if err := paths.ReadVersioned(path, entry, &entry.Version, Version); err != nil {
 		return entry, err
 	}
 	if entry.Run == nil || entry.Event == nil && entry.Resume == "" {

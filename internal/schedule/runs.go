@@ -235,7 +235,7 @@ func newestFirst(files []string) []string {
 // run's process has gone, the run is dead, and is shown as interrupted.
 func (s Store) readRun(path string) (run *Run, dead bool, err error) {
 	run = &Run{path: path}
-	if err := readJSON(path, run, &run.Version); err != nil {
+	if err := paths.ReadVersioned(path, run, &run.Version, Version); err != nil {
 		return nil, false, err
 	}
 	if run.Status != Running || paths.IsLocked(s.lockOf(path)) {
@@ -244,7 +244,7 @@ func (s Store) readRun(path string) (run *Run, dead bool, err error) {
 
 	// A run that has let go of its lock since the first reading has by now saved its result.
 	run = &Run{path: path}
-	if err := readJSON(path, run, &run.Version); err != nil {
+	if err := paths.ReadVersioned(path, run, &run.Version, Version); err != nil {
 		return nil, false, err
 	}
 	if run.Status != Running {

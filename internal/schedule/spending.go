@@ -33,7 +33,7 @@ func (s Served) dayPath(t time.Time) string {
 
 func (s Served) readDay(now time.Time) (day, error) {
 	today := day{Version: Version}
-	err := readJSON(s.dayPath(now), &today, &today.Version)
+	err := paths.ReadVersioned(s.dayPath(now), &today, &today.Version, Version)
 	if errors.Is(err, fs.ErrNotExist) {
 		return today, nil
 	}

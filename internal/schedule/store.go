@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -232,16 +231,4 @@ func writeJSON(path string, value any) error {
 		return err
 	}
 	return paths.WriteDurably(path, data.Bytes())
-}
-
-// readJSON decodes a file into value, of which version is the field that has the format.
-func readJSON(path string, value any, version *int) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(data, value); err != nil || *version > Version {
-		return fmt.Errorf("%s is damaged or from a newer bamboo; delete it, or upgrade", path)
-	}
-	return nil
 }
