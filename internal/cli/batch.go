@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -111,22 +112,16 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags) error {
 	if err := a.requireEngine(f.engine); err != nil {
 		return err
 	}
-	ctx, c, err := a.loadBatchConfig(ctx, f)
+	ctx, opened, err := a.openBatch(ctx, f)
 	if err != nil {
 		return err
 	}
-	batch, options, err := a.newBatch(ctx, f)
-	if err != nil {
-		return err
-	}
-	file, err := f.openInput(ctx)
-	if err != nil {
-		return usageUnlessStopped(ctx, err)
-	}
-	defer closeUnlessStdin(file)
+	defer closeUnlessStdin(opened.file)
+	batch := opened.batch
 
-	options.Launch = f.newLaunch(c)
-	run, err := a.startEngine(ctx, f.engine, c, options)
+	options := opened.options
+	options.Launch = f.newLaunch()
+	run, err := a.startEngine(ctx, f.engine, f.config, options)
 	if err != nil {
 		return err
 	}
@@ -135,7 +130,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags) error {
 		return err
 	}
 
-	input, err := a.readInput(ctx, f, batch, file)
+	input, err := a.readInput(ctx, f, batch, opened.file)
 	if err != nil {
 		return usageUnlessStopped(ctx, err)
 	}
@@ -151,7 +146,7 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags) error {
 	}
 	a.warnOfDifferences(ctx, f, results)
 
-	if err := run.findPauses(f.engine, c, options.Launch.Group); err != nil {
+	if err := run.findPauses(f.engine, f.config, options.Launch.Group); err != nil {
 		return err
 	}
 	return a.concludeBatch(f, run, func() *flow.BatchReport {
@@ -166,6 +161,32 @@ func (a *app) runBatch(ctx context.Context, f *batchFlags) error {
 	})
 }
 
+// openedBatch is a batch whose input is open, and has yet to be read.
+type openedBatch struct {
+	batch *flow.Batch
+	// options are those of the rows' agents.
+	options agent.Options
+	file    *os.File
+}
+
+// openBatch does what a batch and its dry run begin with. The context that it returns has the batch's time limit.
+// The caller closes the file.
+func (a *app) openBatch(ctx context.Context, f *batchFlags) (context.Context, *openedBatch, error) {
+	ctx, _, err := a.loadBatchConfig(ctx, f)
+	if err != nil {
+		return nil, nil, err
+	}
+	batch, options, err := a.newBatch(ctx, f)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := f.openInput(ctx)
+	if err != nil {
+		return nil, nil, usageUnlessStopped(ctx, err)
+	}
+	return ctx, &openedBatch{batch: batch, options: options, file: file}, nil
+}
+
 // loadBatchConfig returns a context with the time limit of the whole batch, and the configuration of its rows.
 func (a *app) loadBatchConfig(ctx context.Context, f *batchFlags) (context.Context, *config.Config, error) {
 	ctx = a.limitTime(ctx, flaggedTimeout(f.task.overrides()))
@@ -176,11 +197,11 @@ func (a *app) loadBatchConfig(ctx context.Context, f *batchFlags) (context.Conte
 
 // newLaunch returns how the batch was started. All runs into one file of results are one group, so that each finds
 // the rows that the others have left paused.
-func (f *batchFlags) newLaunch(c *config.Config) *approval.Launch {
+func (f *batchFlags) newLaunch() *approval.Launch {
 	var args storedArgs
 	args.addPaths("out", f.out)
 	args = append(args, f.tableArgs()...)
-	launch := f.engine.newLaunch(c, approval.CommandBatch, args...)
+	launch := f.engine.newLaunch(f.config, approval.CommandBatch, args...)
 	launch.Group = journal.NewID()
 	if f.out != "" {
 		out, _ := filepath.Abs(f.out) // It fails only if the current folder is gone.

@@ -16,20 +16,14 @@ import (
 
 // planBatch is --dry-run. It starts no engine, and so needs no key and no worker.
 func (a *app) planBatch(ctx context.Context, f *batchFlags) error {
-	ctx, _, err := a.loadBatchConfig(ctx, f)
+	ctx, opened, err := a.openBatch(ctx, f)
 	if err != nil {
 		return err
 	}
-	batch, _, err := a.newBatch(ctx, f)
-	if err != nil {
-		return err
-	}
-	file, err := f.openInput(ctx)
-	if err != nil {
-		return usageUnlessStopped(ctx, err)
-	}
-	defer closeUnlessStdin(file)
-	input, err := a.readInput(ctx, f, batch, file)
+	defer closeUnlessStdin(opened.file)
+	batch := opened.batch
+
+	input, err := a.readInput(ctx, f, batch, opened.file)
 	if err != nil {
 		return usageUnlessStopped(ctx, err)
 	}
