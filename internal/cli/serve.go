@@ -38,9 +38,8 @@ With BAMBOO_SERVE_TOKEN set, runs can be read and approvals answered over HTTP.
 A signal interrupts the runs under way, records them, and exits 0. Queued events wait for the next start.`
 
 type serveFlags struct {
-	check  bool
-	task   *taskFlags
-	engine *engineFlags
+	check bool
+	task  *taskFlags
 }
 
 // listenFlags have variables, and say how the server is reached.
@@ -53,7 +52,7 @@ func newServeFlags(flags *pflag.FlagSet) *serveFlags {
 	flags.String("tls-key", "", "the `FILE` of that certificate's key")
 	flags.BoolVar(&f.check, "check", false, "only check the file and those that it names; the exit code is 2 if wrong")
 	f.task = newTaskFlags(flags)
-	f.engine = newEngineFlags(flags, f.task.profileFlags)
+	newEngineFlags(flags, f.task.profileFlags) // [serveFlags.commonArgs] passes them on to the jobs.
 	return f
 }
 

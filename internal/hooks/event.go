@@ -33,8 +33,8 @@ const (
 	Closing Event = "closing" // The session is ending.
 )
 
-// Events lists the events that a profile can name.
-var Events = []Event{
+// profileEvents lists the events that a profile can name.
+var profileEvents = []Event{
 	PreRun,
 	PreIteration,
 	PreModel,
@@ -53,7 +53,7 @@ var Events = []Event{
 // ParseEvent reads an event's name in any letter case.
 func ParseEvent(name string) (Event, error) {
 	var names []string
-	for _, event := range Events {
+	for _, event := range profileEvents {
 		if strings.EqualFold(name, string(event)) {
 			return event, nil
 		}

@@ -84,7 +84,7 @@ func (s *Set) Add(entry Entry) error {
 
 // Watch registers a hook for every event.
 func (s *Set) Watch(name string, hook Hook) {
-	for _, event := range Events {
+	for _, event := range profileEvents {
 		s.register(Entry{
 			Hook:     hook,
 			Name:     name,

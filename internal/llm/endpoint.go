@@ -46,7 +46,7 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 	res.Body = &watchedBody{source: res.Body, watch: watch}
 
 	if res.StatusCode/100 != 2 || hasMediaType(res, "text/html") {
-		return nil, ResponseError(res)
+		return nil, responseError(res)
 	}
 	return res, nil
 }
@@ -98,7 +98,7 @@ func (c StreamClient) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if IsJSON(res) {
-		return nil, ResponseError(res)
+		return nil, responseError(res)
 	}
 
 	res.Body = readCloser{
@@ -122,8 +122,8 @@ func hasMediaType(res *http.Response, mediaType string) bool {
 	return strings.HasPrefix(strings.ToLower(res.Header.Get("Content-Type")), mediaType)
 }
 
-// ResponseError consumes a response that is not what was asked for, and describes it.
-func ResponseError(res *http.Response) *Error {
+// responseError consumes a response that is not what was asked for, and describes it.
+func responseError(res *http.Response) *Error {
 	defer res.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxRejectedBody))
 

@@ -70,7 +70,7 @@ func New(options Options) *Broker {
 		b.names = append(b.names, access.Programs()...)
 		b.absent = append(b.absent, slices.DeleteFunc(slices.Clone(access.Paths), b.cannotBePlanted)...)
 	}
-	b.programs = Find(b.names, options.Policy.Workspaces)
+	b.programs = findPrograms(b.names, options.Policy.Workspaces)
 	return b
 }
 

@@ -56,8 +56,8 @@ var searchPath = sync.OnceValue(func() []string {
 	})
 })
 
-// Find looks for programs on bamboo's own PATH, and passes over whatever is in a workspace or leads into one.
-func Find(names, workspaces []string) Programs {
+// findPrograms looks for programs on bamboo's own PATH, and passes over whatever is in a workspace or leads into one.
+func findPrograms(names, workspaces []string) Programs {
 	found := Programs{Paths: map[string]string{}}
 	for _, dir := range searchPath() {
 		if !inProject(workspaces, dir) {

@@ -61,7 +61,7 @@ func noSuchColumn(name string, header record) error {
 func (r record) missing(needed []string) []string {
 	names := slices.Concat(r.names(), numbered(r.headings()))
 	return slices.DeleteFunc(slices.Clone(needed), func(name string) bool {
-		return slices.ContainsFunc(names, func(column string) bool { return NameMatches(column, name) })
+		return slices.ContainsFunc(names, func(column string) bool { return nameMatches(column, name) })
 	})
 }
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// NameMatches reports whether a name can stand for a column, as a template's first_name does for "First Name". Any run
+// nameMatches reports whether a name can stand for a column, as a template's first_name does for "First Name". Any run
 // of white space is as good as one space, since a header's cell may be wrapped.
-func NameMatches(column, name string) bool {
+func nameMatches(column, name string) bool {
 	return strings.EqualFold(collapsed(column), collapsed(name)) ||
 		strings.EqualFold(underscored(column), name) ||
 		strings.EqualFold(underscored(collapsed(column)), name)

@@ -33,18 +33,18 @@ type Row struct {
 	aliases []alias
 }
 
-// Field returns the field with that name, or else the first that [NameMatches], or else nil.
+// Field returns the field with that name, or else the first that [nameMatches], or else nil.
 func (r Row) Field(name string) json.RawMessage {
 	if value, ok := r.Fields[name]; ok {
 		return value
 	}
 	for _, column := range slices.Sorted(maps.Keys(r.Fields)) {
-		if NameMatches(column, name) {
+		if nameMatches(column, name) {
 			return r.Fields[column]
 		}
 	}
 	for _, alias := range r.aliases {
-		if NameMatches(alias.name, name) {
+		if nameMatches(alias.name, name) {
 			return r.Fields[alias.column]
 		}
 	}

@@ -49,8 +49,8 @@ const schema = "\n" +
 // lockTimeout is long enough to wait for another process that is writing a batch of documents.
 const lockTimeout = 30 * time.Second
 
-// IndexPath returns the file of a workspace's index.
-func IndexPath(workspace string) string {
+// indexPath returns the file of a workspace's index.
+func indexPath(workspace string) string {
 	return paths.RecordFile("knowledge", workspace, ".db")
 }
 

@@ -53,7 +53,7 @@ func (b *Base) open(ctx context.Context) (index, error) {
 		return b.index, nil
 	}
 
-	idx, err := openIndex(ctx, IndexPath(b.Workspace))
+	idx, err := openIndex(ctx, indexPath(b.Workspace))
 	if err != nil {
 		return index{}, err
 	}
