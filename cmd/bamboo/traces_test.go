@@ -65,10 +65,6 @@ func together(replies ...modeltest.Turn) modeltest.Turn {
 	return all
 }
 
-func replyCalling(tool, arguments string) modeltest.Turn {
-	return modeltest.Turn{Calls: []modeltest.Call{{Name: tool, Args: arguments}}}
-}
-
 func TestTracesOfARun(t *testing.T) {
 	for _, protocol := range []string{"http/protobuf", "http/json"} {
 		t.Run(protocol, func(t *testing.T) {
@@ -77,7 +73,7 @@ func TestTracesOfARun(t *testing.T) {
 				shell(`echo "$TRACEPARENT" >first; echo "$TRACESTATE" >state`),
 				shell(`echo "$TRACEPARENT" >second; echo private-output; exit 3`),
 				shell("curl private-host"),
-				replyCalling("private_invention", "{}"))
+				turnCalling("private_invention", "{}"))
 			calls.Input = 1000
 			calls.Cached = 600
 			calls.Output = 7
@@ -193,11 +189,11 @@ handoffs: [closer]`)
 		case request.Texts("user")[0] == "help", strings.HasPrefix(request.System, "Close."):
 			return finalAnswer, nil
 		case len(request.Texts("result")) > 0:
-			return replyCalling("handoff", `{"agent": "closer"}`), nil
+			return turnCalling("handoff", `{"agent": "closer"}`), nil
 		}
 		return together(
-			replyCalling("agent", `{"agent": "left", "prompt": "help"}`),
-			replyCalling("agent", `{"agent": "right", "prompt": "help"}`)), nil
+			turnCalling("agent", `{"agent": "left", "prompt": "help"}`),
+			turnCalling("agent", `{"agent": "right", "prompt": "help"}`)), nil
 	})
 	c := r.collect()
 	r.expect(0, "run", "--profile", "team.yaml", "--judge", "go")
@@ -378,7 +374,7 @@ func TestTracesOfACompaction(t *testing.T) {
 
 func TestTracesReachAnMCPServer(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, replyCalling("mcp__fake__echo", "{}"), finalAnswer)
+	r := newRig(t, turnCalling("mcp__fake__echo", "{}"), finalAnswer)
 	r.write("p.yaml", "mcp_servers: {fake: {command: fake-mcp}}")
 	c := r.collect()
 	r.expect(0, "run", "--otel", "--profile", "p.yaml", "--allow", "mcp__fake", "go")
@@ -439,7 +435,7 @@ guardrails:
 
 func TestTracesHoldNoBlockedAnswerOfASubAgent(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, replyCalling("agent", `{"agent": "clerk", "prompt": "look"}`), modeltest.Turn{Text: "card-1234"})
+	r := newRig(t, turnCalling("agent", `{"agent": "clerk", "prompt": "look"}`), modeltest.Turn{Text: "card-1234"})
 	r.write("p.yaml", `
 agents: {clerk: {description: C}}
 guardrails: [{tools: [agent], match: "card-[0-9]+", action: block}]`)
