@@ -200,6 +200,8 @@ func TestDeletingAsksWhereNothingIsRecorded(t *testing.T) {
 	p.expect(4, "run", "--ask", "shell(rm *)", "go")
 	p.expect(4, "tools", "call", "shell", `{"command": "rm a.txt"}`)
 	p.expect(0, "tools", "call", "shell", `{"command": "rm -r node_modules"}`)
+	p.check("ask", []string{"rm a.txt", "rm -rf node_modules"}, "--no-session")
+	p.check("allow", []string{"ls"}, "--no-session")
 	p.check("ask", []string{"rm a.txt"}, "--permission-mode", "ask")
 	p.check("allow", []string{"rm a.txt"}, "--sandbox", "none")
 

@@ -48,15 +48,20 @@ func (a *app) policyCheckCommand() *cobra.Command {
   bamboo policy check file_read '{"file_path": ".env"}' --deny 'read(.env)' -o json`,
 		Args: cobra.RangeArgs(1, 2),
 	}
-	return a.withToolbox(cmd, a.checkPolicy)
+	noSession := cmd.Flags().Bool("no-session", false, "answer for a run that saves nothing, and so cannot be undone")
+	return a.withToolbox(cmd, func(ctx context.Context, box *toolbox.Toolbox, args []string) error {
+		if !*noSession {
+			box.Gate.Undo = undo.Forecast(ctx, box.Config.Workspace)
+		}
+		return a.checkPolicy(box, args)
+	})
 }
 
-func (a *app) checkPolicy(ctx context.Context, box *toolbox.Toolbox, args []string) error {
+func (a *app) checkPolicy(box *toolbox.Toolbox, args []string) error {
 	call, err := parseCall(box, args)
 	if err != nil {
 		return err
 	}
-	box.Gate.Undo = undo.Forecast(ctx, box.Config.Workspace)
 	decision, err := box.Gate.JudgeMeant(call)
 	if err != nil {
 		return usage(err)
