@@ -98,6 +98,22 @@ func TestUndoSparesWhatTheUserDidBetweenCalls(t *testing.T) {
 	r.expectOutput("grep -r . [a-z]*", "a:a\nb:b\nb:user\nd:d\nd:user\nlast:user\nmade/mine:user\nnew:user\n")
 }
 
+func TestUndoPointsToEarlierSessions(t *testing.T) {
+	const nothing = "there is nothing to undo\n"
+	r := newUndoRig(t)
+	first := r.runSteps(nil).Get("session").Str
+	r.expectOutput("bamboo undo", nothing)
+
+	writer := r.runLine("echo turn >>a").Get("session").Str
+	r.runSteps(nil)
+	includes(t, r.expect(0, "undo"), nothing, "`bamboo undo ID`", "`bamboo sessions list --here`")
+	r.expectOutput("bamboo undo 2>/dev/null", nothing)
+	r.expectOutput("bamboo undo "+first, nothing)
+
+	r.expect(0, "undo", writer)
+	r.expectOutput("cat a", "a\n")
+}
+
 func TestUndoOfAFileThatBothChanged(t *testing.T) {
 	r := newUndoRig(t)
 	r.runSteps([]undoStep{

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/undo"
 )
 
@@ -66,5 +68,18 @@ func (a *app) undoLastTurn(f *undoFlags, args []string) error {
 	if report.Status == undo.Blocked {
 		return exitCode(event.ExitBlocked)
 	}
+	if report.Status == undo.Nothing && len(args) == 0 && hasOtherSessions(workspace, id) {
+		a.noteUnlessQuiet("only this folder's latest session was looked at; `bamboo undo ID` reaches an earlier one, " +
+			"and `bamboo sessions list --here` shows their ids")
+	}
 	return nil
+}
+
+// hasOtherSessions reports whether a workspace has a session besides id. Those of sub-agents do not count, since their
+// changes are part of a parent's turn.
+func hasOtherSessions(workspace, id string) bool {
+	sessions, _ := journal.List() // A failure costs only a hint.
+	return slices.ContainsFunc(sessions, func(session journal.Summary) bool {
+		return session.Cwd == workspace && session.ID != id && session.Origin != "agent"
+	})
 }
