@@ -114,6 +114,14 @@ func TestUndoPointsToEarlierSessions(t *testing.T) {
 	r.expectOutput("cat a", "a\n")
 }
 
+// Build output would swamp the list, so writes to ignored files are left out. A deletion cannot be undone, and is told.
+func TestChangedListsAnIgnoredPathThatACommandDeleted(t *testing.T) {
+	r := newUndoRig(t)
+	r.outputOf("mkdir data vendor; touch gone.log kept.log data/gone data/kept vendor/lib")
+	result := r.runLine("rm -r gone.log data/gone vendor; echo x | tee kept.log new.log")
+	expectField(t, result, "changed", `["gone.log","vendor"]`)
+}
+
 func TestUndoOfAFileThatBothChanged(t *testing.T) {
 	r := newUndoRig(t)
 	r.runSteps([]undoStep{
