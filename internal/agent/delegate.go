@@ -10,6 +10,7 @@ import (
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/gate"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
 	"github.com/bamboo/bamboo/internal/tools"
@@ -50,7 +51,7 @@ func (a *Agent) Delegate(ctx context.Context, task Task) (tools.Result, error) {
 		Live:       a.options.Live,
 		Approver:   a.options.Approver,
 		OmitCalls:  true,
-		Origin:     "agent",
+		Origin:     journal.OriginAgent,
 		NoSession:  a.options.NoSession,
 		Within:     a.role.toolbox.Rights.ForSubAgent(),
 		Parent:     a,

@@ -14,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/policy"
 	"github.com/bamboo/bamboo/internal/profile"
@@ -148,7 +149,7 @@ func (a *Agent) askJudge(ctx context.Context, goal goal) (event.Goal, error) {
 		Events:    a.forward,
 		Schema:    answerSchema,
 		OmitCalls: true,
-		Origin:    "agent",
+		Origin:    journal.OriginAgent,
 		NoSession: a.options.NoSession,
 		Within:    a.role.toolbox.Rights.ForSubAgent(),
 		Parent:    a,

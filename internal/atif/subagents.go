@@ -92,7 +92,7 @@ func (e *exporter) candidates(calls []delegation, spenders []string) ([]opening,
 	var found []opening
 	for _, session := range sessions {
 		wasUnderWay := func(made delegation) bool { return made.wasUnderWayAt(session.Created) }
-		beganInACall := session.Origin == "agent" && slices.ContainsFunc(calls, wasUnderWay)
+		beganInACall := session.Origin == journal.OriginAgent && slices.ContainsFunc(calls, wasUnderWay)
 		if beganInACall || slices.Contains(spenders, session.ID) {
 			found = append(found, readOpening(session))
 		}

@@ -14,15 +14,13 @@ import (
 	"github.com/bamboo/bamboo/internal/compose"
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/llm"
 	"github.com/bamboo/bamboo/internal/loop"
 	"github.com/bamboo/bamboo/internal/rights"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/watchdog"
 )
-
-// cronOrigin marks the sessions of cron jobs.
-const cronOrigin = "cron"
 
 func (a *app) cronRunCommand() *cobra.Command {
 	return &cobra.Command{
@@ -143,7 +141,7 @@ func runJob(
 		return nil, err
 	}
 
-	options.Origin = cronOrigin
+	options.Origin = journal.OriginCron
 	options.Job = job.Name
 	options.Launch = newLaunch(approval.CommandCron, c, options)
 	options.Launch.Job = job.Name

@@ -14,6 +14,7 @@ import (
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
 	"github.com/bamboo/bamboo/internal/flow"
+	"github.com/bamboo/bamboo/internal/journal"
 	"github.com/bamboo/bamboo/internal/paths"
 	"github.com/bamboo/bamboo/internal/schedule"
 	"github.com/bamboo/bamboo/internal/schema"
@@ -138,7 +139,7 @@ func (a *app) goOnWithJob(ctx context.Context, launch approval.Launch, turn *app
 	if err != nil {
 		return err
 	}
-	options.Origin = cronOrigin
+	options.Origin = journal.OriginCron
 	options.Job = job.Name
 	if job.Rights != nil {
 		c, options.Within, err = restoreJobRights(&job, c)

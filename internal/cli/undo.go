@@ -80,6 +80,6 @@ func (a *app) undoLastTurn(f *undoFlags, args []string) error {
 func hasOtherSessions(workspace, id string) bool {
 	sessions, _ := journal.List() // A failure costs only a hint.
 	return slices.ContainsFunc(sessions, func(session journal.Summary) bool {
-		return session.Cwd == workspace && session.ID != id && session.Origin != "agent"
+		return session.Cwd == workspace && session.ID != id && session.Origin != journal.OriginAgent
 	})
 }

@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// The origins that bear on what a session has spent, and for whom.
+// The origins that bear on what a session has spent, and for whom: those of a sub-agent and of a cron job.
 const (
-	originAgent = "agent"
-	originCron  = "cron"
+	OriginAgent = "agent"
+	OriginCron  = "cron"
 )
 
 // charge is what one reply came to. In a journal that has no usage records, it is a whole turn.
@@ -108,7 +108,7 @@ func (r *chargeReader) closeTurn() {
 		return
 	}
 	// Such a journal names no parent, and a sub-agent's first turn is in its parent's total.
-	forParent := r.origin == originAgent && turn.number == 1
+	forParent := r.origin == OriginAgent && turn.number == 1
 	switch {
 	case turn.end == nil && turn.called && !forParent:
 		r.gaps.unrecorded = true

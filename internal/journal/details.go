@@ -35,7 +35,7 @@ func (s *Summary) readCost() *float64 {
 
 // AddCronJobs names the job of each cron session whose journal does not, if the log of cron's runs still has it.
 func AddCronJobs(sessions []Summary) error {
-	lacksJob := func(session Summary) bool { return session.Origin == originCron && session.Job == "" }
+	lacksJob := func(session Summary) bool { return session.Origin == OriginCron && session.Job == "" }
 	if !slices.ContainsFunc(sessions, lacksJob) {
 		return nil
 	}

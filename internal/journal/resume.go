@@ -225,7 +225,7 @@ func (s *Session) noteProfile(record *Record) {
 	s.Profile = record.Profile
 	s.origin = cmp.Or(s.origin, record.Origin)
 	// After a handoff an agent has the name of its holder, and in other sessions that of its task.
-	namedByProfile := len(s.Holder) == 0 && (s.origin == "" || s.origin == originCron)
+	namedByProfile := len(s.Holder) == 0 && (s.origin == "" || s.origin == OriginCron)
 	if namedByProfile {
 		s.Agent = record.Agent
 	}
