@@ -19,7 +19,7 @@ func Places(call *tools.Command) []string {
 
 	places := slices.Clone(l.dirs)
 	for _, word := range words {
-		if word == "" || len(word) > maxPathLength || hasUnknown(word) {
+		if !mayBePath(word) {
 			continue
 		}
 		for _, path := range l.resolve(word) {

@@ -47,7 +47,7 @@ func (p *Policy) argumentNeeds(tool string, l *line, c command) []need {
 func (p *Policy) wordNeeds(tool string, l *line, words []string, use use, owner command) []need {
 	var needs []need
 	for _, word := range words {
-		if word == "" || len(word) > maxPathLength || hasUnknown(word) {
+		if !mayBePath(word) {
 			continue
 		}
 		for _, path := range l.resolve(word) {
@@ -57,6 +57,11 @@ func (p *Policy) wordNeeds(tool string, l *line, words []string, use use, owner 
 		}
 	}
 	return needs
+}
+
+// mayBePath reports whether a word is known in full, and of a length that a path can have.
+func mayBePath(word string) bool {
+	return word != "" && len(word) <= maxPathLength && !hasUnknown(word)
 }
 
 // wordNeed is the need to touch one path that a word may name.
