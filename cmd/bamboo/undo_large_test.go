@@ -83,7 +83,8 @@ const changeAll = `for f in a b c d upper crlf ident untracked many/7; do echo t
 const objectOf = `object() { f=.git/objects/$(git rev-parse HEAD:$1 | sed 's|..|&/|'); chmod +w $f; echo $f; }; object`
 
 func TestUndoInALargeRepositoryIsExactWhateverHappensToGit(t *testing.T) {
-	const dirty = `rm .git/info/attributes; echo mine >untracked; git update-index --assume-unchanged d; echo mine >>d; `
+	const dirty = `rm .git/info/attributes; echo mine >untracked; ` +
+		`git update-index --assume-unchanged d; echo mine >>d; `
 	const borrow = `mv .git/objects .git/other; mkdir -p .git/objects/info
 		echo ../other >.git/objects/info/alternates`
 	const rewrite = `git checkout -q --orphan new; git rm -qrf --cached .; git commit -q --allow-empty -m new
