@@ -17,8 +17,7 @@ type Work struct {
 // ChangedFile is a file or a link that a turn has created, changed or deleted.
 type ChangedFile struct {
 	// Path is absolute.
-	Path    string
-	Created bool
+	Path string
 
 	store snapshot.Store
 	// changes has more than one if someone else changed the file between two of the turn's calls.
@@ -63,7 +62,6 @@ func (r *Recorder) Work() (Work, error) {
 		}
 		work.Files = append(work.Files, ChangedFile{
 			Path:    path,
-			Created: change.Creates(),
 			store:   r.store,
 			changes: []snapshot.Change{change},
 		})
