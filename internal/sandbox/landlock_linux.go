@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 )
 
@@ -19,19 +18,21 @@ const (
 const sharedMemory = "/dev/shm"
 
 const (
-	readAccess = ll.AccessFSExecute | ll.AccessFSReadFile
+	readAccess = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE
 
 	// writeAccess leaves out making devices, by which root could reach a disk.
 	writeAccess = readAccess |
-		ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRefer |
-		ll.AccessFSRemoveDir | ll.AccessFSRemoveFile |
-		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
+		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK |
+		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_SYM
 
 	// makeDeviceAccess is restricted everywhere and granted nowhere.
-	makeDeviceAccess = ll.AccessFSMakeChar | ll.AccessFSMakeBlock
+	makeDeviceAccess = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 
 	// fileAccess is the rights that may be given on something other than a folder.
-	fileAccess = readAccess | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSResolveUnix
+	fileAccess = readAccess |
+		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 )
 
 // ruleset is a Landlock ruleset being built.
@@ -43,16 +44,16 @@ type ruleset struct {
 	holes []string
 }
 
-// applyLandlock restricts the calling thread. The library's own API would restrict the whole process.
+// applyLandlock restricts the calling thread.
 func applyLandlock(s *setup) error {
 	attr := restrictions(s)
-	fd, err := ll.LandlockCreateRuleset(&attr, 0)
+	fd, err := landlockCreateRuleset(&attr)
 	if err != nil {
 		return os.NewSyscallError("landlock_create_ruleset", err)
 	}
 	defer unix.Close(fd)
 
-	rules := ruleset{fd: fd, handled: attr.HandledAccessFS}
+	rules := ruleset{fd: fd, handled: attr.Handled_access_fs}
 	if !s.Namespaces {
 		// With namespaces, mounts have hidden these already.
 		rules.holes = s.Spec.Hidden
@@ -66,26 +67,27 @@ func applyLandlock(s *setup) error {
 	if err := rules.grantSpec(&s.Spec); err != nil {
 		return err
 	}
-	return os.NewSyscallError("landlock_restrict_self", ll.LandlockRestrictSelf(fd, 0))
+	return os.NewSyscallError("landlock_restrict_self", landlockRestrictThread(fd))
 }
 
 // restrictions returns all that the ruleset denies unless a rule grants it, as far as the ABI allows.
-func restrictions(s *setup) ll.RulesetAttr {
-	const knownToFirstABI = (writeAccess | makeDeviceAccess) &^ (ll.AccessFSRefer | ll.AccessFSTruncate)
+func restrictions(s *setup) unix.LandlockRulesetAttr {
+	const knownToFirstABI = (writeAccess | makeDeviceAccess) &^
+		(unix.LANDLOCK_ACCESS_FS_REFER | unix.LANDLOCK_ACCESS_FS_TRUNCATE)
 
-	attr := ll.RulesetAttr{HandledAccessFS: knownToFirstABI}
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: knownToFirstABI}
 	if s.ABI >= abiRefer {
-		attr.HandledAccessFS |= ll.AccessFSRefer
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REFER
 	}
 	if s.ABI >= abiTruncate {
-		attr.HandledAccessFS |= ll.AccessFSTruncate
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
 	if s.ABI >= abiScopes {
-		attr.Scoped = ll.ScopeSignal
+		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
 	}
 	if s.ABI >= abiUnixSockets && !s.Spec.Network {
-		attr.HandledAccessFS |= ll.AccessFSResolveUnix
-		attr.Scoped |= ll.ScopeAbstractUnixSocket
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+		attr.Scoped |= unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
 	return attr
 }
@@ -94,7 +96,7 @@ func restrictions(s *setup) ll.RulesetAttr {
 func (r *ruleset) grantAccess(spec *Spec) error {
 	granted := map[string]uint64{}
 	if spec.StandIns != "" {
-		granted[spec.StandIns] = readAccess | ll.AccessFSResolveUnix
+		granted[spec.StandIns] = readAccess | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	}
 	if spec.IsForProgram {
 		for _, path := range spec.Readable {
@@ -118,7 +120,7 @@ func (r *ruleset) grantSpec(spec *Spec) error {
 	if err := r.grant(writeAccess, spec.writableWithTemp()...); err != nil {
 		return err
 	}
-	if err := r.grant(ll.AccessFSResolveUnix|readAccess, spec.Workspaces...); err != nil {
+	if err := r.grant(unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX|readAccess, spec.Workspaces...); err != nil {
 		return err
 	}
 
@@ -188,6 +190,6 @@ func (r *ruleset) addRule(access uint64, path string) error {
 		access &= fileAccess
 	}
 
-	rule := ll.PathBeneathAttr{AllowedAccess: access & r.handled, ParentFd: fd}
-	return os.NewSyscallError("landlock_add_rule "+path, ll.LandlockAddPathBeneathRule(r.fd, &rule, 0))
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: access & r.handled, Parent_fd: int32(fd)}
+	return os.NewSyscallError("landlock_add_rule "+path, landlockAddRule(r.fd, &rule))
 }

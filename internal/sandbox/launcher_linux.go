@@ -2,8 +2,7 @@ package sandbox
 
 import (
 	"encoding/gob"
-	"errors"
-	"fmt"
+	"encoding/json"
 	"os"
 	"runtime"
 	"slices"
@@ -45,25 +44,6 @@ type setup struct {
 	ABI int
 	// Namespaces is true if the launcher has been started in namespaces of its own.
 	Namespaces bool
-}
-
-// report is what the launcher says: that it is ready, that a command has started, or that it has ended.
-type report struct {
-	Error string
-	PID   int // of a command that has started
-	Code  int // of a command that has ended
-}
-
-// receiveReport waits for the launcher's next report. One that tells of a failure is an error.
-func receiveReport(from *gob.Decoder) (report, error) {
-	var received report
-	if err := from.Decode(&received); err != nil {
-		return report{}, fmt.Errorf("the sandbox has stopped: %w", err)
-	}
-	if received.Error != "" {
-		return report{}, errors.New(received.Error)
-	}
-	return received, nil
 }
 
 // serve confines the calling thread and starts commands from it, until bamboo goes away. The caller
@@ -123,7 +103,7 @@ func launch(control *os.File, files proc.Files) *proc.Process {
 		_ = file.Close()
 	}
 
-	reports := gob.NewEncoder(control)
+	reports := json.NewEncoder(control)
 	if err != nil {
 		_ = reports.Encode(report{Error: err.Error()})
 		_ = control.Close()
@@ -139,8 +119,8 @@ func launch(control *os.File, files proc.Files) *proc.Process {
 }
 
 func startCommand(control *os.File, files proc.Files) (*proc.Process, error) {
-	var command proc.Command
-	if err := gob.NewDecoder(control).Decode(&command); err != nil {
+	command, err := receiveCommand(control)
+	if err != nil {
 		return nil, err
 	}
 	return proc.StartChild(command, files) // It inherits the confinement of this thread.

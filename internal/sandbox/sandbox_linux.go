@@ -1,13 +1,12 @@
 package sandbox
 
 import (
-	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"sync"
 
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
 	"github.com/bamboo/bamboo/internal/proc"
@@ -37,7 +36,7 @@ func New(spec Spec) *Sandbox { return &Sandbox{Spec: spec, maxABI: abiUnixSocket
 
 // Available returns why commands cannot be confined on this machine, or nil.
 func Available() error {
-	if _, err := ll.LandlockGetABIVersion(); err != nil {
+	if _, err := landlockABI(); err != nil {
 		return fmt.Errorf("this kernel has no Landlock, or a container forbids it (%w)", err)
 	}
 	if _, err := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0); err != nil || auditArch() == 0 {
@@ -54,7 +53,7 @@ func (s *Sandbox) Support() (Support, error) {
 		return Support{}, err
 	}
 
-	abi, _ := ll.LandlockGetABIVersion() // The launcher could not have started if this failed.
+	abi, _ := landlockABI() // The launcher could not have started if this failed.
 	backend := fmt.Sprintf("Landlock ABI %d, seccomp", abi)
 	if s.setup.Namespaces {
 		backend += ", user namespaces"
@@ -114,10 +113,10 @@ func (s *Sandbox) start(c proc.Command, files proc.Files) (*proc.Process, error)
 	}
 
 	c.Env = spec.environment(c.Env)
-	if err := gob.NewEncoder(control).Encode(c); err != nil {
+	if err := sendCommand(control, c); err != nil {
 		return nil, errors.Join(err, control.Close())
 	}
-	reports := gob.NewDecoder(control)
+	reports := json.NewDecoder(control)
 	started, err := receiveReport(reports)
 	if err != nil {
 		return nil, errors.Join(err, control.Close())

@@ -1,9 +1,7 @@
 package sandbox
 
-import ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
-
 // ConfinesSignals reports whether confined commands can signal only one another.
 func ConfinesSignals() bool {
-	abi, err := ll.LandlockGetABIVersion()
+	abi, err := landlockABI()
 	return err == nil && abi >= abiScopes
 }

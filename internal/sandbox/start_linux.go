@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
 	"github.com/bamboo/bamboo/internal/paths"
@@ -27,7 +26,7 @@ func (s *Sandbox) ensureLauncher() error {
 		return err
 	}
 
-	abi, _ := ll.LandlockGetABIVersion() // Available has just made this call.
+	abi, _ := landlockABI() // Available has just made this call.
 	if s.IsForProgram {
 		s.setup = setup{Spec: s.Spec, ABI: min(abi, s.maxABI)}
 		return s.startLauncher()
