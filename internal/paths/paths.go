@@ -31,7 +31,36 @@ func anchor(base, path string) string {
 
 // Real is [Abs] with every symbolic link followed as the kernel would, so "link/.." is the parent
 // of the link's target. The path need not exist, and a dangling link gives the path it names.
-func Real(base, path string) string {
+func Real(base, path string) string { return resolve(base, path, os.Readlink) }
+
+// Batch is [Real] for many paths that are resolved together. It asks about each folder on their way only once, so it
+// must not be kept: it would miss a link that is made later. The zero value is ready to use.
+type Batch struct {
+	links map[string]linkReading
+}
+
+// linkReading is what [os.Readlink] has returned.
+type linkReading struct {
+	target string
+	err    error
+}
+
+// Real is the function [Real].
+func (b *Batch) Real(base, path string) string { return resolve(base, path, b.readLink) }
+
+func (b *Batch) readLink(path string) (string, error) {
+	if b.links == nil {
+		b.links = map[string]linkReading{}
+	}
+	reading, isKnown := b.links[path]
+	if !isKnown {
+		reading.target, reading.err = os.Readlink(path)
+		b.links[path] = reading
+	}
+	return reading.target, reading.err
+}
+
+func resolve(base, path string, readLink func(string) (string, error)) string {
 	resolved, remaining := splitRoot(anchor(base, path))
 	followed := 0
 	missing := "" // Nothing below this exists, so nothing there is a link.
@@ -44,7 +73,7 @@ func Real(base, path string) string {
 			resolved = next
 			continue
 		}
-		target, err := os.Readlink(next)
+		target, err := readLink(next)
 		if errors.Is(err, fs.ErrNotExist) {
 			missing = next
 		}

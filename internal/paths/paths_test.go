@@ -20,6 +20,7 @@ func TestRealFollowsLinksAsTheKernelDoes(t *testing.T) {
 		}
 	}
 
+	var batch Batch
 	for path, want := range map[string]string{
 		"deep/../x":         "a/x",
 		"dangling":          "a/new",
@@ -29,6 +30,9 @@ func TestRealFollowsLinksAsTheKernelDoes(t *testing.T) {
 	} {
 		if got := Real(dir, path); got != filepath.Join(dir, want) {
 			t.Errorf("Real(%q) = %q, want %q", path, got, want)
+		}
+		if got := batch.Real(dir, path); got != filepath.Join(dir, want) {
+			t.Errorf("in a batch, Real(%q) = %q, want %q", path, got, want)
 		}
 	}
 }

@@ -30,9 +30,10 @@ func Credentials(workspace string) []string {
 	}
 	places = append(places, credentialsInEnvironment(workspace)...)
 
-	home := paths.Real("", paths.Home())
+	var batch paths.Batch
+	home := batch.Real("", paths.Home())
 	for i, place := range places {
-		places[i] = paths.Real(home, place)
+		places[i] = batch.Real(home, place)
 	}
 	return places
 }

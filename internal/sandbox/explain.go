@@ -174,9 +174,7 @@ func refusesSocket(lines []string) bool {
 
 // anyHas reports whether any of the lines has any of the phrases, which are in lower case.
 func anyHas(lines []string, phraseLists ...[]string) bool {
+	lower := strings.ToLower(strings.Join(lines, "\n"))
 	phrases := slices.Concat(phraseLists...)
-	return slices.ContainsFunc(lines, func(line string) bool {
-		lower := strings.ToLower(line)
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
-	})
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
 }

@@ -31,6 +31,10 @@ var (
 // fileObstacles lists the refused places that the output complains of. With mounts, a refused write is
 // always told as a read-only file system, so a denied permission on an ordinary file is not the sandbox's doing.
 func (s *Spec) fileObstacles(lines []string, dir string, hasMounts bool) []Obstacle {
+	if !anyHas(lines, readOnlySymptoms, deniedSymptoms, missingSymptoms) {
+		return nil
+	}
+
 	var obstacles []Obstacle
 	complaints := 0
 	for i := range slices.Backward(lines) {
