@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bamboo/bamboo/internal/agent"
 	"github.com/bamboo/bamboo/internal/config"
@@ -16,8 +17,12 @@ const standIn = "value_of_a_template"
 
 var (
 	// silentAction matches the actions of a template that print nothing, and anyAction all of them.
-	silentAction = regexp.MustCompile(`(?s)\{\{[-\s]*((if|else|end|range|with)\b|/\*|\$\w* *:?=).*?\}\}`)
-	anyAction    = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+	silentAction = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)\{\{[-\s]*((if|else|end|range|with)\b|/\*|\$\w* *:?=).*?\}\}`)
+	})
+	anyAction = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+	})
 )
 
 // RefusedCleanUps warns of each command that handles a failure or follows one that does, and that a worker with the
@@ -62,6 +67,6 @@ func (f *Flow) RefusedCleanUps(workspace string) ([]string, error) {
 
 // withStandIns puts a word in place of each of a template's values, which are not known before its step begins.
 func withStandIns(source string) string {
-	source = silentAction.ReplaceAllString(source, "")
-	return anyAction.ReplaceAllString(source, standIn)
+	source = silentAction().ReplaceAllString(source, "")
+	return anyAction().ReplaceAllString(source, standIn)
 }

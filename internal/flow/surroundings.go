@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bamboo/bamboo/internal/config"
 	"github.com/bamboo/bamboo/internal/event"
@@ -27,16 +28,20 @@ const (
 )
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,199}$`)
+	variableName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[A-Za-z_]\w{0,199}$`)
+	})
 	// evaluatedVariable matches the variables whose values a shell runs, or that make it run others.
-	evaluatedVariable = regexp.MustCompile(`^(BASH_\w+|BASHOPTS|SHELLOPTS|PS[0-4]|PROMPT_COMMAND)$`)
+	evaluatedVariable = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(BASH_\w+|BASHOPTS|SHELLOPTS|PS[0-4]|PROMPT_COMMAND)$`)
+	})
 )
 
 func checkVariableName(name string) error {
 	switch {
-	case !variableName.MatchString(name):
+	case !variableName().MatchString(name):
 		return fmt.Errorf("%q is not the name of a variable; use up to 200 letters, digits and _", name)
-	case evaluatedVariable.MatchString(name):
+	case evaluatedVariable().MatchString(name):
 		return fmt.Errorf("a shell reads %s as code; set it in the command", name)
 	case strings.EqualFold(name, shell.AgentVariable) || shellword.IsBinding(name+"="):
 		return fmt.Errorf("%s is bamboo's own; choose another name", name)

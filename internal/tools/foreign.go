@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -281,7 +282,9 @@ func timeoutInMilliseconds(a *arguments) error {
 }
 
 var (
-	shellProgram = regexp.MustCompile(`^(/bin/|/usr/bin/)?(ba)?sh$`)
+	shellProgram = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(/bin/|/usr/bin/)?(ba)?sh$`)
+	})
 	shellOptions = []string{"-c", "-lc", "-cl", "-l -c"}
 )
 
@@ -307,7 +310,7 @@ func commandLine(list []gjson.Result) (string, error) {
 	}
 
 	last := len(words) - 1
-	callsShell := last > 1 && shellProgram.MatchString(words[0])
+	callsShell := last > 1 && shellProgram().MatchString(words[0])
 	if callsShell && slices.Contains(shellOptions, strings.Join(words[1:last], " ")) {
 		return words[last], nil
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -98,7 +99,9 @@ type meaning struct {
 
 // decoration is what models put around a name: the namespace in which their chat template lists tools, the index of
 // the call, or the markup that follows.
-var decoration = regexp.MustCompile(`^(?i:functions?|tools?|default_api)[.:/]|:\d+$|<\|.*$`)
+var decoration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?i:functions?|tools?|default_api)[.:/]|:\d+$|<\|.*$`)
+})
 
 // resolve finds the tool that a call's name stands for. If there is none, the meaning is the zero value.
 func (s Set) resolve(call llm.Call, withheld []string) (meaning, error) {
@@ -106,7 +109,7 @@ func (s Set) resolve(call llm.Call, withheld []string) (meaning, error) {
 	if slices.Contains(existing, call.Name) {
 		return meaning{tool: call.Name}, nil
 	}
-	name := decoration.ReplaceAllString(strings.TrimSpace(call.Name), "")
+	name := decoration().ReplaceAllString(strings.TrimSpace(call.Name), "")
 	if slices.Contains(existing, name) {
 		return meaning{tool: name}, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -105,8 +106,10 @@ func (a *arguments) tidy() {
 		return
 	}
 	a.fields = slices.DeleteFunc(a.fields, func(given field) bool {
-		isHarmless := isAmong(given.name, remarks) || isAmong(given.name, a.foreign.ignored) || given.value == "null"
-		return isHarmless && !a.isOurs(given.name)
+		if a.isOurs(given.name) {
+			return false
+		}
+		return isAmong(given.name, remarks) || isAmong(given.name, a.foreign.ignored) || given.value == "null"
 	})
 }
 
@@ -211,16 +214,24 @@ func (a *arguments) imply(name, value string) {
 
 var (
 	// flatPath is the name of a value inside an argument, such as edits[0].old or headers.Accept.
-	flatPath = regexp.MustCompile(`^(\w+)((?:\[\d{1,3}\]|\.[A-Za-z_][\w-]*){1,10})$`)
-	pathStep = regexp.MustCompile(`[\w-]+`)
+	flatPath = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\w+)((?:\[\d{1,3}\]|\.[A-Za-z_][\w-]*){1,10})$`)
+	})
+	pathStep = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[\w-]+`)
+	})
 )
 
 // nestPaths builds the arrays and objects that were sent one value at a time. It does so for all or for none.
 func (a *arguments) nestPaths() {
 	var nested fields
 	for _, given := range a.fields {
-		match := flatPath.FindStringSubmatch(given.name)
-		if match == nil || a.isOurs(given.name) || !a.isOurs(match[1]) || a.fields.index(match[1]) >= 0 {
+		if a.isOurs(given.name) {
+			nested = append(nested, given)
+			continue
+		}
+		match := flatPath().FindStringSubmatch(given.name)
+		if match == nil || !a.isOurs(match[1]) || a.fields.index(match[1]) >= 0 {
 			nested = append(nested, given)
 			continue
 		}
@@ -229,7 +240,7 @@ func (a *arguments) nestPaths() {
 			place = len(nested)
 			nested = append(nested, field{name: match[1]})
 		}
-		grown, ok := setInside(nested[place].value, pathStep.FindAllString(match[2], -1), given.value)
+		grown, ok := setInside(nested[place].value, pathStep().FindAllString(match[2], -1), given.value)
 		if !ok {
 			return
 		}

@@ -159,7 +159,7 @@ func Textf(format string, args ...any) (Result, error) {
 func Typed[A any](name, description string, prepare func(A) (*Action, error)) Tool {
 	schema := schemaOf[A]()
 	return Tool{
-		ToolSpec: llm.ToolSpec{Name: name, Description: description, Schema: llm.JSON(schema)},
+		ToolSpec: llm.ToolSpec{Name: name, Description: description, Schema: schemaJSON(schema)},
 		Prepare: func(input json.RawMessage) (*Action, error) {
 			args, err := decodeArguments[A](schema, input)
 			if err != nil {
