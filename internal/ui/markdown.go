@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-	"sync"
 
 	"charm.land/lipgloss/v2"
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
 	goldtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
@@ -31,27 +27,6 @@ type markdown struct {
 func renderMarkdown(out Stream, content string, width int) []string {
 	m := markdown{out: out, source: []byte(content)}
 	return m.blocks(markdownParser().Parse(goldtext.NewReader(m.source)), width, true)
-}
-
-// markdownParser leaves link definitions as text, since the blocks that use them may have been printed already.
-var markdownParser = sync.OnceValue(func() parser.Parser {
-	const strikePriority = 500 // that of goldmark's own extension
-	withoutDefinitions := parser.NewParser(
-		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
-		parser.WithInlineParsers(util.Prioritized(strikeParser{extension.NewStrikethroughParser()}, strikePriority)),
-	)
-	return goldmark.New(goldmark.WithParser(withoutDefinitions), goldmark.WithExtensions(extension.Table)).Parser()
-})
-
-// strikeParser needs two tildes. A single one is more often a home folder, or means "about".
-type strikeParser struct{ parser.InlineParser }
-
-func (p strikeParser) Parse(parent ast.Node, block goldtext.Reader, context parser.Context) ast.Node {
-	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
-		return nil
-	}
-	return p.InlineParser.Parse(parent, block, context)
 }
 
 // blocks renders the children of a node, with a blank line between them if they are to be spaced.
@@ -183,6 +158,9 @@ func (m markdown) literalMarks(node *ast.Emphasis) string {
 // text returns a run of text with its backslash escapes and entities resolved.
 func (m markdown) text(node *ast.Text) string {
 	content := node.Value(m.source)
+	if node.IsRaw() && isInTable(node) {
+		return strings.ReplaceAll(string(content), `\|`, "|") // The backslash has only kept the cell whole.
+	}
 	if node.IsRaw() {
 		return string(content)
 	}
