@@ -58,6 +58,8 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs a command line and returns its exit code. Broker is nil in the program that links none.
 func Main(args []string, broker flow.Broker) int {
+	relaxCollector()
+
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	cleanUp := newCleanUpAllowance()
@@ -81,7 +83,7 @@ func Main(args []string, broker flow.Broker) int {
 
 // execute runs the command that the arguments name.
 func (a *app) execute(ctx context.Context) exitCode {
-	root := a.root()
+	root := a.rootForArgs()
 	root.SetArgs(a.args)
 	if named, _, _ := root.Find(a.args); named == root {
 		root.SetArgs(withEmptyResume(a.args))
@@ -130,7 +132,19 @@ func (a *app) exitCodeFor(ctx context.Context, err error) exitCode {
 // Commands returns the command tree, to describe and not to run.
 func Commands() *cobra.Command { return new(app).root() }
 
-func (a *app) root() *cobra.Command {
+// rootForArgs returns as much of the command tree as the arguments can reach. Scripts start `bamboo run` over and
+// over, and the other commands have hundreds of flags between them.
+func (a *app) rootForArgs() *cobra.Command {
+	if len(a.args) == 0 || a.args[0] != "run" {
+		return a.root()
+	}
+	root := a.bareRoot()
+	root.AddCommand(a.runCommand())
+	return root
+}
+
+// bareRoot returns the root with only what every command inherits from it.
+func (a *app) bareRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   `bamboo ["REQUEST"]`,
 		Short: "A coding and ops agent that can be left alone with a job",
@@ -154,6 +168,18 @@ func (a *app) root() *cobra.Command {
 	common.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress")
 	common.BoolVarP(&a.verbose, "verbose", "v", false, "also show thinking and the output of tools")
 
+	printHelp := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		showQueueVariables(cmd.Flags())
+		printHelp(cmd, args)
+	})
+	return root
+}
+
+// root returns the whole command tree.
+func (a *app) root() *cobra.Command {
+	root := a.bareRoot()
+
 	// The help lists only the commonest of these flags here, and all of them under run.
 	f := newRunFlags(root.Flags())
 	commonest := []string{"model", "profile", "continue", "resume", "permission-mode", "cwd", "max-cost", "attach"}
@@ -171,12 +197,6 @@ func (a *app) root() *cobra.Command {
 		}
 		return a.run(cmd.Context(), f, "")
 	}
-
-	printHelp := root.HelpFunc()
-	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
-		showQueueVariables(cmd.Flags())
-		printHelp(cmd, args)
-	})
 
 	addUnder(root, "Give it work", a.runCommand(), a.batchCommand(), a.flowCommand(), a.cronCommand(), a.serveCommand())
 	addUnder(root, "Look back",

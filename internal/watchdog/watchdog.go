@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"time"
+
+	"github.com/bamboo/bamboo/internal/stack"
 )
 
 // These are counted from the time limit. Each leaves room for the one before it to take effect.
@@ -37,6 +39,7 @@ func Start(work func()) *Job {
 				job.panicked = fmt.Errorf("%v\n\n%s", value, debug.Stack())
 			}
 		}()
+		stack.Reserve()
 		work()
 	}()
 	return job
