@@ -44,21 +44,34 @@ func (r *Request) Form(origin string, i int) Form {
 	}
 }
 
-// Encode returns the wire items of the request's messages, calling encode for those not yet cached.
+// Encode returns the wire items of the request's messages, calling encode for those not yet cached. The items of old
+// messages may come already joined by commas. Those of the last two user messages, and of all that follow, never do.
 func (r *Request) Encode(origin string, encode func(*Message, Form) []json.RawMessage) []json.RawMessage {
-	items := make([]json.RawMessage, 0, len(r.Messages)+1) // with room for a system message
-	for i, message := range r.Messages {
-		form := r.Form(origin, i)
-		if message.wire.origin != origin || message.wire.form != form {
-			message.wire = encoded{origin: origin, form: form}
-			for _, item := range encode(message, form) {
-				// An item may repeat whatever a server sent.
-				message.wire.items = append(message.wire.items, text.Parsable(item))
-			}
+	var items []json.RawMessage
+	next := 0
+	for end := r.startOfRecent(); next+pageSize <= end; next += pageSize {
+		if joined := r.pageAt(next, origin, encode).joined; len(joined) > 0 {
+			items = append(items, joined)
 		}
-		items = append(items, message.wire.items...)
+	}
+	for ; next < len(r.Messages); next++ {
+		items = append(items, r.itemsOf(next, origin, encode)...)
 	}
 	return items
+}
+
+// itemsOf returns the cached wire items of the i-th message.
+func (r *Request) itemsOf(i int, origin string, encode func(*Message, Form) []json.RawMessage) []json.RawMessage {
+	message := r.Messages[i]
+	form := r.Form(origin, i)
+	if message.wire.origin != origin || message.wire.form != form {
+		message.wire = encoded{origin: origin, form: form}
+		for _, item := range encode(message, form) {
+			// An item may repeat whatever a server sent.
+			message.wire.items = append(message.wire.items, text.Parsable(item))
+		}
+	}
+	return message.wire.items
 }
 
 // Parts returns the message's parts, with a note in place of each image if the model cannot see.
@@ -99,14 +112,31 @@ func isIdentifier(s string, maxLength int) bool {
 // AddCall appends a call to reply and returns it. It keeps the provider's id unless that is
 // missing or already used in the conversation, as some servers' ids are.
 func (r *Request) AddCall(reply *Message, id, name, arguments string) Call {
-	usesID := func(message *Message) bool {
-		return slices.ContainsFunc(message.Calls, func(call Call) bool { return call.ID == id })
-	}
-	if id == "" || usesID(reply) || slices.ContainsFunc(r.Messages, usesID) {
+	if id == "" || reply.hasCall(id) || hasCall(r.Messages, id) {
 		id = "call_" + rand.Text()
 	}
 
 	call := NewCall(id, name, arguments)
 	reply.Calls = append(reply.Calls, call)
 	return call
+}
+
+func hasCall(messages []*Message, id string) bool {
+	for len(messages) > 0 {
+		found := messages[0].hasCall(id)
+		searched := 1
+		if page := messages[0].page; page.opens(messages) {
+			found = page.callIDs[id]
+			searched = pageSize
+		}
+		if found {
+			return true
+		}
+		messages = messages[searched:]
+	}
+	return false
+}
+
+func (m *Message) hasCall(id string) bool {
+	return slices.ContainsFunc(m.Calls, func(call Call) bool { return call.ID == id })
 }

@@ -32,6 +32,8 @@ type Message struct {
 	Native  *Native  `json:"native,omitempty"`
 
 	wire encoded
+	// page is nil unless a page has started with this message.
+	page *page
 }
 
 // Kind tells apart the user messages that are treated specially, for instance by compaction.

@@ -120,12 +120,14 @@ func (c *Client) head(req *llm.Request, mark *cacheControl) request {
 // ends of this request and of the one before. One mark is not enough: it looks back only 20 blocks
 // for a cached prefix, and a round of parallel calls can be longer than that.
 func (c *Client) markLastUserMessages(req *llm.Request, items []json.RawMessage, mark *cacheControl) {
+	// These last messages have an item each, while older ones may share one.
+	shared := len(req.Messages) - len(items)
 	marked := 0
 	for i, m := range slices.Backward(req.Messages) {
 		if m.Role != llm.User {
 			continue
 		}
-		items[i] = encode(req, m, req.Form(c.origin, i), mark)
+		items[i-shared] = encode(req, m, req.Form(c.origin, i), mark)
 		marked++
 		if marked == 2 {
 			return
