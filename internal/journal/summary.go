@@ -59,9 +59,17 @@ func List() ([]Summary, error) {
 	inParallel(len(ids), func(i int) { summaries[i] = summarise(dir, ids[i]) })
 
 	slices.SortFunc(summaries, func(a, b Summary) int {
-		return cmp.Or(b.Updated.Compare(a.Updated), b.Created.Compare(a.Created))
+		return cmp.Or(b.Updated.Compare(a.Updated), b.lastRecorded().Compare(a.lastRecorded()))
 	})
 	return summaries, nil
+}
+
+// lastRecorded is finer than a file's time, which a sub-agent's journal can share with that of its parent.
+func (s Summary) lastRecorded() time.Time {
+	if s.ended.IsZero() {
+		return s.Created
+	}
+	return s.ended
 }
 
 // ListSince is [List] without the sessions that were last used before a time.
