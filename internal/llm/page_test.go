@@ -13,8 +13,9 @@ import (
 // encodeForTest gives a message no item, one or two, which show the origin and the form.
 func encodeForTest(origin string) func(*Message, Form) []json.RawMessage {
 	return func(m *Message, form Form) []json.RawMessage {
-		item := JSON(fmt.Sprint(origin, form, m.Parts, m.Calls, m.Results))
-		return slices.Repeat([]json.RawMessage{item}, len(m.Text())%3)
+		content := m.Parts[0].Text
+		item := fmt.Appendf(nil, `"%s %t %t %s"`, origin, form.Native, form.TextOnly, content)
+		return slices.Repeat([]json.RawMessage{item}, len(content)%3)
 	}
 }
 
@@ -24,7 +25,7 @@ func stepForTest(number int) []*Message {
 	reply := Say(Assistant, fmt.Sprint(number))
 	reply.Calls = []Call{{ID: id}}
 	reply.Native = &Native{Origin: "a"}
-	result := Say(User, "r")
+	result := Say(User, fmt.Sprint("r", number))
 	result.Results = []Result{{CallID: id}}
 	return []*Message{reply, result}
 }
@@ -38,7 +39,7 @@ func TestPagesChangeNoRequest(t *testing.T) {
 
 		t.Repeat(map[string]func(*rapid.T){
 			"grow": func(t *rapid.T) {
-				for range rapid.SampledFrom([]int{1, 31, 70}).Draw(t, "steps") {
+				for range rapid.SampledFrom([]int{1, 5, 33}).Draw(t, "steps") {
 					req.Messages = append(req.Messages, stepForTest(steps)...)
 					steps++
 				}
