@@ -34,7 +34,7 @@ func (a *app) sessionsListCommand() *cobra.Command {
 	f := &sessionsListFlags{workspace: workspaceFlag(flags), since: sinceFlag(flags)}
 	flags.BoolVar(&f.here, "here", false, "only those of this folder")
 	flags.StringVar(&f.origin, "origin", "",
-		"only those started by `WHAT`: user, cron, flow, batch, agent, mcp or replay")
+		"only those started by `WHAT`: user, cron, serve, flow, batch, agent, mcp or replay")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		return a.listSessions(f)
 	}

@@ -81,8 +81,8 @@ func (t *Turn) saveTree() (string, error) {
 }
 
 // listWorkspace returns a row for all in a workspace, and in the repositories that lie in what it ignores. It reads no
-// file: one has content only if it is as the last snapshot had it, or as known has.
-func (t *Turn) listWorkspace(ctx context.Context, known table) (table, error) {
+// file: one has content only if it is as the last snapshot had it, or as the part known has.
+func (t *Turn) listWorkspace(ctx context.Context, known []byte) (table, error) {
 	rows, left := t.listFolder(ctx, t.root, workspaceAllowance, known)
 	if left.isSpent() {
 		return nil, ErrTooLarge
@@ -117,7 +117,7 @@ func (t *Turn) listWorkspace(ctx context.Context, known table) (table, error) {
 }
 
 // listFolder also returns what is left of the allowance. Only the files that are new to the store count against that.
-func (t *Turn) listFolder(ctx context.Context, folder string, left allowance, known table) (table, allowance) {
+func (t *Turn) listFolder(ctx context.Context, folder string, left allowance, known []byte) (table, allowance) {
 	w := t.newWalk(ctx, left)
 	w.isFirst = true
 	w.enter(folder)
@@ -133,9 +133,7 @@ func (t *Turn) listFolder(ctx context.Context, folder string, left allowance, kn
 		}
 	})
 	t.reuseLastSnapshot(rows)
-	for _, earlier := range known {
-		rows.reuse(earlier)
-	}
+	_ = decodePart(t.root, known, rows.reuse) // It has never left this process.
 
 	for i := range rows {
 		if r := &rows[i]; r.is(File) && r.source != stored && r.stamp.size <= maxFileBytes {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -25,9 +26,10 @@ type Lookahead struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 
-	// rows belong to the goroutine until done is closed, and then to whoever holds taking.
+	// read is a stored part, with the files that have been read. It belongs to the goroutine until done is closed, and
+	// then to whoever holds taking.
 	taking sync.Mutex
-	rows   table
+	read   []byte
 }
 
 // LookAhead starts on a workspace. Call [Lookahead.Close] when done.
@@ -38,14 +40,17 @@ func (s Store) LookAhead(root string) *Lookahead {
 		defer close(ahead.done)
 		select {
 		case <-time.After(lookaheadDelay):
-			ahead.rows = s.readAhead(ctx, root)
+			ahead.read = s.readAhead(ctx, root)
+			if ahead.read != nil {
+				debug.FreeOSMemory() // The snapshot is about to need as much again.
+			}
 		case <-ctx.Done():
 		}
 	}()
 	return ahead
 }
 
-func (s Store) readAhead(ctx context.Context, root string) table {
+func (s Store) readAhead(ctx context.Context, root string) []byte {
 	repository, found := gitrepo.Find(root)
 	if !found {
 		return nil
@@ -62,11 +67,11 @@ func (s Store) readAhead(ctx context.Context, root string) table {
 	}
 	deferReading(rows.where(isFresh))
 	nameAsBlobs(ctx, rows.where((*row).isDeferred), repository.IDSize())
-	return slices.DeleteFunc(rows, func(r row) bool { return r.source != inGit })
+	return encodePart(root, slices.DeleteFunc(rows, func(r row) bool { return r.source != inGit }))
 }
 
 // stop returns the files of a workspace that have been read so far. Only its first call returns any.
-func (l *Lookahead) stop(root string) table {
+func (l *Lookahead) stop(root string) []byte {
 	if l == nil {
 		return nil
 	}
@@ -75,12 +80,12 @@ func (l *Lookahead) stop(root string) table {
 
 	l.taking.Lock()
 	defer l.taking.Unlock()
-	rows := l.rows
-	l.rows = nil
+	read := l.read
+	l.read = nil
 	if root != l.root {
 		return nil
 	}
-	return rows
+	return read
 }
 
 // Close ends the work. It does nothing on nil.
